@@ -1,0 +1,26 @@
+package dev.varve.oci;
+
+import dev.varve.Sizes;
+import dev.varve.VarveException;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Somewhere that blobs can be read from. */
+@FunctionalInterface
+public interface BlobSource {
+  /** Opens a blob. The stream fails at its end if the bytes do not have the blob's digest. */
+  InputStream open(Descriptor blob) throws IOException;
+
+  /** Reads a blob that is known to be small, such as a configuration. */
+  default byte[] read(Descriptor blob) throws IOException {
+    int limit = 64 << 20;
+    try (InputStream in = open(blob)) {
+      byte[] bytes = in.readNBytes(limit);
+      if (bytes.length == limit) {
+        throw new VarveException(
+            blob.digest() + " should be a document but is over " + Sizes.format(limit));
+      }
+      return bytes;
+    }
+  }
+}

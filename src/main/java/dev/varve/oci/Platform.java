@@ -1,0 +1,18 @@
+package dev.varve.oci;
+
+import org.jspecify.annotations.Nullable;
+
+/** The system and processor that an image runs on. */
+public record Platform(String architecture, String os, @Nullable String variant) {
+  /** The only platform that AMD ships ROCm for. */
+  public static final Platform LINUX_AMD64 = new Platform("amd64", "linux", null);
+
+  public boolean matches(Platform other) {
+    return os.equals(other.os) && architecture.equals(other.architecture);
+  }
+
+  @Override
+  public String toString() {
+    return os + "/" + architecture + (variant == null ? "" : "/" + variant);
+  }
+}

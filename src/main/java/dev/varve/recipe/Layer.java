@@ -1,0 +1,77 @@
+package dev.varve.recipe;
+
+import dev.varve.rocm.Targets;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One layer of an image: what it sees, what it does, and what it hands on.
+ *
+ * @param name unique in the image; {@code NAME/ITEM} for each repeat of a repeated layer
+ * @param parameters resolved values; the items of a list are joined by line feeds
+ * @param hip present if the layer compiles device code
+ * @param settings what the layer adds to the image, and to the layers that see it
+ */
+public record Layer(
+    String name,
+    Position position,
+    Map<String, String> parameters,
+    Needs needs,
+    Optional<Hip> hip,
+    Work work,
+    Sandbox sandbox,
+    Output output,
+    Appetite appetite,
+    Settings settings) {
+
+  /**
+   * What a layer's container is made of. Every name is that of a layer in the image.
+   *
+   * @param layers absent if the layer needs every shipped layer above it
+   * @param buildOnly layers that are in the container but need not be in the image
+   * @param ship absent if the layer ships unless it is only ever a build-only need
+   */
+  public record Needs(
+      Optional<List<String>> layers, List<String> buildOnly, Optional<Boolean> ship) {}
+
+  /**
+   * The promise that a layer's device code serves these GPUs.
+   *
+   * @param exempt patterns of files that are not held to it
+   */
+  public record Hip(Targets targets, List<String> exempt) {}
+
+  /**
+   * What a step may reach besides its files.
+   *
+   * @param caches folders that outlive the step, by name
+   */
+  public record Sandbox(
+      boolean network,
+      List<String> devices,
+      List<String> secrets,
+      Map<String, String> caches,
+      boolean ccache) {
+    public static final Sandbox CLOSED = new Sandbox(false, List.of(), List.of(), Map.of(), false);
+  }
+
+  /**
+   * Where the files that a step wrote go. Patterns are absolute, but for exports, which may be
+   * relative to {@code /src}.
+   *
+   * @param runtime the files of a runtime image; absent if that is all of them
+   */
+  public record Output(List<String> exclude, Optional<List<String>> runtime, List<String> export) {
+    public static final Output ALL = new Output(List.of(), Optional.empty(), List.of());
+  }
+
+  /**
+   * What a step uses of the machine, in bytes. None of it enters a key.
+   *
+   * @param size the layer's expected size on disk, or 0 if it is not stated
+   */
+  public record Appetite(long compileMemory, long linkMemory, boolean physicalCores, long size) {
+    public static final Appetite DEFAULT = new Appetite(1_000_000_000L, 2_000_000_000L, false, 0);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.varve.recipe;
+
+import dev.varve.rocm.Targets;
+import java.util.List;
+
+/**
+ * An image file with its layer files, parameters and conditions resolved for one system.
+ *
+ * @param targets the GPUs to compile for and to ship kernels for; none means all kernels ship
+ * @param keepTargets GPUs whose kernels ship although nothing is compiled for them
+ * @param layers in the order listed, with repeated layers spelled out
+ */
+public record Recipe(
+    String name,
+    Targets targets,
+    Targets keepTargets,
+    Settings settings,
+    List<Layer> layers,
+    List<String> warnings) {}

@@ -1,0 +1,30 @@
+package dev.varve.recipe;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a layer or an image file says about running the image. What is absent is inherited.
+ *
+ * @param paths folders to put in front of search paths such as {@code PATH}
+ */
+public record Settings(
+    Map<String, String> env,
+    Map<String, List<String>> paths,
+    Optional<List<String>> entrypoint,
+    Optional<List<String>> command,
+    Optional<String> user,
+    Optional<String> workdir,
+    Map<String, String> labels) {
+
+  public static final Settings NONE =
+      new Settings(
+          Map.of(),
+          Map.of(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Map.of());
+}
