@@ -1,0 +1,57 @@
+package dev.varve.recipe;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import dev.varve.oci.Digest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What the names in an image file resolved to, so that a later build gets the same files. */
+public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
+  /**
+   * The base.
+   *
+   * @param source the base as the image file names it
+   * @param digest absent for a base that is made from its {@code pins}
+   */
+  public record BaseLock(
+      String source, @Nullable Digest digest, Os system, List<String> aptSources, List<Pin> pins) {}
+
+  /**
+   * One layer's downloads.
+   *
+   * @param request a digest of what was asked for, which tells when the entry is stale
+   */
+  public record LayerLock(
+      Digest request, Map<String, String> parameters, List<String> sources, List<Pin> pins) {}
+
+  /** Where an image file's lock is kept: {@code x.lock} for {@code x.yaml}. */
+  public static Path beside(Path imageFile) {
+    String name = imageFile.getFileName().toString();
+    return imageFile.resolveSibling(name.replaceFirst("\\.ya?ml$", "") + ".lock");
+  }
+
+  /** Reads a lock, if there is one. */
+  public static Optional<LockFile> read(Path file) throws IOException {
+    return Files.exists(file) ? Optional.of(LockFormat.read(file)) : Optional.empty();
+  }
+
+  /** Replaces the file in one move, so that no reader sees half a lock. */
+  public void write(Path file) throws IOException {
+    // Not createTempFile, whose files only their owner can read.
+    Path aside = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
+    try {
+      Files.writeString(aside, LockFormat.write(this));
+      Files.move(aside, file, ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(aside);
+    }
+  }
+}
