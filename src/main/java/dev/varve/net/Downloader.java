@@ -1,0 +1,60 @@
+package dev.varve.net;
+
+import dev.varve.InputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+
+/** Fetches files by URL. The caller checks their hashes. */
+public final class Downloader {
+  private final Network network;
+  private final Http http;
+
+  public Downloader(Network network) {
+    this.network = network;
+    this.http = new Http(network);
+  }
+
+  /** Opens an http, https or file URL, at its mirror if it has one. Files work offline too. */
+  public InputStream open(String url) throws IOException {
+    URI uri = parse(network.mirrors().apply(url));
+    if ("file".equals(uri.getScheme())) {
+      return Files.newInputStream(Path.of(uri.getPath()));
+    }
+    return new ResumingStream(network.patience(), headers -> get(uri, headers));
+  }
+
+  private Reply get(URI uri, Map<String, String> headers) throws IOException {
+    Reply reply = http.send("GET", uri, headers);
+    if (!reply.isSuccess()) {
+      reply.close();
+      throw reply.failure("cannot download " + Hosts.printable(uri) + ": HTTP " + reply.status());
+    }
+    return reply;
+  }
+
+  private static URI parse(String url) {
+    String expected =
+        "'" + url.replaceFirst("://[^/]*@", "://") + "' is not an http, https or file URL";
+    try {
+      URI uri = new URI(url);
+      boolean valid =
+          switch (Objects.requireNonNullElse(uri.getScheme(), "")) {
+            case "http", "https" -> uri.getHost() != null;
+            case "file" -> uri.getPath() != null && uri.getAuthority() == null;
+            default -> false;
+          };
+      if (!valid) {
+        throw new InputException(expected);
+      }
+      return uri;
+    } catch (URISyntaxException e) {
+      throw new InputException(expected + ": " + e.getReason());
+    }
+  }
+}

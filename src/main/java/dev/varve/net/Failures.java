@@ -1,0 +1,94 @@
+package dev.varve.net;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.nio.channels.UnresolvedAddressException;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+
+/** Puts failed exchanges into words, and sorts out those that deserve another attempt. */
+public final class Failures {
+  private static final Set<Integer> TRANSIENT = Set.of(408, 425, 429, 500, 502, 503, 504);
+
+  private Failures() {}
+
+  /** The failure for a reply with an unwanted status. */
+  public static IOException ofStatus(int status, Optional<String> retryAfter, String message) {
+    // 520 to 524 are how Cloudflare reports an origin that is down.
+    return TRANSIENT.contains(status) || (status >= 520 && status <= 524)
+        ? new TransientException(message, retryAfter.map(Failures::delay).orElse(Duration.ZERO))
+        : new IOException(message);
+  }
+
+  /** The failure for an exchange that broke before its reply was complete. */
+  public static IOException ofConnection(URI uri, IOException cause) {
+    String place = Hosts.printable(uri);
+    if (causedBy(cause, CertificateException.class)) {
+      return new IOException(
+          "%s: its certificate is not trusted (%s); name a private authority with --ca-cert FILE"
+              .formatted(place, reason(cause)),
+          cause);
+    }
+    if (cause instanceof SSLException && reason(cause).contains("nrecognized SSL message")) {
+      return new IOException(
+          place + " does not speak TLS; name a plain HTTP registry with --insecure-registry HOST",
+          cause);
+    }
+    return new TransientException(place + ": " + reason(cause), cause);
+  }
+
+  /** Whether nothing was there to talk to. */
+  static boolean isUnreachable(IOException failure) {
+    return causedBy(failure, ConnectException.class) || isUnknownHost(failure);
+  }
+
+  private static boolean isUnknownHost(Throwable failure) {
+    return causedBy(failure, UnresolvedAddressException.class)
+        || causedBy(failure, UnknownHostException.class);
+  }
+
+  private static boolean causedBy(Throwable failure, Class<? extends Throwable> type) {
+    return chain(failure).anyMatch(type::isInstance);
+  }
+
+  private static Stream<Throwable> chain(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
+  }
+
+  private static String reason(IOException failure) {
+    if (isUnknownHost(failure)) {
+      return "the name of the host, or of its proxy, is unknown";
+    }
+    // The JDK's client often leaves the message out.
+    return chain(failure)
+        .flatMap(link -> Stream.ofNullable(link.getMessage()))
+        .reduce((outer, inner) -> inner)
+        .orElse(failure instanceof ConnectException ? "cannot connect" : "the connection broke");
+  }
+
+  /** Retry-After holds seconds or a date (RFC 9110, section 10.2.3). */
+  private static Duration delay(String retryAfter) {
+    String text = retryAfter.strip();
+    if (text.matches("\\d{1,9}")) {
+      return Duration.ofSeconds(Long.parseLong(text));
+    }
+    try {
+      return Duration.between(
+          Instant.now(),
+          ZonedDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME).toInstant());
+    } catch (DateTimeParseException e) {
+      return Duration.ZERO;
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.varve.net;
+
+import com.google.common.net.InetAddresses;
+import java.net.InetAddress;
+import java.net.URI;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+
+/** What the text of an address says, without asking a resolver. */
+public final class Hosts {
+  private Hosts() {}
+
+  /** The host in lower case; empty if there is none. */
+  static String of(URI uri) {
+    return Objects.requireNonNullElse(uri.getHost(), "").toLowerCase(Locale.ROOT);
+  }
+
+  static int port(URI uri) {
+    return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? 443 : 80;
+  }
+
+  static Optional<InetAddress> literal(String host) {
+    String bare = host.replace("[", "").replace("]", "");
+    return InetAddresses.isInetAddress(bare)
+        ? Optional.of(InetAddresses.forString(bare))
+        : Optional.empty();
+  }
+
+  public static boolean isSecure(URI uri) {
+    return "https".equalsIgnoreCase(uri.getScheme());
+  }
+
+  public static boolean isLoopback(URI uri) {
+    String host = of(uri);
+    return host.equals("localhost")
+        || literal(host).map(InetAddress::isLoopbackAddress).orElse(false);
+  }
+
+  public static boolean sameOrigin(URI one, URI other) {
+    return isSecure(one) == isSecure(other)
+        && of(one).equals(of(other))
+        && port(one) == port(other);
+  }
+
+  /** An address for messages: without the password or the signature that it may carry. */
+  public static String printable(URI uri) {
+    return uri.toString().replaceFirst("[?#].*", "").replaceFirst("://[^/]*@", "://");
+  }
+}

@@ -1,0 +1,121 @@
+package dev.varve.net;
+
+import dev.varve.VarveException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
+
+/** How this machine reaches others. None of it may affect a key, a lock or a layer. */
+public final class Network {
+  private final Mirrors mirrors;
+  private final Proxies proxies;
+  private final Authorities authorities;
+  private final boolean offline;
+  private final boolean allowExpired;
+  private final Patience patience;
+  private @Nullable SSLContext tls;
+  private @Nullable HttpClient http;
+
+  public Network(
+      Mirrors mirrors,
+      Map<String, String> hostEnvironment,
+      List<Path> caFiles,
+      boolean offline,
+      boolean allowExpired) {
+    this(mirrors, hostEnvironment, caFiles, offline, allowExpired, Patience.DEFAULT);
+  }
+
+  public Network(
+      Mirrors mirrors,
+      Map<String, String> hostEnvironment,
+      List<Path> caFiles,
+      boolean offline,
+      boolean allowExpired,
+      Patience patience) {
+    List<Path> files = new ArrayList<>(caFiles);
+    String bundle = hostEnvironment.getOrDefault("SSL_CERT_FILE", "");
+    if (!bundle.isEmpty()) {
+      files.add(Path.of(bundle));
+    }
+    this.mirrors = mirrors;
+    this.proxies = new Proxies(hostEnvironment);
+    this.authorities = new Authorities(List.copyOf(files));
+    this.offline = offline;
+    this.allowExpired = allowExpired;
+    this.patience = patience;
+  }
+
+  public Mirrors mirrors() {
+    return mirrors;
+  }
+
+  public boolean offline() {
+    return offline;
+  }
+
+  /** Whether apt may use an index that is past its Valid-Until, as a snapshot mirror's are. */
+  public boolean allowExpired() {
+    return allowExpired;
+  }
+
+  public Patience patience() {
+    return patience;
+  }
+
+  /** The host's proxy variables, in both lower and upper case since tools disagree. */
+  public Map<String, String> proxyEnvironment() {
+    return proxies.variables();
+  }
+
+  /** The proxy, with its user and password if any, that {@code target} is reached through. */
+  public Optional<URI> proxy(URI target) {
+    return proxies.of(target);
+  }
+
+  /** The certificates of {@code --ca-cert} and {@code SSL_CERT_FILE}, as PEM. */
+  public Optional<byte[]> extraCertificates() {
+    return authorities.files().isEmpty() ? Optional.empty() : Optional.of(authorities.pem());
+  }
+
+  /** Trusts Java's authorities and the extra certificates. */
+  public synchronized SSLContext tls() {
+    if (tls == null) {
+      tls = LazyTls.trusting(authorities);
+    }
+    return tls;
+  }
+
+  /** A client that follows no redirect; {@link Http} does, and minds the credentials. */
+  public synchronized HttpClient http() {
+    if (http == null) {
+      if (!proxies.variables().isEmpty()) {
+        // Unless told so, the JDK withholds a proxy's password when it asks for a tunnel.
+        System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
+      }
+      http =
+          HttpClient.newBuilder()
+              // Parallel downloads are faster on a connection each than multiplexed on one.
+              .version(HttpClient.Version.HTTP_1_1)
+              .proxy(proxies)
+              .sslContext(tls())
+              .sslParameters(new SSLParameters())
+              .build();
+    }
+    return http;
+  }
+
+  /** Fails under {@code --offline}; {@code what} names the thing or the act that needs the net. */
+  public void requireOnline(String what) {
+    if (offline) {
+      throw new VarveException(
+          what + " needs the network, which --offline forbids; run once without --offline");
+    }
+  }
+}

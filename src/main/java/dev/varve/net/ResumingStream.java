@@ -1,0 +1,74 @@
+package dev.varve.net;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import java.util.Optional;
+
+/** A download that carries on from where it broke. */
+public final class ResumingStream extends InputStream {
+  /** Asks for the bytes once more. */
+  @FunctionalInterface
+  public interface Request {
+    /** Sends the request with these headers added, and throws unless the reply is a success. */
+    Reply send(Map<String, String> headers) throws IOException;
+  }
+
+  private final Patience patience;
+  private final Request request;
+  private final Optional<String> modified;
+  private Reply reply;
+  private long position;
+
+  /** Sends the first request at once, so that a missing file is reported by whoever opens it. */
+  public ResumingStream(Patience patience, Request request) throws IOException {
+    this.patience = patience;
+    this.request = request;
+    this.reply = patience.retry(() -> request.send(Map.of()));
+    this.modified = reply.header("Last-Modified");
+  }
+
+  @Override
+  public int read() throws IOException {
+    byte[] one = new byte[1];
+    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) throws IOException {
+    // Failures are counted for each read, so a download that advances is never given up.
+    for (int failures = 0; ; ) {
+      try {
+        if (failures > 0) {
+          resume();
+        }
+        int count = reply.body().read(into, offset, length);
+        position += Math.max(count, 0);
+        return count;
+      } catch (TransientException e) {
+        reply.close();
+        patience.pause(++failures, e);
+      }
+    }
+  }
+
+  private void resume() throws IOException {
+    String place = Hosts.printable(reply.uri());
+    reply = request.send(Map.of("Range", "bytes=" + position + "-"));
+    Optional<String> now = reply.header("Last-Modified");
+    if (modified.isPresent() && now.isPresent() && !now.equals(modified)) {
+      throw new IOException(place + " changed while it was being downloaded; try again");
+    }
+    if (reply.status() != 206) {
+      // The server knows no ranges, and starts over.
+      reply.body().skipNBytes(position);
+    } else if (!reply.header("Content-Range").orElse("").startsWith("bytes " + position + "-")) {
+      throw new IOException(place + " was asked to resume at byte " + position + " but did not");
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    reply.close();
+  }
+}
