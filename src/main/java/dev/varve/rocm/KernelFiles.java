@@ -1,0 +1,91 @@
+package dev.varve.rocm;
+
+import dev.varve.layer.Name;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Tells by its name which GPU a library's kernel or tuning file serves. Shipping a file too many
+ * costs bytes and one too few crashes a program, so whatever is not recognised is common.
+ */
+public final class KernelFiles {
+  /** Enters the packaging key. Raise it whenever a name's slice changes. */
+  public static final int RULES = 1;
+
+  private static final Pattern FOLDER =
+      Pattern.compile(
+          "/(?:rocblas/(?:[^/]+/){0,8}?library|hipblaslt/library|hipsparselt/library"
+              + "|(miopen/db)|aotriton\\.images|\\.kpack)/");
+
+  /** A generic target, a processor, or a family with an x for each free digit. */
+  private static final String SLICE =
+      "(?<![a-z0-9])gfx(?:[6-9]|[1-5][0-9])(?:(?:-[0-9])?-generic|xx|[0-9a-f][0-9a-fx])";
+
+  private static final Pattern WORD = Pattern.compile(SLICE + "(?![a-z0-9])");
+
+  /** MIOpen joins on the number of compute units in hex: gfx90878 is a gfx908 with 120. */
+  private static final Pattern WORD_WITH_UNITS =
+      Pattern.compile(SLICE + "(?=[0-9a-f]{0,3}(?![a-z0-9]))");
+
+  private KernelFiles() {}
+
+  /** Whether a library loads this file by name at run time, from one of its kernel folders. */
+  public static boolean isKernelFile(Name name) {
+    return FOLDER.matcher("/" + name.text()).find();
+  }
+
+  /** The processor or family that alone needs a file; empty if every image needs it. */
+  public static Optional<String> slice(Name name) {
+    String path = "/" + name.text();
+    if (!path.contains("gfx")) {
+      return Optional.empty();
+    }
+    Matcher folder = FOLDER.matcher(path);
+    // rocBLAS opens every fallback index at start-up, whichever folder it lies in.
+    if (!folder.find() || path.endsWith("_fallback.dat")) {
+      return Optional.empty();
+    }
+    List<String> named =
+        (folder.group(1) == null ? WORD : WORD_WITH_UNITS)
+            .matcher(path.substring(folder.end()).toLowerCase(Locale.ROOT))
+            .results()
+            .map(MatchResult::group)
+            .distinct()
+            .toList();
+    return named.size() == 1 ? Optional.of(named.get(0)) : Optional.empty();
+  }
+
+  /** Whether an image for {@code targets} takes a slice. An image that names none takes all. */
+  public static boolean serves(String slice, Targets targets) {
+    return slice.isEmpty()
+        || targets.isEmpty()
+        || targets.list().stream().anyMatch(target -> serves(slice, target));
+  }
+
+  private static boolean serves(String slice, Target target) {
+    String wanted = target.processor();
+    if (target.isPortable() || slice.equals(wanted)) {
+      return true;
+    }
+    if (slice.endsWith("x")) {
+      return target.isGeneric()
+          ? slice.startsWith(target.family())
+          : wanted.matches(slice.substring(0, 3) + slice.substring(3).replace('x', '.'));
+    }
+    Target built = Target.parse(slice);
+    return mayInclude(built, target) || mayInclude(target, built);
+  }
+
+  /** A processor newer than Varve may belong to any generic target of its generation. */
+  private static boolean mayInclude(Target generic, Target member) {
+    return generic.isGeneric()
+        && !member.isGeneric()
+        && Processor.named(member.processor())
+            .map(known -> known.generic().equals(generic.processor()))
+            .orElse(generic.family().equals(member.family()));
+  }
+}
