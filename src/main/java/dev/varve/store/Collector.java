@@ -1,0 +1,136 @@
+package dev.varve.store;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Manifest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Keeps a store to a size or an age. It needs no free space, so it works on a full disk. */
+public final class Collector {
+  /** How many records and blobs went, and the bytes that went and stayed, logs and notes too. */
+  public record Collected(int records, int blobs, long freed, long kept) {}
+
+  /** Among items of one age, a record goes before the blobs that it points to. */
+  private enum Kind {
+    LOG,
+    NOTE,
+    RECORD,
+    BLOB
+  }
+
+  private record Item(Kind kind, Path file, long size, Instant used) {}
+
+  private Collector() {}
+
+  /**
+   * Removes what killed builds left, then the least recently used items until both limits hold.
+   *
+   * @throws VarveException if the store is open, in this process or another
+   */
+  public static Collected collect(
+      Path root, OptionalLong maxBytes, Optional<Duration> maxAge, boolean dryRun)
+      throws IOException {
+    if (!Files.exists(root) || !StoreFolder.at(root).isMarked()) {
+      return new Collected(0, 0, 0, 0);
+    }
+    StoreFolder folder = StoreFolder.at(root);
+    folder.checkedId();
+    Lease gate = folder.gate();
+    try (gate) {
+      if (!Session.folders(folder, /* alive= */ true).isEmpty()) {
+        throw new VarveException(
+            "the store " + root + " is in use by another Varve; run gc again when that has ended");
+      }
+      long leftovers = dryRun ? 0 : removeLeftovers(folder);
+      Collected evicted = evict(items(folder), maxBytes, maxAge, dryRun);
+      return new Collected(evicted.records, evicted.blobs, evicted.freed + leftovers, evicted.kept);
+    }
+  }
+
+  private static long removeLeftovers(StoreFolder folder) throws IOException {
+    for (Path lock : Folders.list(folder.locks())) {
+      Files.delete(lock);
+    }
+    long freed = 0;
+    for (Path dead : Folders.list(folder.sessions())) {
+      freed += Folders.remove(dead);
+    }
+    return freed;
+  }
+
+  private static Collected evict(
+      List<Item> items, OptionalLong maxBytes, Optional<Duration> maxAge, boolean dryRun)
+      throws IOException {
+    Instant now = Instant.now();
+    long total = items.stream().mapToLong(Item::size).sum();
+    long kept = total;
+    int records = 0;
+    int blobs = 0;
+    for (Item item : items) {
+      Duration age = Duration.between(item.used, now);
+      boolean tooOld = maxAge.isPresent() && age.compareTo(maxAge.get()) > 0;
+      if (!tooOld && kept <= maxBytes.orElse(Long.MAX_VALUE)) {
+        break;
+      }
+      if (!dryRun) {
+        Files.delete(item.file);
+      }
+      kept -= item.size;
+      records += item.kind == Kind.RECORD ? 1 : 0;
+      blobs += item.kind == Kind.BLOB ? 1 : 0;
+    }
+    return new Collected(records, blobs, total - kept, kept);
+  }
+
+  /** Everything that can go, oldest first. To use a record is to use its blobs. */
+  private static List<Item> items(StoreFolder folder) throws IOException {
+    List<Item> items = new ArrayList<>(scan(Kind.LOG, folder.logs()));
+    items.addAll(scan(Kind.NOTE, folder.notes()));
+    Map<String, Instant> usedByRecord = new HashMap<>();
+    for (Item record : scan(Kind.RECORD, folder.records())) {
+      items.add(record);
+      for (Descriptor blob :
+          Documents.readManifest(record.file).map(Manifest::blobs).orElse(List.of())) {
+        usedByRecord.merge(blob.digest().hex(), record.used, Collector::later);
+      }
+    }
+    for (Item blob : scan(Kind.BLOB, folder.blobs())) {
+      Instant byRecord = usedByRecord.getOrDefault(blob.file.getFileName().toString(), blob.used);
+      items.add(new Item(Kind.BLOB, blob.file, blob.size, later(blob.used, byRecord)));
+    }
+    items.sort(Comparator.comparing(Item::used).thenComparing(Item::kind));
+    return items;
+  }
+
+  private static List<Item> scan(Kind kind, Path folder) throws IOException {
+    List<Item> items = new ArrayList<>();
+    for (Path path : Folders.list(folder)) {
+      BasicFileAttributes file =
+          Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      if (file.isRegularFile()) {
+        FileTime used = kind == Kind.BLOB ? file.lastAccessTime() : file.lastModifiedTime();
+        items.add(new Item(kind, path, file.size(), used.toInstant()));
+      }
+    }
+    return items;
+  }
+
+  private static Instant later(Instant one, Instant other) {
+    return one.isAfter(other) ? one : other;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.varve.store;
+
+import dev.varve.VarveException;
+import dev.varve.layer.BlobSink;
+import dev.varve.net.Downloader;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.VerifyingInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/** Files from the network, kept in the store so that each is fetched once. */
+public final class Downloads {
+  private final Store store;
+  private final Downloader downloader;
+
+  public Downloads(Store store, Downloader downloader) {
+    this.store = store;
+    this.downloader = downloader;
+  }
+
+  /** Returns a pinned file, and uses the network only if the store lacks it. */
+  public Descriptor fetch(String url, Digest expected) throws IOException {
+    Optional<Descriptor> stored = store.find(expected);
+    if (stored.isPresent()) {
+      return stored.get();
+    }
+    Closeable lock = store.lock(Digest.of("download " + expected));
+    try (lock) {
+      stored = store.find(expected);
+      return stored.isPresent() ? stored.get() : download(url, expected);
+    }
+  }
+
+  /** Downloads whatever the address holds now. */
+  public Descriptor fetch(String url) throws IOException {
+    try (InputStream in = downloader.open(url)) {
+      return keep(in);
+    }
+  }
+
+  private Descriptor download(String url, Digest expected) throws IOException {
+    try (InputStream in = downloader.open(url)) {
+      return keep(new VerifyingInputStream(in, expected, withoutPassword(url)));
+    } catch (DigestMismatchException e) {
+      throw new VarveException(
+          e.getMessage() + "; if the file was changed on purpose, update its sha256 or the lock",
+          e);
+    }
+  }
+
+  private Descriptor keep(InputStream in) throws IOException {
+    try (BlobSink.Upload upload = store.begin()) {
+      in.transferTo(upload);
+      return upload.commit(MediaTypes.BYTES);
+    }
+  }
+
+  private static String withoutPassword(String url) {
+    return url.replaceFirst("://[^/]*@", "://");
+  }
+}

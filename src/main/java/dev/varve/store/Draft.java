@@ -1,0 +1,72 @@
+package dev.varve.store;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** A file that is written aside, and appears under its name whole or not at all. */
+final class Draft extends OutputStream {
+  private final StoreFolder folder;
+  private final Path file;
+  private final FileOutputStream out;
+  private boolean broken;
+
+  Draft(StoreFolder folder, Path file) throws IOException {
+    this.folder = folder;
+    this.file = file;
+    try {
+      this.out = new FileOutputStream(file.toFile());
+    } catch (IOException e) {
+      throw folder.explain(e);
+    }
+  }
+
+  Path file() {
+    return file;
+  }
+
+  @Override
+  public void write(int b) throws IOException {
+    write(new byte[] {(byte) b}, 0, 1);
+  }
+
+  @Override
+  public void write(byte[] bytes, int offset, int length) throws IOException {
+    try {
+      if (Thread.currentThread().isInterrupted()) {
+        throw new InterruptedIOException("interrupted while writing to the store");
+      }
+      out.write(bytes, offset, length);
+    } catch (IOException e) {
+      broken = true;
+      throw folder.explain(e);
+    }
+  }
+
+  /** Syncs, then renames. The folder is not synced: a rename lost to a power cut is only a miss. */
+  void publish(Path target) throws IOException {
+    try {
+      if (broken) {
+        throw new IOException(target + " is incomplete: an earlier write to it failed");
+      }
+      out.getFD().sync();
+      out.close();
+      Files.move(file, target, ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw folder.explain(e);
+    }
+  }
+
+  /** Discards the file, unless it was published. */
+  @Override
+  public void close() throws IOException {
+    try (out) {
+      Files.deleteIfExists(file);
+    }
+  }
+}
