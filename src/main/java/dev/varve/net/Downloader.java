@@ -32,7 +32,6 @@ public final class Downloader {
   private Reply get(URI uri, Map<String, String> headers) throws IOException {
     Reply reply = http.send("GET", uri, headers);
     if (!reply.isSuccess()) {
-      reply.close();
       throw reply.failure("cannot download " + Hosts.printable(uri) + ": HTTP " + reply.status());
     }
     return reply;

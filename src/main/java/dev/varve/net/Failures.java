@@ -12,29 +12,17 @@ import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
 /** Puts failed exchanges into words, and sorts out those that deserve another attempt. */
 public final class Failures {
-  private static final Set<Integer> TRANSIENT = Set.of(408, 425, 429, 500, 502, 503, 504);
-
   private Failures() {}
 
-  /** The failure for a reply with an unwanted status. */
-  public static IOException ofStatus(int status, Optional<String> retryAfter, String message) {
-    // 520 to 524 are how Cloudflare reports an origin that is down.
-    return TRANSIENT.contains(status) || (status >= 520 && status <= 524)
-        ? new TransientException(message, retryAfter.map(Failures::delay).orElse(Duration.ZERO))
-        : new IOException(message);
-  }
-
   /** The failure for an exchange that broke before its reply was complete. */
-  public static IOException ofConnection(URI uri, IOException cause) {
+  static IOException ofConnection(URI uri, Throwable cause) {
     String place = Hosts.printable(uri);
-    if (causedBy(cause, CertificateException.class)) {
+    if (isUntrusted(cause)) {
       return new IOException(
           "%s: its certificate is not trusted (%s); name a private authority with --ca-cert FILE"
               .formatted(place, reason(cause)),
@@ -46,6 +34,11 @@ public final class Failures {
           cause);
     }
     return new TransientException(place + ": " + reason(cause), cause);
+  }
+
+  /** Whether a server spoke TLS, but with a certificate that was not accepted. */
+  public static boolean isUntrusted(Throwable failure) {
+    return causedBy(failure, CertificateException.class);
   }
 
   /** Whether nothing was there to talk to. */
@@ -66,7 +59,7 @@ public final class Failures {
     return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
   }
 
-  private static String reason(IOException failure) {
+  private static String reason(Throwable failure) {
     if (isUnknownHost(failure)) {
       return "the name of the host, or of its proxy, is unknown";
     }
@@ -78,7 +71,7 @@ public final class Failures {
   }
 
   /** Retry-After holds seconds or a date (RFC 9110, section 10.2.3). */
-  private static Duration delay(String retryAfter) {
+  static Duration delay(String retryAfter) {
     String text = retryAfter.strip();
     if (text.matches("\\d{1,9}")) {
       return Duration.ofSeconds(Long.parseLong(text));

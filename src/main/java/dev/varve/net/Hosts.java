@@ -43,6 +43,12 @@ public final class Hosts {
         && port(one) == port(other);
   }
 
+  /** Whether a server at {@code from} may send a client to {@code to}: never out of TLS. */
+  public static boolean mayLead(URI from, URI to) {
+    return to.getHost() != null
+        && (isSecure(to) || (!isSecure(from) && "http".equals(to.getScheme())));
+  }
+
   /** An address for messages: without the password or the signature that it may carry. */
   public static String printable(URI uri) {
     return uri.toString().replaceFirst("[?#].*", "").replaceFirst("://[^/]*@", "://");

@@ -2,9 +2,12 @@ package dev.varve.net;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.Content;
 import dev.varve.Varve;
 import dev.varve.VarveException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -13,13 +16,24 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
-/** Sends one request without a body and follows its redirects. Retrying is left to the caller. */
+/** Sends one request and follows its redirects. Retrying is left to the caller. */
 public final class Http {
   private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
   private static final int MAX_REDIRECTS = 10;
+  private static final int MAX_SHORT_BODY = 1 << 20;
+
+  /** A registry may check and move gigabytes before it answers a write. */
+  private static final int STALLS_PER_WRITE = 5;
+
   private static final String AUTHORIZATION = "Authorization";
 
   private final Network network;
@@ -28,17 +42,18 @@ public final class Http {
     this.network = network;
   }
 
-  public static String userAgent() {
-    return "varve/" + Varve.version();
-  }
-
   /** The value of an authorization header for {@code USER:PASSWORD}. */
   public static String basic(String userAndPassword) {
     return "Basic " + Base64.getEncoder().encodeToString(userAndPassword.getBytes(UTF_8));
   }
 
-  /** An Authorization header, or a password in {@code uri}, goes to that origin and no other. */
   public Reply send(String method, URI uri, Map<String, String> headers) throws IOException {
+    return send(method, uri, headers, null);
+  }
+
+  /** An Authorization header, or a password in {@code uri}, goes to that origin and no other. */
+  public Reply send(String method, URI uri, Map<String, String> headers, @Nullable Content body)
+      throws IOException {
     network.requireOnline(Hosts.printable(uri));
     Map<String, String> sent = new HashMap<>(headers);
     if (uri.getUserInfo() != null) {
@@ -46,14 +61,17 @@ public final class Http {
     }
     URI current = uri;
     for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      Reply reply = exchange(method, current, sent);
+      Reply reply = exchange(method, current, sent, body);
       Optional<String> location = reply.header("Location");
       if (!REDIRECTS.contains(reply.status()) || location.isEmpty()) {
         return reply;
       }
-      reply.close();
       current = follow(current, location.get());
       if (!Hosts.sameOrigin(uri, current)) {
+        if (body != null) {
+          // A body may hold a secret too, as a request for a token does.
+          return reply;
+        }
         sent.remove(AUTHORIZATION);
       }
     }
@@ -68,9 +86,7 @@ public final class Http {
       // The cause is left out: it quotes the address, which may be signed.
       throw new IOException(Hosts.printable(from) + " redirects to a malformed address");
     }
-    boolean allowed =
-        Hosts.isSecure(to) || (!Hosts.isSecure(from) && "http".equals(to.getScheme()));
-    if (!allowed || to.getHost() == null) {
+    if (!Hosts.mayLead(from, to)) {
       throw new IOException(
           "%s redirects to %s; expected an https address"
               .formatted(Hosts.printable(from), Hosts.printable(to)));
@@ -78,33 +94,69 @@ public final class Http {
     return to;
   }
 
-  private Reply exchange(String method, URI uri, Map<String, String> headers) throws IOException {
+  private Reply exchange(
+      String method, URI uri, Map<String, String> headers, @Nullable Content body)
+      throws IOException {
     Duration stall = network.patience().stall();
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(uri).timeout(stall).header("User-Agent", userAgent());
+    RequestBody upload = new RequestBody(uri, stall);
+    HttpRequest.Builder request = request(uri, headers);
     if (!method.equals("GET")) {
-      request.method(method, HttpRequest.BodyPublishers.noBody());
+      request.method(method, body == null ? HttpRequest.BodyPublishers.noBody() : upload);
     }
+    var pending =
+        network.http().sendAsync(request.build(), HttpResponse.BodyHandlers.ofPublisher());
+    try {
+      if (body != null) {
+        upload.send(body, pending);
+      }
+      boolean isRead = method.equals("GET") || method.equals("HEAD");
+      var response = await(pending, uri, isRead ? stall : stall.multipliedBy(STALLS_PER_WRITE));
+      ReplyBody stream = new ReplyBody(uri, stall);
+      response.body().subscribe(stream);
+      boolean isDownload = method.equals("GET") && response.statusCode() / 100 == 2;
+      return new Reply(
+          uri, response.statusCode(), response.headers(), isDownload ? stream : buffered(stream));
+    } finally {
+      if (!pending.isDone()) {
+        pending.cancel(true);
+      }
+    }
+  }
+
+  private HttpRequest.Builder request(URI uri, Map<String, String> headers) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(uri).header("User-Agent", "varve/" + Varve.version());
     headers.forEach(request::header);
     // A java.net.Authenticator would take over the servers' challenges along with the proxy's.
     network
         .proxy(uri)
         .map(URI::getUserInfo)
         .ifPresent(user -> request.header("Proxy-Authorization", basic(user)));
+    return request;
+  }
+
+  /** Reading a short body at once frees its connection for the next request. */
+  private static InputStream buffered(InputStream body) throws IOException {
+    try (body) {
+      return new ByteArrayInputStream(body.readNBytes(MAX_SHORT_BODY));
+    }
+  }
+
+  private static <T> T await(Future<T> pending, URI uri, Duration limit) throws IOException {
     try {
-      var response = network.http().send(request.build(), HttpResponse.BodyHandlers.ofPublisher());
-      Body body = new Body(uri, stall);
-      response.body().subscribe(body);
-      return new Reply(uri, response.statusCode(), response.headers(), body);
+      return pending.get(limit.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted while asking " + Hosts.printable(uri));
-    } catch (IOException e) {
-      // TLS is set up inside the client, which wraps a complaint about a certificate file.
+    } catch (TimeoutException e) {
+      throw new TransientException(
+          Hosts.printable(uri) + " did not answer in " + limit.toSeconds() + " s", e);
+    } catch (ExecutionException e) {
+      // TLS is set up inside the client, so a complaint about a certificate file arrives here.
       if (e.getCause() instanceof VarveException complaint) {
         throw complaint;
       }
-      throw Failures.ofConnection(uri, e);
+      throw Failures.ofConnection(uri, Objects.requireNonNullElse(e.getCause(), e));
     }
   }
 }

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,6 @@ public final class Network {
   private final boolean offline;
   private final boolean allowExpired;
   private final Patience patience;
-  private @Nullable SSLContext tls;
   private @Nullable HttpClient http;
 
   public Network(
@@ -75,21 +73,13 @@ public final class Network {
   }
 
   /** The proxy, with its user and password if any, that {@code target} is reached through. */
-  public Optional<URI> proxy(URI target) {
+  Optional<URI> proxy(URI target) {
     return proxies.of(target);
   }
 
   /** The certificates of {@code --ca-cert} and {@code SSL_CERT_FILE}, as PEM. */
   public Optional<byte[]> extraCertificates() {
     return authorities.files().isEmpty() ? Optional.empty() : Optional.of(authorities.pem());
-  }
-
-  /** Trusts Java's authorities and the extra certificates. */
-  public synchronized SSLContext tls() {
-    if (tls == null) {
-      tls = LazyTls.trusting(authorities);
-    }
-    return tls;
   }
 
   /** A client that follows no redirect; {@link Http} does, and minds the credentials. */
@@ -103,8 +93,9 @@ public final class Network {
           HttpClient.newBuilder()
               // Parallel downloads are faster on a connection each than multiplexed on one.
               .version(HttpClient.Version.HTTP_1_1)
+              .connectTimeout(patience.stall().dividedBy(3))
               .proxy(proxies)
-              .sslContext(tls())
+              .sslContext(LazyTls.trusting(authorities))
               .sslParameters(new SSLParameters())
               .build();
     }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The body of a reply. The JDK's own stream has no time-out, and in Java 17 it swallows interrupts
  * (JDK-8294047).
  */
-final class Body extends InputStream implements Flow.Subscriber<List<ByteBuffer>> {
+final class ReplyBody extends InputStream implements Flow.Subscriber<List<ByteBuffer>> {
   private static final int READ_AHEAD = 16;
 
   private sealed interface Signal {}
@@ -38,7 +38,7 @@ final class Body extends InputStream implements Flow.Subscriber<List<ByteBuffer>
   private final Deque<ByteBuffer> unread = new ArrayDeque<>();
   private @Nullable Signal last;
 
-  Body(URI uri, Duration stall) {
+  ReplyBody(URI uri, Duration stall) {
     this.uri = uri;
     this.stall = stall;
   }

@@ -1,0 +1,161 @@
+package dev.varve.registry;
+
+import com.google.common.base.Throwables;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Manifest;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.function.Function;
+
+/** Pushes blobs side by side, each at most once for each repository. */
+public final class Pusher implements Closeable {
+  private static final int PARALLEL_TRANSFERS = 6;
+
+  /** Called from the transfers' threads. */
+  public interface Listener {
+    void progress(Descriptor blob, long bytesSoFar);
+
+    void done(Descriptor blob, Transfer how);
+  }
+
+  private record Job(Reference to, Future<Transfer> result) {}
+
+  private final Registries registries;
+  private final Listener listener;
+  private final Map<Digest, List<Job>> jobs = new HashMap<>();
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(PARALLEL_TRANSFERS, Pusher::daemon);
+
+  public Pusher(Registries registries, Listener listener) {
+    this.registries = registries;
+    this.listener = listener;
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "varve-push");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Begins a blob in the background. A failure is reported by the push that needs the blob. */
+  public void start(Reference to, Descriptor blob, BlobSource from, Optional<Reference> mountFrom) {
+    job(to, blob, from, mountFrom);
+  }
+
+  /**
+   * Pushes a manifest's blobs, and then the manifest under each reference. One that has a subject
+   * is attached to it instead, and takes no tag.
+   */
+  public void push(
+      Manifest manifest,
+      List<Reference> to,
+      BlobSource from,
+      Function<Descriptor, Optional<Reference>> mountFrom)
+      throws IOException {
+    List<Job> needed = new ArrayList<>();
+    for (Reference reference : to) {
+      for (Descriptor blob : manifest.blobs()) {
+        needed.add(job(reference, blob, from, mountFrom.apply(blob)));
+      }
+    }
+    for (Job job : needed) {
+      await(job);
+    }
+    for (Reference reference : to) {
+      Repository repository = registries.open(reference);
+      if (manifest.subject().isPresent()) {
+        repository.attach(manifest);
+      } else {
+        repository.push(manifest, reference.qualifier());
+      }
+    }
+  }
+
+  private synchronized Job job(
+      Reference to, Descriptor blob, BlobSource from, Optional<Reference> mountFrom) {
+    List<Job> earlier = jobs.computeIfAbsent(blob.digest(), digest -> new ArrayList<>());
+    Optional<Job> same =
+        earlier.stream().filter(job -> job.to.name().equals(to.name())).findFirst();
+    if (same.isPresent()) {
+      return same.get();
+    }
+    Optional<Job> neighbour =
+        earlier.stream().filter(job -> job.to.registry().equals(to.registry())).findFirst();
+    FutureTask<Transfer> task =
+        new FutureTask<>(
+            () -> transfer(to, blob, from, afterSuccess(neighbour).or(() -> mountFrom)));
+    threads.execute(task);
+    Job job = new Job(to, task);
+    earlier.add(job);
+    return job;
+  }
+
+  /**
+   * Waits for a blob that is on its way to another repository of the registry, to mount it from
+   * there. That job was queued first, so it never waits for this one's thread.
+   */
+  private static Optional<Reference> afterSuccess(Optional<Job> neighbour)
+      throws InterruptedException {
+    try {
+      if (neighbour.isPresent()) {
+        neighbour.get().result.get();
+      }
+      return neighbour.map(Job::to);
+    } catch (ExecutionException e) {
+      return Optional.empty();
+    }
+  }
+
+  private Transfer transfer(
+      Reference to, Descriptor blob, BlobSource from, Optional<Reference> mountFrom)
+      throws IOException {
+    Transfer how =
+        registries.open(to).push(blob, from, mountFrom, bytes -> listener.progress(blob, bytes));
+    listener.done(blob, how);
+    return how;
+  }
+
+  private void await(Job job) throws IOException {
+    try {
+      job.result.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while pushing to " + job.to.name());
+    } catch (CancellationException e) {
+      throw new InterruptedIOException("the push to " + job.to.name() + " was stopped");
+    } catch (ExecutionException e) {
+      forget(job);
+      Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+      Throwables.throwIfInstanceOf(cause, IOException.class);
+      Throwables.throwIfUnchecked(cause);
+      throw new IOException("cannot push to " + job.to.name(), cause);
+    }
+  }
+
+  /** A reported failure is not held against a later push, which may bring a mended blob. */
+  private synchronized void forget(Job failed) {
+    jobs.values().forEach(list -> list.remove(failed));
+  }
+
+  /** Stops the transfers that nobody waited for. */
+  @Override
+  public synchronized void close() {
+    threads.shutdownNow();
+    jobs.values().forEach(list -> list.forEach(job -> job.result.cancel(true)));
+  }
+}

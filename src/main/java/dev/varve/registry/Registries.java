@@ -1,0 +1,96 @@
+package dev.varve.registry;
+
+import dev.varve.InputException;
+import dev.varve.net.Hosts;
+import dev.varve.net.Http;
+import dev.varve.net.Network;
+import java.io.Closeable;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The registries of one run, which share connections and tokens. Opening one sends nothing. */
+public final class Registries implements Closeable {
+  private static final String API = "/v2/";
+
+  private final Network network;
+  private final Set<String> insecure;
+  private final Credentials credentials;
+  private final Consumer<String> warnings;
+  private final Map<String, Server> servers = new HashMap<>();
+  private final Map<String, Repository> repositories = new HashMap<>();
+
+  /** {@code insecure} holds the HOST or HOST:PORT of registries that may speak plain HTTP. */
+  public Registries(
+      Network network,
+      Set<String> insecure,
+      Map<String, String> hostEnvironment,
+      Consumer<String> warnings) {
+    this.network = network;
+    this.insecure = Set.copyOf(insecure);
+    this.credentials = new Credentials(hostEnvironment, warnings);
+    this.warnings = warnings;
+  }
+
+  /** The repository that {@code reference} is in; its tag or digest plays no part. */
+  public synchronized Repository open(Reference reference) {
+    return repositories.computeIfAbsent(
+        reference.name(),
+        name -> {
+          Access origin = origin(reference);
+          Access reads = mirror(reference).orElse(origin);
+          return new Repository(reference, reads, origin.toPush(), network.patience(), warnings);
+        });
+  }
+
+  private Access origin(Reference reference) {
+    URI secure = URI.create("https://" + reference.host());
+    boolean plain =
+        Hosts.isLoopback(secure)
+            || insecure.contains(reference.registry())
+            || insecure.contains(secure.getHost());
+    String address = (plain ? "http://" : "https://") + reference.host();
+    return Access.toPull(server(address, reference.registry()), reference.repository());
+  }
+
+  private Optional<Access> mirror(Reference reference) {
+    for (String host : List.of(reference.registry(), reference.host())) {
+      String original = "https://" + host + API + reference.repository();
+      String mirrored = network.mirrors().apply(original);
+      if (mirrored.equals(original)) {
+        continue;
+      }
+      Matcher parts =
+          Pattern.compile("(https?://([\\w.:\\[\\]-]+)[\\w./-]*?)/v2/(.+)").matcher(mirrored);
+      if (!parts.matches()) {
+        throw new InputException(
+            "--mirror turns %s into %s; expected http(s)://HOST/v2/NAME, without a password"
+                .formatted(original, mirrored.replaceFirst("://[^/]*@", "://")));
+      }
+      return Optional.of(Access.toPull(server(parts.group(1), parts.group(2)), parts.group(3)));
+    }
+    return Optional.empty();
+  }
+
+  private Server server(String address, String registry) {
+    return servers.computeIfAbsent(
+        address,
+        unused -> {
+          Http http = new Http(network);
+          return new Server(URI.create(address), new Login(registry, credentials, http), http);
+        });
+  }
+
+  /** Forgets every token. The connections belong to the {@link Network}. */
+  @Override
+  public synchronized void close() {
+    repositories.clear();
+    servers.clear();
+  }
+}

@@ -1,0 +1,242 @@
+package dev.varve.registry;
+
+import dev.varve.InputException;
+import dev.varve.Sizes;
+import dev.varve.VarveException;
+import dev.varve.net.Patience;
+import dev.varve.net.Reply;
+import dev.varve.net.ResumingStream;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import dev.varve.oci.VerifyingInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/** One repository of a registry. Every call retries what is worth retrying. */
+public final class Repository implements BlobSource {
+  private static final String DIGEST_HEADER = "Docker-Content-Digest";
+  private static final Map<String, String> ACCEPT_MANIFESTS =
+      Map.of(
+          "Accept",
+          String.join(
+              ", ",
+              MediaTypes.MANIFEST,
+              MediaTypes.INDEX,
+              MediaTypes.DOCKER_MANIFEST,
+              MediaTypes.DOCKER_INDEX));
+
+  private final Reference reference;
+  private final Access reads;
+  private final Access writes;
+  private final Patience patience;
+  private final Consumer<String> warnings;
+
+  /** {@code reads} may lead to a mirror; all that a push asks goes through {@code writes}. */
+  Repository(
+      Reference reference,
+      Access reads,
+      Access writes,
+      Patience patience,
+      Consumer<String> warnings) {
+    this.reference = reference;
+    this.reads = reads;
+    this.writes = writes;
+    this.patience = patience;
+    this.warnings = warnings;
+  }
+
+  /**
+   * Fetches and verifies a manifest or an index. Empty means that the registry said 404, and never
+   * that it was busy or denied access: to a cache, that would be hours of needless compiling.
+   */
+  public Optional<Manifest> manifest(String tagOrDigest) throws IOException {
+    try {
+      return fetch(reads, tagOrDigest);
+    } catch (Refusal e) {
+      if (!e.isDenial() || reads.server().isAnonymous()) {
+        throw e;
+      }
+      // Some registries admit that a repository does not exist only to those who may create it.
+      return fetch(reads.toPush(), tagOrDigest);
+    }
+  }
+
+  private Optional<Manifest> fetch(Access access, String tagOrDigest) throws IOException {
+    Reference wanted = reference.withQualifier(tagOrDigest);
+    return patience.retry(
+        () -> {
+          try (Reply reply = access.ask("GET", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS)) {
+            return exists(reply, access, wanted.toString())
+                ? Optional.of(readVerified(reply, wanted))
+                : Optional.empty();
+          }
+        });
+  }
+
+  private static Manifest readVerified(Reply reply, Reference wanted) throws IOException {
+    String what = "the manifest of " + wanted;
+    byte[] bytes = reply.body().readNBytes(Manifest.MAX_SIZE + 1);
+    if (bytes.length > Manifest.MAX_SIZE) {
+      throw new IOException(what + " is over " + Sizes.format(Manifest.MAX_SIZE));
+    }
+    Optional<Digest> announced =
+        reply.header(DIGEST_HEADER).filter(text -> text.startsWith("sha256:")).map(Digest::parse);
+    Digest found = Digest.of(bytes);
+    Digest expected = wanted.digest().or(() -> announced).orElse(found);
+    if (!found.equals(expected)) {
+      throw new DigestMismatchException(what, expected, found);
+    }
+    return Manifest.parse(bytes, what);
+  }
+
+  /** The linux/amd64 image under a tag or digest. Its layers are fetched when they are read. */
+  public Image image(String tagOrDigest) throws IOException {
+    String what = reference.withQualifier(tagOrDigest).toString();
+    Manifest manifest =
+        manifest(tagOrDigest)
+            .orElseThrow(
+                () -> new VarveException(what + " does not exist; check its name and its tag"));
+    if (manifest.isIndex()) {
+      return image(manifest.select(Platform.LINUX_AMD64, what).digest().toString());
+    }
+    Image image = Image.read(manifest, this);
+    if (!image.config().platform().matches(Platform.LINUX_AMD64)) {
+      throw new VarveException(
+          "%s is for %s; expected an image for %s"
+              .formatted(what, image.config().platform(), Platform.LINUX_AMD64));
+    }
+    return image;
+  }
+
+  public boolean has(Descriptor blob) throws IOException {
+    return patience.retry(() -> has(reads, blob));
+  }
+
+  private boolean has(Access access, Descriptor blob) throws IOException {
+    return exists(access.ask("HEAD", "blobs/" + blob.digest(), Map.of()), access, nameOf(blob));
+  }
+
+  private static boolean exists(Reply reply, Access access, String what) throws IOException {
+    if (!reply.isSuccess() && reply.status() != 404) {
+      throw access.server().failure(reply, "look up " + what);
+    }
+    return reply.isSuccess();
+  }
+
+  @Override
+  public InputStream open(Descriptor blob) throws IOException {
+    // Each request starts at the registry, since the signed address it redirects to may expire.
+    ResumingStream.Request request =
+        range -> {
+          Reply reply = reads.ask("GET", "blobs/" + blob.digest(), range);
+          if (!reply.isSuccess()) {
+            throw reads.server().failure(reply, "download " + nameOf(blob));
+          }
+          return reply;
+        };
+    return new VerifyingInputStream(
+        new ResumingStream(patience, request), blob.digest(), nameOf(blob));
+  }
+
+  private String nameOf(Descriptor blob) {
+    return "blob " + blob.digest().brief() + " of " + reference.name();
+  }
+
+  /**
+   * Makes sure that the repository has a blob.
+   *
+   * @param from opened only if the blob must be uploaded
+   * @param mountFrom a repository that has the blob; of use only in the same registry
+   * @param progress told the bytes sent so far, which start over if the upload does
+   */
+  public Transfer push(
+      Descriptor blob, BlobSource from, Optional<Reference> mountFrom, LongConsumer progress)
+      throws IOException {
+    Optional<String> source =
+        mountFrom
+            .filter(other -> other.registry().equals(reference.registry()))
+            .map(Reference::repository)
+            .filter(other -> !other.equals(reference.repository()));
+    AtomicBoolean tried = new AtomicBoolean();
+    return patience.retry(
+        () -> {
+          // Asked before every attempt: only the reply to the last one may have been lost.
+          if (has(writes, blob)) {
+            return tried.get() ? Transfer.UPLOADED : Transfer.PRESENT;
+          }
+          tried.set(true);
+          return new JibWriter(writes, warnings).push(blob, from, source, progress);
+        });
+  }
+
+  /** Stores a manifest byte for byte. What it points to must be there already. */
+  public void push(Manifest manifest, String tagOrDigest) throws IOException {
+    Reference as = reference.withQualifier(tagOrDigest);
+    if (!as.digest().orElse(manifest.digest()).equals(manifest.digest())) {
+      throw new InputException(
+          "cannot push to %s: the digest is %s; name a tag".formatted(as, manifest.digest()));
+    }
+    patience.retry(
+        () -> {
+          Reply present = writes.ask("HEAD", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS);
+          // Besides time, this saves a refusal from registries whose tags are immutable.
+          if (!present.isSuccess()
+              || !present.header(DIGEST_HEADER).orElse("").equals(manifest.digest().toString())) {
+            new JibWriter(writes, warnings).push(manifest, as);
+          }
+          return as;
+        });
+  }
+
+  /**
+   * Pushes a manifest that has a subject, so that it is listed among the subject's referrers.
+   *
+   * @see <a
+   *     href="https://github.com/opencontainers/distribution-spec/blob/v1.1.0/spec.md#referrers-tag-schema">The
+   *     fallback tag</a>
+   */
+  public synchronized void attach(Manifest referrer) throws IOException {
+    Digest subject = referrer.subject().orElseThrow().digest();
+    push(referrer, referrer.digest().toString());
+    if (patience.retry(() -> listsReferrers(subject))) {
+      return;
+    }
+    String tag = "sha256-" + subject.hex();
+    Manifest index = fetch(writes, tag).orElse(Manifest.index(List.of()));
+    if (!index.isIndex()) {
+      throw new VarveException(
+          reference.withQualifier(tag)
+              + " should list attachments but is an image; delete the tag");
+    }
+    if (index.manifests().stream().noneMatch(entry -> entry.digest().equals(referrer.digest()))) {
+      List<Descriptor> entries = new ArrayList<>(index.manifests());
+      entries.add(referrer.descriptor());
+      push(Manifest.index(entries), tag);
+    }
+  }
+
+  private boolean listsReferrers(Digest subject) throws IOException {
+    try (Reply reply =
+        writes.ask("GET", "referrers/" + subject, Map.of("Accept", MediaTypes.INDEX))) {
+      if (reply.isTransient()) {
+        throw writes.server().failure(reply, "list the referrers in " + reference.name());
+      }
+      // The specification says 404, but older registries answer an unknown path in many ways.
+      return reply.isSuccess()
+          && reply.header("Content-Type").orElse("").startsWith(MediaTypes.INDEX);
+    }
+  }
+}
