@@ -1,0 +1,49 @@
+package dev.varve.attest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.layer.BlobSink;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Makes the documents about an image into OCI referrers, which leave its digest as it is. */
+public final class Attestations {
+  /** Gives the file its name in {@code oras pull}. */
+  private static final String TITLE = "org.opencontainers.image.title";
+
+  private Attestations() {}
+
+  /**
+   * Stores the SBOM and the provenance, and returns their manifests in that order.
+   *
+   * @param packages the base's packages that Varve did not pin
+   */
+  public static List<Manifest> attach(BuildFacts facts, List<Installed> packages, BlobSink blobs)
+      throws IOException {
+    Descriptor sbom =
+        store(Sbom.of(facts, packages), Sbom.MEDIA_TYPE, blobs).annotated(TITLE, "sbom.cdx.json");
+    Descriptor provenance =
+        store(Provenance.of(facts), Provenance.MEDIA_TYPE, blobs)
+            .annotated(TITLE, "provenance.json")
+            .annotated("in-toto.io/predicate-type", Provenance.PREDICATE_TYPE);
+    Descriptor config = store(Json.object(), MediaTypes.EMPTY, blobs);
+    Descriptor image = facts.image();
+    Descriptor subject = Descriptor.of(image.mediaType(), image.digest(), image.size());
+    return Stream.of(sbom, provenance)
+        .map(
+            document -> Manifest.referrer(document.mediaType(), config, List.of(document), subject))
+        .toList();
+  }
+
+  private static Descriptor store(JsonNode document, String mediaType, BlobSink blobs)
+      throws IOException {
+    try (BlobSink.Upload upload = blobs.begin()) {
+      upload.write(Json.bytes(document));
+      return upload.commit(mediaType);
+    }
+  }
+}

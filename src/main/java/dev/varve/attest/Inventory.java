@@ -1,0 +1,67 @@
+package dev.varve.attest;
+
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Pin;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The software of an image and of its build, each piece once. */
+final class Inventory {
+  private static final String BASE = "base";
+
+  /** {@code layer} is the one that brought the material; a shipped one, if any did. */
+  record Item(Material material, String layer, boolean shipped) {}
+
+  private final Os system;
+  private final SortedMap<String, Item> byPurl = new TreeMap<>();
+  private final Map<List<String>, String> purlByPackage = new HashMap<>();
+
+  private Inventory(Os system) {
+    this.system = system;
+  }
+
+  /** Sorted by package URL. */
+  static List<Item> of(BuildFacts facts, List<Installed> packages) {
+    Inventory inventory = new Inventory(facts.system());
+    for (Installed item : packages) {
+      inventory.install(item.arch(), new Item(Material.of(item, facts.system()), BASE, true));
+    }
+    facts.basePins().forEach(pin -> inventory.add(pin, BASE, true));
+    for (LayerFacts layer : facts.layers()) {
+      layer.pins().forEach(pin -> inventory.add(pin, layer.name(), layer.shipped()));
+      for (Material source : SourceMaterials.of(layer)) {
+        inventory.add(new Item(source, layer.name(), layer.shipped()));
+      }
+    }
+    return List.copyOf(inventory.byPurl.values());
+  }
+
+  private void add(Pin pin, String layer, boolean shipped) {
+    Item item = new Item(Material.of(pin, system), layer, shipped);
+    if (shipped && (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM)) {
+      install(pin.arch(), item);
+    } else if (pin.kind() != Pin.Kind.KEY) {
+      add(item);
+    }
+  }
+
+  private void add(Item item) {
+    byPurl.merge(
+        item.material().purl(),
+        item,
+        (first, next) -> next.shipped && !first.shipped ? next : first);
+  }
+
+  /** An upgrade takes the place of the older version, whose advisories no longer apply. */
+  private void install(String arch, Item item) {
+    String purl = item.material().purl();
+    String replaced = purlByPackage.put(List.of(item.material().name(), arch), purl);
+    if (replaced != null) {
+      byPurl.remove(replaced);
+    }
+    byPurl.put(purl, item);
+  }
+}

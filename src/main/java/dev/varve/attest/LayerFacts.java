@@ -1,0 +1,30 @@
+package dev.varve.attest;
+
+import dev.varve.oci.Digest;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What went into a layer.
+ *
+ * @param shipped false for a layer, or a set of packages, that only served the build
+ * @param key the digest of its inputs
+ * @param content the digest of its normalised tar
+ */
+public record LayerFacts(
+    String name,
+    boolean shipped,
+    Digest key,
+    Digest content,
+    Map<String, String> parameters,
+    List<Source> sources,
+    List<Pin> pins) {
+
+  public LayerFacts {
+    parameters = Map.copyOf(parameters);
+    sources = List.copyOf(sources);
+    pins = List.copyOf(pins);
+  }
+}

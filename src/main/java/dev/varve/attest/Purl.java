@@ -1,0 +1,53 @@
+package dev.varve.attest;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.escape.Escaper;
+import com.google.common.net.PercentEscaper;
+import dev.varve.recipe.Os;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/**
+ * Writes package URLs, by which scanners match software to advisories.
+ *
+ * @see <a href="https://github.com/package-url/purl-spec">The specification</a>
+ */
+final class Purl {
+  private static final Escaper ESCAPER = new PercentEscaper("-._~:", false);
+
+  private Purl() {}
+
+  /** {@code path} is the type, any namespace, and the name. Empty values are left out. */
+  static String of(List<String> path, String version, Map<String, String> qualifiers) {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    new TreeMap<>(qualifiers)
+        .forEach(
+            (key, value) -> {
+              if (!value.isEmpty()) {
+                query.add(key + "=" + ESCAPER.escape(value));
+              }
+            });
+    return path.stream().map(ESCAPER::escape).collect(joining("/", "pkg:", ""))
+        + (version.isEmpty() ? "" : "@" + ESCAPER.escape(version))
+        + query;
+  }
+
+  static String of(Installed item, Os system) {
+    Map<String, String> qualifiers = new HashMap<>();
+    qualifiers.put("arch", item.arch());
+    // Debian's unreleased suites have a code name and no number.
+    String release = system.version().isEmpty() ? system.codename() : system.version();
+    qualifiers.put("distro", system.id() + "-" + release);
+    String version = item.version();
+    int colon = version.indexOf(':');
+    if (item.type().equals("rpm") && colon >= 0) {
+      qualifiers.put("epoch", version.startsWith("0:") ? "" : version.substring(0, colon));
+      version = version.substring(colon + 1);
+    }
+    return of(List.of(item.type(), system.id(), item.name()), version, qualifiers);
+  }
+}
