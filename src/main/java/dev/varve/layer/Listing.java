@@ -1,0 +1,112 @@
+package dev.varve.layer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Lists;
+import dev.varve.VarveException;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A layer's entries and the digests of its files. It is small, so conflicts are found and images
+ * compared without fetching a layer.
+ */
+public final class Listing {
+  public static final String MEDIA_TYPE = "application/vnd.varve.listing.v1+gzip";
+
+  private static final byte[] MAGIC = "varve listing 1\n".getBytes(UTF_8);
+
+  /**
+   * One entry.
+   *
+   * @param content the digest of a file's body; null for every other type, hard links included
+   */
+  public record Item(Entry entry, @Nullable Digest content) {}
+
+  private final List<EncodedItem> encoded;
+
+  Listing(List<EncodedItem> encoded) {
+    this.encoded = List.copyOf(encoded);
+  }
+
+  /** Lists entries in the order given, and hashes the files. */
+  public static Listing of(Entries entries) throws IOException {
+    List<EncodedItem> encoded = new ArrayList<>();
+    MessageDigest hasher = Digest.hasher();
+    OutputStream hashed = new DigestOutputStream(OutputStream.nullOutputStream(), hasher);
+    byte[] buffer = new byte[TarWriter.BUFFER_SIZE];
+    entries.into(
+        (entry, body) -> {
+          TarWriter.copyBody(entry, body, hashed, buffer);
+          Digest content = entry.type() == Entry.Type.FILE ? Digest.finish(hasher) : null;
+          encoded.add(EncodedItem.of(new Item(entry, content), /* replaces= */ false));
+        });
+    return new Listing(encoded);
+  }
+
+  /** A view that decodes each item as it is asked for. */
+  public List<Item> items() {
+    return Lists.transform(encoded, EncodedItem::decode);
+  }
+
+  List<EncodedItem> encoded() {
+    return encoded;
+  }
+
+  List<Entry> hardlinks() {
+    return encoded.stream()
+        .filter(item -> item.type() == Entry.Type.HARDLINK)
+        .map(item -> item.decode().entry())
+        .toList();
+  }
+
+  public Descriptor save(BlobSink blobs) throws IOException {
+    try (BlobSink.Upload upload = blobs.begin()) {
+      try (DataOutputStream out =
+          new DataOutputStream(new BufferedOutputStream(Codec.GZIP.compress(upload)))) {
+        out.write(MAGIC);
+        out.writeInt(encoded.size());
+        for (EncodedItem item : encoded) {
+          out.writeInt(item.bytes().length);
+          out.write(item.bytes());
+        }
+      }
+      return upload.commit(MEDIA_TYPE);
+    }
+  }
+
+  public static Listing load(Descriptor blob, BlobSource blobs) throws IOException {
+    String what = "the file listing " + blob.digest();
+    try (DataInputStream in =
+        new DataInputStream(new BufferedInputStream(Codec.decompress(blobs.open(blob))))) {
+      boolean known = Arrays.equals(in.readNBytes(MAGIC.length), MAGIC);
+      List<EncodedItem> encoded = new ArrayList<>();
+      for (int left = known ? in.readInt() : 0; left > 0; left--) {
+        encoded.add(new EncodedItem(in.readNBytes(Math.max(0, in.readInt()))));
+      }
+      // The blob's digest is checked at its end, and damage is likelier than another version.
+      in.transferTo(OutputStream.nullOutputStream());
+      if (!known) {
+        throw new VarveException(
+            what + " is in a format that this Varve does not know; build with --no-cache");
+      }
+      return new Listing(encoded);
+    } catch (EOFException e) {
+      throw new DamagedArchiveException(what + " ends too soon", e);
+    }
+  }
+}

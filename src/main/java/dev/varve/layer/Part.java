@@ -1,0 +1,16 @@
+package dev.varve.layer;
+
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+
+/**
+ * One of the blobs that a layer is packed into, which is a layer in the image's own terms.
+ *
+ * @param slice the GPU target that its files serve; empty if every image needs them
+ * @param diffId the digest of its uncompressed tar
+ * @param tarSize the length of that tar
+ */
+public record Part(String slice, Descriptor blob, Digest diffId, long tarSize) {
+  /** The slice of everything that belongs to no target. */
+  public static final String COMMON = "";
+}
