@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# What the scripts need from the machine. Everything here writes to stderr.
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo --preserve-env=http_proxy,https_proxy,no_proxy "$@"
+  else
+    die "'$1' needs root, and sudo is not installed; run this as root"
+  fi
+}
+
+has() { if [[ $1 == /* ]]; then [[ -e $1 ]]; else command -v "$1" >/dev/null; fi; }
+
+install_packages() {
+  has apt-get || die "install these, or what your system calls them, and run this again: $*"
+  say "Installing $*"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One broken third-party source should not stop an install from the others.
+  as_root "${apt[@]}" update >&2 || true
+  as_root "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >&2
+}
+
+# need PROGRAM_OR_FILE[:PACKAGE]... installs the package of each one that is missing.
+need() {
+  local item missing=()
+  for item; do has "${item%%:*}" || missing+=("${item#*:}"); done
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+}
+
+has_jdk() {
+  [[ $("${JAVA_HOME:+$JAVA_HOME/bin/}javac" -version 2>&1) =~ javac\ ([0-9]+) ]] &&
+    ((BASH_REMATCH[1] >= 17))
+}
+
+need_jdk() {
+  if ! has_jdk; then
+    # The default JDK of Ubuntu 22.04 is 11, and Debian 13 has no 17.
+    if grep -qsE '^VERSION_CODENAME=(focal|jammy|bullseye)$' /etc/os-release; then
+      install_packages openjdk-17-jdk-headless
+    else
+      install_packages default-jdk-headless
+    fi
+    has_jdk || die "Varve needs JDK 17 or later; point JAVA_HOME to one"
+  fi
+  need mvn:maven
+}
+
+# Debian's docker.io conflicts with Docker's own packages, so apt would remove those.
+need_docker() {
+  if ! has dockerd; then
+    ! has docker || die "docker is installed without dockerd; install the daemon that belongs to it"
+    install_packages docker.io
+  fi
+  need docker:docker-cli
+}
+
+need_bootstrap() {
+  need mmdebstrap gpg:gnupg /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring
+}
+
+# The package starts a registry with no password on every interface, which nobody asked for.
+need_registry() {
+  has docker-registry && return
+  install_packages docker-registry
+  if [[ -d /run/systemd/system ]]; then as_root systemctl disable --now docker-registry >&2; fi
+}
+
+# A snapshot mirror serves expired Release files. Accept them only where the host's apt does.
+follow_apt_expiry() {
+  if has apt-config &&
+    [[ $(apt-config shell check Acquire::Check-Valid-Until/b) == "check='false'" ]]; then
+    export VARVE_ALLOW_EXPIRED=true
+  fi
+}
+
+dockerd_script=$checkout/src/main/resources/dev/varve/engine/dockerd.sh
+
+# start_engine DIR runs a dockerd with everything in DIR, and exports its DOCKER_HOST.
+start_engine() {
+  say "Starting a Docker engine in $1"
+  mkdir -p "$1"
+  as_root bash "$dockerd_script" start "$1" "$1/data" "$(id -g)"
+  use_engine "unix://$1/sock"
+}
+
+use_engine() {
+  unset DOCKER_CONTEXT DOCKER_TLS DOCKER_TLS_VERIFY DOCKER_CERT_PATH
+  export DOCKER_HOST=$1
+}
+
+stop_engine() {
+  [[ ! -d $1 ]] || as_root bash "$dockerd_script" stop "$1"
+}

@@ -1,0 +1,36 @@
+package dev.varve.engine;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A container that idles as root until it is given commands. Its image needs only {@code /bin/sh}.
+ *
+ * @param caches the folder of each named cache, which outlives the container
+ * @param devices host devices, or folders of them, such as {@code /dev/dri}
+ * @param binds the folder in the container for each folder of the engine's host
+ */
+public record ContainerSpec(
+    String image,
+    boolean network,
+    Map<String, String> caches,
+    List<String> devices,
+    List<String> tmpfs,
+    Map<String, String> binds) {
+
+  public ContainerSpec {
+    caches = Map.copyOf(caches);
+    devices = List.copyOf(devices);
+    tmpfs = List.copyOf(tmpfs);
+    binds = Map.copyOf(binds);
+  }
+
+  /** With no network and no mount. */
+  public static ContainerSpec of(String image) {
+    return new ContainerSpec(image, false, Map.of(), List.of(), List.of(), Map.of());
+  }
+
+  public ContainerSpec withNetwork() {
+    return new ContainerSpec(image, true, caches, devices, tmpfs, binds);
+  }
+}

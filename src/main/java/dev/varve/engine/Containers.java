@@ -1,0 +1,167 @@
+package dev.varve.engine;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Varve;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Predicate;
+
+/** Makes builder containers, and sees that none outlives its session. */
+final class Containers implements Closeable {
+  private static final String HOST_NAME = "varve";
+  // Engines default to anything from 1,024 to a billion, at which rpm spends minutes closing files.
+  private static final int OPEN_FILES = 16_384;
+
+  private final Api api;
+  private final Owner owner;
+  // Creations and removals share this lock; close() takes it alone, and so waits for them.
+  private final ReadWriteLock lock = new ReentrantReadWriteLock();
+  private volatile boolean closed;
+
+  Containers(Api api, Owner owner) {
+    this.api = api;
+    this.owner = owner;
+  }
+
+  Container start(ContainerSpec spec) throws IOException {
+    String id = create(describe(spec));
+    Container container = new Container(api, id, () -> whileOpen(() -> remove(id)));
+    try {
+      api.post("/containers/" + id + "/start");
+      return container;
+    } catch (IOException | RuntimeException e) {
+      try (container) {
+        throw e;
+      }
+    }
+  }
+
+  /** Removes the containers of this store's dead sessions, and counts them. */
+  int removeAbandoned(boolean dryRun) throws IOException {
+    return sweep(session -> !session.equals(owner.session()) && isDead(session), dryRun);
+  }
+
+  @Override
+  public void close() throws IOException {
+    lock.writeLock().lock();
+    try {
+      closed = true;
+      // The engine may have finished a killed build's last request after this session's first
+      // sweep.
+      sweep(session -> session.equals(owner.session()) || isDead(session), false);
+    } finally {
+      lock.writeLock().unlock();
+    }
+  }
+
+  private boolean isDead(String session) {
+    return !owner.sessionAlive().test(session);
+  }
+
+  private int sweep(Predicate<String> doomed, boolean dryRun) throws IOException {
+    int count = 0;
+    for (JsonNode container : api.get("/containers/json?all=true&" + owner.filter())) {
+      JsonNode session = container.path("Labels").path(Owner.SESSION_LABEL);
+      // One that somebody ran by hand from a builder image has the store's label only.
+      if (session.isTextual()
+          && doomed.test(session.asText())
+          && (dryRun || remove(container.path("Id").asText()))) {
+        count++;
+      }
+    }
+    return count;
+  }
+
+  private boolean remove(String id) throws IOException {
+    return api.delete("/containers/" + id + "?force=true&v=true");
+  }
+
+  private String create(ObjectNode description) throws IOException {
+    return whileOpen(() -> api.post("/containers/create", description).path("Id").asText())
+        .orElseThrow(() -> new InterruptedIOException("the build is ending"));
+  }
+
+  /** The engine finishes an abandoned request all the same, so these are always seen through. */
+  private <T> Optional<T> whileOpen(Uninterrupted.Task<T> request) throws IOException {
+    lock.readLock().lock();
+    try {
+      return closed ? Optional.empty() : Optional.of(Uninterrupted.run(request));
+    } finally {
+      lock.readLock().unlock();
+    }
+  }
+
+  private ObjectNode describe(ContainerSpec spec) throws IOException {
+    ObjectNode container =
+        Json.object()
+            .put("Image", spec.image())
+            .put("Hostname", HOST_NAME)
+            .put("User", "0:0")
+            .put("WorkingDir", "/")
+            .put("OpenStdin", true)
+            .put("StopSignal", "SIGKILL");
+    container.putArray("Entrypoint").add("/bin/sh").add("-c");
+    container.putArray("Cmd").add(Varve.resource(Containers.class, "idle.sh"));
+    container.putObject("Healthcheck").putArray("Test").add("NONE");
+    container
+        .putObject("Labels")
+        .put(Owner.STORE_LABEL, owner.store())
+        .put(Owner.SESSION_LABEL, owner.session());
+
+    ObjectNode host = container.putObject("HostConfig").put("NetworkMode", network(spec));
+    host.putArray("ExtraHosts").add(HOST_NAME + ":127.0.0.1");
+    host.putObject("LogConfig").put("Type", "none");
+    host.putArray("Ulimits")
+        .add(Json.object().put("Name", "nofile").put("Soft", OPEN_FILES).put("Hard", OPEN_FILES));
+    ObjectNode tmpfs = host.putObject("Tmpfs");
+    spec.tmpfs().forEach(folder -> tmpfs.put(folder, "exec"));
+    ArrayNode devices = host.putArray("Devices");
+    for (String device : spec.devices()) {
+      devices
+          .addObject()
+          .put("PathOnHost", device)
+          .put("PathInContainer", device)
+          .put("CgroupPermissions", "rwm");
+    }
+    ArrayNode mounts = host.putArray("Mounts");
+    spec.binds().forEach((source, target) -> mounts.add(mount("bind", source, target)));
+    for (Map.Entry<String, String> cache : spec.caches().entrySet()) {
+      ObjectNode mount = mount("volume", volume(cache.getKey()), cache.getValue());
+      mounts.add(mount.set("VolumeOptions", Json.object().put("NoCopy", true)));
+    }
+    return container;
+  }
+
+  /** On the host's network a step reaches mirrors and proxies that listen on loopback. */
+  private String network(ContainerSpec spec) throws IOException {
+    if (!spec.network()) {
+      return "none";
+    }
+    return api.endpoint().isLocal()
+            || !api.get("/networks").findValuesAsText("Driver").contains("bridge")
+        ? "host"
+        : "default";
+  }
+
+  private String volume(String cache) throws IOException {
+    String name = "varve-" + owner.shortStore() + "-" + Digest.of(cache).brief();
+    Object labels = Map.of(Owner.STORE_LABEL, owner.store(), "dev.varve.cache", cache);
+    if (api.find("/volumes/" + name).isEmpty()) {
+      api.post("/volumes/create", Map.of("Name", name, "Labels", labels));
+    }
+    return name;
+  }
+
+  private static ObjectNode mount(String type, String source, String target) {
+    return Json.object().put("Type", type).put("Source", source).put("Target", target);
+  }
+}

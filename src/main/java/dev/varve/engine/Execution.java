@@ -1,0 +1,135 @@
+package dev.varve.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.Varve;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** A running command, read as its standard output. See exec.sh for the marker that ends it. */
+final class Execution extends InputStream {
+  private static final String SCRIPT = Varve.resource(Execution.class, "exec.sh");
+
+  private final Api api;
+  private final String id;
+  private final InputStream frames;
+  private final byte[] marker;
+  private final byte[] window = new byte[64 << 10];
+  // window[start, certain) is output; window[certain, end) may be the beginning of the marker.
+  private int start;
+  private int certain;
+  private int end;
+  private boolean complete;
+  private boolean ended;
+
+  private Execution(Api api, String id, InputStream frames, byte[] marker) {
+    this.api = api;
+    this.id = id;
+    this.frames = frames;
+    this.marker = marker;
+  }
+
+  static Execution start(Api api, String container, Command command, OutputStream stderr)
+      throws IOException {
+    // It begins with a control character, so that no text in a live log is held back.
+    String marker = "\036" + UUID.randomUUID();
+    List<String> line = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "sh", marker));
+    line.add(command.folder());
+    line.addAll(command.arguments());
+    Object request =
+        Map.of(
+            "Cmd", line, "Env", command.assignments(), "AttachStdout", true, "AttachStderr", true);
+    String id = api.post("/containers/" + container + "/exec", request).path("Id").asText();
+    InputStream reply = api.open("/exec/" + id + "/start", Map.of("Detach", false, "Tty", false));
+    return new Execution(api, id, new Frames(reply, stderr), marker.getBytes(UTF_8));
+  }
+
+  /** How the command ended, once its output has been read to the end. */
+  int exitCode() throws IOException {
+    // The output may close a moment before the engine records the exit.
+    for (long pause = 1; pause < 10_000; pause *= 2) {
+      JsonNode state = api.get("/exec/" + id + "/json");
+      if (!state.path("Running").asBoolean()) {
+        int code = state.path("ExitCode").asInt();
+        if (code != 0 || complete) {
+          return code;
+        }
+        break;
+      }
+      try {
+        Thread.sleep(pause);
+      } catch (InterruptedException e) {
+        throw Exchange.interrupted();
+      }
+    }
+    throw new EOFException("the engine at " + api.endpoint() + " broke off a command's output");
+  }
+
+  @Override
+  public int read() throws IOException {
+    byte[] one = new byte[1];
+    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+  }
+
+  @Override
+  public int read(byte[] buffer, int offset, int length) throws IOException {
+    while (start == certain && length > 0) {
+      if (ended) {
+        return -1;
+      }
+      fill();
+    }
+    int count = Math.min(length, certain - start);
+    System.arraycopy(window, start, buffer, offset, count);
+    start += count;
+    return count;
+  }
+
+  @Override
+  public void close() throws IOException {
+    frames.close();
+  }
+
+  private void fill() throws IOException {
+    if (complete) {
+      // Only padding is left here, but standard error may still be on its way.
+      frames.transferTo(OutputStream.nullOutputStream());
+      ended = true;
+      return;
+    }
+    end -= certain;
+    System.arraycopy(window, certain, window, 0, end);
+    start = 0;
+    certain = 0;
+    int count = frames.read(window, end, window.length - end);
+    if (count < 0) {
+      certain = end;
+      ended = true;
+      return;
+    }
+    end += count;
+    certain = findMarker();
+    complete = end - certain >= marker.length;
+  }
+
+  private int findMarker() {
+    byte first = marker[0];
+    for (int at = 0; at < end; at++) {
+      if (window[at] == first) {
+        int length = Math.min(marker.length, end - at);
+        if (Arrays.equals(window, at, at + length, marker, 0, length)) {
+          return at;
+        }
+      }
+    }
+    return end;
+  }
+}

@@ -1,0 +1,224 @@
+package dev.varve.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import dev.varve.Content;
+import dev.varve.VarveException;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Puts images into the engine, sending as little as it can. */
+final class Images {
+  private static final String BUILDERS = "localhost/varve-builder";
+
+  private final Api api;
+  private final Owner owner;
+  private final Map<String, List<Digest>> chainsOfImage = new ConcurrentHashMap<>();
+  private final Set<Digest> loadedChains = ConcurrentHashMap.newKeySet();
+  private final Map<Digest, Lock> sending = new ConcurrentHashMap<>();
+
+  Images(Api api, Owner owner) {
+    this.api = api;
+    this.owner = owner;
+  }
+
+  Optional<Digest> id(String name) throws IOException {
+    return inspect(name).map(image -> Digest.parse(image.path("Id").asText()));
+  }
+
+  String stack(List<EngineLayer> layers) throws IOException {
+    if (layers.isEmpty()) {
+      throw new VarveException("a step cannot run on a base that has no layer, and so no shell");
+    }
+    List<Digest> chains = chains(layers.stream().map(EngineLayer::diffId).toList());
+    String name = BUILDERS + ":" + owner.shortStore() + "-" + chains.get(chains.size() - 1).hex();
+    Optional<Digest> id = id(name);
+    if (id.isEmpty() || isSending(chains)) {
+      loadMissing(builder(layers), List.of(name));
+      id = id(name);
+    }
+    return id.orElseThrow(() -> new IOException("the engine lost the image " + name)).toString();
+  }
+
+  void load(Image image, List<String> names) throws IOException {
+    String driver = api.get("/info").path("DriverStatus").toString();
+    if (driver.contains("io.containerd.snapshotter") || image.manifest().layers().isEmpty()) {
+      // That store runs an image from its snapshots, but saves and pushes it from its blobs.
+      send(image, names, 0);
+    } else {
+      loadMissing(image, names);
+    }
+  }
+
+  /** Removes this store's builder images, unless a container uses them, and counts them. */
+  int removeBuilders(boolean dryRun) throws IOException {
+    int count = 0;
+    for (JsonNode image : api.get("/images/json?" + owner.filter())) {
+      // An image that somebody named is theirs, though it has inherited the label.
+      boolean adopted =
+          image
+              .path("RepoTags")
+              .valueStream()
+              .map(JsonNode::asText)
+              .anyMatch(tag -> !tag.startsWith(BUILDERS + ":") && !tag.equals("<none>:<none>"));
+      if (!adopted && (dryRun || api.delete("/images/" + image.path("Id").asText()))) {
+        count++;
+      }
+    }
+    loadedChains.clear();
+    return count;
+  }
+
+  /** The containerd store names an image before it has unpacked it. */
+  private boolean isSending(List<Digest> chains) {
+    return !loadedChains.contains(chains.get(chains.size() - 1))
+        && chains.stream().anyMatch(sending::containsKey);
+  }
+
+  /**
+   * Calls that lack the same layer queue up behind it, and find it there when their turn comes.
+   * Others load side by side.
+   */
+  private void loadMissing(Image image, List<String> names) throws IOException {
+    List<Digest> chains = chains(image.config().diffIds());
+    Set<Digest> listed = listChains();
+    while (true) {
+      int held = held(chains, listed);
+      Digest awaited = chains.get(Math.min(held, chains.size() - 1));
+      Lock lock = sending.computeIfAbsent(awaited, chain -> new ReentrantLock());
+      try {
+        lock.lockInterruptibly();
+      } catch (InterruptedException e) {
+        throw Exchange.interrupted();
+      }
+      try {
+        if (held(chains, listed) == held) {
+          sendOrResend(image, names, held);
+          return;
+        }
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  private int held(List<Digest> chains, Set<Digest> listed) {
+    return (int)
+        chains.stream().takeWhile(id -> listed.contains(id) || loadedChains.contains(id)).count();
+  }
+
+  private void sendOrResend(Image image, List<String> names, int held) throws IOException {
+    try {
+      send(image, names, held);
+    } catch (EngineException e) {
+      if (held == 0) {
+        throw e;
+      }
+      // The layers were pruned meanwhile, or listed but never unpacked.
+      send(image, names, 0);
+    }
+  }
+
+  private void send(Image image, List<String> names, int held) throws IOException {
+    Content archive = new LoadArchive(image, names, held, api.readsZstd());
+    String reply = api.upload(Method.POST, "/images/load?quiet=true", archive);
+    for (String line : reply.lines().filter(text -> !text.isBlank()).toList()) {
+      JsonNode message =
+          line.startsWith("{")
+              ? Json.read(line.getBytes(UTF_8), JsonNode.class, "the engine's reply")
+              : Json.object().put("stream", line);
+      String text = message.path("error").asText(message.path("stream").asText()).strip();
+      // The containerd store reports a failed unpack as a line of progress, and keeps the image.
+      boolean halfLoaded = text.contains("Error unpacking image");
+      if (halfLoaded) {
+        for (String name : names) {
+          api.delete("/images/" + Api.escape(name));
+        }
+      }
+      if (halfLoaded || message.has("error")) {
+        throw new EngineException(
+            500, "the engine at " + api.endpoint() + " could not load an image: " + text);
+      }
+    }
+    loadedChains.addAll(chains(image.config().diffIds()));
+  }
+
+  private Set<Digest> listChains() throws IOException {
+    Set<Digest> chains = new HashSet<>();
+    for (JsonNode image : api.get("/images/json")) {
+      String id = image.path("Id").asText();
+      List<Digest> known = chainsOfImage.get(id);
+      if (known == null) {
+        known = inspectChains(id);
+        chainsOfImage.put(id, known);
+      }
+      chains.addAll(known);
+    }
+    return chains;
+  }
+
+  private List<Digest> inspectChains(String id) throws IOException {
+    try {
+      JsonNode layers = api.get("/images/" + id + "/json").at("/RootFS/Layers");
+      return chains(layers.valueStream().map(layer -> Digest.parse(layer.asText())).toList());
+    } catch (EngineException e) {
+      // Somebody else's image, just removed or damaged, is no reason to fail a build.
+      return List.of();
+    }
+  }
+
+  private Optional<JsonNode> inspect(String name) throws IOException {
+    return api.find("/images/" + Api.escape(name) + "/json");
+  }
+
+  /** The layers alone, without their base's volumes, user, entrypoint or environment. */
+  private Image builder(List<EngineLayer> layers) {
+    ObjectNode settings = Json.object();
+    settings.putObject("Labels").put(Owner.STORE_LABEL, owner.store());
+    ImageConfig config = ImageConfig.empty(Platform.LINUX_AMD64).withSettings(settings);
+    List<Descriptor> blobs = new ArrayList<>();
+    Map<Digest, BlobSource> sources = new HashMap<>();
+    for (EngineLayer layer : layers) {
+      Descriptor blob = layer.blob();
+      config = config.withLayer(layer.diffId(), "varve");
+      blobs.add(Descriptor.of(MediaTypes.ociLayer(blob.mediaType()), blob.digest(), blob.size()));
+      sources.put(blob.digest(), ignored -> layer.source().open(blob));
+    }
+    return new Image(
+        Manifest.image(config.descriptor(), blobs),
+        config,
+        blob -> requireNonNull(sources.get(blob.digest())).open(blob));
+  }
+
+  /** OCI's chain IDs: an engine holds a layer only together with all those below it. */
+  private static List<Digest> chains(List<Digest> diffIds) {
+    List<Digest> chains = new ArrayList<>();
+    for (Digest diffId : diffIds) {
+      chains.add(
+          chains.isEmpty() ? diffId : Digest.of(chains.get(chains.size() - 1) + " " + diffId));
+    }
+    return chains;
+  }
+}

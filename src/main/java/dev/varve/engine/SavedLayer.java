@@ -1,0 +1,59 @@
+package dev.varve.engine;
+
+import dev.varve.VarveException;
+import dev.varve.layer.Codec;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.TarReader;
+import dev.varve.oci.Digest;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * Picks one layer out of {@code docker save}, by content, since each engine names files its way.
+ */
+final class SavedLayer implements EntrySink {
+  private final Digest diffId;
+  private final Path spool;
+  private boolean found;
+
+  private SavedLayer(Digest diffId, Path spool) {
+    this.diffId = diffId;
+    this.spool = spool;
+  }
+
+  static void read(InputStream saved, Digest diffId, Path scratch, EntrySink sink)
+      throws IOException {
+    SavedLayer layer = new SavedLayer(diffId, Files.createTempFile(scratch, "layer", null));
+    try {
+      TarReader.readPlain(saved, layer);
+      if (!layer.found) {
+        throw new VarveException("the engine saved an image without its layer " + diffId);
+      }
+      try (InputStream tar = layer.open()) {
+        TarReader.read(tar, sink);
+      }
+    } finally {
+      Files.delete(layer.spool);
+    }
+  }
+
+  @Override
+  public void add(Entry entry, InputStream body) throws IOException {
+    if (!found && entry.type() == Entry.Type.FILE) {
+      try (OutputStream out = Files.newOutputStream(spool)) {
+        body.transferTo(out);
+      }
+      try (InputStream tar = open()) {
+        found = Digest.of(tar).equals(diffId);
+      }
+    }
+  }
+
+  private InputStream open() throws IOException {
+    return Codec.decompress(Files.newInputStream(spool));
+  }
+}

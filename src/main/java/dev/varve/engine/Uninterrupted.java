@@ -1,0 +1,34 @@
+package dev.varve.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+
+/** Runs clean-up to its end, even for a caller that is interrupted. The caller keeps its flag. */
+final class Uninterrupted {
+  @FunctionalInterface
+  interface Task<T> {
+    T run() throws IOException;
+  }
+
+  private Uninterrupted() {}
+
+  static <T> T run(Task<T> task) throws IOException {
+    FutureTask<T> future = new FutureTask<>(task::run);
+    Thread thread = new Thread(future, "engine-uninterrupted");
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      return Uninterruptibles.getUninterruptibly(future);
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      Throwables.throwIfInstanceOf(cause, IOException.class);
+      Throwables.throwIfUnchecked(cause);
+      throw new IOException(cause);
+    }
+  }
+}
