@@ -68,6 +68,7 @@ need_docker() {
 
 need_bootstrap() {
   need mmdebstrap gpg:gnupg /usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring
+  ((EUID == 0)) || need newuidmap:uidmap
 }
 
 # The package starts a registry with no password on every interface, which nobody asked for.
@@ -79,7 +80,7 @@ need_registry() {
 
 # A snapshot mirror serves expired Release files. Accept them only where the host's apt does.
 follow_apt_expiry() {
-  if has apt-config &&
+  if [[ ! -v VARVE_ALLOW_EXPIRED ]] && has apt-config &&
     [[ $(apt-config shell check Acquire::Check-Valid-Until/b) == "check='false'" ]]; then
     export VARVE_ALLOW_EXPIRED=true
   fi

@@ -37,7 +37,7 @@ final class Images {
   private final Owner owner;
   private final Map<String, List<Digest>> chainsOfImage = new ConcurrentHashMap<>();
   private final Set<Digest> loadedChains = ConcurrentHashMap.newKeySet();
-  private final Map<Digest, Lock> sending = new ConcurrentHashMap<>();
+  private final Map<Digest, ReentrantLock> sending = new ConcurrentHashMap<>();
 
   Images(Api api, Owner owner) {
     this.api = api;
@@ -94,7 +94,7 @@ final class Images {
   /** The containerd store names an image before it has unpacked it. */
   private boolean isSending(List<Digest> chains) {
     return !loadedChains.contains(chains.get(chains.size() - 1))
-        && chains.stream().anyMatch(sending::containsKey);
+        && chains.stream().map(sending::get).anyMatch(lock -> lock != null && lock.isLocked());
   }
 
   /**
