@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** How this machine reaches others. None of it may affect a key, a lock or a layer. */
 public final class Network {
+  static {
+    // Unless told so before it loads, the JDK's client opens a tunnel without the proxy's password.
+    System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
+  }
+
   private final Mirrors mirrors;
   private final Proxies proxies;
   private final Authorities authorities;
@@ -85,10 +90,6 @@ public final class Network {
   /** A client that follows no redirect; {@link Http} does, and minds the credentials. */
   public synchronized HttpClient http() {
     if (http == null) {
-      if (!proxies.variables().isEmpty()) {
-        // Unless told so, the JDK withholds a proxy's password when it asks for a tunnel.
-        System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
-      }
       http =
           HttpClient.newBuilder()
               // Parallel downloads are faster on a connection each than multiplexed on one.
