@@ -6,6 +6,11 @@ import java.util.Optional;
 
 /** Where an image's lowest layers come from. Paths are absolute. */
 public sealed interface Base {
+  /** Reads a base from one line of text, whose paths are relative to {@code folder}. */
+  static Base parse(String text, Path folder) {
+    return BaseReader.parse(text, folder);
+  }
+
   record Registry(String reference) implements Base {}
 
   record Daemon(String reference) implements Base {}

@@ -1,0 +1,80 @@
+package dev.varve.recipe;
+
+import dev.varve.InputException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads a base from an image file's mapping, or from one line of text. */
+final class BaseReader {
+  private static final List<String> MAIN = List.of("main");
+  private static final Pattern REFERENCE = Pattern.compile("[\\w\\[][\\w.:/@\\[\\]-]*");
+
+  private BaseReader() {}
+
+  static Base read(Table base) {
+    if (Stream.of("image", "rootfs", "bootstrap").flatMap(key -> base.text(key).stream()).count()
+        != 1) {
+      throw base.error("a base is one of: a reference, {rootfs: FILE} or {bootstrap: SUITE}");
+    }
+    if (base.text("bootstrap").isPresent()) {
+      List<String> components = base.texts("components").stream().map(BaseReader::name).toList();
+      return new Base.Bootstrap(
+          name(base.required("bootstrap")), components.isEmpty() ? MAIN : components);
+    }
+    if (base.has("components")) {
+      throw base.error("'components' goes only with 'bootstrap'");
+    }
+    Text line =
+        base.text("rootfs")
+            .map(file -> file.with("rootfs:" + file.text()))
+            .orElseGet(() -> base.required("image"));
+    return read(line);
+  }
+
+  static Base read(Text line) {
+    return line.parse(text -> parse(text, line.origin().folder()));
+  }
+
+  static Base parse(String text, Path folder) {
+    String[] parts = text.split(":", 2);
+    String rest = parts.length == 2 ? parts[1] : "";
+    return switch (rest.isEmpty() ? "" : parts[0]) {
+      case "docker-daemon" -> new Base.Daemon(reference(rest));
+      case "docker-archive" -> new Base.Archive(path(rest, folder));
+      case "rootfs" -> new Base.Rootfs(path(rest, folder));
+      case "bootstrap" -> new Base.Bootstrap(reference(rest), MAIN);
+      case "oci" -> layout(rest, folder);
+      default -> new Base.Registry(reference(text.replaceFirst("^docker://", "")));
+    };
+  }
+
+  /** A folder's name may hold a colon, so one that exists is taken whole. */
+  private static Base layout(String text, Path folder) {
+    int colon = text.indexOf(':');
+    return colon < 0 || Files.isDirectory(path(text, folder))
+        ? new Base.Layout(path(text, folder), Optional.empty())
+        : new Base.Layout(
+            path(text.substring(0, colon), folder), Optional.of(text.substring(colon + 1)));
+  }
+
+  private static String reference(String text) {
+    if (!REFERENCE.matcher(text).matches() || text.contains("://")) {
+      throw new InputException(
+          "'%s' is not an image; write REGISTRY/NAME:TAG, docker-daemon:NAME:TAG, oci:DIR[:TAG], docker-archive:FILE, rootfs:FILE or bootstrap:SUITE"
+              .formatted(text));
+    }
+    return text;
+  }
+
+  private static String name(Text text) {
+    return text.matching(Grammar.NAME, Grammar.A_NAME);
+  }
+
+  private static Path path(String text, Path folder) {
+    return folder.resolve(text).toAbsolutePath().normalize();
+  }
+}

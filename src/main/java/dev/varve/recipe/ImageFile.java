@@ -1,0 +1,160 @@
+package dev.varve.recipe;
+
+import dev.varve.InputException;
+import dev.varve.rocm.Targets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * An image file, read and checked as far as that can be done without knowing the base's system.
+ * {@link #resolve} does the rest.
+ */
+public final class ImageFile {
+  private static final Pattern VARIABLE_IN_PATH = Pattern.compile("(^|:)\\$\\{?[A-Za-z_]");
+
+  private final Path path;
+  private final ImageDocument document;
+  private final List<Assignment> assignments;
+  private final Map<String, String> parameters;
+  private final Scope scope;
+  private final Base base;
+  private final Optional<Os> system;
+  private final Targets targets;
+
+  private ImageFile(Path path, ImageDocument document, Overrides overrides) {
+    this.path = path;
+    this.document = document;
+    this.assignments = overrides.sets().stream().map(Assignment::parse).toList();
+
+    Table keys = document.keys();
+    Parameters declared =
+        new Parameters(
+            keys.tableOrEmpty("parameters"),
+            Table.empty(keys.origin()),
+            assignments.stream().filter(set -> set.layer().isEmpty()).toList());
+    this.scope = declared.bind(Scope.EMPTY, keys.origin());
+    this.parameters = declared.values(scope);
+    this.base =
+        option("--base", overrides.base()).map(BaseReader::read).orElseGet(this::writtenBase);
+    this.system = bootstrapped(base).or(this::writtenSystem);
+    this.targets =
+        option("--targets", overrides.targets())
+            .map(Functions::targets)
+            .orElseGet(() -> writtenTargets("targets"));
+  }
+
+  public static ImageFile read(Path file, Overrides overrides) throws IOException {
+    if (!Files.exists(file) || Files.isDirectory(file)) {
+      throw new InputException(
+          file
+              + ": expected an image file, found "
+              + (Files.exists(file) ? "a folder" : "no such file"));
+    }
+    return new ImageFile(file, ImageDocument.read(file), overrides);
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** The file's name without its extension. */
+  public String name() {
+    return path.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
+  }
+
+  public Base base() {
+    return base;
+  }
+
+  /** The base's system, as far as the file tells it. */
+  public Optional<Os> system() {
+    return system;
+  }
+
+  /** Works out the layers for a system. Without one, whatever depends on it is an error. */
+  public Recipe resolve(Optional<Os> os) {
+    Scope image = scope.withSystem(os).with("targets", use -> Items.of(targets.names(), use));
+    Set<String> warnings = new LinkedHashSet<>();
+    Instances spelling = new Instances(image, parameters, assignments, warnings::add);
+    List<Instance> instances =
+        document.layers().values().stream().flatMap(layer -> spelling.of(layer).stream()).toList();
+    checkAssignedLayers(instances);
+
+    NeedsReader needs = new NeedsReader(instances, document.layers().keySet());
+    List<Layer> layers =
+        instances.stream()
+            .map(layer -> LayerReader.read(layer, needs.read(layer), targets))
+            .toList();
+    Settings settings =
+        SettingsReader.read(
+            Grammar.IMAGE.expand(document.keys().without("parameters", "base"), image));
+    warnOfVariables(settings, warnings);
+    layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
+    return new Recipe(
+        name(), targets, writtenTargets("keep-targets"), settings, layers, List.copyOf(warnings));
+  }
+
+  private void checkAssignedLayers(List<Instance> instances) {
+    Set<String> known = new LinkedHashSet<>(document.layers().keySet());
+    instances.forEach(layer -> known.add(layer.name()));
+    for (Assignment assignment : assignments) {
+      Optional<String> unknown = assignment.layer().filter(name -> !known.contains(name));
+      if (unknown.isPresent()) {
+        throw assignment
+            .value()
+            .error("unknown layer '" + unknown.get() + "'" + Spelling.hint(unknown.get(), known));
+      }
+    }
+  }
+
+  private static void warnOfVariables(Settings settings, Set<String> warnings) {
+    settings
+        .env()
+        .forEach(
+            (name, value) -> {
+              if (VARIABLE_IN_PATH.matcher(value).find()) {
+                warnings.add(
+                    "%s is set to '%s' literally: variables in 'env' are not expanded"
+                        .formatted(name, value));
+              }
+            });
+  }
+
+  private Base writtenBase() {
+    Table keys = document.keys();
+    Table written =
+        keys.table("base")
+            .orElseThrow(
+                () -> keys.error("an image file needs 'base', such as 'base: ubuntu:24.04'"));
+    return BaseReader.read(Grammar.BASE.expand(written, scope));
+  }
+
+  private Optional<Os> writtenSystem() {
+    return written("system").filter(Value::holds).map(name -> name.single().parse(Os::named));
+  }
+
+  private Targets writtenTargets(String key) {
+    return written(key).map(Functions::targets).orElse(Targets.NONE);
+  }
+
+  private Optional<Value> written(String key) {
+    return document.keys().get(key).map(value -> ScalarShape.TEXT_OR_LIST.expand(value, scope));
+  }
+
+  private static Optional<Os> bootstrapped(Base base) {
+    return base instanceof Base.Bootstrap bootstrap
+        ? Os.ofCodename(bootstrap.suite())
+        : Optional.empty();
+  }
+
+  private static Optional<Text> option(String name, Optional<String> value) {
+    return value.map(text -> new Text(text, Origin.ofOption(name)));
+  }
+}

@@ -1,0 +1,112 @@
+package dev.varve.recipe;
+
+import dev.varve.VarveException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/** A scalar, and the ways to read one. */
+record Text(String text, Origin origin) implements Value {
+  private static final Set<String> YES = Set.of("true", "yes", "on");
+  private static final Set<String> NO = Set.of("false", "no", "off");
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,9}");
+
+  @Override
+  public List<Text> texts() {
+    return text.isEmpty() ? List.of() : List.of(this);
+  }
+
+  @Override
+  public Text single() {
+    return this;
+  }
+
+  @Override
+  public boolean holds() {
+    return !text.isEmpty() && !NO.contains(text.toLowerCase(Locale.ROOT));
+  }
+
+  Text with(String other) {
+    return new Text(other, origin);
+  }
+
+  boolean flag() {
+    String word = text.toLowerCase(Locale.ROOT);
+    if (!YES.contains(word) && !NO.contains(word)) {
+      throw error("expected true or false, found '" + text + "'");
+    }
+    return YES.contains(word);
+  }
+
+  int number() {
+    return Integer.parseInt(matching(NUMBER, "a whole number"));
+  }
+
+  String matching(Pattern pattern, String expected) {
+    if (!pattern.matcher(text).matches()) {
+      throw error("expected " + expected + ", found '" + text + "'");
+    }
+    return text;
+  }
+
+  String oneOf(List<String> choices) {
+    if (!choices.contains(text)) {
+      throw error("'" + text + "' is not a choice here" + Spelling.hint(text, choices));
+    }
+    return text;
+  }
+
+  /** Applies another package's parser, and gives its errors this value's place. */
+  <T> T parse(Function<String, T> parser) {
+    try {
+      return parser.apply(text);
+    } catch (VarveException | InvalidPathException e) {
+      throw error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** A path on the host, which must exist. */
+  Path hostPath() {
+    Path path = parse(origin.folder()::resolve).normalize();
+    if (!Files.exists(path)) {
+      String hint = text.contains("\\") ? "; separate folders with '/'" : "";
+      throw error("'" + text + "' does not exist; looked for " + path + hint);
+    }
+    return path;
+  }
+
+  Path hostFile() {
+    Path path = hostPath();
+    if (!Files.isRegularFile(path)) {
+      throw error("expected a file, but " + path + " is not one");
+    }
+    return path;
+  }
+
+  /** An absolute path in the container. */
+  String absolutePath() {
+    if (!text.startsWith("/")) {
+      throw error("expected an absolute path, found '" + text + "'");
+    }
+    return text;
+  }
+
+  /** A path relative to {@code /src} that stays inside it; empty for {@code /src} itself. */
+  String sourcePath() {
+    String relative = text.replaceFirst("^/src(/+|$)", "");
+    List<String> parts =
+        Pattern.compile("/")
+            .splitAsStream(relative)
+            .filter(part -> !part.isEmpty() && !part.equals("."))
+            .toList();
+    if (relative.startsWith("/") || parts.contains("..")) {
+      throw error("'" + text + "' leaves /src; write a relative path without '..'");
+    }
+    return String.join("/", parts);
+  }
+}
