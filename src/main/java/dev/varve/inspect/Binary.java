@@ -1,0 +1,20 @@
+package dev.varve.inspect;
+
+import dev.varve.rocm.DeviceCode;
+import dev.varve.rocm.Elf;
+import dev.varve.rocm.MalformedException;
+import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
+import java.util.Optional;
+
+/** What an ELF file or a static library holds for GPUs, and asks of the dynamic loader. */
+record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
+  static Binary read(SeekableByteChannel file) throws IOException {
+    DeviceCode.Finding code = DeviceCode.read(file);
+    try {
+      return new Binary(code, Elf.read(file));
+    } catch (MalformedException e) {
+      return new Binary(new DeviceCode.Unknown(String.valueOf(e.getMessage())), Optional.empty());
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.varve.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import dev.varve.layer.Name;
+import dev.varve.layer.Tree;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/** An image as a container sees it: its scanned layers, laid over each other. */
+final class Contents {
+  private final Tree tree = new Tree();
+  private final SortedMap<Name, Binary> binaries;
+  private final SortedMap<Name, Path> documents;
+  private final Map<Name, Optional<Name>> folders = new HashMap<>();
+
+  /** Lays {@code scans} over each other; the lowest is the image's layer {@code first}. */
+  Contents(List<LayerScanner.Scan> scans, int first) {
+    for (int i = 0; i < scans.size(); i++) {
+      tree.apply(scans.get(i).listing(), first + i);
+    }
+    binaries = visible(scans, first, LayerScanner.Scan::binaries);
+    documents = visible(scans, first, LayerScanner.Scan::documents);
+  }
+
+  private <T> SortedMap<Name, T> visible(
+      List<LayerScanner.Scan> scans, int first, Function<LayerScanner.Scan, Map<Name, T>> part) {
+    SortedMap<Name, T> visible = new TreeMap<>();
+    for (int i = 0; i < scans.size(); i++) {
+      for (Map.Entry<Name, T> found : part.apply(scans.get(i)).entrySet()) {
+        Name name = locate(found.getKey());
+        Tree.Node node = tree.nodes().get(name);
+        if (node != null && node.layer() == first + i) {
+          visible.put(name, found.getValue());
+        }
+      }
+    }
+    return visible;
+  }
+
+  SortedMap<Name, Tree.Node> nodes() {
+    return tree.nodes();
+  }
+
+  SortedMap<Name, Binary> binaries() {
+    return binaries;
+  }
+
+  SortedMap<Name, Path> documents() {
+    return documents;
+  }
+
+  /** Where a name leads once every symlink is followed, if anywhere. */
+  Optional<Name> resolve(Name name) {
+    return tree.resolve(locate(name));
+  }
+
+  /** The name of an entry in the tree: its folder's symlinks are followed, and its own is not. */
+  Name locate(Name name) {
+    return folders
+        .computeIfAbsent(name.parent(), tree::resolve)
+        .map(folder -> folder.resolve(name.last()))
+        .orElse(name);
+  }
+
+  /** Reads a path from the root. As in the kernel, {@code ..} leaves where a symlink led to. */
+  Name parse(String path) {
+    Name at = Name.ROOT;
+    for (String component : Splitter.on('/').split(path.replace('\0', '?'))) {
+      at =
+          component.equals("..") ? resolve(at).orElse(at).parent() : at.resolve(Name.of(component));
+    }
+    return at;
+  }
+
+  /** The bytes of a document, following symlinks. */
+  Optional<byte[]> bytes(Name name) throws IOException {
+    Path copy = resolve(name).map(documents::get).orElse(null);
+    return copy == null ? Optional.empty() : Optional.of(Files.readAllBytes(copy));
+  }
+
+  /** The lines of a document; none if it is missing. */
+  List<String> lines(Name name) throws IOException {
+    return bytes(name).map(bytes -> new String(bytes, UTF_8).lines().toList()).orElse(List.of());
+  }
+}

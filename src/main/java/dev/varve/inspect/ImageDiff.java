@@ -1,0 +1,80 @@
+package dev.varve.inspect;
+
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a second image differs from a first.
+ *
+ * @param identical whether they have one configuration, and so the same layers, however compressed
+ * @param layers the layers whose bytes differ, by their diff IDs; this alone shows a difference in
+ *     times or in files that a later layer hides
+ */
+public record ImageDiff(
+    boolean identical,
+    List<Change> configuration,
+    List<Change> layers,
+    List<Change> packages,
+    List<FileChange> files) {
+
+  /** A named value; a side that lacks it is null. */
+  public record Change(String name, @Nullable String before, @Nullable String after) {}
+
+  /** What happened to a path. */
+  public enum Kind {
+    ADDED,
+    REMOVED,
+    CHANGED
+  }
+
+  /**
+   * One path.
+   *
+   * @param layer the layer that supplies it in the second image, or else in the first
+   * @param aspects what changed: type, content, target, mode, owner, xattrs or device
+   */
+  public record FileChange(
+      String path, Kind kind, String layer, List<Change> aspects, long sizeChange) {}
+
+  public static ImageDiff of(Image a, Image b) throws IOException {
+    return of(a, b, LayerScanner.temporaryFolder());
+  }
+
+  /** Compares two images; {@code scratch} holds their package databases meanwhile. */
+  public static ImageDiff of(Image a, Image b, Path scratch) throws IOException {
+    List<Change> configuration = Changes.configuration(a.config(), b.config());
+    if (a.config().diffIds().equals(b.config().diffIds())) {
+      return new ImageDiff(configuration.isEmpty(), configuration, List.of(), List.of(), List.of());
+    }
+    try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES)) {
+      int first = sharedLayers(a, b);
+      // Layers that cover the same paths hide the same of what is below, so that need not be read.
+      if (!Changes.coverAlike(scanner.scan(a, first), scanner.scan(b, first))) {
+        first = 0;
+      }
+      Contents before = new Contents(scanner.scan(a, first), first);
+      Contents after = new Contents(scanner.scan(b, first), first);
+      return new ImageDiff(
+          false,
+          configuration,
+          Changes.layers(a, b),
+          Changes.packages(new InstalledPackages(before), new InstalledPackages(after)),
+          Changes.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
+    }
+  }
+
+  private static int sharedLayers(Image a, Image b) {
+    List<Digest> left = a.config().diffIds();
+    List<Digest> right = b.config().diffIds();
+    int shared = 0;
+    while (shared < Math.min(left.size(), right.size())
+        && left.get(shared).equals(right.get(shared))) {
+      shared++;
+    }
+    return shared;
+  }
+}

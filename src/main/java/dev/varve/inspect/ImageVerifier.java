@@ -1,0 +1,95 @@
+package dev.varve.inspect;
+
+import dev.varve.InputException;
+import dev.varve.layer.Globs;
+import dev.varve.layer.Name;
+import dev.varve.oci.Image;
+import dev.varve.oci.Platform;
+import dev.varve.rocm.Elf;
+import dev.varve.rocm.Targets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that any image's binaries have code for some GPUs, and can find their libraries. */
+public final class ImageVerifier {
+  /**
+   * A shared library that the loader would not find.
+   *
+   * @param file the program or library that was loaded
+   * @param neededBy the file that names the library: {@code file}, or one that it loads
+   * @param foundAt where the library lies, off the search path
+   * @param fatal false for a plug-in whose host program may have loaded the library already
+   */
+  public record Unresolved(
+      String file,
+      String library,
+      String neededBy,
+      @Nullable String foundAt,
+      boolean needsLdconfig,
+      boolean fatal) {}
+
+  /** The verdicts on one image. */
+  public record Result(TargetProof.Result targets, List<Unresolved> unresolved) {
+    public boolean failed() {
+      return !targets.failures().isEmpty() || unresolved.stream().anyMatch(Unresolved::fatal);
+    }
+  }
+
+  private ImageVerifier() {}
+
+  /** Verifies every file but the exempt. With no targets, only libraries are checked. */
+  public static Result verify(Image image, Targets targets, Globs exempt, Path scratch)
+      throws IOException {
+    Platform platform = image.config().platform();
+    if (!platform.matches(Platform.LINUX_AMD64)) {
+      throw new InputException(
+          "the image is for " + platform + "; Varve verifies images for " + Platform.LINUX_AMD64);
+    }
+    try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
+      Contents contents = new Contents(scanner.scan(image, 0), 0);
+      TargetProof proof = new TargetProof(targets, exempt);
+      Linker linker = new Linker(contents, image.config().environment());
+      List<Unresolved> unresolved = new ArrayList<>();
+      contents
+          .binaries()
+          .forEach(
+              (name, binary) -> {
+                if (proof.applies(name)) {
+                  proof.judge(name, binary.code());
+                  binary
+                      .linkage()
+                      .filter(elf -> elf.abi().equals(Linker.X86_64))
+                      .ifPresent(elf -> unresolved.addAll(link(name, elf, linker)));
+                }
+              });
+      return new Result(proof.result(), List.copyOf(unresolved));
+    }
+  }
+
+  /**
+   * Each file answers for what it names. A program also answers for its libraries' libraries that
+   * lie off the search path, since nothing that is loaded before it could supply them.
+   */
+  private static List<Unresolved> link(Name name, Elf elf, Linker linker) {
+    boolean program = elf.interpreter().isPresent();
+    List<Unresolved> unresolved = new ArrayList<>();
+    for (Linker.Miss miss : linker.load(name, elf)) {
+      Optional<Name> elsewhere = linker.anywhere(miss.library());
+      if (miss.neededBy().equals(name) || (program && elsewhere.isPresent())) {
+        unresolved.add(
+            new Unresolved(
+                name.toString(),
+                miss.library(),
+                miss.neededBy().toString(),
+                elsewhere.map(Name::toString).orElse(null),
+                linker.awaitsLdconfig(miss.library()),
+                program || elsewhere.isEmpty()));
+      }
+    }
+    return unresolved;
+  }
+}

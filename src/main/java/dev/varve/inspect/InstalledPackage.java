@@ -1,0 +1,25 @@
+package dev.varve.inspect;
+
+import java.util.Comparator;
+
+/**
+ * A package that an image's own databases list.
+ *
+ * @param type as in a package URL: {@code deb}, {@code rpm} or {@code pypi}
+ * @param version with its epoch and release, where it has them
+ * @param arch empty for Python's packages
+ */
+public record InstalledPackage(String type, String name, String version, String arch)
+    implements Comparable<InstalledPackage> {
+
+  private static final Comparator<InstalledPackage> ORDER =
+      Comparator.comparing(InstalledPackage::type)
+          .thenComparing(InstalledPackage::name)
+          .thenComparing(InstalledPackage::arch)
+          .thenComparing(InstalledPackage::version);
+
+  @Override
+  public int compareTo(InstalledPackage other) {
+    return ORDER.compare(this, other);
+  }
+}

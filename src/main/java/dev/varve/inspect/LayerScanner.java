@@ -1,0 +1,162 @@
+package dev.varve.inspect;
+
+import com.google.common.base.Throwables;
+import com.google.common.io.MoreFiles;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Layers;
+import dev.varve.layer.Listing;
+import dev.varve.layer.Name;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.rocm.DeviceCode;
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.SequenceInputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** Streams layers, several at a time and each only once, and keeps what reports are made from. */
+final class LayerScanner implements Closeable {
+  /** Each thread may hold a library of some gigabytes on disk. */
+  private static final int MAX_THREADS = 4;
+
+  /** How closely to look. Reading binaries means writing each to disk for a moment. */
+  enum Depth {
+    FILES,
+    BINARIES
+  }
+
+  /**
+   * One layer. A hard link has the binary and the document of its target.
+   *
+   * @param documents copies of the package databases and the loader's settings
+   */
+  record Scan(Listing listing, Map<Name, Binary> binaries, Map<Name, Path> documents) {}
+
+  private final Path folder;
+  private final Depth depth;
+  private final Map<Digest, Future<Scan>> scans = new HashMap<>();
+  private final ExecutorService pool =
+      Executors.newFixedThreadPool(
+          Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()));
+
+  LayerScanner(Path scratch, Depth depth) throws IOException {
+    this.folder = Files.createTempDirectory(scratch, "varve-scan");
+    this.depth = depth;
+  }
+
+  /** The system's folder for temporary files, for callers that have no better one. */
+  static Path temporaryFolder() {
+    return Path.of(System.getProperty("java.io.tmpdir"));
+  }
+
+  /** The layers of an image from {@code first} up. They are good until this scanner is closed. */
+  List<Scan> scan(Image image, int first) throws IOException {
+    List<Digest> diffIds = image.config().diffIds();
+    List<Future<Scan>> started = new ArrayList<>();
+    for (int i = first; i < diffIds.size(); i++) {
+      int index = i;
+      started.add(
+          scans.computeIfAbsent(diffIds.get(i), id -> pool.submit(() -> read(image, index))));
+    }
+    List<Scan> finished = new ArrayList<>();
+    for (Future<Scan> scan : started) {
+      finished.add(await(scan));
+    }
+    return finished;
+  }
+
+  private static Scan await(Future<Scan> scan) throws IOException {
+    try {
+      return scan.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while reading the image");
+    } catch (ExecutionException e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      Throwables.throwIfInstanceOf(cause, IOException.class);
+      Throwables.throwIfUnchecked(cause);
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private Scan read(Image image, int index) throws IOException {
+    try (Spool spool = new Spool(folder)) {
+      Tap tap = new Tap(spool);
+      Listing listing =
+          Listing.of(
+              sink -> Layers.read(image, index, (entry, body) -> tap.pass(entry, body, sink)));
+      return new Scan(listing, tap.binaries, tap.documents);
+    }
+  }
+
+  /** Takes what it needs from each entry on its way to the listing. */
+  private final class Tap {
+    private final Spool spool;
+    private final Map<Name, Binary> binaries = new HashMap<>();
+    private final Map<Name, Path> documents = new HashMap<>();
+
+    Tap(Spool spool) {
+      this.spool = spool;
+    }
+
+    void pass(Entry entry, InputStream body, EntrySink sink) throws IOException {
+      Name name = entry.name();
+      if (entry.type() == Entry.Type.HARDLINK) {
+        binaries.compute(name, (link, old) -> binaries.get(entry.hardlinkTarget()));
+        documents.compute(name, (link, old) -> documents.get(entry.hardlinkTarget()));
+      }
+      if (entry.type() != Entry.Type.FILE) {
+        sink.add(entry, body);
+      } else if (InstalledPackages.reads(name) || LoaderSettings.reads(name)) {
+        Path copy = Files.createTempFile(folder, "document", "");
+        Files.copy(body, copy, StandardCopyOption.REPLACE_EXISTING);
+        documents.put(name, copy);
+        try (InputStream again = Files.newInputStream(copy)) {
+          sink.add(entry, again);
+        }
+      } else {
+        sink.add(entry, depth == Depth.BINARIES ? examine(name, body) : body);
+      }
+    }
+
+    /** Reads a file if it is a binary, and returns its bytes again from the start. */
+    private InputStream examine(Name name, InputStream body) throws IOException {
+      byte[] prefix = body.readNBytes(DeviceCode.PREFIX);
+      if (!DeviceCode.mayHold(prefix)) {
+        return new SequenceInputStream(new ByteArrayInputStream(prefix), body);
+      }
+      SeekableByteChannel file = spool.hold(prefix, body);
+      binaries.put(name, Binary.read(file));
+      return Channels.newInputStream(file.position(0));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    pool.shutdownNow();
+    try {
+      // After a failure the other threads may still be writing to the folder.
+      pool.awaitTermination(10, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    MoreFiles.deleteRecursively(folder);
+  }
+}

@@ -1,0 +1,148 @@
+package dev.varve.inspect;
+
+import com.google.common.base.Splitter;
+import dev.varve.layer.Name;
+import dev.varve.rocm.Elf;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Looks for shared libraries in an image as glibc's loader would, and runs nothing.
+ *
+ * @see <a href="https://man7.org/linux/man-pages/man8/ld.so.8.html">ld.so(8)</a>
+ */
+final class Linker {
+  static final Elf.Abi X86_64 = new Elf.Abi(62, 64);
+
+  private static final List<String> LIB_FOLDERS = List.of("lib/x86_64-linux-gnu", "lib64", "lib");
+
+  /** A library that {@code neededBy} asks for in vain. */
+  record Miss(String library, Name neededBy) {}
+
+  /**
+   * A file as the loader holds it.
+   *
+   * @param origin the folder that it was found in, whatever symlink then led elsewhere
+   * @param inherited the RPATH of the files through which it came to be loaded
+   */
+  private record Loaded(Name name, Name origin, Elf elf, List<Name> inherited) {}
+
+  private final Contents contents;
+  private final LoaderSettings settings;
+  private final List<String> libraryPath;
+  private final Map<String, Name> anywhere = new HashMap<>();
+
+  Linker(Contents contents, Map<String, String> environment) throws IOException {
+    this.contents = contents;
+    this.settings = new LoaderSettings(contents);
+    this.libraryPath =
+        Splitter.onPattern("[:;]").splitToList(environment.getOrDefault("LD_LIBRARY_PATH", ""));
+    for (Name name : contents.nodes().keySet()) {
+      if (name.fileName().contains(".so") && library(name).isPresent()) {
+        anywhere.putIfAbsent(name.fileName(), name);
+      }
+    }
+    contents
+        .binaries()
+        .forEach(
+            (name, binary) ->
+                binary
+                    .linkage()
+                    .filter(elf -> elf.abi().equals(X86_64))
+                    .flatMap(Elf::soname)
+                    .ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
+  }
+
+  /** Loads a file and all that it needs, breadth first, and returns what was not found. */
+  List<Miss> load(Name name, Elf elf) {
+    List<Miss> misses = new ArrayList<>();
+    Set<String> known = new HashSet<>();
+    elf.soname().ifPresent(known::add);
+    elf.interpreter()
+        .filter(loader -> contents.resolve(contents.parse(loader)).isEmpty())
+        .ifPresent(loader -> misses.add(new Miss(loader, name)));
+    Deque<Loaded> pending = new ArrayDeque<>();
+    pending.add(new Loaded(name, name.parent(), elf, List.of()));
+    while (!pending.isEmpty()) {
+      Loaded user = pending.remove();
+      for (String library : user.elf().needed()) {
+        if (known.add(library)) {
+          Optional<Loaded> found = find(library, user);
+          found.flatMap(loaded -> loaded.elf().soname()).ifPresent(known::add);
+          found.ifPresentOrElse(pending::add, () -> misses.add(new Miss(library, user.name())));
+        }
+      }
+    }
+    return misses;
+  }
+
+  /** Some file of this name or soname, on a search path or not. */
+  Optional<Name> anywhere(String library) {
+    return Optional.ofNullable(anywhere.get(library));
+  }
+
+  /** Whether running ldconfig is all that it would take. */
+  boolean awaitsLdconfig(String library) {
+    return !settings.isCached(library)
+        && settings.folders().stream().anyMatch(folder -> library(in(folder, library)).isPresent());
+  }
+
+  private Optional<Loaded> find(String library, Loaded user) {
+    // RPATH serves a file's whole subtree; RUNPATH serves the file alone, and turns RPATH off.
+    boolean modern = !user.elf().runpath().isEmpty();
+    List<Name> rpath = new ArrayList<>(expand(modern ? List.of() : user.elf().rpath(), user));
+    rpath.addAll(user.inherited());
+    Stream<Name> candidates =
+        library.contains("/")
+            ? expand(List.of(library), user).stream()
+            : Stream.of(
+                    modern ? List.<Name>of() : rpath,
+                    expand(libraryPath, user),
+                    expand(user.elf().runpath(), user),
+                    settings.isCached(library) ? settings.folders() : List.<Name>of(),
+                    expand(List.of("/$LIB", "/usr/$LIB"), user))
+                .flatMap(List::stream)
+                .map(folder -> in(folder, library));
+    return candidates
+        .flatMap(
+            path -> library(path).map(elf -> new Loaded(path, path.parent(), elf, rpath)).stream())
+        .findFirst();
+  }
+
+  private Name in(Name folder, String library) {
+    return folder.resolve(contents.parse(library));
+  }
+
+  private Optional<Elf> library(Name path) {
+    return contents
+        .resolve(path)
+        .map(contents.binaries()::get)
+        .flatMap(Binary::linkage)
+        .filter(elf -> elf.abi().equals(X86_64));
+  }
+
+  /** Relative folders depend on where a program is started, and so prove nothing. */
+  private List<Name> expand(List<String> folders, Loaded user) {
+    return folders.stream()
+        .map(folder -> substitute(folder, "ORIGIN", "/" + user.origin().text()))
+        .map(folder -> substitute(folder, "PLATFORM", "x86_64"))
+        .flatMap(folder -> LIB_FOLDERS.stream().map(lib -> substitute(folder, "LIB", lib)))
+        .distinct()
+        .filter(folder -> folder.startsWith("/"))
+        .map(contents::parse)
+        .toList();
+  }
+
+  private static String substitute(String folder, String token, String value) {
+    return folder.replace("${" + token + "}", value).replace("$" + token, value);
+  }
+}

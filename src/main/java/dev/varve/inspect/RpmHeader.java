@@ -1,0 +1,76 @@
+package dev.varve.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** One installed package as rpm stores it: an index of tags, and then their data. */
+final class RpmHeader {
+  /** The largest that is read. Those of packages with 100,000 files take about 20 MB. */
+  static final int MAX_SIZE = 64 << 20;
+
+  private static final int NAME = 1000;
+  private static final int VERSION = 1001;
+  private static final int RELEASE = 1002;
+  private static final int EPOCH = 1003;
+  private static final int ARCH = 1022;
+  private static final int DIR_INDEXES = 1116;
+  private static final int BASE_NAMES = 1117;
+  private static final int DIR_NAMES = 1118;
+
+  private record Field(int offset, int count) {}
+
+  private final Map<Integer, Field> fields = new HashMap<>();
+  private final ByteBuffer data;
+
+  RpmHeader(ByteBuffer blob) {
+    int tags = blob.getInt(0);
+    data = blob.slice(8 + 16 * tags, blob.getInt(4));
+    for (int at = 8; at < 8 + 16 * tags; at += 16) {
+      fields.put(blob.getInt(at), new Field(blob.getInt(at + 8), blob.getInt(at + 12)));
+    }
+  }
+
+  InstalledPackage identity() {
+    String epoch = fields.containsKey(EPOCH) ? number(EPOCH, 0) + ":" : "";
+    return new InstalledPackage(
+        "rpm", text(NAME), epoch + text(VERSION) + "-" + text(RELEASE), text(ARCH));
+  }
+
+  List<String> files() {
+    List<String> folders = texts(DIR_NAMES);
+    List<String> names = texts(BASE_NAMES);
+    return IntStream.range(0, names.size())
+        .mapToObj(i -> folders.get(number(DIR_INDEXES, i)) + names.get(i))
+        .toList();
+  }
+
+  private int number(int tag, int index) {
+    return data.getInt(field(tag).offset() + 4 * index);
+  }
+
+  private String text(int tag) {
+    return String.join("", texts(tag));
+  }
+
+  private List<String> texts(int tag) {
+    List<String> texts = new ArrayList<>();
+    for (int at = field(tag).offset(); texts.size() < field(tag).count(); at++) {
+      int start = at;
+      while (data.get(at) != 0) {
+        at++;
+      }
+      texts.add(UTF_8.decode(data.slice(start, at - start)).toString());
+    }
+    return texts;
+  }
+
+  private Field field(int tag) {
+    return fields.getOrDefault(tag, new Field(0, 0));
+  }
+}
