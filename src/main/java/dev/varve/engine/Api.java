@@ -38,6 +38,7 @@ final class Api implements Closeable {
   private final DockerHttpClient http;
   private final JsonNode server;
   private final int version;
+  private volatile @Nullable JsonNode info;
 
   private Api(Endpoint endpoint, DockerHttpClient http) throws IOException {
     this.endpoint = endpoint;
@@ -106,6 +107,16 @@ final class Api implements Closeable {
   /** Docker reads zstd layers from version 23. */
   boolean readsZstd() {
     return version >= 42;
+  }
+
+  /** What {@code docker info} prints. It is slow to gather, so it is asked for once. */
+  JsonNode info() throws IOException {
+    JsonNode known = info;
+    if (known == null) {
+      known = get("/info");
+      info = known;
+    }
+    return known;
   }
 
   JsonNode get(String path) throws IOException {

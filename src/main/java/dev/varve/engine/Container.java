@@ -42,7 +42,8 @@ public final class Container implements Closeable {
 
   /**
    * A command's standard output. If the command fails, the stream ends in a {@link VarveException}
-   * that quotes its standard error.
+   * that quotes its standard error. Do not wait for another command in this container while the
+   * stream lies unread: Docker 20.10 ends a container's commands one at a time.
    */
   public InputStream stream(Command command) throws IOException {
     return new CheckedOutput(api, id, command);

@@ -25,7 +25,7 @@ public final class Engine {
   }
 
   public Capacity capacity() throws IOException {
-    JsonNode info = api.get("/info");
+    JsonNode info = api.info();
     return new Capacity(info.path("NCPU").asInt(), info.path("MemTotal").asLong());
   }
 

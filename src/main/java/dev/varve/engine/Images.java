@@ -17,8 +17,10 @@ import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -63,8 +65,7 @@ final class Images {
   }
 
   void load(Image image, List<String> names) throws IOException {
-    String driver = api.get("/info").path("DriverStatus").toString();
-    if (driver.contains("io.containerd.snapshotter") || image.manifest().layers().isEmpty()) {
+    if (isContainerdStore() || image.manifest().layers().isEmpty()) {
       // That store runs an image from its snapshots, but saves and pushes it from its blobs.
       send(image, names, 0);
     } else {
@@ -131,7 +132,11 @@ final class Images {
 
   private void sendOrResend(Image image, List<String> names, int held) throws IOException {
     try {
-      send(image, names, held);
+      if (held > 0 && isContainerdStore()) {
+        send(withStandIns(image, held), names, 0);
+      } else {
+        send(image, names, held);
+      }
     } catch (EngineException e) {
       if (held == 0) {
         throw e;
@@ -139,6 +144,27 @@ final class Images {
       // The layers were pruned meanwhile, or listed but never unpacked.
       send(image, names, 0);
     }
+  }
+
+  /**
+   * The containerd store can neither inspect nor commit an image that lacks a blob, so an empty tar
+   * stands in for each layer that it holds. It finds those by their diff IDs; if one is gone, the
+   * stand-in fails that same check.
+   */
+  private static Image withStandIns(Image image, int held) {
+    byte[] emptyTar = new byte[1024];
+    Descriptor standIn = Descriptor.of(MediaTypes.LAYER, emptyTar);
+    List<Descriptor> layers = new ArrayList<>(image.manifest().layers());
+    Collections.fill(layers.subList(0, held), standIn);
+    return new Image(
+        Manifest.image(image.manifest().config(), layers),
+        image.config(),
+        blob ->
+            blob.equals(standIn) ? new ByteArrayInputStream(emptyTar) : image.blobs().open(blob));
+  }
+
+  private boolean isContainerdStore() throws IOException {
+    return api.info().path("DriverStatus").toString().contains("io.containerd.snapshotter");
   }
 
   private void send(Image image, List<String> names, int held) throws IOException {

@@ -23,11 +23,10 @@ public final class TestRegistry {
   }
 
   private static String start() {
-    // The first setting that Testcontainers consults, and one that it never writes to the home
-    // folder.
+    // In memory only: the settings file in the home folder stays as it is.
     TestcontainersConfiguration.getInstance()
         .getUserProperties()
-        .setProperty("tc.host", TestEngine.host());
+        .setProperty("docker.host", TestEngine.host());
     // The engine may have no bridge to publish a port from.
     String address = "127.0.0.1:" + freePort();
     String configuration =

@@ -1,0 +1,185 @@
+package dev.varve.engine;
+
+import static dev.varve.engine.Fixtures.base;
+import static dev.varve.engine.Fixtures.layer;
+import static dev.varve.engine.Fixtures.sh;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.varve.layer.Codec;
+import dev.varve.layer.Entry;
+import dev.varve.layer.TarReader;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.VerifyingInputStream;
+import dev.varve.testing.TestEngine;
+import dev.varve.testing.TestRegistry;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ImagesIT {
+  private final Engines engines = TestEngine.engines();
+  private final AtomicInteger opened = new AtomicInteger();
+  private Engine engine;
+
+  @BeforeEach
+  void connect() throws IOException {
+    engine = engines.get();
+  }
+
+  @AfterEach
+  void clear() throws IOException {
+    try (engines) {
+      engine.clear(true, false);
+    }
+  }
+
+  @Test
+  void sendsOnlyWhatTheEngineLacks() throws IOException {
+    EngineLayer lower = layer("lower", Codec.GZIP, opened);
+    String first = engine.stack(List.of(base(), lower));
+    String second =
+        engine.stack(List.of(base(), lower, layer("upper", Codec.ZSTD, new AtomicInteger())));
+
+    assertThat(engine.stack(List.of(base(), lower))).isEqualTo(first);
+    assertThat(opened).hasValue(1);
+    try (Container container = engine.start(ContainerSpec.of(second))) {
+      assertThat(sh(container, "ls /lower /upper")).isEqualTo("/lower\n/upper");
+    }
+  }
+
+  @Test
+  void findsLayersInTheBuildersOfAnEarlierSession() throws IOException {
+    EngineLayer lower = layer("lower", Codec.GZIP, opened);
+    engine.stack(List.of(base(), lower, layer("one")));
+    try (Engines later = TestEngine.engines()) {
+      later.get().stack(List.of(base(), lower, layer("two")));
+      later.get().clear(false, false);
+    }
+    assertThat(opened).hasValue(1);
+  }
+
+  @Test
+  void callsAtOnceSendASharedLayerOnce() throws Exception {
+    List<EngineLayer> shared = List.of(base(), layer("shared", Codec.GZIP, opened));
+    List<Callable<String>> calls = new ArrayList<>();
+    for (int call = 0; call < 4; call++) {
+      List<EngineLayer> layers = new ArrayList<>(shared);
+      layers.add(layer("own"));
+      calls.add(() -> engine.stack(layers));
+    }
+    ExecutorService pool = Executors.newCachedThreadPool();
+    Set<String> ids = new HashSet<>();
+    for (Future<String> id : pool.invokeAll(calls)) {
+      ids.add(id.get());
+    }
+    pool.shutdown();
+
+    assertThat(ids).hasSize(4);
+    assertThat(opened).hasValue(1);
+  }
+
+  @Test
+  void sendsEverythingWhenLayersWerePrunedMeanwhile() throws IOException {
+    EngineLayer lower = layer("lower", Codec.GZIP, opened);
+    TestEngine.docker("rmi", engine.stack(List.of(lower)));
+
+    assertThat(engine.stack(List.of(lower, layer("upper")))).startsWith("sha256:");
+    assertThat(opened).hasValue(2);
+  }
+
+  @Test
+  void aLayerMayRepeat() throws IOException {
+    EngineLayer twice = layer("twice");
+    String id = engine.stack(List.of(twice, layer("between"), twice));
+    assertThat(TestEngine.docker("inspect", "--format={{len .RootFS.Layers}}", id)).isEqualTo("3");
+  }
+
+  @Test
+  void aLayerThatCannotBeUnpackedFailsEveryTime() throws IOException {
+    EngineLayer good = layer("file");
+    List<EngineLayer> wrong = List.of(new EngineLayer(good.blob(), Digest.of("x"), good.source()));
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatThrownBy(() -> engine.stack(wrong)).hasMessageContaining("could not load");
+    }
+  }
+
+  @Test
+  void aDamagedBlobReachesTheCallerAndLoadsNothing() throws IOException {
+    EngineLayer good = layer("file");
+    BlobSource damaged =
+        blob -> new VerifyingInputStream(good.source().open(blob), Digest.of("x"), "the blob");
+
+    assertThatThrownBy(
+            () -> engine.stack(List.of(new EngineLayer(good.blob(), good.diffId(), damaged))))
+        .isInstanceOf(DigestMismatchException.class);
+    assertThat(engine.clear(false, true).images()).isZero();
+  }
+
+  @Test
+  void aLoadedImageCanBeSavedAndPushed() throws IOException {
+    EngineLayer lower = layer("lower");
+    engine.stack(List.of(lower));
+    String local = "varve-test-" + UUID.randomUUID();
+    String remote = TestRegistry.address() + "/loaded:1";
+
+    engine.load(Fixtures.image(lower, layer("upper", Codec.ZSTD, opened)), List.of(local, remote));
+
+    assertThat(engine.imageId(local)).isPresent().isEqualTo(engine.imageId(remote));
+    assertThat(TestEngine.docker("push", remote)).contains("digest: sha256:");
+    List<String> files = new ArrayList<>();
+    try (InputStream saved = engine.save(local)) {
+      TarReader.readPlain(saved, (entry, body) -> files.add(entry.name().text()));
+    }
+    assertThat(files).contains("manifest.json");
+    TestEngine.docker("rmi", local, remote);
+    assertThat(engine.imageId(local)).isEmpty();
+    assertThatThrownBy(() -> engine.save(local)).hasMessageContaining(engine.address());
+  }
+
+  @Test
+  void readsChangesThroughACommit(@TempDir Path scratch) throws IOException {
+    Map<String, Entry.Type> changes = new HashMap<>();
+    String image = engine.stack(List.of(base(), layer("old")));
+    try (Container container = engine.start(ContainerSpec.of(image))) {
+      sh(container, "rm /old; touch /new");
+      container.changes(scratch, (entry, body) -> changes.put(entry.name().text(), entry.type()));
+    }
+    assertThat(changes).isEqualTo(Map.of("old", Entry.Type.WHITEOUT, "new", Entry.Type.FILE));
+    assertThat(scratch).isEmptyDirectory();
+    assertThat(engine.clear(false, true).images()).isOne();
+  }
+
+  @Test
+  void clearLeavesOtherStoresAlone() throws IOException {
+    List<EngineLayer> layers = List.of(layer("file"));
+    String mine = engine.stack(layers);
+    try (Engines other = TestEngine.engines()) {
+      String theirs = other.get().stack(layers);
+
+      assertThat(other.get().clear(true, true)).isEqualTo(new Cleared(0, 1, 0));
+      assertThat(engine.imageId(theirs)).isPresent();
+      assertThat(other.get().clear(true, false)).isEqualTo(new Cleared(0, 1, 0));
+      assertThat(engine.imageId(theirs)).isEmpty();
+      assertThat(engine.imageId(mine)).isPresent();
+    }
+  }
+}
