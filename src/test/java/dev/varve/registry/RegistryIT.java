@@ -1,13 +1,17 @@
 package dev.varve.registry;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.net.Http;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
+import dev.varve.net.TransientException;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
 import dev.varve.testing.TestRegistry;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +57,16 @@ class RegistryIT {
             .start();
     assertThat(skopeo.getInputStream()).hasBinaryContent(sample.manifest().bytes());
     assertThat(warnings).isEmpty();
+  }
+
+  @Test
+  void saysWhatToDoWhenTlsIsExpectedOfAPlainRegistry() {
+    Http http = new Http(new Network(Mirrors.NONE, Map.of(), List.of(), false, false));
+    URI secure = URI.create("https://" + TestRegistry.address() + "/v2/");
+
+    assertThatThrownBy(() -> http.send("GET", secure, Map.of()))
+        .isNotInstanceOf(TransientException.class)
+        .hasMessageContaining("--insecure-registry");
   }
 
   @Test
