@@ -49,6 +49,7 @@ final class Functions {
               "format", new Builtin(2, Functions::format),
               "without", new Builtin(2, Functions::without),
               "brief", new Builtin(1, Functions::brief),
+              "series", new Builtin(1, Functions::series),
               "processors", new Builtin(1, Functions::processors),
               "families", new Builtin(1, Functions::families),
               "family", new Builtin(2, Functions::family)));
@@ -96,6 +97,12 @@ final class Functions {
 
   private static Value brief(Call call) {
     return call.text(call.value(0).single().parse(Version::parse).brief());
+  }
+
+  private static Value series(Call call) {
+    Version version = call.value(0).single().parse(Version::parse);
+    return call.text(
+        version.isLatest() ? version.brief() : version.major() + "." + version.minor());
   }
 
   private static Value processors(Call call) {

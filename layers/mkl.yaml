@@ -1,0 +1,42 @@
+description: Intel's Math Kernel Library, with the licence files that redistributing it requires.
+parameters:
+  from:
+    description: Intel's repositories, or the system's packages (on Debian, from non-free).
+    default: vendor
+    choices: [vendor, system]
+  version:
+    description: Intel's release. Its apt packages are named for the first two numbers only.
+    default: 2025.3.0
+  repository:
+    description: The repository's address.
+    default: https://${{ if(system.manager == 'apt', 'apt', 'yum') }}.repos.intel.com/oneapi
+  key:
+    description: The address of its signing key.
+    default: https://yum.repos.intel.com/intel-gpg-keys/GPG-PUB-KEY-INTEL-SW-PRODUCTS.PUB
+  fingerprints:
+    description: The keys to trust.
+    default: [E9BF0AFC46D6E8B7DA5882F1BAC6F0C353D04109]
+needs: []
+size: 3GB
+cases:
+  - when: from == 'system' and system.manager != 'apt'
+    error: Only Debian and Ubuntu package MKL; set 'from' to vendor.
+  - when: from == 'system'
+    packages: {install: [libmkl-dev], runtime: [libmkl-rt]}
+  - when: from == 'vendor'
+    packages:
+      repositories:
+        - name: oneapi
+          url: ${{ repository }}
+          suite: ${{ if(system.manager == 'apt', 'all', '') }}
+          key: {url: "${{ key }}", fingerprints: "${{ fingerprints }}"}
+      apt: intel-oneapi-mkl-devel-${{ series(version) }}
+      dnf: intel-oneapi-mkl-devel-${{ version }}
+      runtime:
+        apt: intel-oneapi-mkl-${{ series(version) }}
+        dnf: intel-oneapi-mkl-${{ version }}
+    env:
+      MKLROOT: /opt/intel/oneapi/mkl/latest
+    paths:
+      LD_LIBRARY_PATH: /opt/intel/oneapi/mkl/latest/lib
+      CMAKE_PREFIX_PATH: /opt/intel/oneapi/mkl/latest
