@@ -1,5 +1,9 @@
 package dev.varve.store;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.varve.VarveException;
 import dev.varve.layer.BlobSink;
 import dev.varve.net.Downloader;
@@ -8,13 +12,24 @@ import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.oci.MediaTypes;
 import dev.varve.oci.VerifyingInputStream;
+import dev.varve.recipe.Pin;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /** Files from the network, kept in the store so that each is fetched once. */
 public final class Downloads {
+  private static final int PARALLEL = 6;
+
   private final Store store;
   private final Downloader downloader;
 
@@ -33,6 +48,41 @@ public final class Downloads {
     try (lock) {
       stored = store.find(expected);
       return stored.isPresent() ? stored.get() : download(url, expected);
+    }
+  }
+
+  /** The verified file of a pinned download. One that was damaged in the store is fetched anew. */
+  public Path file(String url, Digest expected) throws IOException {
+    try {
+      return store.file(fetch(url, expected));
+    } catch (DigestMismatchException deleted) {
+      return store.file(fetch(url, expected));
+    }
+  }
+
+  /** Fetches several files at once. The first failure stops the others. */
+  public void fetchAll(List<Pin> pins) throws IOException {
+    ExecutorService pool = Executors.newFixedThreadPool(PARALLEL);
+    try {
+      CompletionService<Descriptor> fetches = new ExecutorCompletionService<>(pool);
+      for (Pin pin : pins) {
+        fetches.submit(() -> fetch(pin.url(), pin.sha256()));
+      }
+      for (int left = pins.size(); left > 0; left--) {
+        fetches.take().get();
+      }
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      Throwables.throwIfInstanceOf(cause, IOException.class);
+      Throwables.throwIfUnchecked(cause);
+      throw new IOException(cause);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while downloading");
+    } finally {
+      pool.shutdownNow();
+      // No download may outlive this call: the caller might close the store under it.
+      Uninterruptibles.awaitTerminationUninterruptibly(pool);
     }
   }
 

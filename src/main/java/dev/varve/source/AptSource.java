@@ -1,0 +1,75 @@
+package dev.varve.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.VarveException;
+import dev.varve.net.Mirrors;
+import dev.varve.oci.Digest;
+import dev.varve.recipe.Pin;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One line of a sources list, without its options. */
+record AptSource(String url, String suiteAndComponents) {
+  private static final Pattern LINE = Pattern.compile("deb (?:\\[[^\\]]*] +)?(\\S+?)/* (.+)");
+  private static final Pattern DOWNLOAD =
+      Pattern.compile("'(\\S+)' (([^_\\s]+)_([^_\\s]+)_([^_\\s]+)\\.deb) (\\d+) SHA256:(\\w+)");
+
+  static List<AptSource> parse(String sourcesList) {
+    return sourcesList
+        .lines()
+        .map(line -> LINE.matcher(line.strip()))
+        .filter(Matcher::matches)
+        .map(line -> new AptSource(line.group(1), line.group(2)))
+        .toList();
+  }
+
+  String line() {
+    return "deb " + url + " " + suiteAndComponents;
+  }
+
+  /** The line that apt on the host is given. */
+  String line(Mirrors mirrors, Path keyring) {
+    return "deb [signed-by=" + keyring + "] " + mirrors.apply(url) + " " + suiteAndComponents;
+  }
+
+  /** Reads a line of {@code apt-get --print-uris}, and takes the mirror out of its address. */
+  static Pin pin(String line, List<AptSource> sources, Mirrors mirrors) {
+    Matcher download = DOWNLOAD.matcher(line.strip());
+    if (!download.matches()) {
+      throw new VarveException(
+          "expected a package and its SHA-256 from apt, found: " + Addresses.withoutUser(line));
+    }
+    return new Pin(
+        Pin.Kind.DEB,
+        download.group(3),
+        new String(Addresses.decode(download.group(4)), UTF_8),
+        download.group(5),
+        download.group(2),
+        canonical(download.group(1), sources, mirrors),
+        new Digest(download.group(7)),
+        Long.parseLong(download.group(6)));
+  }
+
+  private static String canonical(String url, List<AptSource> sources, Mirrors mirrors) {
+    String found = comparable(url);
+    Function<AptSource, String> prefix = source -> comparable(mirrors.apply(source.url)) + "/";
+    AptSource origin =
+        sources.stream()
+            .filter(source -> found.startsWith(prefix.apply(source)))
+            .max(Comparator.comparingInt(source -> prefix.apply(source).length()))
+            .orElseThrow(() -> new VarveException("apt found " + found + " in no known source"));
+    // Servers that are backed by S3 take a bare plus for a space.
+    return origin.url + "/" + found.substring(prefix.apply(origin).length()).replace("+", "%2b");
+  }
+
+  /** Apt writes addresses anew: with other escapes, and {@code file:/} for {@code file:///}. */
+  private static String comparable(String url) {
+    return new String(Addresses.decode(Addresses.withoutUser(url)), UTF_8)
+        .replaceFirst(":/+", ":/");
+  }
+}

@@ -1,0 +1,63 @@
+package dev.varve.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.Varve;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Globs;
+import dev.varve.layer.Name;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** Takes out of a bootstrapped system all that tells of the host, or of its mmdebstrap. */
+final class BaseFilter implements EntrySink {
+  private static final Globs LEFT_OUT =
+      Globs.of(
+          List.of(
+              "/etc/apt/sources.list",
+              "/etc/apt/sources.list.d/*",
+              "/etc/hostname",
+              "/etc/machine-id",
+              "/etc/resolv.conf",
+              "/var/cache/apt/*.bin",
+              "/var/cache/debconf/*-old",
+              "/var/cache/ldconfig/aux-cache",
+              "/var/lib/dpkg/*-old",
+              "/var/lib/dpkg/arch",
+              "/var/lib/dpkg/available",
+              "/var/lib/dpkg/cmethopt",
+              "/var/log/*.log",
+              "/var/log/apt/*"));
+
+  private record Addition(Entry entry, byte[] body) {}
+
+  private final EntrySink sink;
+  private final Deque<Addition> additions = new ArrayDeque<>();
+
+  /** Entries must come in name order, and leave in it. */
+  BaseFilter(List<String> aptSources, EntrySink sink) {
+    this.sink = sink;
+    byte[] list = aptSources.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
+    // The engine fills /dev, and device files would stop a rootless unpacker.
+    additions.add(new Addition(Entry.directory(Name.of("dev"), 0755), new byte[0]));
+    additions.add(
+        new Addition(Entry.file(Name.of("etc/apt/sources.list"), 0644, list.length), list));
+  }
+
+  @Override
+  public void add(Entry entry, InputStream body) throws IOException {
+    while (!additions.isEmpty() && additions.getFirst().entry.name().compareTo(entry.name()) < 0) {
+      Addition addition = additions.removeFirst();
+      sink.add(addition.entry, new ByteArrayInputStream(addition.body));
+    }
+    if (!LEFT_OUT.matches(entry.name())) {
+      sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.varve.source;
+
+import dev.varve.VarveException;
+import dev.varve.layer.BlobSink;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Name;
+import dev.varve.layer.TarWriter;
+import dev.varve.net.Network;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.recipe.Source;
+import dev.varve.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Git commits, each kept in the store as one tar, so that git and the network are needed once. */
+final class Commits {
+  private final Store store;
+  private final Network network;
+  private final Map<String, String> hostEnvironment;
+
+  Commits(Store store, Network network, Map<String, String> hostEnvironment) {
+    this.store = store;
+    this.network = network;
+    this.hostEnvironment = hostEnvironment;
+  }
+
+  static Digest key(Source.Git git) {
+    return Digest.of("git tree 1\n" + git.commit() + "\nsubmodules " + git.submodules());
+  }
+
+  /** The commit's record, if the store has it with all its blobs. */
+  Optional<Manifest> find(Source.Git git) throws IOException {
+    Optional<Manifest> record = store.record(key(git)).filter(found -> found.layers().size() == 1);
+    for (Descriptor blob : record.map(Manifest::blobs).orElse(List.of())) {
+      if (!store.has(blob)) {
+        return Optional.empty();
+      }
+    }
+    return record;
+  }
+
+  /** The verified tar of the commit's files. One that was damaged in the store is made anew. */
+  Path file(Source.Git git) throws IOException {
+    try {
+      return store.file(fetch(git));
+    } catch (DigestMismatchException deleted) {
+      return store.file(fetch(git));
+    }
+  }
+
+  private Descriptor fetch(Source.Git git) throws IOException {
+    Closeable lock = store.lock(key(git));
+    try (lock) {
+      Optional<Manifest> record = find(git);
+      if (record.isPresent()) {
+        return record.get().layers().get(0);
+      }
+      Descriptor tar = pack(git);
+      Descriptor config = store.put(MediaTypes.EMPTY, Json.bytes(Json.object()));
+      store.putRecord(key(git), Manifest.image(config, List.of(tar)));
+      return tar;
+    }
+  }
+
+  private Descriptor pack(Source.Git git) throws IOException {
+    try (BlobSink.Upload upload = store.begin()) {
+      try (TarWriter tar = new TarWriter(upload)) {
+        export(git.url(), git.commit(), git.submodules(), Name.ROOT, tar);
+      }
+      return upload.commit(MediaTypes.LAYER);
+    }
+  }
+
+  private void export(String url, String commit, boolean recurse, Name folder, EntrySink sink)
+      throws IOException {
+    List<GitRepository.Submodule> submodules;
+    try (Workspace workspace = new Workspace(store)) {
+      GitRepository repository = new GitRepository(workspace, network, hostEnvironment);
+      repository.fetch(url, commit);
+      List<GitTree.Item> items = repository.list(commit);
+      repository.export(items, folder, sink);
+      submodules = recurse ? repository.submodules(items) : List.of();
+    }
+    for (GitRepository.Submodule submodule : submodules) {
+      String address = Addresses.ofSubmodule(url, submodule.url());
+      // Git refuses this too: a remote repository could otherwise copy one of the host's.
+      if (Addresses.isLocal(address) && !Addresses.isLocal(url)) {
+        throw new VarveException(
+            "%s has a submodule at %s with the local address %s; set submodules: false"
+                .formatted(Addresses.printable(url), submodule.path().text(), submodule.url()));
+      }
+      export(address, submodule.commit(), true, folder.resolve(submodule.path()), sink);
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.varve.source;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.varve.VarveException;
+import dev.varve.layer.Bytes;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Name;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.VerifyingInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** A local source. One list feeds both the key and the container, so the two cannot disagree. */
+record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
+  @Override
+  public SortedMap<String, String> identity() {
+    SortedMap<String, String> identity = new TreeMap<>();
+    if (!folder.isRoot()) {
+      identity.put(spell(folder.bytes()), "folder");
+    }
+    for (LocalFile file : files) {
+      Entry entry = file.entry();
+      identity.put(
+          spell(folder.resolve(entry.name()).bytes()),
+          switch (entry.type()) {
+            case DIRECTORY -> "folder";
+            case SYMLINK -> "link to " + spell(entry.linkTarget());
+            default -> (entry.mode() == 0755 ? "executable " : "file ") + file.content();
+          });
+    }
+    return identity;
+  }
+
+  /** Readable text that differs whenever the bytes do: a backslash cannot pass for an escape. */
+  private static String spell(byte[] bytes) {
+    String doubled = new String(bytes, ISO_8859_1).replace("\\", "\\\\");
+    return Bytes.of(doubled.getBytes(ISO_8859_1)).toString();
+  }
+
+  @Override
+  public void into(EntrySink sink) throws IOException {
+    Placement placement = Placement.begin("a local source", folder, sink);
+    for (LocalFile file : files) {
+      Digest content = file.content();
+      if (content == null) {
+        placement.add(file.entry(), InputStream.nullInputStream());
+      } else {
+        send(file, content, placement);
+      }
+    }
+  }
+
+  private static void send(LocalFile file, Digest content, EntrySink sink) throws IOException {
+    try (InputStream in = Files.newInputStream(file.path())) {
+      InputStream body = new VerifyingInputStream(in, content, file.path().toString());
+      if (Files.size(file.path()) != file.entry().size()) {
+        throw changed(file);
+      }
+      sink.add(file.entry(), body);
+      body.transferTo(OutputStream.nullOutputStream());
+    } catch (NoSuchFileException | DigestMismatchException e) {
+      throw changed(file);
+    }
+  }
+
+  private static VarveException changed(LocalFile file) {
+    return new VarveException(
+        file.path() + " changed while the build was running; build again, or ignore the file");
+  }
+}
