@@ -1,0 +1,134 @@
+package dev.varve.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.VarveException;
+import dev.varve.net.Mirrors;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** apt checks the signed indexes and chooses; the pinned hashes carry that trust to the install. */
+final class Apt implements PackageManager {
+  private final Tools tools;
+  private final PinnedFiles files;
+  private final Mirrors mirrors;
+
+  Apt(Tools tools) {
+    this.tools = tools;
+    this.files = new PinnedFiles(tools);
+    this.mirrors = tools.network().mirrors();
+  }
+
+  @Override
+  public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
+    List<String> install = Requests.checked(packages.install());
+    List<String> unpack = Requests.checked(packages.unpack());
+    tools.network().requireOnline("resolving apt packages");
+    List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
+    addRepositories(packages, pins, shell);
+    useMirrors(shell);
+
+    Map<Pin, AptUri> chosen = new HashMap<>();
+    for (AptUri uri : query("install", install, shell)) {
+      chosen.put(uri.binary(Pin.Kind.DEB, mirrors), uri);
+    }
+    for (AptUri uri : query("download", unpack, shell)) {
+      chosen.put(uri.binary(Pin.Kind.UNPACKED, mirrors), uri);
+    }
+    fetch(chosen, shell);
+    pins.addAll(chosen.keySet());
+    return PinnedFiles.sorted(pins);
+  }
+
+  @Override
+  public void stage(List<Pin> pins, Shell shell) throws IOException {
+    files.stage(pins, shell);
+  }
+
+  @Override
+  public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+    if (!packages.install().isEmpty()) {
+      Script.of("install the packages", "apt-install.sh")
+          .with("VARVE_REQUESTED", String.join("\n", packages.install()))
+          .run(shell, PinnedFiles.paths(pins, Pin.Kind.DEB));
+    }
+    if (!Requests.onlyUnpacks(packages)) {
+      addRepositories(packages, pins, shell);
+    }
+    if (!packages.unpack().isEmpty()) {
+      Script.of("unpack the packages", "deb-unpack.sh").run(shell, PinnedFiles.paths(pins, Pin.Kind.UNPACKED));
+    }
+  }
+
+  @Override
+  public Pin resolveSource(Source.Debian source, Shell shell) throws IOException {
+    tools.network().requireOnline("resolving source package " + source.name());
+    useMirrors(shell);
+    String output = online("find source package " + source.name() + " in " + source.suite(), "apt-source.sh")
+        .run(shell, Requests.checked(List.of(source.name(), source.suite())));
+    AptUri tarball = AptUri.tarball(source.name(), AptUri.parse(output));
+    if (source.sha256().isPresent() && !source.sha256().get().equals(tarball.sha256())) {
+      throw new VarveException(
+          "%s in %s has %s, but the recipe expects %s; check what changed, then update the recipe"
+              .formatted(tarball.file(), source.suite(), tarball.sha256(), source.sha256().get()));
+    }
+    Pin pin = tarball.source(source.name(), mirrors);
+    fetch(Map.of(pin, tarball), shell);
+    return pin;
+  }
+
+  private List<AptUri> query(String verb, List<String> names, Shell shell) throws IOException {
+    if (names.isEmpty()) {
+      return List.of();
+    }
+    return AptUri.parse(online("resolve the packages", "apt-resolve.sh").with("VARVE_VERB", verb).run(shell, names));
+  }
+
+  private Script online(String purpose, String resource) {
+    return Script.of(purpose, "apt-online.sh", resource)
+        .with("VARVE_LISTS", LISTS)
+        .with("VARVE_ALLOW_EXPIRED", tools.network().allowExpired() ? "yes" : "");
+  }
+
+  private void fetch(Map<Pin, AptUri> chosen, Shell shell) throws IOException {
+    files.fetchMissing(List.copyOf(chosen.keySet()), pin -> {
+      try {
+        files.fetch(pin, shell);
+      } catch (InterruptedIOException e) {
+        throw e;
+      } catch (IOException | VarveException onHost) {
+        // The base may know a proxy, a password or a transport that the host does not.
+        String url = requireNonNull(chosen.get(pin)).url();
+        String copy = "/varve/" + pin.sha256().hex();
+        online("download " + pin.file() + " on the host (" + onHost.getMessage() + ") or with apt", "apt-fetch.sh")
+            .run(shell, List.of(url, copy, pin.sha256().hex()));
+        files.copyOut(pin, copy, shell);
+      }
+    });
+  }
+
+  private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+    Map<String, String> config = new TreeMap<>();
+    for (Packages.Repository repository : packages.repositories()) {
+      config.putAll(AptFiles.of(repository, new String(files.key(repository, pins), UTF_8)));
+    }
+    ConfigFiles.write(config, shell);
+  }
+
+  private void useMirrors(Shell shell) throws IOException {
+    if (!mirrors.rules().isEmpty()) {
+      Map<String, String> config = ConfigFiles.read(shell, "/etc/apt/sources.list", "/etc/apt/sources.list.d",
+          "/etc/apt/mirrors", "/etc/apt/preferences", "/etc/apt/preferences.d");
+      ConfigFiles.write(AptFiles.mirrored(config, mirrors), shell);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package dev.varve.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.net.Mirrors;
+import dev.varve.oci.Descriptor;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * dnf chooses and downloads, and rpm installs: dnf refuses modular packages that come as files, and
+ * writes the time into its history.
+ */
+final class Dnf implements PackageManager {
+  private final Tools tools;
+  private final PinnedFiles files;
+  private final Mirrors mirrors;
+
+  Dnf(Tools tools) {
+    this.tools = tools;
+    this.files = new PinnedFiles(tools);
+    this.mirrors = tools.network().mirrors();
+  }
+
+  @Override
+  public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
+    List<String> install = Requests.checked(packages.install());
+    List<String> unpack = Requests.checked(packages.unpack());
+    tools.network().requireOnline("resolving dnf packages");
+    List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
+    addRepositories(packages, pins, shell);
+    useMirrors(shell);
+    pins.addAll(query(Pin.Kind.RPM, "dnf-resolve.sh", install, shell));
+    pins.addAll(query(Pin.Kind.UNPACKED, "dnf-locate.sh", unpack, shell));
+    return PinnedFiles.sorted(pins);
+  }
+
+  @Override
+  public void stage(List<Pin> pins, Shell shell) throws IOException {
+    files.stage(pins, shell);
+  }
+
+  @Override
+  public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+    List<String> install = PinnedFiles.paths(pins, Pin.Kind.RPM);
+    List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
+    String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
+    if (!install.isEmpty()) {
+      Script.of("install the packages", "rpm-verify.sh", "rpm-install.sh").with("VARVE_KEYS", keys).run(shell, install);
+    }
+    if (!unpack.isEmpty()) {
+      Script.of("unpack the packages", "rpm-verify.sh", "rpm-unpack.sh").with("VARVE_KEYS", keys).run(shell, unpack);
+    }
+    if (!Requests.onlyUnpacks(packages)) {
+      addRepositories(packages, pins, shell);
+    }
+  }
+
+  @Override
+  public Pin resolveSource(Source.Debian source, Shell shell) {
+    throw new InputException(
+        "Debian source package %s needs a Debian base, and this one uses dnf; give a url instead"
+            .formatted(source.name()));
+  }
+
+  /** Runs a script that prints name, version, architecture, address and any copy that it made. */
+  private List<Pin> query(Pin.Kind kind, String script, List<String> names, Shell shell) throws IOException {
+    if (names.isEmpty()) {
+      return List.of();
+    }
+    List<Pin> pins = new ArrayList<>();
+    String output = Script.of("resolve the packages", "dnf-online.sh", script).run(shell, names);
+    for (String line : output.lines().toList()) {
+      String[] fields = line.split("\t", -1);
+      if (fields.length != 5) {
+        throw new VarveException("expected a package from dnf, but it printed: " + line);
+      }
+      String url = Addresses.canonical(fields[3], mirrors);
+      String copy = fields[4].isEmpty() && Addresses.isFile(url) ? Addresses.path(url) : fields[4];
+      Descriptor blob = copy.isEmpty() ? tools.downloads().fetch(url) : files.copyOut(copy, shell);
+      pins.add(new Pin(kind, fields[0], fields[1].replaceFirst("^0:", ""), fields[2], Addresses.fileName(url), url, blob.digest(), blob.size()));
+    }
+    return pins;
+  }
+
+  private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+    Map<String, String> config = new TreeMap<>();
+    for (Packages.Repository repository : packages.repositories()) {
+      String keyFile = "/etc/pki/rpm-gpg/RPM-GPG-KEY-" + repository.name();
+      config.put(keyFile, new String(files.key(repository, pins), UTF_8));
+      config.put("/etc/yum.repos.d/" + repository.name() + ".repo", repoFile(repository, keyFile));
+    }
+    ConfigFiles.write(config, shell);
+  }
+
+  private static String repoFile(Packages.Repository repository, String keyFile) {
+    String text =
+        """
+        [%1$s]
+        name=%1$s
+        baseurl=%2$s
+        enabled=1
+        gpgcheck=1
+        gpgkey=file://%3$s
+        """.formatted(repository.name(), repository.url(), keyFile);
+    return repository.priority().isPresent() ? text + "priority=" + repository.priority().getAsInt() + "\n" : text;
+  }
+
+  private void useMirrors(Shell shell) throws IOException {
+    if (!mirrors.rules().isEmpty()) {
+      Map<String, String> config = ConfigFiles.read(shell, "/etc/yum.repos.d");
+      config.replaceAll((path, text) -> ConfigFiles.mirrored(text, mirrors));
+      ConfigFiles.write(config, shell);
+    }
+  }
+}

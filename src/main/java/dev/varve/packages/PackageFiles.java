@@ -1,0 +1,33 @@
+package dev.varve.packages;
+
+import dev.varve.Varve;
+import dev.varve.layer.Globs;
+import dev.varve.layer.Name;
+import java.util.List;
+
+/** What package managers write besides the packages' own files. */
+public final class PackageFiles {
+  private static final Globs LITTER =
+      Globs.of(Varve.resource(PackageFiles.class, "litter.txt").lines()
+          .filter(line -> line.startsWith("/")).toList());
+
+  // Locks, indexes and side files are not here, since a mere query may write them.
+  private static final Globs DATABASES =
+      Globs.of(List.of(
+          "/var/lib/dpkg/status",
+          "/var/lib/rpm/Packages",
+          "/var/lib/rpm/rpmdb.sqlite",
+          "/usr/lib/sysimage/rpm/rpmdb.sqlite"));
+
+  private PackageFiles() {}
+
+  /** Files that differ between two installs of the same packages, and that nothing needs. */
+  public static Globs litter() {
+    return LITTER;
+  }
+
+  /** Whether this is the file in which dpkg or rpm lists what is installed. */
+  public static boolean isDatabase(Name name) {
+    return DATABASES.matches(name);
+  }
+}

@@ -1,0 +1,158 @@
+package dev.varve.packages;
+
+import dev.varve.VarveException;
+import dev.varve.engine.Command;
+import dev.varve.layer.BlobSink;
+import dev.varve.layer.Entry;
+import dev.varve.layer.Name;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.MediaTypes;
+import dev.varve.packages.PackageManager.Shell;
+import dev.varve.packages.PackageManager.Tools;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** Moves pinned files between the network, the store and containers. */
+final class PinnedFiles {
+  private static final String FOLDER = "/varve/pins";
+  private static final int PARALLEL_DOWNLOADS = 8;
+  private static final Comparator<Pin> ORDER =
+      Comparator.comparing(Pin::kind).thenComparing(Pin::name).thenComparing(Pin::file);
+
+  private final Tools tools;
+
+  /** A way to get a pinned file into the store. */
+  interface Fetcher {
+    void fetch(Pin pin) throws IOException;
+  }
+
+  PinnedFiles(Tools tools) {
+    this.tools = tools;
+  }
+
+  static List<Pin> sorted(Collection<Pin> pins) {
+    return pins.stream().distinct().sorted(ORDER).toList();
+  }
+
+  /** Where a file is staged. A lock file may say anything, and apt misreads a percent sign. */
+  static String path(Pin pin) {
+    return FOLDER + "/" + pin.sha256().hex() + "/" + pin.file().replaceAll("[/%\\s]|^\\.", "_");
+  }
+
+  /** Where the files of one kind are staged, in an order that does not depend on the lock's. */
+  static List<String> paths(List<Pin> pins, Pin.Kind kind) {
+    return sorted(pins).stream().filter(pin -> pin.kind() == kind).map(PinnedFiles::path).toList();
+  }
+
+  List<Pin> resolveKeys(Packages packages) throws IOException {
+    List<Pin> keys = new ArrayList<>();
+    for (Packages.Repository repository : packages.repositories()) {
+      keys.add(tools.keys().resolve(repository));
+    }
+    return keys;
+  }
+
+  byte[] key(Packages.Repository repository, List<Pin> pins) throws IOException {
+    for (Pin pin : pins) {
+      if (pin.kind() == Pin.Kind.KEY && pin.name().equals(repository.name())) {
+        return tools.store().read(pin.blob());
+      }
+    }
+    throw new VarveException(
+        "the lock has no key for repository " + repository.name() + "; run `varve lock --update`");
+  }
+
+  void stage(List<Pin> pins, Shell shell) throws IOException {
+    if (pins.isEmpty()) {
+      return;
+    }
+    fetchMissing(pins, pin -> fetch(pin, shell));
+    shell
+        .container()
+        .upload(
+            FOLDER,
+            sink -> {
+              for (Pin pin : pins) {
+                Name name = Name.of(path(pin).substring(FOLDER.length()));
+                sink.add(Entry.directory(name.parent(), 0755), InputStream.nullInputStream());
+                try (InputStream body = tools.store().open(pin.blob())) {
+                  sink.add(Entry.file(name, 0644, pin.size()), body);
+                  // The store checks the digest when the end is reached.
+                  body.transferTo(OutputStream.nullOutputStream());
+                }
+              }
+            });
+  }
+
+  /** Fetches one file. A package's {@code file:} address is a path in the container. */
+  void fetch(Pin pin, Shell shell) throws IOException {
+    if (pin.kind() == Pin.Kind.KEY) {
+      tools.keys().fetch(pin);
+    } else if (Addresses.isFile(pin.url())) {
+      copyOut(pin, Addresses.path(pin.url()), shell);
+    } else {
+      tools.downloads().fetch(pin.url(), pin.sha256());
+    }
+  }
+
+  /** Stores a container's file, which must be the pinned one. */
+  void copyOut(Pin pin, String path, Shell shell) throws IOException {
+    try (InputStream in = shell.container().stream(Command.of("cat", "--", path))) {
+      tools.store().put(pin.blob(), in);
+    }
+  }
+
+  /** Stores a container's file. */
+  Descriptor copyOut(String path, Shell shell) throws IOException {
+    try (InputStream in = shell.container().stream(Command.of("cat", "--", path));
+        BlobSink.Upload upload = tools.store().begin()) {
+      in.transferTo(upload);
+      return upload.commit(MediaTypes.BYTES);
+    }
+  }
+
+  /** Fetches side by side what the store lacks, and stops at the first failure. */
+  void fetchMissing(List<Pin> pins, Fetcher fetcher) throws IOException {
+    ExecutorService pool = Executors.newFixedThreadPool(PARALLEL_DOWNLOADS);
+    try {
+      CompletionService<Pin> fetches = new ExecutorCompletionService<>(pool);
+      // The largest go first, so that none is left to run alone at the end.
+      for (Pin pin : pins.stream().sorted(Comparator.comparing(Pin::size).reversed()).toList()) {
+        var unused =
+            fetches.submit(
+                () -> {
+                  if (!tools.store().has(pin.blob())) {
+                    fetcher.fetch(pin);
+                  }
+                  return pin;
+                });
+      }
+      for (int done = 0; done < pins.size(); done++) {
+        fetches.take().get();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while fetching packages");
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof RuntimeException failure) {
+        throw failure;
+      }
+      throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
+    } finally {
+      pool.shutdownNow();
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package dev.varve.packages;
+
+import dev.varve.InputException;
+import dev.varve.recipe.Packages;
+import java.util.List;
+
+/** What a recipe asks of a package manager. */
+final class Requests {
+  private Requests() {}
+
+  /** Refuses names that a tool would take for an option or, with apt, for a removal. */
+  static List<String> checked(List<String> names) {
+    for (String name : names) {
+      if (name.isBlank() || name.startsWith("-") || name.endsWith("-") || name.contains("\n")) {
+        throw new InputException(
+            "'%s' is not a package: expected one line that neither starts nor ends with '-'"
+                .formatted(name));
+      }
+    }
+    return names;
+  }
+
+  static boolean onlyUnpacks(Packages packages) {
+    return packages.install().isEmpty() && !packages.unpack().isEmpty();
+  }
+}

@@ -1,0 +1,10 @@
+# shellcheck shell=bash disable=SC2154,SC2119 # follows apt-online.sh
+# Prints the files that `apt-get $VARVE_VERB` would download for the packages named.
+update
+cd /varve/archives || exit
+# apt explains a conflict on standard output.
+if ! uris=$(apt-get "${options[@]}" "$VARVE_VERB" --print-uris --yes --allow-downgrades -- "$@"); then
+  echo "$uris" >&2
+  exit 1
+fi
+echo "$uris"

@@ -1,0 +1,34 @@
+# shellcheck shell=bash disable=SC2154 # follows dnf-online.sh
+# Downloads what installing the packages named takes. Prints for each file, between tabs: name,
+# version, architecture, address and path.
+mkdir -p /varve/dnf/packages
+dnf "${options[@]}" --setopt=destdir=/varve/dnf/packages install --downloadonly "$@" >&2
+
+shopt -s globstar nullglob
+files=(/varve/dnf/**/*.rpm)
+if ((${#files[@]} == 0)); then
+  exit 0
+fi
+
+describe() {
+  rpm --query --package --nosignature --nodigest --queryformat "$@"
+}
+
+exact=$(describe '%{NAME}-%{EPOCHNUM}:%{VERSION}-%{RELEASE}.%{ARCH}\n' "${files[@]}")
+mapfile -t packages <<<"$exact"
+locations=$(query --location "${packages[@]}")
+declare -A address
+while read -r location; do
+  name=${location##*/}
+  address[$name]=$location
+  address[$(printf '%b' "${name//%/\\x}")]=$location
+done <<<"$locations"
+
+for file in "${files[@]}"; do
+  if [[ -z ${address[${file##*/}]-} ]]; then
+    echo "Error: no repository gives an address for ${file##*/}" >&2
+    exit 1
+  fi
+  describe '%{NAME}\t%{EVR}\t%{ARCH}\t' "$file"
+  printf '%s\t%s\n' "${address[${file##*/}]}" "$file"
+done
