@@ -23,7 +23,7 @@ final class Uninterrupted {
     thread.setDaemon(true);
     thread.start();
     try {
-      return Uninterruptibles.getUninterruptibly(future);
+      return requireNonNull(Uninterruptibles.getUninterruptibly(future));
     } catch (ExecutionException e) {
       Throwable cause = requireNonNull(e.getCause());
       Throwables.throwIfInstanceOf(cause, IOException.class);
