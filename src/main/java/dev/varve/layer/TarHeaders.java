@@ -24,6 +24,8 @@ final class TarHeaders {
   /** The two blocks of zeros that end an archive. */
   static final int TRAILER = 2 * BLOCK;
 
+  private static final int UID_OFFSET = TarConstants.NAMELEN + TarConstants.MODELEN;
+  private static final int GID_OFFSET = UID_OFFSET + TarConstants.UIDLEN;
   private static final ZipEncoding LATIN1 = ZipEncodingHelper.getZipEncoding(ISO_8859_1);
 
   private TarHeaders() {}
@@ -128,7 +130,11 @@ final class TarHeaders {
   static TarArchiveEntry parse(byte[] block) throws DamagedArchiveException {
     try {
       if (TarUtils.verifyCheckSum(block)) {
-        return new TarArchiveEntry(block, LATIN1);
+        TarArchiveEntry header = new TarArchiveEntry(block, LATIN1);
+        // Commons Compress 1.28 narrows these to an int, which makes 4000000000 negative.
+        header.setUserId(TarUtils.parseOctalOrBinary(block, UID_OFFSET, TarConstants.UIDLEN));
+        header.setGroupId(TarUtils.parseOctalOrBinary(block, GID_OFFSET, TarConstants.GIDLEN));
+        return header;
       }
     } catch (IOException | IllegalArgumentException e) {
       throw new DamagedArchiveException("expected a tar header, but a field is no number", e);

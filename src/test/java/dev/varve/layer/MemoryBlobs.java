@@ -1,0 +1,89 @@
+package dev.varve.layer;
+
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import dev.varve.oci.VerifyingInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Blobs in the heap. */
+final class MemoryBlobs implements BlobSink, BlobSource {
+  final Map<Digest, byte[]> stored = new ConcurrentHashMap<>();
+  final AtomicInteger openUploads = new AtomicInteger();
+
+  Descriptor put(String mediaType, byte[] bytes) {
+    stored.put(Digest.of(bytes), bytes);
+    return Descriptor.of(mediaType, bytes);
+  }
+
+  @Override
+  public InputStream open(Descriptor blob) {
+    return new VerifyingInputStream(
+        new ByteArrayInputStream(stored.get(blob.digest())), blob.digest(), "a blob");
+  }
+
+  @Override
+  public Upload begin() {
+    openUploads.incrementAndGet();
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    return new Upload() {
+      @Override
+      public void write(int b) {
+        bytes.write(b);
+      }
+
+      @Override
+      public void write(byte[] buffer, int offset, int length) {
+        bytes.write(buffer, offset, length);
+      }
+
+      @Override
+      public Descriptor commit(String mediaType) {
+        return put(mediaType, bytes.toByteArray());
+      }
+
+      @Override
+      public void close() {
+        openUploads.decrementAndGet();
+      }
+    };
+  }
+
+  Packed pack(Entries entries, Packing packing, Slicing slicing) throws IOException {
+    try (LayerWriter writer = new LayerWriter(packing, slicing, this)) {
+      entries.into(writer);
+      return writer.finish();
+    }
+  }
+
+  Packed pack(Entries entries) throws IOException {
+    return pack(entries, new Packing(Codec.GZIP, Long.MAX_VALUE), Slicing.NONE);
+  }
+
+  /** One part alone, as an engine would meet it. */
+  Entries entries(Part part) {
+    return sink -> TarReader.read(Codec.decompress(open(part.blob())), sink);
+  }
+
+  Image image(List<Part> parts) {
+    ImageConfig config = ImageConfig.empty(Platform.LINUX_AMD64);
+    for (Part part : parts) {
+      config = config.withLayer(part.diffId(), "test");
+    }
+    put(MediaTypes.CONFIG, config.bytes());
+    return new Image(
+        Manifest.image(config.descriptor(), parts.stream().map(Part::blob).toList()), config, this);
+  }
+}
