@@ -64,6 +64,11 @@ public final class ImageFile {
     return path;
   }
 
+  /** Where this image's lock file is, or would be. */
+  public Path lockPath() {
+    return LockFile.beside(path);
+  }
+
   /** The file's name without its extension. */
   public String name() {
     return path.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");

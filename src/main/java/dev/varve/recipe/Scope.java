@@ -52,9 +52,10 @@ final class Scope {
   private static Os known(Optional<Os> system, Origin use) {
     return system.orElseThrow(
         () ->
-            use.error(
-                "this depends on the base's system, which is not known yet;"
-                    + " add a line like 'system: ubuntu 24.04' to the image file"));
+            new UnknownSystemException(
+                use.error(
+                    "this depends on the base's system, which is not known yet;"
+                        + " add a line like 'system: ubuntu 24.04' to the image file")));
   }
 
   private static String managerName(Os os) {

@@ -1,0 +1,128 @@
+package dev.varve.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import dev.varve.Varve;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Settings;
+import dev.varve.rocm.Targets;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The variables of a step, and of the finished image. */
+public final class Environment {
+  /** Where a step's ccache keeps its files. */
+  public static final String CCACHE_FOLDER = "/varve/ccache";
+
+  private static final String DEFAULT_PATH =
+      "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "DEBIAN_FRONTEND", "noninteractive",
+          "HOME", "/root",
+          "LC_ALL", "C.UTF-8",
+          // Bytecode written on import records a time that normalising then makes wrong.
+          "PYTHONDONTWRITEBYTECODE", "1",
+          "PYTHONHASHSEED", "0",
+          "SOURCE_DATE_EPOCH", Long.toString(Varve.EPOCH.getEpochSecond()),
+          "TZ", "UTC",
+          "USER", "root");
+
+  private static final Map<String, String> CCACHE =
+      Map.of(
+          "CCACHE_DIR", CCACHE_FOLDER,
+          // Every compiler in a layer has the same mtime, which is what ccache goes by otherwise.
+          "CCACHE_COMPILERCHECK", "content",
+          "CMAKE_C_COMPILER_LAUNCHER", "ccache",
+          "CMAKE_CXX_COMPILER_LAUNCHER", "ccache",
+          "CMAKE_HIP_COMPILER_LAUNCHER", "ccache");
+
+  private static final List<String> TARGET_VARIABLES =
+      List.of(
+          "AMDGPU_TARGETS",
+          "CMAKE_HIP_ARCHITECTURES",
+          "GFX_ARCH",
+          "GPU_TARGETS",
+          "PYTORCH_ROCM_ARCH");
+
+  private Environment() {}
+
+  /** What a layer's step runs with, job counts and proxies apart. */
+  public static SortedMap<String, String> ofStep(
+      Map<String, String> base, Node node, Graph graph, Settings image) {
+    Layer layer = node.layer();
+    SortedMap<String, String> env = new TreeMap<>(base);
+    env.putIfAbsent("PATH", DEFAULT_PATH);
+    node.sees().forEach(name -> apply(graph.node(name).layer().settings(), env));
+    env.putAll(FIXED);
+    apply(layer.settings(), env);
+    // Gigabytes of packages are not installed again because the image gained a variable.
+    if (node.hasSteps()) {
+      apply(image, env);
+    }
+    layer
+        .hip()
+        .ifPresent(
+            hip -> {
+              putTargets(hip.targets(), env);
+              env.put(
+                  "HIP_TARGETS_FLAGS",
+                  hip.targets().names().stream()
+                      .map(name -> "--offload-arch=" + name)
+                      .collect(joining(" ")));
+            });
+    if (layer.sandbox().ccache()) {
+      env.putAll(CCACHE);
+    }
+    layer.parameters().forEach((name, value) -> env.put(parameterVariable(name), value));
+    env.putAll(layer.work().buildEnv());
+    return env;
+  }
+
+  /** The finished image's variables: the base's in their order, then the new ones by name. */
+  public static Map<String, String> ofImage(Map<String, String> base, Graph graph, Recipe recipe) {
+    SortedMap<String, String> env = new TreeMap<>(base);
+    env.putIfAbsent("PATH", DEFAULT_PATH);
+    graph.shipped().forEach(node -> apply(node.layer().settings(), env));
+    if (!recipe.targets().isEmpty()) {
+      putTargets(recipe.targets(), env);
+    }
+    apply(recipe.settings(), env);
+    Map<String, String> ordered = new LinkedHashMap<>(base);
+    ordered.putAll(env);
+    return ordered;
+  }
+
+  static String parameterVariable(String name) {
+    return "PARAM_" + name.toUpperCase(Locale.ROOT).replace('-', '_');
+  }
+
+  private static void putTargets(Targets targets, Map<String, String> env) {
+    TARGET_VARIABLES.forEach(name -> env.put(name, targets.join(";")));
+  }
+
+  private static void apply(Settings settings, Map<String, String> env) {
+    env.putAll(settings.env());
+    // An empty element of a search path means the working folder, which nobody intends.
+    settings
+        .paths()
+        .forEach(
+            (name, folders) ->
+                env.put(
+                    name,
+                    Stream.concat(
+                            folders.stream(),
+                            Splitter.on(':').splitToStream(env.getOrDefault(name, "")))
+                        .filter(folder -> !folder.isEmpty())
+                        .distinct()
+                        .collect(joining(":"))));
+  }
+}

@@ -1,0 +1,91 @@
+package dev.varve.plan;
+
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Work;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Slims an image to its runtime parts. Packages cannot be filtered file by file without the
+ * database lying, so from the first package layer that slims, the chain is installed anew.
+ */
+final class RuntimeChain {
+  private RuntimeChain() {}
+
+  static List<Draft> apply(List<Draft> drafts) {
+    List<Draft> all = new ArrayList<>();
+    Set<Draft> replaced = new HashSet<>();
+    Draft top = null;
+    for (Draft draft : drafts) {
+      all.add(draft);
+      if (!draft.shipped) {
+        continue;
+      }
+      boolean hasNoRuntimePart = draft.layer.output().runtime().filter(List::isEmpty).isPresent();
+      if (!draft.installs()) {
+        draft.shipped = !hasNoRuntimePart;
+        continue;
+      }
+      Packages packages = draft.layer.work().packages().orElseThrow();
+      if (replaced.isEmpty() && !hasNoRuntimePart && packages.runtime().isEmpty()) {
+        top = draft;
+        continue;
+      }
+      draft.shipped = false;
+      replaced.add(draft);
+      if (!hasNoRuntimePart) {
+        Draft twin = twin(draft, packages);
+        draft.sees().stream()
+            .filter(seen -> !seen.installs() && Collections.disjoint(seen.sees(), replaced))
+            .forEach(twin.needs::add);
+        if (top != null) {
+          twin.needs.add(top);
+        }
+        all.add(twin);
+        top = twin;
+      }
+    }
+    return all;
+  }
+
+  private static Draft twin(Draft draft, Packages packages) {
+    Layer layer = draft.layer;
+    Work work = layer.work();
+    Packages slim =
+        new Packages(
+            packages.repositories(),
+            packages.runtime().orElse(packages.install()),
+            packages.unpack(),
+            Optional.empty());
+    Draft twin =
+        new Draft(
+            new Layer(
+                layer.name() + Graph.RUNTIME_SUFFIX,
+                layer.position(),
+                layer.parameters(),
+                layer.needs(),
+                layer.hip(),
+                // The check is written for the whole layer, and has passed there.
+                new Work(
+                    List.of(),
+                    work.buildEnv(),
+                    work.sources(),
+                    Optional.of(slim),
+                    work.patches(),
+                    work.edits(),
+                    work.pip(),
+                    work.steps(),
+                    Optional.empty()),
+                layer.sandbox(),
+                new Layer.Output(layer.output().exclude(), layer.output().runtime(), List.of()),
+                layer.appetite(),
+                layer.settings()));
+    twin.shipped = true;
+    return twin;
+  }
+}

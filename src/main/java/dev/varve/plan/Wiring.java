@@ -1,0 +1,162 @@
+package dev.varve.plan;
+
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Settings;
+import dev.varve.recipe.Work;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Turns what layers declare into edges. Package installs share one database, so they are chained,
+ * and build-only ones branch off above the part of the chain that their users see.
+ */
+final class Wiring {
+  private final Map<String, Draft> byName = new LinkedHashMap<>();
+
+  private Wiring(List<Layer> layers) {
+    layers.forEach(layer -> byName.put(layer.name(), new Draft(layer)));
+  }
+
+  static List<Draft> of(List<Layer> layers) {
+    Wiring wiring = new Wiring(layers);
+    List<Draft> drafts = new ArrayList<>(wiring.byName.values());
+    wiring.decideWhatShips(drafts);
+    wiring.connect(drafts);
+    chain(drafts.stream().filter(draft -> draft.shipped && draft.installs()).toList());
+    branchBuildOnlyLayers(drafts);
+    for (Draft draft : List.copyOf(drafts)) {
+      branchBuildPackages(draft).ifPresent(drafts::add);
+      refuseMixedDatabase(draft);
+    }
+    return drafts;
+  }
+
+  private List<Draft> named(Draft user, List<String> names) {
+    List<Draft> found = new ArrayList<>();
+    for (String name : names) {
+      Draft need = byName.get(name);
+      if (need == null) {
+        throw user.layer
+            .position()
+            .error(user.name() + " needs '" + name + "', which is not a layer of this image");
+      }
+      found.add(need);
+    }
+    return found;
+  }
+
+  private void decideWhatShips(List<Draft> drafts) {
+    Set<String> buildOnly = new HashSet<>();
+    drafts.forEach(draft -> buildOnly.addAll(draft.layer.needs().buildOnly()));
+    for (Draft draft : drafts) {
+      if (draft.layer.needs().ship().orElse(!buildOnly.contains(draft.name()))) {
+        ship(draft);
+      }
+    }
+  }
+
+  private void ship(Draft draft) {
+    if (draft.shipped) {
+      return;
+    }
+    draft.shipped = true;
+    for (Draft need : named(draft, draft.layer.needs().layers().orElse(List.of()))) {
+      if (!need.layer.needs().ship().orElse(true)) {
+        throw draft
+            .layer
+            .position()
+            .error(
+                draft.name()
+                    + " ships and needs "
+                    + need.name()
+                    + ", which says 'ship: false'; name it under build-needs instead");
+      }
+      ship(need);
+    }
+  }
+
+  private void connect(List<Draft> drafts) {
+    List<Draft> above = new ArrayList<>();
+    for (Draft draft : drafts) {
+      Layer.Needs declared = draft.layer.needs();
+      draft.needs.addAll(declared.layers().map(names -> named(draft, names)).orElse(above));
+      draft.buildNeeds.addAll(named(draft, declared.buildOnly()));
+      if (draft.shipped) {
+        above.add(draft);
+      }
+    }
+  }
+
+  private static void chain(List<Draft> links) {
+    for (int i = 1; i < links.size(); i++) {
+      links.get(i).needs.add(links.get(i - 1));
+    }
+  }
+
+  private static void branchBuildOnlyLayers(List<Draft> drafts) {
+    Set<Draft> seenByUsers = new HashSet<>();
+    for (Draft draft : drafts) {
+      Set<Draft> seen = draft.sees();
+      if (seen.stream().anyMatch(need -> need.installs() && !need.shipped)) {
+        refuseMixedDatabase(draft);
+        seenByUsers.addAll(seen);
+      }
+    }
+    List<Draft> seen =
+        drafts.stream().filter(seenByUsers::contains).filter(Draft::installs).toList();
+    List<Draft> branch = new ArrayList<>();
+    seen.stream()
+        .filter(draft -> draft.shipped)
+        .reduce((lower, upper) -> upper)
+        .ifPresent(branch::add);
+    seen.stream().filter(draft -> !draft.shipped).forEach(branch::add);
+    chain(branch);
+  }
+
+  private static Optional<Draft> branchBuildPackages(Draft user) {
+    List<String> names = user.layer.work().buildPackages();
+    if (names.isEmpty()) {
+      return Optional.empty();
+    }
+    Draft branch =
+        new Draft(
+            new Layer(
+                user.name() + Graph.BUILD_SUFFIX,
+                user.layer.position(),
+                Map.of(),
+                new Layer.Needs(Optional.of(List.of()), List.of(), Optional.of(false)),
+                Optional.empty(),
+                Work.installing(new Packages(List.of(), names, List.of(), Optional.empty())),
+                Layer.Sandbox.CLOSED,
+                Layer.Output.ALL,
+                Layer.Appetite.DEFAULT,
+                Settings.NONE));
+    user.sees().stream().filter(Draft::installs).forEach(branch.needs::add);
+    user.buildNeeds.add(branch);
+    return Optional.of(branch);
+  }
+
+  private static void refuseMixedDatabase(Draft draft) {
+    if (!draft.shipped || !draft.installs()) {
+      return;
+    }
+    for (Draft seen : draft.sees()) {
+      if (seen.installs() && !seen.shipped) {
+        throw draft
+            .layer
+            .position()
+            .error(
+                draft.name()
+                    + " installs packages on top of the build-only packages of "
+                    + seen.name()
+                    + ", so the image's package database would list packages that are not there; move its packages to a layer of their own");
+      }
+    }
+  }
+}

@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# The functions that a layer's script calls. JOBS and LINK_JOBS come from the environment.
+
+varve_fail() {
+  printf 'varve: %s\n' "$1" >&2
+  exit 1
+}
+
+varve_require() {
+  command -v -- "$1" >/dev/null ||
+    varve_fail "$1 is not in this layer's container; add it to build-packages, or to a layer that this one needs"
+}
+
+# Runs the script on standard input, from a file so that bash's errors have line numbers.
+varve_run() {
+  cat >/varve/run
+  (cd /src && exec bash -euo pipefail /varve/run </dev/null)
+}
+
+# FOLDER COMMAND...: a command that names a file in FOLDER runs that file.
+varve_in() (
+  cd -- "$1"
+  local command=$2
+  shift 2
+  if [[ $command != /* && -f $command ]]; then
+    command=./$command
+  fi
+  exec "$command" "$@"
+)
+
+# FILE STRIP FOLDER
+varve_patch() {
+  varve_require patch
+  patch --batch --forward --no-backup-if-mismatch --strip="$2" --directory="$3" --input="$1" ||
+    varve_fail "the patch ${1#/varve/patches/*-} does not apply"
+}
+
+# PATTERN OLD NEW
+varve_edit() (
+  cd /src
+  shopt -s nullglob globstar dotglob
+  local IFS='' file text edited=''
+  for file in $1; do
+    [[ -f $file ]] || continue
+    # A NUL ends the read early and with success: that file is not text.
+    read -r -d '' text <"$file" && continue
+    [[ $text == *"$2"* ]] || continue
+    printf '%s' "${text//"$2"/"$3"}" >"$file"
+    edited=yes
+  done
+  [[ $edited ]] || varve_fail "an edit matched nothing: no file '$1' holds '$2'"
+)
+
+# PROGRAM SOURCE BUILD GENERATOR OPTION...
+varve_cmake_configure() {
+  local program=$1 source=$2 build=$3 generator=$4
+  shift 4
+  varve_require "$program"
+  if [[ ${generator:-${CMAKE_GENERATOR:-}} == Ninja* ]]; then
+    set -- "-DCMAKE_JOB_POOLS=varve_compile=$JOBS;varve_link=$LINK_JOBS" \
+      -DCMAKE_JOB_POOL_COMPILE=varve_compile -DCMAKE_JOB_POOL_LINK=varve_link "$@"
+  fi
+  "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} --no-warn-unused-cli "$@"
+}
+
+# PROGRAM BUILD TARGET...
+varve_cmake_build() {
+  local program=$1 build=$2
+  shift 2
+  "$program" --build "$build" --parallel "$JOBS" ${1:+--target} "$@"
+}
+
+# PROGRAM BUILD. CMake skips a file whose installed twin has the same time, as every file has here.
+varve_cmake_install() {
+  CMAKE_INSTALL_ALWAYS=1 "$1" --install "$2"
+}
+
+# SOURCE CONFIGURE OPTION...
+varve_autotools() (
+  if [[ ${CCACHE_DIR:-} ]]; then
+    PATH=/usr/lib/ccache:/usr/lib64/ccache:$PATH
+  fi
+  varve_in "$@"
+  make -C "$1" -j"$JOBS"
+  make -C "$1" install
+)

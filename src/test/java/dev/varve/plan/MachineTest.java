@@ -1,0 +1,38 @@
+package dev.varve.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.recipe.Layer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class MachineTest {
+  private static final long GB = 1_000_000_000L;
+  private static final Layer.Appetite MIOPEN = new Layer.Appetite(4 * GB, 32 * GB, true, 0);
+
+  @Test
+  void jobsFollowCoresOrMemoryWhicheverRunsOutFirst() {
+    assertThat(new Machine(64, 32, 256 * GB).alone(MIOPEN))
+        .isEqualTo(new Machine.Jobs(32, 8, 256 * GB));
+    assertThat(new Machine(64, 32, 40 * GB).alone(MIOPEN))
+        .isEqualTo(new Machine.Jobs(10, 1, 40 * GB));
+  }
+
+  @Test
+  void aStepAloneGetsOneJobHoweverSmallTheMachine() {
+    assertThat(new Machine(2, 1, 2 * GB).alone(MIOPEN))
+        .extracting(Machine.Jobs::compile, Machine.Jobs::link)
+        .containsExactly(1, 1);
+  }
+
+  @Test
+  void stepsThatStartTogetherSplitTheMachine() {
+    Machine machine = new Machine(16, 8, 12 * GB);
+    Machine.Jobs first = machine.share(Layer.Appetite.DEFAULT, 2, 2, 0).orElseThrow();
+    Machine.Jobs second = machine.share(Layer.Appetite.DEFAULT, 2, 1, first.memory()).orElseThrow();
+
+    assertThat(List.of(first.compile(), second.compile())).containsExactly(6, 6);
+    assertThat(machine.share(Layer.Appetite.DEFAULT, 3, 1, first.memory() + second.memory()))
+        .isEmpty();
+  }
+}
