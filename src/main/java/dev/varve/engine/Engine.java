@@ -75,6 +75,10 @@ public final class Engine {
     return containers.start(spec);
   }
 
+  public Snapshots snapshots() {
+    return new Snapshots(api, owner);
+  }
+
   /** Removes this store's abandoned containers and builder images, and nothing of anybody else. */
   public Cleared clear(boolean cacheMounts, boolean dryRun) throws IOException {
     int abandoned = containers.removeAbandoned(dryRun);

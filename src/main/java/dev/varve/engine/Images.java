@@ -33,7 +33,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Puts images into the engine, sending as little as it can. */
 final class Images {
-  private static final String BUILDERS = "localhost/varve-builder";
+  static final String BUILDERS = "localhost/varve-builder";
 
   private final Api api;
   private final Owner owner;

@@ -1,6 +1,8 @@
 package dev.varve.layer;
 
 import com.github.luben.zstd.ZstdCompressCtx;
+import dev.varve.Content;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
 import java.io.IOException;
 import java.io.InputStream;
@@ -65,6 +67,16 @@ public enum Codec {
    */
   public static InputStream decompress(InputStream in) throws IOException {
     return new Decompressor(in);
+  }
+
+  /** Compresses some content into a blob. */
+  public Descriptor store(BlobSink blobs, Content content) throws IOException {
+    try (BlobSink.Upload upload = blobs.begin()) {
+      try (OutputStream out = compress(upload)) {
+        content.writeTo(out);
+      }
+      return upload.commit(mediaType);
+    }
   }
 
   int blockSize() {

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,11 @@ public final class Sorter implements EntrySink, Entries, Closeable {
             entry.name(), isLinkable(target) ? requireNonNull(target) : spool.store(entry, body));
       }
     }
+  }
+
+  /** Forgets the other names. A link whose target goes takes over its content. */
+  public void retain(Predicate<Name> keep) {
+    inodes.keySet().removeIf(keep.negate());
   }
 
   private static boolean isLinkable(Spool.@Nullable Stored target) {

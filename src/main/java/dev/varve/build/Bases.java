@@ -1,0 +1,282 @@
+package dev.varve.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.engine.Engines;
+import dev.varve.layer.Codec;
+import dev.varve.layer.DockerArchive;
+import dev.varve.layer.Layout;
+import dev.varve.net.Network;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.LockFile;
+import dev.varve.recipe.Os;
+import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.store.FileHashes;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Finds a base's configuration, layers and system, for every kind of base. */
+final class Bases {
+  /** What was learnt of an image by reading it. */
+  private record Imported(Descriptor config, List<Descriptor> layers, Os system) {}
+
+  private final Store store;
+  private final Network network;
+  private final Registries registries;
+  private final Engines engines;
+  private final Blobs blobs;
+  private final Cache cache;
+  private final BootstrappedBases bootstrapped;
+  private final Consumer<Event> events;
+
+  Bases(Services services, Blobs blobs, Cache cache, BootstrappedBases bootstrapped) {
+    this.store = services.store();
+    this.network = services.network();
+    this.registries = services.registries();
+    this.engines = services.engines();
+    this.events = services.events();
+    this.blobs = blobs;
+    this.cache = cache;
+    this.bootstrapped = bootstrapped;
+  }
+
+  /**
+   * How a lock file and an SBOM name a base: by what was asked for, and with no path of this
+   * machine.
+   */
+  static String describe(Base base) {
+    if (base instanceof Base.Registry image) {
+      return image.reference();
+    } else if (base instanceof Base.Daemon image) {
+      return "docker-daemon:" + image.reference();
+    } else if (base instanceof Base.Layout layout) {
+      return "oci:" + layout.folder().getFileName() + layout.tag().map(tag -> ":" + tag).orElse("");
+    } else if (base instanceof Base.Archive archive) {
+      return "docker-archive:" + archive.file().getFileName();
+    } else if (base instanceof Base.Rootfs rootfs) {
+      return "rootfs:" + rootfs.file().getFileName();
+    }
+    Base.Bootstrap bootstrap = (Base.Bootstrap) base;
+    return "bootstrap:" + bootstrap.suite() + " " + String.join(",", bootstrap.components());
+  }
+
+  /** The base as far as the caches know it, without asking an engine or the base's registry. */
+  Optional<BaseImage> peek(Base base, Optional<LockFile.BaseLock> lock) throws IOException {
+    if (base instanceof Base.Bootstrap bootstrap) {
+      return bootstrapped.find(bootstrap, lock);
+    }
+    Optional<Digest> identity = isNamed(base) ? pinned(base, lock) : Optional.of(identify(base));
+    if (identity.isEmpty()) {
+      identity = lastSeen(base);
+    }
+    if (identity.isEmpty()) {
+      return Optional.empty();
+    }
+    if (base instanceof Base.Layout) {
+      return Optional.of(get(base, lock));
+    }
+    Optional<Imported> known = cache.find(key(base, identity.get()), Imported.class);
+    return known.isPresent()
+        ? Optional.of(assemble(base, identity.get(), known.get()))
+        : Optional.empty();
+  }
+
+  /** The base, as the lock pins it if there is one. */
+  BaseImage get(Base base, Optional<LockFile.BaseLock> lock) throws IOException {
+    if (base instanceof Base.Bootstrap bootstrap) {
+      return bootstrapped.get(bootstrap, lock);
+    }
+    Optional<Digest> pinned = pinned(base, lock);
+    Digest identity = pinned.isPresent() ? pinned.get() : identify(base);
+    if (base instanceof Base.Layout layout) {
+      Image image = Layout.read(layout.folder(), layout.tag());
+      blobs.locate(image.manifest().blobs(), image.blobs());
+    }
+    Optional<Imported> known = cache.find(key(base, identity), Imported.class);
+    Imported imported =
+        known.isPresent()
+            ? known.get()
+            : importBase(base, identity, lock.filter(entry -> identity.equals(entry.digest())));
+    if (isNamed(base) && !lastSeen(base).equals(Optional.of(identity))) {
+      store.putNote(note(base), identity.toString().getBytes(UTF_8));
+    }
+    return assemble(base, identity, imported);
+  }
+
+  /** The base as it is now, whatever was locked or bootstrapped before. */
+  BaseImage refresh(Base base) throws IOException {
+    return base instanceof Base.Bootstrap bootstrap
+        ? bootstrapped.refresh(bootstrap)
+        : get(base, Optional.empty());
+  }
+
+  /** Whether the base goes by a name that someone else must be asked about. */
+  private static boolean isNamed(Base base) {
+    return base instanceof Base.Registry || base instanceof Base.Daemon;
+  }
+
+  /** Only a registry can serve an older image than the one that a name stands for today. */
+  private static Optional<Digest> pinned(Base base, Optional<LockFile.BaseLock> lock) {
+    return base instanceof Base.Registry image
+        ? lock.map(LockFile.BaseLock::digest).or(() -> Reference.parse(image.reference()).digest())
+        : Optional.empty();
+  }
+
+  private Digest identify(Base base) throws IOException {
+    if (base instanceof Base.Registry image) {
+      return resolveTag(image);
+    } else if (base instanceof Base.Daemon image) {
+      return engines
+          .get()
+          .imageId(image.reference())
+          .orElseThrow(
+              () ->
+                  new VarveException(
+                      "the engine has no image " + image.reference() + "; pull or load it first"));
+    } else if (base instanceof Base.Layout layout) {
+      return Layout.read(layout.folder(), layout.tag()).manifest().digest();
+    }
+    FileHashes hashes = new FileHashes(store);
+    Digest digest =
+        hashes.of(
+            base instanceof Base.Archive archive ? archive.file() : ((Base.Rootfs) base).file());
+    hashes.save();
+    return digest;
+  }
+
+  private Digest resolveTag(Base.Registry base) throws IOException {
+    Optional<Digest> last = lastSeen(base);
+    if (network.offline() && last.isPresent()) {
+      return last.get();
+    }
+    Reference reference = Reference.parse(base.reference());
+    return registries
+        .open(reference)
+        .manifest(reference.qualifier())
+        .orElseThrow(
+            () ->
+                new VarveException(
+                    "the base " + base.reference() + " does not exist; check its name and tag"))
+        .digest();
+  }
+
+  private Optional<Digest> lastSeen(Base base) throws IOException {
+    return store.note(note(base)).map(bytes -> Digest.parse(new String(bytes, UTF_8)));
+  }
+
+  private static String note(Base base) {
+    return "base " + describe(base);
+  }
+
+  private static Digest key(Base base, Digest identity) {
+    return Cache.key(
+        "base",
+        base.getClass().getSimpleName(),
+        identity,
+        base instanceof Base.Registry || base instanceof Base.Layout ? "" : Codec.GZIP.identity());
+  }
+
+  private Imported importBase(Base base, Digest identity, Optional<LockFile.BaseLock> lock)
+      throws IOException {
+    events.accept(new Event.Notice("reading the base " + describe(base)));
+    Image image = read(base, identity);
+    if (!image.config().platform().matches(Platform.LINUX_AMD64)) {
+      throw new InputException(
+          "the base "
+              + describe(base)
+              + " is for "
+              + image.config().platform()
+              + "; Varve builds for "
+              + Platform.LINUX_AMD64);
+    }
+    List<Descriptor> layers =
+        image.manifest().layers().stream()
+            .map(
+                layer ->
+                    Descriptor.of(
+                        MediaTypes.ociLayer(layer.mediaType()), layer.digest(), layer.size()))
+            .toList();
+    Os system =
+        lock.isPresent()
+            ? lock.get().system()
+            : OsRelease.read(
+                new Image(image.manifest(), image.config(), blobs.readingAhead(layers)));
+    Imported imported =
+        new Imported(store.put(MediaTypes.CONFIG, image.config().bytes()), layers, system);
+
+    // Layers that a registry or a layout keeps are not the cache's to keep.
+    List<Descriptor> kept = new ArrayList<>(List.of(imported.config()));
+    if (!(base instanceof Base.Registry || base instanceof Base.Layout)) {
+      kept.addAll(layers);
+    }
+    cache.save(key(base, identity), imported, kept);
+    return imported;
+  }
+
+  private Image read(Base base, Digest identity) throws IOException {
+    if (base instanceof Base.Registry named) {
+      Reference reference = Reference.parse(named.reference());
+      Image image = registries.open(reference).image(identity.toString());
+      blobs.locate(image.manifest().layers(), reference);
+      return image;
+    } else if (base instanceof Base.Layout layout) {
+      return Layout.read(layout.folder(), layout.tag());
+    } else if (base instanceof Base.Rootfs rootfs) {
+      return readRootfs(rootfs.file());
+    }
+    try (InputStream in =
+        base instanceof Base.Daemon named
+            ? engines.get().save(named.reference())
+            : Files.newInputStream(((Base.Archive) base).file())) {
+      return DockerArchive.read(in, store, store);
+    }
+  }
+
+  /** The tar is kept as it is, as {@code docker import} keeps it. */
+  private Image readRootfs(Path file) throws IOException {
+    MessageDigest diffId = Digest.hasher();
+    try (InputStream tar = Codec.decompress(Files.newInputStream(file))) {
+      Descriptor layer =
+          Codec.GZIP.store(store, out -> tar.transferTo(new DigestOutputStream(out, diffId)));
+      ImageConfig config =
+          BootstrappedBases.bareConfig()
+              .withLayer(Digest.finish(diffId), "varve " + BaseImage.NAME);
+      return new Image(Manifest.image(config.descriptor(), List.of(layer)), config, store);
+    }
+  }
+
+  private BaseImage assemble(Base base, Digest identity, Imported imported) throws IOException {
+    if (base instanceof Base.Registry image) {
+      blobs.locate(imported.layers(), Reference.parse(image.reference()));
+    }
+    ImageConfig config =
+        ImageConfig.parse(blobs.read(imported.config()), "the base's configuration");
+    // An engine's id for an image depends on its storage driver; the configuration does not.
+    Digest pin = base instanceof Base.Daemon ? imported.config().digest() : identity;
+    return new BaseImage(
+        config,
+        imported.layers(),
+        Digest.of(Json.bytes(config.diffIds())),
+        new LockFile.BaseLock(describe(base), pin, imported.system(), List.of(), List.of()));
+  }
+}

@@ -1,0 +1,110 @@
+package dev.varve.build;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.plan.Graph;
+import dev.varve.recipe.ImageFile;
+import dev.varve.recipe.LockFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Builds, plans and locks image files. */
+public final class Builder {
+  /**
+   * Which pins to move to today's versions.
+   *
+   * @param layers by name; {@code base} is the base
+   */
+  public record Update(boolean everything, List<String> layers) {
+    boolean covers(String layer) {
+      return everything || layers.stream().anyMatch(name -> Graph.isCalled(layer, name));
+    }
+  }
+
+  private interface Job<T> {
+    T run(Run run) throws IOException;
+  }
+
+  private final Services services;
+  private final Options options;
+
+  public Builder(Services services, Options options) {
+    this.services = services;
+    this.options = options;
+  }
+
+  /** Builds an image and sends it to its outputs. */
+  public Result build(ImageFile file, Outputs outputs) throws IOException {
+    return attempt(file, run -> run.build(outputs, List.of()));
+  }
+
+  /** Builds some layers and what they need, for the caches and for {@code export} alone. */
+  public Result buildOnly(ImageFile file, List<String> layers, Optional<Path> export)
+      throws IOException {
+    return attempt(
+        file,
+        run ->
+            run.build(new Outputs(Optional.empty(), List.of(), List.of(), export, false), layers));
+  }
+
+  /** Needs no engine, and no network but for a registry cache. */
+  public Forecast plan(ImageFile file) throws IOException {
+    return attempt(file, Run::plan);
+  }
+
+  /** What the image file's lock should now hold. Writing it is left to the caller. */
+  public LockFile lock(ImageFile file, Update update) throws IOException {
+    return attempt(file, run -> run.lock(update));
+  }
+
+  /** Runs a shell, or {@code command}, in a layer's container, and returns its exit code. */
+  public int shell(ImageFile file, String layer, List<String> command) throws IOException {
+    return attempt(file, run -> run.shell(layer, command));
+  }
+
+  /**
+   * The store drops a blob that it finds damaged, so that the next attempt fetches or builds it.
+   */
+  private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
+    Set<Digest> damaged = new HashSet<>();
+    while (true) {
+      try {
+        return once(file, job);
+      } catch (DigestMismatchException e) {
+        if (!damaged.add(e.expected())) {
+          throw e;
+        }
+        services.events().accept(new Event.Warning(e.getMessage() + "; getting it again"));
+      }
+    }
+  }
+
+  private <T> T once(ImageFile file, Job<T> job) throws IOException {
+    try (Run run = new Run(services, options, file)) {
+      T result;
+      try {
+        result = job.run(run);
+      } catch (VarveException e) {
+        // The layers that did finish are what the next attempt, on any machine, starts from.
+        run.finishUploads().ifPresent(e::addSuppressed);
+        throw e;
+      }
+      Optional<Exception> failure = run.finishUploads();
+      if (failure.isPresent()) {
+        if (failure.get() instanceof DigestMismatchException damaged) {
+          throw damaged;
+        }
+        throw new VarveException(
+            "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
+                + failure.get().getMessage(),
+            failure.get());
+      }
+      return result;
+    }
+  }
+}

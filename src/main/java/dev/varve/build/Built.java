@@ -1,0 +1,71 @@
+package dev.varve.build;
+
+import dev.varve.layer.BlobSink;
+import dev.varve.layer.Packed;
+import dev.varve.layer.Packing;
+import dev.varve.layer.Part;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
+import dev.varve.recipe.Pin;
+import dev.varve.rocm.KernelFiles;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the cache knows of a finished layer.
+ *
+ * @param content the digest of its unsplit tar, which is what other keys depend on
+ * @param packaging the rules that cut it into {@code parts}
+ * @param pins the files that its names resolved to
+ */
+record Built(
+    Digest content,
+    String packaging,
+    List<Part> parts,
+    Descriptor listing,
+    @Nullable Descriptor exports,
+    List<Pin> pins,
+    LinkerCache.Effect linking,
+    boolean changesDatabase,
+    List<String> warnings) {
+
+  static String packaging(Packing packing) {
+    return "%s, at most %d bytes, slicing rules %d"
+        .formatted(packing.codec().identity(), packing.maxSize(), KernelFiles.RULES);
+  }
+
+  /** A layer that no step made, so that there is nothing to know but its files. */
+  static Built of(Packed packed, Packing packing, BlobSink blobs) throws IOException {
+    return new Built(
+        packed.content(),
+        packaging(packing),
+        packed.parts(),
+        packed.listing().save(blobs),
+        null,
+        List.of(),
+        LinkerCache.Effect.NONE,
+        false,
+        List.of());
+  }
+
+  /** The same layer with some files left out. Its blobs are then all that identifies it. */
+  Built reducedTo(List<Part> kept) {
+    Digest identity = Digest.of(Json.bytes(kept.stream().map(Part::diffId).toList()));
+    return new Built(
+        identity, packaging, kept, listing, exports, pins, linking, changesDatabase, warnings);
+  }
+
+  List<Descriptor> blobs() {
+    return Stream.of(parts.stream().map(Part::blob), Stream.of(listing), Stream.ofNullable(exports))
+        .flatMap(Function.identity())
+        .toList();
+  }
+
+  long size() {
+    return parts.stream().mapToLong(Part::tarSize).sum();
+  }
+}

@@ -1,0 +1,168 @@
+package dev.varve.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.layer.Entries;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Globs;
+import dev.varve.layer.LayerWriter;
+import dev.varve.layer.Name;
+import dev.varve.layer.Packed;
+import dev.varve.layer.Packing;
+import dev.varve.layer.Sorter;
+import dev.varve.layer.TarReader;
+import dev.varve.store.Store;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Turns what happens in a container from now on into a layer. Scanning costs what the change costs;
+ * an image without GNU find and tar is committed and saved instead, which costs the whole image.
+ */
+final class Capture {
+  /** A stored layer. */
+  record Captured(Packed packed, boolean changesDatabase) {}
+
+  private final Workbench bench;
+  private final List<String> pruned;
+  private final Map<Name, Scan.Stat> before = new HashMap<>();
+  private final boolean scanning;
+
+  /** Starts watching everything outside the folders {@code mounts}. */
+  Capture(Workbench bench, Collection<String> mounts) throws IOException {
+    this.bench = bench;
+    this.pruned =
+        Stream.concat(Stream.of("/src", "/varve", "/dev", "/proc", "/sys"), mounts.stream())
+            .toList();
+    this.scanning = Scan.run(bench, pruned, before::put);
+  }
+
+  /** Stores the changes; each entry passes through {@code guard} on its way. */
+  Captured finish(Globs excluded, UnaryOperator<EntrySink> guard, Packing packing, Store store)
+      throws IOException {
+    if (scanning) {
+      Changes changes = new Changes(Changes.since(before, bench, pruned), excluded::matches);
+      return write(changes, sink -> pack(changes, sink), guard, packing, store);
+    }
+    Path scratch = store.scratch();
+    try (Sorter sorter = new Sorter(scratch)) {
+      Changes changes = new Changes(commit(scratch, sorter), excluded::matches);
+      sorter.retain(changes.paths()::containsKey);
+      return write(changes, sorter, guard, packing, store);
+    }
+  }
+
+  private void pack(Changes changes, EntrySink sink) throws IOException {
+    ByteArrayOutputStream list = new ByteArrayOutputStream();
+    changes
+        .paths()
+        .forEach(
+            (name, change) -> {
+              if (change.kind() != Changes.Kind.REMOVED) {
+                list.writeBytes("./".getBytes(UTF_8));
+                list.writeBytes(name.bytes());
+                list.write(0);
+              }
+            });
+    if (list.size() > 0) {
+      bench.put("/varve/changed", list.toByteArray());
+      try (InputStream tar = bench.container().stream(Workbench.job("pack"))) {
+        TarReader.readPlain(tar, sink);
+      }
+    }
+  }
+
+  /**
+   * The engine's own diff. It cannot tell a folder that was made from one that was only passed
+   * through.
+   */
+  private Map<Name, Changes.Change> commit(Path scratch, Sorter sorter) throws IOException {
+    List<Name> outside = pruned.stream().map(Name::of).toList();
+    Map<Name, Changes.Change> all = new HashMap<>();
+    Set<Name> linked = new HashSet<>();
+    bench
+        .container()
+        .changes(
+            scratch,
+            (entry, body) -> {
+              if (outside.stream().anyMatch(entry.name()::startsWith)) {
+                return;
+              }
+              if (entry.type() == Entry.Type.WHITEOUT) {
+                all.put(entry.name(), Changes.Change.REMOVED);
+                return;
+              }
+              String group = "";
+              if (entry.type() == Entry.Type.HARDLINK) {
+                linked.add(entry.hardlinkTarget());
+                group = entry.hardlinkTarget().toString();
+              }
+              boolean directory =
+                  entry.type() == Entry.Type.DIRECTORY || entry.type() == Entry.Type.OPAQUE;
+              all.put(
+                  entry.name(), new Changes.Change(Changes.Kind.WRITTEN, directory, group, true));
+              sorter.add(entry, body);
+            });
+    linked.forEach(
+        name ->
+            all.put(name, new Changes.Change(Changes.Kind.WRITTEN, false, name.toString(), true)));
+    // Varve's own work passes through these: the linker's cache, and the parents of mount points.
+    Stream.concat(
+            Stream.of(Name.of("etc/ld.so.cache"), Name.of("var/cache/ldconfig/aux-cache")),
+            outside.stream())
+        .flatMap(name -> Stream.iterate(name.parent(), parent -> !parent.isRoot(), Name::parent))
+        .forEach(
+            folder ->
+                all.computeIfPresent(
+                    folder, (name, change) -> change.directory() ? Changes.Change.PARENT : change));
+    return all;
+  }
+
+  private static Captured write(
+      Changes changes, Entries files, UnaryOperator<EntrySink> guard, Packing packing, Store store)
+      throws IOException {
+    Deque<Name> removed = new ArrayDeque<>();
+    changes
+        .paths()
+        .forEach(
+            (name, change) -> {
+              if (change.kind() == Changes.Kind.REMOVED) {
+                removed.add(name);
+              }
+            });
+    try (LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
+      files.into(
+          guard.apply(
+              (entry, body) -> {
+                while (!removed.isEmpty() && removed.element().compareTo(entry.name()) < 0) {
+                  writer.add(Entry.whiteout(removed.remove()), InputStream.nullInputStream());
+                }
+                boolean stirred =
+                    changes.paths().getOrDefault(entry.name(), Changes.Change.PARENT).kind()
+                        == Changes.Kind.STIRRED;
+                if (stirred && entry.type() == Entry.Type.DIRECTORY && !entry.hasXattrs()) {
+                  writer.addIfNeeded(entry);
+                } else {
+                  writer.add(entry, body);
+                }
+              }));
+      for (Name name : removed) {
+        writer.add(Entry.whiteout(name), InputStream.nullInputStream());
+      }
+      return new Captured(writer.finish(), changes.changesDatabase());
+    }
+  }
+}

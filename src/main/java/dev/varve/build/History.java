@@ -1,0 +1,57 @@
+package dev.varve.build;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Json;
+import dev.varve.plan.Key;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+
+/**
+ * What each layer of an image file was the last time, which is what a rebuild is explained against.
+ */
+final class History {
+  /** A layer's last key, and the size that it gave. */
+  record Last(Key key, long size, long stored) {}
+
+  private final Store store;
+  private final Path imageFile;
+
+  History(Store store, Path imageFile) {
+    this.store = store;
+    this.imageFile = imageFile.toAbsolutePath().normalize();
+  }
+
+  Optional<Last> last(String layer) throws IOException {
+    try {
+      return store.note(note(layer)).map(bytes -> Json.read(bytes, Last.class, "a note"));
+    } catch (VarveException damaged) {
+      return Optional.empty(); // Only an explanation is lost.
+    }
+  }
+
+  String whyMissing(Task task) throws IOException {
+    return last(task.name())
+        .map(last -> task.key().changeSince(last.key()).orElse("it is no longer in the cache"))
+        .orElse("not built before");
+  }
+
+  void remember(Task task, Built built) throws IOException {
+    byte[] last =
+        Json.bytes(
+            new Last(
+                task.key(),
+                built.size(),
+                built.blobs().stream().mapToLong(Descriptor::size).sum()));
+    if (!Arrays.equals(last, store.note(note(task.name())).orElse(null))) {
+      store.putNote(note(task.name()), last);
+    }
+  }
+
+  private String note(String layer) {
+    return "layer " + layer + " of " + imageFile;
+  }
+}

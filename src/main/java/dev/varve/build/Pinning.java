@@ -1,0 +1,193 @@
+package dev.varve.build;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import dev.varve.layer.Name;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
+import dev.varve.plan.Graph;
+import dev.varve.plan.Inputs;
+import dev.varve.plan.Node;
+import dev.varve.recipe.LockFile;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Pip;
+import dev.varve.recipe.Source;
+import dev.varve.source.Sources;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * Decides which entries of a lock file still answer a recipe. An entry holds a digest of what was
+ * asked for and of the packages below it, since those decide which dependencies it had to bring.
+ */
+final class Pinning {
+  private final Graph graph;
+  private final LockFile.BaseLock base;
+  private final SortedMap<String, LockFile.LayerLock> entries;
+  private final Optional<String> baseDrift;
+  private final Sources sources;
+  private final Map<String, Digest> requests = new HashMap<>();
+
+  Pinning(Graph graph, LockFile.BaseLock base, Optional<LockFile> lock, Sources sources) {
+    this.graph = graph;
+    this.base = base;
+    this.sources = sources;
+    this.entries = new TreeMap<>(lock.map(LockFile::layers).orElse(Collections.emptySortedMap()));
+    this.baseDrift =
+        lock.isEmpty() ? Optional.of("the base is not locked") : baseDrift(lock.get().base(), base);
+  }
+
+  private static Optional<String> baseDrift(LockFile.BaseLock locked, LockFile.BaseLock actual) {
+    if (!locked.source().equals(actual.source())) {
+      return Optional.of(
+          "the base is " + actual.source() + ", but " + locked.source() + " is locked");
+    }
+    if (!Objects.equals(locked.digest(), actual.digest())) {
+      return Optional.of(
+          "the base "
+              + actual.source()
+              + " is now "
+              + actual.digest()
+              + ", but "
+              + locked.digest()
+              + " is locked");
+    }
+    return Optional.empty();
+  }
+
+  /** A layer's pins, if it resolves names and the lock answers them. */
+  synchronized Optional<List<Pin>> pins(Node node) throws IOException {
+    LockFile.LayerLock entry = entries.get(node.name());
+    boolean current =
+        node.resolvesNames() && entry != null && entry.request().equals(request(node));
+    return current ? Optional.of(requireNonNull(entry).pins()) : Optional.empty();
+  }
+
+  /** Records what a layer is now. Layers must be pinned in the graph's order. */
+  synchronized void pin(Node node, List<Pin> pins) throws IOException {
+    entries.put(
+        node.name(),
+        new LockFile.LayerLock(
+            request(node), new TreeMap<>(node.layer().parameters()), fetched(node), pins));
+    requests.clear();
+  }
+
+  synchronized Optional<LockFile.LayerLock> entry(String layer) {
+    return Optional.ofNullable(entries.get(layer));
+  }
+
+  /** The base and the layers that may come out differently on another day. */
+  List<String> unpinned() throws IOException {
+    List<String> names = new ArrayList<>();
+    baseDrift.ifPresent(drift -> names.add(BaseImage.NAME));
+    for (Node node : graph.nodes()) {
+      if (node.layer().sandbox().network() || (node.resolvesNames() && pins(node).isEmpty())) {
+        names.add(node.name());
+      }
+    }
+    return names;
+  }
+
+  /** Every way in which the recipe has left its lock. */
+  List<String> drift() throws IOException {
+    List<String> drift = new ArrayList<>(baseDrift.stream().toList());
+    for (Node node : graph.nodes()) {
+      drift(node).ifPresent(text -> drift.add(node.name() + ": " + text));
+    }
+    return drift;
+  }
+
+  private Optional<String> drift(Node node) throws IOException {
+    Optional<LockFile.LayerLock> entry = entry(node.name());
+    if (entry.isEmpty()) {
+      return Optional.of("it is not in the lock file");
+    }
+    Map<String, String> locked = entry.get().parameters();
+    Map<String, String> actual = node.layer().parameters();
+    for (String name : Sets.union(new TreeSet<>(actual.keySet()), locked.keySet())) {
+      if (!Objects.equals(actual.get(name), locked.get(name))) {
+        return Optional.of(
+            "parameter %s is '%s', but '%s' is locked"
+                .formatted(name, actual.getOrDefault(name, ""), locked.getOrDefault(name, ""))
+                .replace('\n', ' '));
+      }
+    }
+    if (!fetched(node).equals(entry.get().sources())) {
+      return Optional.of(
+          "its sources are " + fetched(node) + ", but " + entry.get().sources() + " are locked");
+    }
+    if (node.resolvesNames() && pins(node).isEmpty()) {
+      return Optional.of(
+          "it asks for other packages than were locked, or lies on other ones (now: "
+              + String.join(", ", Inputs.requests(node.work()).keySet())
+              + ")");
+    }
+    return Optional.empty();
+  }
+
+  private static List<String> fetched(Node node) {
+    return node.work().sources().stream()
+        .filter(source -> !(source instanceof Source.Local))
+        .map(Sources::describe)
+        .toList();
+  }
+
+  private Digest request(Node node) throws IOException {
+    Digest known = requests.get(node.name());
+    if (known != null) {
+      return known;
+    }
+    List<Object> parts =
+        new ArrayList<>(List.of(Inputs.requests(node.work()), requirementFiles(node)));
+    if (node.resolvesNames()) {
+      parts.add(Objects.toString(base.digest(), ""));
+      parts.add(hashes(base.pins()));
+      for (String name : node.sees()) {
+        Node seen = graph.node(name);
+        if (seen.packages().isPresent() || seen.work().pip().isPresent()) {
+          parts.add(pins(seen).<Object>map(Pinning::hashes).orElse("unpinned"));
+        }
+      }
+    }
+    Digest request = Digest.of(Json.bytes(parts));
+    requests.put(node.name(), request);
+    return request;
+  }
+
+  /** What identifies the files that pip is told to read. */
+  private List<String> requirementFiles(Node node) throws IOException {
+    List<String> files = node.work().pip().map(Pip::requirements).orElse(List.of());
+    if (files.isEmpty()) {
+      return List.of();
+    }
+    List<String> identities = new ArrayList<>(fetched(node));
+    for (Source source : node.work().sources()) {
+      if (source instanceof Source.Local) {
+        SortedMap<String, String> identity = sources.open(source).identity();
+        files.stream()
+            .map(file -> identity.get(Name.of(file).text()))
+            .filter(Objects::nonNull)
+            .forEach(identities::add);
+      }
+    }
+    return identities;
+  }
+
+  private static List<Digest> hashes(List<Pin> pins) {
+    return pins.stream()
+        .filter(pin -> pin.kind() != Pin.Kind.KEY)
+        .map(Pin::sha256)
+        .sorted()
+        .toList();
+  }
+}

@@ -1,0 +1,131 @@
+package dev.varve.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.attest.Attestations;
+import dev.varve.attest.BuildFacts;
+import dev.varve.attest.Installed;
+import dev.varve.attest.LayerFacts;
+import dev.varve.inspect.InstalledPackages;
+import dev.varve.layer.Layout;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.plan.Node;
+import dev.varve.recipe.LockFile;
+import dev.varve.registry.Pusher;
+import dev.varve.registry.Reference;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Sends an image where it was asked to go. Uploads begin while later layers are still building. */
+final class Publisher {
+  private final Services services;
+  private final Outputs outputs;
+  private final Pusher pusher;
+  private final Blobs blobs;
+  private final Cache cache;
+
+  private record Packages(List<Installed> installed) {}
+
+  Publisher(Services services, Outputs outputs, Pusher pusher, Blobs blobs, Cache cache) {
+    this.services = services;
+    this.outputs = outputs;
+    this.pusher = pusher;
+    this.blobs = blobs;
+    this.cache = cache;
+  }
+
+  /**
+   * Starts on blobs that the image will hold, unless they will be there to mount from {@code
+   * cached}.
+   */
+  void begin(List<Descriptor> ready, Optional<Options.Shared> cached) {
+    for (Reference to : outputs.push()) {
+      if (cached
+          .filter(
+              shared -> !shared.readOnly() && shared.repository().registry().equals(to.registry()))
+          .isEmpty()) {
+        ready.forEach(blob -> pusher.start(to, blob, blobs, blobs.repositoryOf(blob)));
+      }
+    }
+  }
+
+  void publish(Project project, Map<String, Done> done, Image image) throws IOException {
+    List<Manifest> attached = outputs.attest() ? attest(project, done, image) : List.of();
+    if (outputs.layout().isPresent()) {
+      Layout.write(outputs.layout().get(), "latest", image.manifest(), attached, image.blobs());
+    }
+    if (!outputs.push().isEmpty()) {
+      pusher.push(image.manifest(), outputs.push(), blobs, blobs::repositoryOf);
+      for (Manifest referrer : attached) {
+        pusher.push(referrer, outputs.push(), blobs, blobs::repositoryOf);
+      }
+    }
+    if (!outputs.load().isEmpty()) {
+      services.engines().get().load(image, outputs.load());
+    }
+  }
+
+  private List<Manifest> attest(Project project, Map<String, Done> done, Image image)
+      throws IOException {
+    List<LayerFacts> layers = new ArrayList<>();
+    for (Node node : project.graph().nodes()) {
+      Done layer = requireNonNull(done.get(node.name()));
+      layers.add(
+          new LayerFacts(
+              node.name(),
+              node.shipped(),
+              layer.key(),
+              layer.built().content(),
+              node.layer().parameters(),
+              node.work().sources(),
+              layer.built().pins()));
+    }
+    LockFile.BaseLock base = project.base().lock();
+    BuildFacts facts =
+        new BuildFacts(
+            project.recipe().name(),
+            image.manifest().descriptor(),
+            base.source(),
+            base.digest(),
+            base.system(),
+            base.pins(),
+            project.recipe().targets(),
+            layers);
+    return Attestations.attach(facts, unpinnedPackages(project, done, image), services.store());
+  }
+
+  /** Packages that Varve did not install itself are read from the image's own database. */
+  private List<Installed> unpinnedPackages(Project project, Map<String, Done> done, Image image)
+      throws IOException {
+    List<Done> installing =
+        project.graph().shipped().stream()
+            .map(node -> requireNonNull(done.get(node.name())))
+            .filter(layer -> layer.built().changesDatabase())
+            .toList();
+    if (!project.base().lock().pins().isEmpty()
+        && installing.stream().allMatch(layer -> layer.node().work().steps().isEmpty())) {
+      return List.of();
+    }
+    Digest key =
+        Cache.key(
+            "installed packages",
+            project.base().content(),
+            installing.stream().map(layer -> layer.built().content()).toList());
+    Optional<Packages> known = cache.find(key, Packages.class);
+    if (known.isPresent()) {
+      return known.get().installed();
+    }
+    List<Installed> installed =
+        InstalledPackages.read(image).stream()
+            .map(each -> new Installed(each.type(), each.name(), each.version(), each.arch()))
+            .toList();
+    cache.save(key, new Packages(installed), List.of());
+    return installed;
+  }
+}

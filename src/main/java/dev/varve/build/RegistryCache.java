@@ -1,0 +1,90 @@
+package dev.varve.build;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Manifest;
+import dev.varve.registry.Pusher;
+import dev.varve.registry.Registries;
+import dev.varve.registry.Repository;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+
+/**
+ * Cache records as tags of a repository. Each is uploaded as soon as it exists, while the build
+ * goes on.
+ */
+final class RegistryCache implements AutoCloseable {
+  private static final int RECORDS_AT_ONCE = 4;
+
+  private final Options.Shared options;
+  private final Repository repository;
+  private final Pusher pusher;
+  private final Blobs blobs;
+  private final Background background = new Background("cache", RECORDS_AT_ONCE);
+  private final Set<Digest> present = ConcurrentHashMap.newKeySet();
+  private final List<Future<?>> uploads = new CopyOnWriteArrayList<>();
+
+  RegistryCache(Options.Shared options, Registries registries, Pusher pusher, Blobs blobs) {
+    this.options = options;
+    this.repository = registries.open(options.repository());
+    this.pusher = pusher;
+    this.blobs = blobs;
+  }
+
+  static String tag(Digest key) {
+    return "varve-v1-" + key.hex();
+  }
+
+  Optional<Manifest> find(Digest key) throws IOException {
+    Optional<Manifest> record = repository.manifest(tag(key));
+    if (record.isPresent()) {
+      present.add(key);
+      blobs.locate(record.get().blobs(), options.repository());
+    }
+    return record;
+  }
+
+  /** Uploads a record from the store, unless the registry has one under that key. */
+  void offer(Digest key, Manifest record) {
+    if (!options.readOnly() && present.add(key)) {
+      uploads.add(background.start(() -> find(key).isPresent() ? record : send(key, record)));
+    }
+  }
+
+  void upload(Digest key, Manifest record) {
+    if (!options.readOnly()) {
+      present.add(key);
+      uploads.add(background.start(() -> send(key, record)));
+    }
+  }
+
+  /** Waits for the uploads, and returns the first failure among them. */
+  Optional<Exception> finish() {
+    Optional<Exception> failure = Optional.empty();
+    for (Future<?> upload : uploads) {
+      try {
+        Background.await(upload);
+      } catch (IOException | VarveException e) {
+        failure = failure.or(() -> Optional.of(e));
+      }
+    }
+    return failure;
+  }
+
+  private Manifest send(Digest key, Manifest record) throws IOException {
+    pusher.push(
+        record, List.of(options.repository().withQualifier(tag(key))), blobs, blobs::repositoryOf);
+    blobs.locate(record.blobs(), options.repository());
+    return record;
+  }
+
+  @Override
+  public void close() {
+    background.close();
+  }
+}

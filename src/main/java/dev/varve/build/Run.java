@@ -1,0 +1,283 @@
+package dev.varve.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.VarveException;
+import dev.varve.packages.PackageManager;
+import dev.varve.plan.Graph;
+import dev.varve.plan.Node;
+import dev.varve.recipe.ImageFile;
+import dev.varve.recipe.LockFile;
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.UnknownSystemException;
+import dev.varve.registry.Pusher;
+import dev.varve.source.SigningKeys;
+import dev.varve.source.Sources;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** One attempt at one image file: makes the parts of a build, and hands each what it needs. */
+final class Run implements AutoCloseable {
+  private final Services services;
+  private final Options options;
+  private final ImageFile file;
+  private final Sources sources;
+  private final Blobs blobs;
+  private final Pusher pusher;
+  private final Optional<RegistryCache> shared;
+  private final Cache cache;
+  private final Packager packager;
+  private final Supplies supplies;
+  private final Bases bases;
+  private final Stacks stacks;
+  private final Overlaps overlaps;
+  private final LinkerCache linker;
+  private final CacheMounts mounts;
+  private final History history;
+  private final LayerCache layers;
+  private final Tasks tasks;
+
+  Run(Services services, Options options, ImageFile file) {
+    this.services = services;
+    this.options = options;
+    this.file = file;
+    Store store = services.store();
+    sources = new Sources(store, services.downloads(), services.network());
+    blobs = new Blobs(store, services.registries(), services.events());
+    pusher = new Pusher(services.registries(), new Uploads(services.events()));
+    shared =
+        options
+            .cache()
+            .map(given -> new RegistryCache(given, services.registries(), pusher, blobs));
+    cache = new Cache(store, blobs, shared);
+    packager = new Packager(options.packing(), store, blobs, cache);
+    supplies = new Supplies(store, sources, blobs, cache, options.cache());
+    bases =
+        new Bases(
+            services, blobs, cache, new BootstrappedBases(services, cache, packager, supplies));
+    stacks = new Stacks(services.engines(), blobs);
+    overlaps = new Overlaps(cache, blobs);
+    linker = new LinkerCache(cache, packager, stacks, services.engines());
+    mounts = new CacheMounts(store, blobs, cache, options);
+    history = new History(store, file.lockPath());
+    layers = new LayerCache(store, cache, history, supplies);
+    tasks = new Tasks(sources);
+  }
+
+  Result build(Outputs outputs, List<String> only) throws IOException {
+    Project project = open(only);
+    Assembler assembler =
+        new Assembler(services, project, options.runtime(), packager, overlaps, linker, blobs);
+    Publisher publisher = new Publisher(services, outputs, pusher, blobs, cache);
+    publisher.begin(project.base().layers(), options.cache());
+
+    List<Node> wanted = only.isEmpty() ? project.graph().nodes() : project.graph().upTo(only);
+    Map<String, Done> done =
+        scheduler(project, layer -> publisher.begin(assembler.ready(layer), options.cache()))
+            .run(wanted);
+    List<Done> inOrder =
+        wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
+    Optional<Assembler.Assembled> assembled =
+        only.isEmpty() ? Optional.of(assembler.assemble(done)) : Optional.empty();
+
+    // What the cache holds by now, the push can mount.
+    shared.ifPresent(RegistryCache::finish);
+    if (assembled.isPresent()) {
+      publisher.publish(project, done, assembled.get().image());
+    }
+    List<Path> exported =
+        outputs.export().isPresent()
+            ? Exports.write(inOrder, blobs, outputs.export().get())
+            : List.of();
+    return new Result(
+        assembled.map(Assembler.Assembled::image),
+        inOrder.stream().map(Done::report).toList(),
+        assembled.map(Assembler.Assembled::leftOut).orElse(0L),
+        project.pinning().unpinned(),
+        exported);
+  }
+
+  Forecast plan() throws IOException {
+    Optional<LockFile> lock = LockFile.read(file.lockPath());
+    Optional<LockFile.BaseLock> lockedBase = lockedBase(lock);
+    Optional<BaseImage> known = bases.peek(file.base(), lockedBase);
+    Optional<Os> system =
+        known
+            .map(this::system)
+            .or(file::system)
+            .or(() -> lockedBase.map(LockFile.BaseLock::system));
+    BaseImage base =
+        known.orElseGet(
+            () ->
+                BaseImage.unknown(
+                    lockedBase.orElse(
+                        new LockFile.BaseLock(
+                            Bases.describe(file.base()),
+                            null,
+                            system.orElse(Os.parse("")),
+                            List.of(),
+                            List.of()))));
+    Project project = project(file.resolve(system), base, lock);
+    if (options.locked()) {
+      refuseDrift(project);
+    }
+    return new Planner(project, known.isPresent(), options, tasks, layers, history)
+        .forecast(system, services.store().freeSpace());
+  }
+
+  LockFile lock(Builder.Update update) throws IOException {
+    Optional<LockFile> lock = LockFile.read(file.lockPath());
+    checkEarly(
+        lock, update.layers().stream().filter(name -> !name.equals(BaseImage.NAME)).toList());
+    BaseImage base =
+        update.covers(BaseImage.NAME)
+            ? bases.refresh(file.base())
+            : bases.get(file.base(), lockedBase(lock));
+    Project project = project(file.resolve(Optional.of(system(base))), base, lock);
+    return new Locker(
+            project,
+            scheduler(project, layer -> {}),
+            tasks,
+            layers,
+            steps(project),
+            services.events())
+        .lock(update::covers);
+  }
+
+  int shell(String layer, List<String> command) throws IOException {
+    Project project = open(List.of(layer));
+    Node node = project.graph().node(layer);
+    Task task =
+        tasks.of(project, node, scheduler(project, below -> {}).run(project.graph().before(node)));
+    return new Shells(services, options, project, workshop(project))
+        .open(task, layers.peek(task).isEmpty(), command);
+  }
+
+  /** Waits for the registry cache to have everything, and says if it will not. */
+  Optional<Exception> finishUploads() {
+    return shared.flatMap(RegistryCache::finish);
+  }
+
+  private Project open(List<String> named) throws IOException {
+    Optional<LockFile> lock = LockFile.read(file.lockPath());
+    checkEarly(lock, named);
+    BaseImage base = bases.get(file.base(), lockedBase(lock));
+    Project project = project(file.resolve(Optional.of(system(base))), base, lock);
+    project
+        .recipe()
+        .warnings()
+        .forEach(warning -> services.events().accept(new Event.Warning(warning)));
+    if (options.locked()) {
+      refuseDrift(project);
+    } else if (lock.isPresent()) {
+      project
+          .pinning()
+          .drift()
+          .forEach(
+              drift ->
+                  services
+                      .events()
+                      .accept(new Event.Warning("the lock file is out of date: " + drift)));
+    }
+    return project;
+  }
+
+  /**
+   * Finds what is wrong with the recipe before the base is fetched, as far as its system is known.
+   */
+  private void checkEarly(Optional<LockFile> lock, List<String> named) {
+    if (options.locked() && lockedBase(lock).isEmpty()) {
+      throw new VarveException(
+          lock.isEmpty()
+              ? "--locked needs " + file.lockPath() + ", which does not exist; run 'varve lock'"
+              : "--locked refuses the base %s, since %s is locked; run 'varve lock'"
+                  .formatted(Bases.describe(file.base()), lock.get().base().source()));
+    }
+    try {
+      graph(file.resolve(file.system().or(() -> lockedBase(lock).map(LockFile.BaseLock::system))))
+          .upTo(named);
+    } catch (UnknownSystemException e) {
+      // Then the base must be read first.
+    }
+  }
+
+  private void refuseDrift(Project project) throws IOException {
+    List<String> drift = new ArrayList<>(project.pinning().drift());
+    for (Node node : project.graph().nodes()) {
+      if (node.layer().sandbox().network()) {
+        drift.add(
+            node.name() + ": it says 'network: true', and what it downloads cannot be locked");
+      }
+    }
+    if (!drift.isEmpty()) {
+      throw new VarveException(
+          "--locked refuses this build:\n  "
+              + String.join("\n  ", drift)
+              + "\n'varve lock' brings "
+              + file.lockPath().getFileName()
+              + " up to date");
+    }
+  }
+
+  private Optional<LockFile.BaseLock> lockedBase(Optional<LockFile> lock) {
+    return lock.map(LockFile::base)
+        .filter(base -> base.source().equals(Bases.describe(file.base())));
+  }
+
+  /** What a base says of itself counts for more than what the image file expects of it. */
+  private Os system(BaseImage base) {
+    return base.system().manager().isPresent()
+        ? base.system()
+        : file.system().orElse(base.system());
+  }
+
+  private Graph graph(Recipe recipe) {
+    return options.runtime() ? Graph.ofRuntime(recipe.layers()) : Graph.of(recipe.layers());
+  }
+
+  private Project project(Recipe recipe, BaseImage base, Optional<LockFile> lock) {
+    Graph graph = graph(recipe);
+    return new Project(recipe, graph, base, new Pinning(graph, base.lock(), lock, sources));
+  }
+
+  private Scheduler scheduler(Project project, Consumer<Done> listener) {
+    return new Scheduler(
+        project, options, tasks, layers, steps(project), services.events(), listener);
+  }
+
+  private StepRunner steps(Project project) {
+    return new StepRunner(services, options, project, workshop(project), mounts, linker);
+  }
+
+  private Workshop workshop(Project project) {
+    Store store = services.store();
+    PackageManager.Tools tools =
+        new PackageManager.Tools(
+            store,
+            services.downloads(),
+            new SigningKeys(store, services.downloads()),
+            services.network());
+    return new Workshop(
+        services,
+        project,
+        stacks,
+        overlaps,
+        supplies,
+        mounts,
+        new Furnisher(system(project.base()), sources, tools));
+  }
+
+  @Override
+  public void close() {
+    shared.ifPresent(RegistryCache::close);
+    pusher.close();
+    blobs.close();
+  }
+}

@@ -1,0 +1,204 @@
+package dev.varve.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.VarveException;
+import dev.varve.plan.Machine;
+import dev.varve.plan.Node;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+
+/** Looks each layer up once its needs are done, and runs the missing ones side by side. */
+final class Scheduler {
+  private static final int MOST_STEPS = 64;
+
+  private record Waiting(Task task, String reason) {}
+
+  private record Running(Task task, Machine.Jobs jobs) {}
+
+  private final Project project;
+  private final Options options;
+  private final Tasks tasks;
+  private final LayerCache layers;
+  private final StepRunner steps;
+  private final Consumer<Event> events;
+  private final Consumer<Done> listener;
+
+  private final Map<String, Done> done = new HashMap<>();
+  private final Deque<Waiting> waiting = new ArrayDeque<>();
+  private final Map<Future<Done>, Running> running = new HashMap<>();
+
+  /** {@code listener} hears of each layer as soon as it is done. */
+  Scheduler(
+      Project project,
+      Options options,
+      Tasks tasks,
+      LayerCache layers,
+      StepRunner steps,
+      Consumer<Event> events,
+      Consumer<Done> listener) {
+    this.project = project;
+    this.options = options;
+    this.tasks = tasks;
+    this.layers = layers;
+    this.steps = steps;
+    this.events = events;
+    this.listener = listener;
+  }
+
+  /**
+   * Builds layers, which must come in order and with their needs. After a failure nothing new
+   * starts, but running steps finish: an hour of compiling is not thrown away for a sibling's typo.
+   */
+  Map<String, Done> run(List<Node> nodes) throws IOException {
+    List<Node> pending = new ArrayList<>(nodes);
+    pending.removeIf(node -> done.containsKey(node.name()));
+    try (Background background = new Background("step", MOST_STEPS)) {
+      CompletionService<Done> completions = background.completions();
+      try {
+        do {
+          lookUp(pending);
+          start(completions);
+        } while (awaitOne(completions));
+      } catch (IOException | RuntimeException e) {
+        drain(completions, e);
+        throw e;
+      }
+    }
+    return Map.copyOf(done);
+  }
+
+  private void lookUp(List<Node> pending) throws IOException {
+    for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
+      Node node = each.next();
+      if (done.keySet().containsAll(node.needs())) {
+        each.remove();
+        Task task = tasks.of(project, node, done);
+        Optional<Done> cached = options.noCache() ? Optional.empty() : layers.find(task);
+        if (cached.isPresent()) {
+          finish(cached.get());
+        } else {
+          waiting.add(
+              new Waiting(task, options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task)));
+        }
+      }
+    }
+  }
+
+  private void start(CompletionService<Done> completions) throws IOException {
+    if (waiting.isEmpty()) {
+      return;
+    }
+    Machine machine = steps.machine();
+    int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
+    while (!waiting.isEmpty() && running.size() < slots) {
+      Waiting next = waiting.element();
+      Optional<Machine.Jobs> jobs = share(machine, next.task(), slots - running.size());
+      if (jobs.isEmpty()) {
+        return;
+      }
+      waiting.remove();
+      running.put(
+          completions.submit(() -> build(next, jobs.get())), new Running(next.task(), jobs.get()));
+    }
+  }
+
+  private Optional<Machine.Jobs> share(Machine machine, Task task, int freeSlots) {
+    if (task.node().work().steps().isEmpty()) {
+      return Optional.of(Machine.Jobs.SERIAL);
+    }
+    int starting =
+        (int)
+            waiting.stream()
+                .limit(freeSlots)
+                .filter(other -> !other.task().node().work().steps().isEmpty())
+                .count();
+    int busy = (int) running.values().stream().filter(other -> other.jobs().memory() > 0).count();
+    long held = running.values().stream().mapToLong(other -> other.jobs().memory()).sum();
+    return machine.share(task.node().layer().appetite(), busy + starting, starting, held);
+  }
+
+  private Done build(Waiting next, Machine.Jobs jobs) throws IOException {
+    Task task = next.task();
+    try (Closeable unused = layers.lock(task)) {
+      // Whoever held the lock may have built this very key.
+      Optional<Done> cached = options.noCache() ? Optional.empty() : layers.find(task);
+      if (cached.isPresent()) {
+        return cached.get();
+      }
+      events.accept(new Event.Started(task.name(), next.reason()));
+      long start = System.nanoTime();
+      Built built = steps.run(task, jobs);
+      return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
+    }
+  }
+
+  private boolean awaitOne(CompletionService<Done> completions) throws IOException {
+    if (running.isEmpty()) {
+      return false;
+    }
+    Future<Done> ended;
+    try {
+      ended = completions.take();
+    } catch (InterruptedException e) {
+      running.clear();
+      throw Background.interrupted();
+    }
+    String name = requireNonNull(running.remove(ended)).task().name();
+    try {
+      finish(Background.await(ended));
+    } catch (VarveException e) {
+      if (!running.isEmpty()) {
+        events.accept(new Event.Failed(name, String.valueOf(e.getMessage())));
+      }
+      throw e;
+    }
+    return true;
+  }
+
+  private void drain(CompletionService<Done> completions, Exception failure) {
+    if (!running.isEmpty()) {
+      events.accept(
+          new Event.Notice(
+              "waiting for the running layers, so that they are kept; Ctrl-C stops them"));
+    }
+    while (!running.isEmpty()) {
+      try {
+        awaitOne(completions);
+      } catch (IOException | RuntimeException e) {
+        failure.addSuppressed(e);
+      }
+    }
+  }
+
+  private void finish(Done layer) {
+    Optional<String> beside =
+        layer.built().changesDatabase()
+            ? project.graph().offChainBeside(layer.node())
+            : Optional.empty();
+    if (beside.isPresent()) {
+      throw new VarveException(
+          "%s: %s changed the package database on a branch beside %s. List its packages under 'packages' or 'build-packages', or give it 'packages: []' to chain it with the other package layers"
+              .formatted(layer.node().layer().position(), layer.name(), beside.get()));
+    }
+    done.put(layer.name(), layer);
+    events.accept(new Event.Finished(layer.report()));
+    layer
+        .built()
+        .warnings()
+        .forEach(warning -> events.accept(new Event.Warning(layer.name() + ": " + warning)));
+    listener.accept(layer);
+  }
+}

@@ -1,0 +1,75 @@
+package dev.varve.build;
+
+import dev.varve.VarveException;
+import dev.varve.engine.Engine;
+import dev.varve.plan.Machine;
+import dev.varve.recipe.Pin;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** Opens a layer's container for a person. */
+final class Shells {
+  private final Services services;
+  private final Options options;
+  private final Workshop workshop;
+
+  private final Project project;
+
+  Shells(Services services, Options options, Project project, Workshop workshop) {
+    this.project = project;
+    this.services = services;
+    this.options = options;
+    this.workshop = workshop;
+  }
+
+  /**
+   * Runs a shell, or {@code command}, as the last failed attempt left things, or else just before
+   * the layer's script would run.
+   */
+  int open(Task task, boolean mayHaveFailed, List<String> command) throws IOException {
+    Engine engine = services.engines().get();
+    Machine.Jobs jobs =
+        Machines.of(Optional.of(engine), options.jobs()).alone(task.node().layer().appetite());
+    Secrets secrets = new Secrets(task.node(), options.secrets());
+    Optional<String> failed =
+        mayHaveFailed
+            ? engine.snapshots().find(project.fullName(task.node()), task.key().digest())
+            : Optional.empty();
+    if (failed.isPresent()) {
+      try (Workbench bench = workshop.open(task, failed.get(), jobs, secrets)) {
+        Furnisher.useBuildVenv(task, bench);
+        return attach(task, "as its failed step left it", bench, command);
+      }
+    }
+    String image = workshop.image(task);
+    try (StepLog log =
+        new StepLog(
+            task.name(), services.store().log(task.name()), secrets.values(), services.events())) {
+      try {
+        List<Pin> pins = workshop.pins(task, image, log);
+        try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
+          workshop.deliver(task, pins, bench, log);
+          workshop.install(task, pins, bench, log);
+          return attach(task, "before its script", bench, command);
+        }
+      } catch (VarveException e) {
+        throw log.explain(e);
+      }
+    }
+  }
+
+  private int attach(Task task, String when, Workbench bench, List<String> command)
+      throws IOException {
+    services
+        .events()
+        .accept(
+            new Event.Handover(
+                "this is "
+                    + task.name()
+                    + " "
+                    + when
+                    + "; 'varve_layer' runs the script, and nothing done here is kept"));
+    return bench.attach(command);
+  }
+}

@@ -1,0 +1,205 @@
+package dev.varve.build;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.Sizes;
+import dev.varve.VarveException;
+import dev.varve.inspect.TargetProof;
+import dev.varve.layer.Entries;
+import dev.varve.layer.Globs;
+import dev.varve.layer.Packed;
+import dev.varve.layer.Parts;
+import dev.varve.oci.Descriptor;
+import dev.varve.plan.Machine;
+import dev.varve.plan.Node;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Pin;
+import dev.varve.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Makes one layer: runs its work in a container, captures the result, and holds it to its checks.
+ */
+final class StepRunner {
+  private static final int SHOWN = 10;
+
+  private final Services services;
+  private final Options options;
+  private final Project project;
+  private final Workshop workshop;
+  private final CacheMounts mounts;
+  private final LinkerCache linker;
+  private final Store store;
+
+  StepRunner(
+      Services services,
+      Options options,
+      Project project,
+      Workshop workshop,
+      CacheMounts mounts,
+      LinkerCache linker) {
+    this.services = services;
+    this.options = options;
+    this.project = project;
+    this.workshop = workshop;
+    this.mounts = mounts;
+    this.linker = linker;
+    this.store = services.store();
+  }
+
+  Machine machine() throws IOException {
+    return Machines.of(Optional.of(services.engines().get()), options.jobs());
+  }
+
+  Built run(Task task, Machine.Jobs jobs) throws IOException {
+    Secrets secrets = new Secrets(task.node(), options.secrets());
+    String image = workshop.image(task);
+    try (StepLog log =
+            new StepLog(task.name(), store.log(task.name()), secrets.values(), services.events());
+        Closeable unused = mounts.lock(task.node())) {
+      try {
+        List<Pin> pins = workshop.pins(task, image, log);
+        try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
+          try {
+            Built built = make(task, pins, jobs, secrets, bench, log);
+            services.engines().get().snapshots().forget(project.fullName(task.node()));
+            return built;
+          } catch (VarveException e) {
+            throw diagnose(task, jobs, bench, e);
+          }
+        }
+      } catch (VarveException e) {
+        throw log.explain(e);
+      }
+    }
+  }
+
+  /** Resolves a layer's names afresh, without making it. */
+  List<Pin> resolve(Task task) throws IOException {
+    String image = workshop.image(task);
+    try (StepLog log =
+        new StepLog(task.name(), store.log(task.name()), List.of(), services.events())) {
+      try {
+        return workshop.resolve(task, image, log);
+      } catch (VarveException e) {
+        throw log.explain(e);
+      }
+    }
+  }
+
+  private Built make(
+      Task task, List<Pin> pins, Machine.Jobs jobs, Secrets secrets, Workbench bench, StepLog log)
+      throws IOException {
+    Node node = task.node();
+    workshop.deliver(task, pins, bench, log);
+    Capture capture =
+        new Capture(
+            bench,
+            Stream.concat(CacheMounts.folders(node).values().stream(), secrets.mounts().stream())
+                .toList());
+    workshop.install(task, pins, bench, log);
+    if (!node.work().steps().isEmpty()) {
+      workshop.phase(
+          task, "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs"));
+      bench.run(Workshop.STEPS, "its script", log);
+    }
+    if (node.layer().sandbox().ccache()) {
+      workshop.phase(task, CacheMounts.ccacheRate(bench));
+    }
+
+    workshop.phase(task, "capturing");
+    List<String> excluded = node.layer().output().exclude();
+    Capture.Captured captured =
+        capture.finish(Globs.of(excluded), secrets::guard, options.packing(), store);
+    Packed packed = captured.packed();
+    Optional<Descriptor> exports = Exports.collect(node, bench, secrets::guard, store);
+    if (node.layer().hip().isPresent()) {
+      prove(node.layer().hip().get(), packed, exports, log);
+    }
+
+    LinkerCache.Effect linking = LinkerCache.effect(packed.listing());
+    List<LinkerCache.Input> seen = new ArrayList<>(LinkerCache.inputs(task.below()));
+    seen.add(new LinkerCache.Input(packed.content(), linking));
+    if (linking != LinkerCache.Effect.NONE) {
+      linker.refresh(project.base(), seen, bench, excluded.isEmpty());
+    }
+    if (node.work().check().isPresent()) {
+      workshop.phase(task, "checking");
+      bench.run(Workshop.CHECK, "its check", log);
+    }
+    mounts.save(node, bench);
+    return new Built(
+        packed.content(),
+        Built.packaging(options.packing()),
+        packed.parts(),
+        packed.listing().save(store),
+        exports.orElse(null),
+        pins,
+        linking,
+        captured.changesDatabase(),
+        log.warnings());
+  }
+
+  private void prove(Layer.Hip hip, Packed packed, Optional<Descriptor> exports, StepLog log)
+      throws IOException {
+    Entries files =
+        sink -> {
+          Parts.read(packed.parts(), store, sink);
+          if (exports.isPresent()) {
+            Exports.unpacked(exports.get(), store).into(sink);
+          }
+        };
+    TargetProof.Result proof =
+        TargetProof.check(files, hip.targets(), Globs.of(hip.exempt()), store.scratch());
+    if (!proof.failures().isEmpty()) {
+      throw new CheckException(
+          "its device code does not serve every target\n"
+              + listed(proof.failures())
+              + "\nMake its build follow GPU_TARGETS, or name the files under 'hip: {exempt: [...]}'");
+    }
+    if (!proof.unknown().isEmpty()) {
+      log.warn("the targets of some files are unknown\n" + listed(proof.unknown()));
+    } else if (proof.proven() == 0 && hip.exempt().isEmpty()) {
+      log.warn("it says 'hip: true', but none of its files holds device code");
+    }
+  }
+
+  private static String listed(List<String> lines) {
+    String shown = lines.stream().limit(SHOWN).map(line -> "  " + line).collect(joining("\n"));
+    return lines.size() > SHOWN ? shown + "\n  and " + (lines.size() - SHOWN) + " more" : shown;
+  }
+
+  /**
+   * Adds to a failure what only its container can tell, and keeps that container's files if asked.
+   */
+  private VarveException diagnose(
+      Task task, Machine.Jobs jobs, Workbench bench, VarveException failure) {
+    try {
+      if (options.keepFailed()) {
+        services
+            .engines()
+            .get()
+            .snapshots()
+            .keep(bench.container(), project.fullName(task.node()), task.key().digest());
+      }
+      if (bench.container().outOfMemory()) {
+        return new VarveException(
+            "it ran out of memory with %d compile and %d link jobs. Raise 'memory: {compile: ..., link: ...}' on the layer (now %s and %s a job) so that fewer run at once, or pass --jobs"
+                .formatted(
+                    jobs.compile(),
+                    jobs.link(),
+                    Sizes.format(task.node().layer().appetite().compileMemory()),
+                    Sizes.format(task.node().layer().appetite().linkMemory())),
+            failure);
+      }
+    } catch (IOException | VarveException e) {
+      failure.addSuppressed(e);
+    }
+    return failure;
+  }
+}

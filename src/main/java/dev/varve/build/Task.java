@@ -1,0 +1,35 @@
+package dev.varve.build;
+
+import dev.varve.plan.Key;
+import dev.varve.plan.Node;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import dev.varve.source.SourceTree;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+
+/**
+ * A layer whose needs are built, so that its key is known.
+ *
+ * @param unpinned its key without what the lock says
+ * @param pins what the lock says, if it has a current entry for the layer
+ * @param below the layers in its container, lowest first
+ * @param sources its sources, but for Debian's, which must be resolved first
+ */
+record Task(
+    Node node,
+    Key unpinned,
+    Optional<List<Pin>> pins,
+    List<Done> below,
+    SortedMap<String, String> environment,
+    Map<Source, SourceTree> sources) {
+  String name() {
+    return node.name();
+  }
+
+  Key key() {
+    return pins.map(unpinned::pinned).orElse(unpinned);
+  }
+}

@@ -1,0 +1,177 @@
+package dev.varve.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.engine.ContainerSpec;
+import dev.varve.layer.EntrySink;
+import dev.varve.packages.NetworkAccess;
+import dev.varve.packages.PackageManager;
+import dev.varve.plan.Machine;
+import dev.varve.plan.Script;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Pin;
+import dev.varve.rocm.Targets;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** Opens containers for one image's layers, furnished and ready to run their steps. */
+final class Workshop {
+  static final String STEPS = "/varve/layer.sh";
+  static final String CHECK = "/varve/check.sh";
+
+  private final Services services;
+  private final Project project;
+  private final Stacks stacks;
+  private final Overlaps overlaps;
+  private final Supplies supplies;
+  private final CacheMounts mounts;
+  private final Furnisher furnisher;
+
+  Workshop(
+      Services services,
+      Project project,
+      Stacks stacks,
+      Overlaps overlaps,
+      Supplies supplies,
+      CacheMounts mounts,
+      Furnisher furnisher) {
+    this.services = services;
+    this.project = project;
+    this.stacks = stacks;
+    this.overlaps = overlaps;
+    this.supplies = supplies;
+    this.mounts = mounts;
+    this.furnisher = furnisher;
+  }
+
+  /** The engine's image of everything that a layer sees. */
+  String image(Task task) throws IOException {
+    overlaps.check(project.graph(), task.below());
+    phase(task, "loading the layers below");
+    return stacks.of(
+        project.base(),
+        task.below(),
+        task.node().layer().hip().map(Layer.Hip::targets).orElse(Targets.NONE));
+  }
+
+  /** The files that a layer's names stand for: the lock's, or today's. */
+  List<Pin> pins(Task task, String image, OutputStream log) throws IOException {
+    if (!task.node().resolvesNames()) {
+      return List.of();
+    }
+    return task.pins().isPresent() ? task.pins().get() : resolve(task, image, log);
+  }
+
+  List<Pin> resolve(Task task, String image, OutputStream log) throws IOException {
+    services
+        .network()
+        .requireOnline("finding the packages of " + task.name() + ", which no lock file pins,");
+    phase(task, "resolving packages");
+    ContainerSpec spec =
+        new ContainerSpec(
+            image,
+            true,
+            Map.of("package-lists", PackageManager.LISTS),
+            List.of(),
+            List.of(),
+            Map.of());
+    try (Workbench bench =
+        new Workbench(services.engines().get().start(spec), task.environment())) {
+      bench.addEnvironment(NetworkAccess.grant(services.network(), bench.container()));
+      if (task.node().work().pip().isPresent()) {
+        relink(task, bench);
+      }
+      return furnisher.resolve(task, bench, log);
+    }
+  }
+
+  /**
+   * A container with a layer's mounts, devices, secrets and environment, and nothing else of it.
+   */
+  Workbench open(Task task, String image, Machine.Jobs jobs, Secrets secrets) throws IOException {
+    Layer.Sandbox sandbox = task.node().layer().sandbox();
+    if (sandbox.network()) {
+      services.network().requireOnline(task.name() + ", which says 'network: true',");
+    }
+    ContainerSpec spec =
+        new ContainerSpec(
+            image,
+            sandbox.network(),
+            mounts.volumes(task.node()),
+            sandbox.devices(),
+            secrets.mounts(),
+            Map.of());
+    Workbench bench = new Workbench(services.engines().get().start(spec), task.environment());
+    try {
+      String compile = Integer.toString(jobs.compile());
+      bench.addEnvironment(
+          Map.of(
+              "JOBS",
+              compile,
+              "LINK_JOBS",
+              Integer.toString(jobs.link()),
+              "CMAKE_BUILD_PARALLEL_LEVEL",
+              compile,
+              "MAX_JOBS",
+              compile));
+      if (sandbox.network()) {
+        bench.addEnvironment(NetworkAccess.grant(services.network(), bench.container()));
+      }
+      secrets.giveTo(bench);
+      mounts.prepare(task.node(), bench);
+      return bench;
+    } catch (IOException | RuntimeException e) {
+      bench.close();
+      throw e;
+    }
+  }
+
+  /** Brings in all that is not to be part of the layer. */
+  void deliver(Task task, List<Pin> pins, Workbench bench, OutputStream log) throws IOException {
+    phase(task, "fetching inputs");
+    supplies.recover(pins, task.node().work().sources());
+    Collection<String> buildTrees = task.node().layer().sandbox().caches().values();
+    UnaryOperator<EntrySink> dating =
+        buildTrees.isEmpty()
+            ? UnaryOperator.identity()
+            : SourceTimes.of(task, pins, bench, buildTrees)::dating;
+    furnisher.deliver(task, pins, bench, dating, log);
+    if (task.node().hasSteps()) {
+      Script script = Script.of(task.node().layer());
+      bench
+          .container()
+          .upload(
+              "/",
+              sink -> {
+                Workbench.add(sink, STEPS, script.steps().getBytes(UTF_8));
+                Workbench.add(sink, CHECK, script.check().getBytes(UTF_8));
+              });
+    }
+    relink(task, bench);
+  }
+
+  void install(Task task, List<Pin> pins, Workbench bench, OutputStream log) throws IOException {
+    long count =
+        pins.stream()
+            .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
+            .count();
+    if (count > 0) {
+      phase(task, "installing " + count + (count == 1 ? " package" : " packages"));
+    }
+    furnisher.install(task, pins, bench, log);
+  }
+
+  private static void relink(Task task, Workbench bench) throws IOException {
+    if (LinkerCache.isStale(LinkerCache.inputs(task.below()))) {
+      bench.status(Workbench.job("link"), OutputStream.nullOutputStream());
+    }
+  }
+
+  void phase(Task task, String text) {
+    services.events().accept(new Event.Phase(task.name(), text));
+  }
+}

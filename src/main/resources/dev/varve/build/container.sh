@@ -1,0 +1,111 @@
+#!/bin/bash
+# What Varve does inside a builder container. The first argument names the job.
+set -euo pipefail
+umask 022
+
+# Succeeds if the image has GNU find and tar, so that changes can be found by scanning.
+can_scan() {
+  [[ $(find --version 2>/dev/null) == *GNU* && $(tar --version 2>/dev/null) == *GNU* ]]
+}
+
+# FOLDER...: one record for each file outside those folders. Exits with 3 if it cannot.
+scan() {
+  can_scan || exit 3
+  local prune=(-false) folder
+  for folder; do
+    prune+=(-o -path "$folder")
+  done
+  exec find / -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %P\0'
+}
+
+# A tar of the files in /varve/changed, in that order.
+pack() {
+  exec tar --create --file=- --directory=/ --format=posix --blocking-factor=512 --numeric-owner \
+    --pax-option=delete=atime,delete=ctime --xattrs --xattrs-include='*' \
+    --no-recursion --null --no-unquote --files-from=/varve/changed
+}
+
+# Makes ld.so.cache match the libraries that are there now. It makes no links: they would be in no layer.
+link() {
+  local ldconfig
+  ldconfig=$(PATH=/usr/sbin:/sbin:/usr/bin:/bin command -v ldconfig) || return 0
+  "$ldconfig" -X 2>/dev/null || true
+}
+
+linker_cache() {
+  link
+  [[ ! -f /etc/ld.so.cache ]] || cat /etc/ld.so.cache
+}
+
+# FILE: runs a layer's script. What it leaves running is ended, so that the files hold still.
+run() {
+  local before=(/proc/[0-9]*) status=0 process
+  # shellcheck disable=SC2016 # the inner shell expands it
+  bash -euo pipefail -c 'cd /src; source /varve/steps.sh; source "$0"' "$1" 2>&1 || status=$?
+  for process in /proc/[0-9]*; do
+    [[ " ${before[*]} " == *" $process "* ]] || kill -KILL "${process#/proc/}" 2>/dev/null || true
+  done
+  return "$status"
+}
+
+# NAME: writes the base64 in $SECRET where a step finds it, on a file system in memory.
+secret() {
+  (umask 077 && base64 -d <<<"$SECRET" >"/run/secrets/$1")
+}
+
+# PATTERN...: a tar of what matches, each under its last name.
+exports() {
+  cd /src
+  shopt -s nullglob globstar
+  local IFS='' pattern path files=() found
+  for pattern; do
+    found=''
+    for path in $pattern; do
+      [[ -e $path ]] || continue
+      [[ $path == /* ]] || path=/src/$path
+      path=${path%/}
+      files+=(--directory="${path%/*}/" "./${path##*/}")
+      found=yes
+    done
+    [[ $found ]] || {
+      echo "no file matches the export '$pattern'" >&2
+      exit 1
+    }
+  done
+  exec tar --create --file=- --dereference --hard-dereference --no-unquote "${files[@]}"
+}
+
+# FILE: prints it if it is there.
+show() {
+  [[ ! -f $1 ]] || cat -- "$1"
+}
+
+# Prints a time later than that of any file written so far, and returns once it has come.
+next_second() {
+  printf '%s' "$(($(printf '%(%s)T' -1) + 1))"
+  sleep 1
+}
+
+# FOLDER
+is_empty() {
+  shopt -s nullglob dotglob
+  local files=("$1"/*)
+  ((${#files[@]} == 0))
+}
+
+# FOLDER
+pack_folder() {
+  exec tar --create --file=- --directory="$1" --format=posix --numeric-owner .
+}
+
+# [COMMAND...]: a shell in the sources, in which varve_layer runs the layer's script.
+shell() {
+  cd /src
+  # shellcheck disable=SC2317 # the shell that follows calls it
+  varve_layer() { /bin/bash /varve/container.sh run /varve/layer.sh; }
+  export -f varve_layer
+  (($#)) || set -- bash
+  exec "$@"
+}
+
+"$@"
