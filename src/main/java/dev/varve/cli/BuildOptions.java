@@ -1,0 +1,151 @@
+package dev.varve.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.InputException;
+import dev.varve.Sizes;
+import dev.varve.build.Options;
+import dev.varve.layer.Codec;
+import dev.varve.layer.Packing;
+import dev.varve.registry.Reference;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** How layers are made and kept. */
+final class BuildOptions {
+  private static final long SMALLEST_LAYER_SIZE = 1024;
+
+  @Option(names = "--runtime", description = "Ship only each layer's runtime part.")
+  private boolean runtime;
+
+  @Option(names = "--locked", description = "Refuse anything that the lock file does not pin.")
+  private boolean locked;
+
+  @Option(names = "--no-cache", description = "Run every step, with empty cache mounts.")
+  private boolean noCache;
+
+  @Option(
+      names = "--cache",
+      paramLabel = "REPO",
+      description = "Read and write layers in this registry repository too.")
+  private @Nullable String cache;
+
+  @Option(names = "--cache-read-only", description = "Write nothing to the --cache repository.")
+  private boolean readOnly;
+
+  @Option(
+      names = "--cache-downloads",
+      description = "Keep packages and sources in the --cache repository.")
+  private boolean downloads;
+
+  @Option(
+      names = "--cache-mounts",
+      description = "Carry ccache and other cache mounts in the --cache repository.")
+  private boolean mounts;
+
+  @Option(
+      names = "--max-layer-size",
+      paramLabel = "SIZE",
+      description = "Split layers at this uncompressed size. Default: 2GB.")
+  private @Nullable String maxLayerSize;
+
+  @Option(
+      names = "--compression",
+      paramLabel = "gzip|zstd",
+      description = "Default: gzip. zstd needs Docker 23 or later to pull.")
+  private Codec codec = Codec.GZIP;
+
+  @Option(
+      names = {"-j", "--jobs"},
+      paramLabel = "N",
+      description = "The cores that steps share. Default: the engine's.")
+  private @Nullable Integer jobs;
+
+  @Option(
+      names = "--parallel",
+      paramLabel = "N",
+      description = "The most layers to build at once. Default: 2 to 4, by cores.")
+  private @Nullable Integer parallel;
+
+  @Option(
+      names = "--secret",
+      paramLabel = "NAME=FILE|NAME=env:VAR",
+      description = "A secret for the layers that ask for it.")
+  private List<String> secrets = new ArrayList<>();
+
+  Options resolve(Host host) throws IOException {
+    if (cache == null && (readOnly || downloads || mounts)) {
+      throw new InputException(
+          "--cache-read-only, --cache-downloads and --cache-mounts need --cache REPO");
+    }
+    long maxSize =
+        maxLayerSize == null ? Options.DEFAULT_MAX_LAYER_SIZE : Sizes.parse(maxLayerSize);
+    if (maxSize < SMALLEST_LAYER_SIZE) {
+      throw new InputException(
+          "--max-layer-size "
+              + maxLayerSize
+              + " is too small to hold a file; add a unit, as in 500MB");
+    }
+    return new Options(
+        noCache,
+        locked,
+        runtime,
+        host.variable("CI").isEmpty(),
+        new Packing(codec, maxSize),
+        Optional.ofNullable(cache)
+            .map(name -> new Options.Shared(Reference.parse(name), readOnly, downloads, mounts)),
+        count("--jobs", jobs),
+        count("--parallel", parallel),
+        secrets(host));
+  }
+
+  private static OptionalInt count(String option, @Nullable Integer value) {
+    if (value != null && value < 1) {
+      throw new InputException(option + " must be 1 or more, not " + value);
+    }
+    return value == null ? OptionalInt.empty() : OptionalInt.of(value);
+  }
+
+  private Map<String, byte[]> secrets(Host host) throws IOException {
+    Map<String, byte[]> values = new HashMap<>();
+    for (String secret : secrets) {
+      String[] pair = secret.split("=", 2);
+      // Whoever misreads this option types the secret itself, so no error repeats the value.
+      if (pair.length < 2) {
+        throw new InputException("--secret takes NAME=FILE or NAME=env:VARIABLE");
+      }
+      if (pair[1].startsWith("env:")) {
+        String variable = pair[1].substring("env:".length());
+        values.put(
+            pair[0],
+            host.variable(variable)
+                .orElseThrow(
+                    () ->
+                        new InputException(
+                            "the secret "
+                                + pair[0]
+                                + " is to come from "
+                                + variable
+                                + ", which is not set"))
+                .getBytes(UTF_8));
+      } else if (Files.isReadable(Path.of(pair[1]))) {
+        values.put(pair[0], Files.readAllBytes(Path.of(pair[1])));
+      } else {
+        throw new InputException(
+            "the secret "
+                + pair[0]
+                + " names no readable file; --secret takes NAME=FILE or NAME=env:VARIABLE");
+      }
+    }
+    return values;
+  }
+}

@@ -1,0 +1,106 @@
+package dev.varve.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Sizes;
+import dev.varve.build.Outputs;
+import dev.varve.build.Result;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Image;
+import dev.varve.oci.Json;
+import dev.varve.registry.Reference;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A finished build, for people and for scripts. */
+record BuildReport(Path file, Result result, Outputs outputs) {
+
+  String summary() {
+    List<List<String>> rows =
+        new ArrayList<>(List.of(List.of("LAYER", "STATUS", "SIZE", "TIME", "REASON")));
+    for (Result.Layer layer : result.layers()) {
+      rows.add(
+          List.of(
+              layer.name() + (layer.shipped() ? "" : " (not shipped)"),
+              status(layer),
+              Sizes.format(layer.size()),
+              layer.built() ? Text.duration(layer.time()) : "",
+              layer.reason()));
+    }
+    StringBuilder text =
+        new StringBuilder(result.layers().isEmpty() ? "" : "\n" + Text.table(rows) + "\n");
+    result
+        .image()
+        .ifPresent(
+            image ->
+                text.append(
+                    "The image is %s in %d blobs.\n"
+                        .formatted(Sizes.format(size(image)), image.manifest().layers().size())));
+    if (result.leftOut() > 0) {
+      text.append("Left out ")
+          .append(Sizes.format(result.leftOut()))
+          .append(" of kernels for other GPUs.\n");
+    }
+    if (!result.unpinned().isEmpty()) {
+      text.append(
+          "Not pinned: %s. See 'varve lock'.\n".formatted(String.join(", ", result.unpinned())));
+    }
+    outputs.layout().ifPresent(folder -> text.append("Wrote ").append(folder).append('\n'));
+    outputs.push().forEach(reference -> text.append("Pushed ").append(reference).append('\n'));
+    result.exported().forEach(exported -> text.append("Exported ").append(exported).append('\n'));
+    if (outputs.export().isPresent() && result.exported().isEmpty()) {
+      text.append("warning: no layer exports anything; name files under a layer's 'export'\n");
+    }
+    return text.toString();
+  }
+
+  String howToRun(boolean privateEngine) {
+    String name = outputs.load().get(0);
+    if (privateEngine) {
+      return "Loaded %s into a private engine, which now stops. Start Docker and build again (no step will rerun), then: docker run --rm %s\n"
+          .formatted(name, name);
+    }
+    return "Loaded %s. Run it with: docker run --rm %s\n"
+        .formatted(String.join(", ", outputs.load()), name);
+  }
+
+  String digestLine() {
+    return result.image().map(image -> image.manifest().digest() + "\n").orElse("");
+  }
+
+  ObjectNode json() {
+    ObjectNode root = Json.object();
+    result
+        .image()
+        .ifPresent(
+            image ->
+                root.put("digest", image.manifest().digest().toString()).put("size", size(image)));
+    ArrayNode layers = root.putArray("layers");
+    for (Result.Layer layer : result.layers()) {
+      layers
+          .addObject()
+          .put("name", layer.name())
+          .put("status", status(layer))
+          .put("reason", layer.reason())
+          .put("shipped", layer.shipped())
+          .put("content", layer.content().toString())
+          .put("size", layer.size())
+          .put("seconds", layer.time().toMillis() / 1000.0);
+    }
+    root.put("leftOut", result.leftOut());
+    result.unpinned().forEach(root.putArray("unpinned")::add);
+    outputs.push().stream().map(Reference::toString).forEach(root.putArray("pushed")::add);
+    outputs.load().forEach(root.putArray("loaded")::add);
+    result.exported().stream().map(Path::toString).forEach(root.putArray("exported")::add);
+    return root;
+  }
+
+  private static String status(Result.Layer layer) {
+    return layer.built() ? "built" : "cached";
+  }
+
+  private static long size(Image image) {
+    return image.manifest().layers().stream().mapToLong(Descriptor::size).sum();
+  }
+}

@@ -1,0 +1,84 @@
+package dev.varve.cli;
+
+import dev.varve.net.Mirrors;
+import dev.varve.net.Network;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Where things are kept and how the network is reached. None of it changes an image. */
+final class CommonOptions {
+  @Option(
+      names = "--store",
+      paramLabel = "DIR",
+      description = "The store. Default: VARVE_STORE, or varve in the XDG cache folder.")
+  private @Nullable Path store;
+
+  @Option(
+      names = "--mirror",
+      paramLabel = "FROM=TO",
+      description = "Fetch addresses that start with FROM from TO instead.")
+  private List<String> mirrors = new ArrayList<>();
+
+  @Option(
+      names = "--ca-cert",
+      paramLabel = "FILE",
+      description = "Also trust these certificates, in Varve and in steps.")
+  private List<Path> certificates = new ArrayList<>();
+
+  @Option(
+      names = "--insecure-registry",
+      paramLabel = "HOST",
+      description = "A registry that may do without TLS.")
+  private Set<String> insecure = new HashSet<>();
+
+  @Option(names = "--offline", description = "Use no network: only what the store holds.")
+  private boolean offline;
+
+  @Option(
+      names = "--allow-expired",
+      description =
+          "Accept apt indexes past their date, as snapshot mirrors serve. Or set VARVE_ALLOW_EXPIRED=true.")
+  private boolean allowExpired;
+
+  @Option(
+      names = {"-v", "--verbose"},
+      description = "Show what steps print.")
+  private boolean verbose;
+
+  @Option(names = "--debug", description = "Show a stack trace with an error.")
+  @SuppressWarnings("unused") // Main reads it from the arguments, since parsing may be what fails.
+  private boolean debug;
+
+  Path store(Host host) {
+    if (store != null) {
+      return store;
+    }
+    Path home = Path.of(host.variable("HOME").orElse(System.getProperty("user.home")));
+    return host.variable("VARVE_STORE")
+        .map(Path::of)
+        .orElse(
+            host.variable("XDG_CACHE_HOME")
+                .map(Path::of)
+                .orElse(home.resolve(".cache"))
+                .resolve("varve"));
+  }
+
+  Session open(Host host) throws IOException {
+    boolean expired =
+        allowExpired
+            || host.variable("VARVE_ALLOW_EXPIRED")
+                .filter(value -> !value.equals("false") && !value.equals("0"))
+                .isPresent();
+    Network network =
+        new Network(Mirrors.parse(mirrors), host.environment(), certificates, offline, expired);
+    return new Session(
+        host, Store.open(store(host)), network, insecure, Progress.on(host, verbose));
+  }
+}

@@ -1,0 +1,105 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.Sizes;
+import dev.varve.engine.Cleared;
+import dev.varve.engine.Engine;
+import dev.varve.store.Collector;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+    name = "gc",
+    description =
+        "Shrink the store, least recently used first, and clear Varve's leftovers from the engine.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  varve gc --max-size 20GB", "  varve gc --max-age 30d --dry-run"})
+final class GcCommand implements Callable<Integer> {
+  private static final Pattern AGE = Pattern.compile("(\\d{1,6}) ?([smhdw])");
+
+  private final Host host;
+
+  @Option(names = "--max-size", paramLabel = "SIZE", description = "Keep at most this much.")
+  private @Nullable String maxSize;
+
+  @Option(
+      names = "--max-age",
+      paramLabel = "AGE",
+      description = "Drop what has not been used for this long: 12h, 30d, 8w.")
+  private @Nullable String maxAge;
+
+  @Option(names = "--cache-mounts", description = "Also empty ccache and the other cache mounts.")
+  private boolean cacheMounts;
+
+  @Option(names = "--dry-run", description = "Only say what would go.")
+  private boolean dryRun;
+
+  @Mixin private CommonOptions common;
+
+  GcCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    OptionalLong size =
+        maxSize == null ? OptionalLong.empty() : OptionalLong.of(Sizes.parse(maxSize));
+    Collector.Collected collected =
+        Collector.collect(
+            common.store(host), size, Optional.ofNullable(maxAge).map(GcCommand::age), dryRun);
+    String verb = dryRun ? "Would remove" : "Removed";
+    host.out()
+        .printf(
+            "%s %d records and %d blobs (%s); the store keeps %s.%n",
+            verb,
+            collected.records(),
+            collected.blobs(),
+            Sizes.format(collected.freed()),
+            Sizes.format(collected.kept()));
+    try (Session session = common.open(host)) {
+      Optional<Engine> engine = session.engines().running();
+      if (engine.isEmpty() && hasPrivateEngine(session.store())) {
+        engine = Optional.of(session.engines().get());
+      }
+      if (engine.isPresent()) {
+        Cleared cleared = engine.get().clear(cacheMounts, dryRun);
+        host.out()
+            .printf(
+                "%s %d builder images, %d containers and %d cache mounts from the engine.%n",
+                verb, cleared.images(), cleared.containers(), cleared.volumes());
+      }
+    }
+    return 0;
+  }
+
+  private static boolean hasPrivateEngine(Store store) {
+    return Files.isDirectory(store.engineFolder().resolve("data"));
+  }
+
+  private static Duration age(String text) {
+    Matcher age = AGE.matcher(text.strip().toLowerCase(Locale.ROOT));
+    if (!age.matches()) {
+      throw new InputException("'" + text + "' is not an age; write one like 12h, 30d or 8w");
+    }
+    long count = Long.parseLong(age.group(1));
+    return switch (age.group(2)) {
+      case "s" -> Duration.ofSeconds(count);
+      case "m" -> Duration.ofMinutes(count);
+      case "h" -> Duration.ofHours(count);
+      case "d" -> Duration.ofDays(count);
+      default -> Duration.ofDays(7 * count);
+    };
+  }
+}

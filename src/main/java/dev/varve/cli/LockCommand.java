@@ -1,0 +1,87 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.build.Builder;
+import dev.varve.build.Options;
+import dev.varve.recipe.ImageFile;
+import dev.varve.recipe.LockChanges;
+import dev.varve.recipe.LockFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "lock",
+    description = "Pin the base and every package in a lock file beside the image file.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  varve lock image.yaml",
+      "  varve lock image.yaml --update",
+      "  varve lock image.yaml --update rocm"
+    })
+final class LockCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(
+      paramLabel = "[LAYER] IMAGE.yaml",
+      arity = "1..*",
+      hideParamSyntax = true,
+      description = "The image file and, with --update, the layers to move; 'base' is the base.")
+  private List<String> words;
+
+  @Option(
+      names = "--update",
+      description = "Move pins to today's versions: the named layers', or all.")
+  private boolean update;
+
+  @Mixin private RecipeOptions recipe;
+  @Mixin private BuildOptions how;
+  @Mixin private CommonOptions common;
+
+  LockCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    // Both "lock --update LAYER FILE" and "lock FILE --update LAYER" come naturally.
+    String file =
+        words.stream()
+            .filter(word -> Files.isRegularFile(Path.of(word)))
+            .findFirst()
+            .orElse(words.get(0));
+    List<String> layers = words.stream().filter(word -> !word.equals(file)).toList();
+    if (!update && !layers.isEmpty()) {
+      throw new InputException(
+          "lock takes one image file; to move the pins of " + layers.get(0) + ", add --update");
+    }
+    ImageFile image = recipe.read(Path.of(file));
+    Options options = how.resolve(host);
+    try (Session session = common.open(host)) {
+      Optional<LockFile> before = LockFile.read(image.lockPath());
+      LockFile after =
+          new Builder(session.services(), options)
+              .lock(image, new Builder.Update(update && layers.isEmpty(), layers));
+      session.endProgress();
+      if (before.equals(Optional.of(after))) {
+        host.err().println(image.lockPath() + " is up to date.");
+      } else {
+        after.write(image.lockPath());
+        before.ifPresent(old -> LockChanges.between(old, after).forEach(host.out()::println));
+        int pins =
+            after.base().pins().size()
+                + after.layers().values().stream().mapToInt(layer -> layer.pins().size()).sum();
+        host.err()
+            .println("Wrote " + image.lockPath() + ", which pins the base and " + pins + " files.");
+      }
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,129 @@
+package dev.varve.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.InputException;
+import dev.varve.Varve;
+import dev.varve.VarveException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine;
+
+/** The {@code varve} command. */
+@CommandLine.Command(
+    name = "varve",
+    description = "Builds OCI images for AMD ROCm stacks, layer by layer.",
+    scope = CommandLine.ScopeType.INHERIT,
+    mixinStandardHelpOptions = true,
+    versionProvider = Main.VersionText.class,
+    sortOptions = false,
+    usageHelpWidth = 100)
+public final class Main {
+  static final int FAILED = 1;
+  static final int BAD_INPUT = 2;
+
+  /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
+  static final List<String> COMMANDS = List.of("build", "plan", "lock", "push", "shell", "gc");
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    System.exit(run(Host.actual(), arguments));
+  }
+
+  /** Runs a command line, and returns its exit code. */
+  public static int run(Host host, String... arguments) {
+    boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);
+    CommandLine line = commandLine(host, named ? List.of(arguments[0]) : COMMANDS);
+    boolean debug = List.of(arguments).contains("--debug");
+    line.setParameterExceptionHandler((e, given) -> badArguments(host, e));
+    line.setExecutionExceptionHandler((e, command, parsed) -> failed(host, e, debug));
+    if (arguments.length == 0) {
+      line.usage(host.err());
+      return BAD_INPUT;
+    }
+    try {
+      return line.execute(arguments);
+    } catch (OutOfMemoryError e) {
+      host.err().println("error: Java ran out of memory; give it more, as with JAVA_OPTS=-Xmx1g");
+      return FAILED;
+    } finally {
+      host.out().flush();
+      host.err().flush();
+    }
+  }
+
+  static CommandLine commandLine(Host host, List<String> commands) {
+    CommandLine line = new CommandLine(new Main());
+    commands.forEach(name -> line.addSubcommand(name, command(name, host)));
+    // A word that starts with @ is a word, not a file of more arguments.
+    return line.setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF))
+        .setOut(host.out())
+        .setErr(host.err());
+  }
+
+  private static Object command(String name, Host host) {
+    return switch (name) {
+      case "build" -> new BuildCommand(host);
+      case "plan" -> new PlanCommand(host);
+      case "lock" -> new LockCommand(host);
+      case "push" -> new PushCommand(host);
+      case "shell" -> new ShellCommand(host);
+      case "gc" -> new GcCommand(host);
+      default -> throw new IllegalArgumentException(name);
+    };
+  }
+
+  private static int badArguments(Host host, CommandLine.ParameterException e) {
+    host.err().println("error: " + e.getMessage());
+    CommandLine.UnmatchedArgumentException.printSuggestions(e, host.err());
+    host.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+    return BAD_INPUT;
+  }
+
+  private static int failed(Host host, Exception thrown, boolean debug) {
+    if (Session.isStopping()) {
+      return FAILED;
+    }
+    Exception e =
+        thrown instanceof UncheckedIOException unchecked
+            ? requireNonNull(unchecked.getCause())
+            : thrown;
+    host.err().println("error: " + describe(e));
+    if (debug) {
+      e.printStackTrace(host.err());
+    }
+    return e instanceof InputException ? BAD_INPUT : FAILED;
+  }
+
+  private static String describe(Exception e) {
+    if (e instanceof NoSuchFileException missing) {
+      return missing.getFile() + " does not exist";
+    }
+    if (e instanceof AccessDeniedException denied) {
+      return "no permission for " + denied.getFile();
+    }
+    if (e instanceof FileAlreadyExistsException exists) {
+      return exists.getFile() + " is in the way";
+    }
+    if (e instanceof VarveException || e instanceof IOException) {
+      return Objects.requireNonNullElse(e.getMessage(), e.toString());
+    }
+    return "Varve itself went wrong (" + e + "); --debug shows where";
+  }
+
+  /** Answers {@code --version}. */
+  static final class VersionText implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"varve " + Varve.version()};
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.registry.Reference;
+import java.util.Locale;
+
+/** The names that an image is given. */
+final class Names {
+  private Names() {}
+
+  static Reference destination(String text) {
+    Reference reference = Reference.parse(text);
+    if (reference.digest().isPresent()) {
+      throw new InputException(
+          "'" + text + "' names a digest, which follows from the image; give a tag");
+    }
+    return reference;
+  }
+
+  /** A name for the engine, with {@code latest} if it has no tag. */
+  static String tagged(String text) {
+    String tag = ":" + destination(text).qualifier();
+    return text.endsWith(tag) ? text : text + tag;
+  }
+
+  /** As much of a file's name as an image's may hold. */
+  static String ofFile(String name) {
+    String plain =
+        name.toLowerCase(Locale.ROOT)
+            .replaceAll("[^a-z0-9]{2,}|[^a-z0-9._-]", "-")
+            .replaceAll("^[^a-z0-9]|[^a-z0-9]$", "");
+    return (plain.isEmpty() ? "image" : plain) + ":latest";
+  }
+}

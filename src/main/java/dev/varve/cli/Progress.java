@@ -1,0 +1,14 @@
+package dev.varve.cli;
+
+import dev.varve.build.Event;
+import java.util.function.Consumer;
+
+/** Shows a build's events on stderr. Once closed, it shows nothing more. */
+interface Progress extends Consumer<Event>, AutoCloseable {
+  static Progress on(Host host, boolean verbose) {
+    return new PlainProgress(host.err()::println, verbose);
+  }
+
+  @Override
+  void close();
+}

@@ -1,0 +1,63 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.build.Uploads;
+import dev.varve.layer.Layout;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.recipe.Base;
+import dev.varve.registry.Pusher;
+import dev.varve.registry.Reference;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "push",
+    description = "Push an OCI layout that was built earlier, with what is attached to it.",
+    footerHeading = "%nExamples:%n",
+    footer = "  varve push out ghcr.io/me/app:1.2 ghcr.io/me/app:latest")
+final class PushCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(index = "0", paramLabel = "LAYOUT[:TAG]", description = "The layout's folder.")
+  private String source;
+
+  @Parameters(index = "1..*", arity = "1..*", paramLabel = "REF", description = "Where to push it.")
+  private List<String> destinations;
+
+  @Mixin private CommonOptions common;
+
+  PushCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    Base.Layout layout =
+        Session.layout(source)
+            .orElseThrow(
+                () ->
+                    new InputException(
+                        "'"
+                            + source
+                            + "' is not a folder; 'varve build --output DIR' writes a layout"));
+    List<Reference> references = destinations.stream().map(Names::destination).toList();
+    Image image = Layout.read(layout.folder(), layout.tag());
+    try (Session session = common.open(host);
+        Pusher pusher =
+            new Pusher(session.registries(), new Uploads(session.services().events()))) {
+      pusher.push(image.manifest(), references, image.blobs(), blob -> Optional.empty());
+      for (Manifest referrer : Layout.referrers(layout.folder(), image.manifest().digest())) {
+        pusher.push(referrer, references, image.blobs(), blob -> Optional.empty());
+      }
+    }
+    references.forEach(reference -> host.err().println("Pushed " + reference));
+    host.out().println(image.manifest().digest());
+    return 0;
+  }
+}

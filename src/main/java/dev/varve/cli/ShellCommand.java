@@ -1,0 +1,52 @@
+package dev.varve.cli;
+
+import dev.varve.build.Builder;
+import dev.varve.build.Options;
+import dev.varve.recipe.ImageFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "shell",
+    description =
+        "Open a layer's container with its sources and environment; after a failure, as the step left it.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  varve shell image.yaml app",
+      "  varve shell image.yaml app -- cat build/CMakeCache.txt"
+    })
+final class ShellCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(index = "0", paramLabel = "IMAGE.yaml", description = "The image file.")
+  private Path file;
+
+  @Parameters(index = "1", paramLabel = "LAYER", description = "The layer to enter.")
+  private String layer;
+
+  @Parameters(index = "2..*", paramLabel = "COMMAND", description = "What to run instead of bash.")
+  private List<String> command = new ArrayList<>();
+
+  @Mixin private RecipeOptions recipe;
+  @Mixin private BuildOptions how;
+  @Mixin private CommonOptions common;
+
+  ShellCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    ImageFile image = recipe.read(file);
+    Options options = how.resolve(host);
+    try (Session session = common.open(host)) {
+      return new Builder(session.services(), options).shell(image, layer, command);
+    }
+  }
+}
