@@ -1,0 +1,130 @@
+package dev.varve.packages;
+
+import static dev.varve.packages.Bench.run;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Digest;
+import dev.varve.packages.PackageManager.Shell;
+import dev.varve.packages.PackageManager.Tools;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import dev.varve.testing.TestBase;
+import dev.varve.testing.TestPackage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AptIT extends PackageManagerContract {
+  @Override
+  PackageManager manager(Tools tools) {
+    return new Apt(tools);
+  }
+
+  @Override
+  String image() throws IOException {
+    return TestBase.image();
+  }
+
+  @Override
+  String publish(String path, TestPackage... packages) throws IOException {
+    return vendor.deb(path, "stable", "Vendor", packages);
+  }
+
+  @Override
+  int winningPriority() {
+    return 600;
+  }
+
+  @Override
+  String installByHand(String name) {
+    return "apt-get update && apt-get install --yes " + name;
+  }
+
+  @Test
+  void marksOnlyWhatWasAskedForAsManual() throws IOException {
+    Shell shell = bench.offline(image);
+    Packages sdk = install(List.of(repository), "sdk=1.0");
+    install(bench.tools(), sdk, resolve(sdk), shell);
+    assertThat(run(shell, "apt-mark showauto sdk runtime++")).isEqualTo("runtime++");
+
+    install(bench.tools(), install(List.of(), "runtime++"), List.of(), shell);
+    assertThat(run(shell, "apt-mark showauto sdk runtime++")).isEmpty();
+  }
+
+  @Test
+  void forbidsServicesToStartOnlyWhileInstalling() throws IOException {
+    String url =
+        publish(
+            "daemon",
+            TestPackage.of("daemon", "1")
+                .afterInstall("policy-rc.d daemon start || echo $? >/verdict"));
+    Packages request = install(List.of(repository("daemon", url, OptionalInt.empty())), "daemon");
+    Shell shell = bench.offline(image);
+    install(bench.tools(), request, resolve(request), shell);
+
+    assertThat(run(shell, "cat /verdict; ls /usr/sbin").lines())
+        .contains("101")
+        .doesNotContain("policy-rc.d");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"file", "copy"})
+  void takesPackagesThatOnlyTheContainerCanReach(String transport) throws IOException {
+    Shell shell = online();
+    run(
+        shell,
+        """
+        mkdir -p /repo /tmp/p/DEBIAN && cd /repo
+        printf '%s\\n' 'Package: local' 'Version: 1:1' 'Architecture: all' 'Maintainer: x' \\
+          'Description: x' | tee /tmp/p/DEBIAN/control >Packages
+        dpkg-deb --build /tmp/p local.deb
+        printf '%s\\n' 'Filename: local.deb' "Size: $(stat -c %s local.deb)" \\
+          "SHA256: $(sha256sum <local.deb | cut -c1-64)" >>Packages
+        """);
+    run(shell, "echo 'deb [trusted=yes] " + transport + ":/repo ./' >/etc/apt/sources.list");
+    Packages request = install(List.of(), "local");
+    List<Pin> pins = manager(bench.tools()).resolve(request, shell);
+    assertThat(pins).extracting(Pin::version).containsExactly("1:1");
+
+    Shell other = bench.offline(image);
+    install(bench.offlineTools(), request, pins, other);
+    assertThat(run(other, "dpkg-query --show local")).isEqualTo("local\t1:1");
+  }
+
+  @Test
+  void debiansPackagesGiveTheSameFilesTwice() throws IOException {
+    // Between them they compile bytecode, add users, build caches and register alternatives.
+    Packages request = install(List.of(), "python3-six", "dbus", "fontconfig", "less");
+    List<Pin> pins = manager(bench.tools()).resolve(request, bench.online(image));
+    Shell first = bench.offline(image);
+    Shell second = bench.offline(image);
+
+    assertThat(Bench.written(first, () -> install(bench.offlineTools(), request, pins, first)))
+        .anyMatch(file -> file.endsWith(".pyc"))
+        .containsExactlyElementsOf(
+            Bench.written(second, () -> install(bench.offlineTools(), request, pins, second)));
+  }
+
+  @Test
+  void pinsTheUpstreamTarballOfASourcePackage() throws IOException {
+    Tools tools = bench.tools();
+    Shell shell = bench.online(image);
+    Pin pin =
+        manager(tools)
+            .resolveSource(new Source.Debian("hello", "trixie", Optional.empty(), ""), shell);
+    assertThat(pin.file()).isEqualTo("hello_2.10.orig.tar.gz");
+    assertThat(tools.store().has(pin.blob())).isTrue();
+
+    Source.Debian other = new Source.Debian("hello", "trixie", Optional.of(Digest.of("other")), "");
+    assertThatThrownBy(() -> manager(tools).resolveSource(other, shell))
+        .isInstanceOf(VarveException.class)
+        .hasMessageContainingAll(pin.sha256().hex(), Digest.of("other").hex());
+  }
+}

@@ -1,0 +1,102 @@
+package dev.varve.packages;
+
+import static dev.varve.packages.Bench.run;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.varve.VarveException;
+import dev.varve.packages.PackageManager.Shell;
+import dev.varve.packages.PackageManager.Tools;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Packages.Repository;
+import dev.varve.recipe.Pin;
+import dev.varve.testing.EnterpriseBase;
+import dev.varve.testing.TestPackage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.junit.jupiter.api.Test;
+
+class DnfIT extends PackageManagerContract {
+  @Override
+  PackageManager manager(Tools tools) {
+    return new Dnf(tools);
+  }
+
+  @Override
+  String image() throws IOException {
+    return EnterpriseBase.image(bench.engine());
+  }
+
+  @Override
+  String publish(String path, TestPackage... packages) throws IOException {
+    return vendor.rpm(path, packages);
+  }
+
+  @Override
+  int winningPriority() {
+    return 50;
+  }
+
+  @Override
+  String installByHand(String name) {
+    return "dnf install --assumeyes " + name;
+  }
+
+  @Test
+  void anUnsignedPackageIsNeitherInstalledNorUnpacked() throws IOException {
+    String url = publish("unsigned", TestPackage.of("bare", "1").file("/opt/bare", "x").unsigned());
+    List<Repository> repositories = List.of(repository("unsigned", url, OptionalInt.empty()));
+    Packages unpack = new Packages(repositories, List.of(), List.of("bare"), Optional.empty());
+    List<Pin> pins = resolve(unpack);
+    Shell shell = bench.offline(image);
+    assertThatThrownBy(() -> install(bench.tools(), unpack, pins, shell))
+        .isInstanceOf(VarveException.class)
+        .hasMessageContaining("bare-1-1.x86_64.rpm is not signed");
+
+    // As from a lock file, where dnf has no say.
+    Pin bare = pins.get(0);
+    Pin locked =
+        new Pin(
+            Pin.Kind.RPM,
+            bare.name(),
+            bare.version(),
+            bare.arch(),
+            bare.file(),
+            bare.url(),
+            bare.sha256(),
+            bare.size());
+    assertThatThrownBy(
+            () ->
+                install(
+                    bench.tools(),
+                    install(repositories, "bare"),
+                    List.of(locked, pins.get(1)),
+                    shell))
+        .isInstanceOf(VarveException.class)
+        .hasMessageContaining("is not signed");
+    assertThat(run(shell, "find /opt /src -type f || true")).isEmpty();
+  }
+
+  @Test
+  void trustsOnlyPinnedKeysAndThoseThatTheImagesRepositoriesName() throws IOException {
+    List<Pin> pins = resolve(install(List.of(repository), "manual"));
+    List<Pin> withoutKey = pins.subList(0, 1);
+    Packages request = install(List.of(), "manual");
+    Shell shell = bench.offline(image);
+    assertThatThrownBy(() -> install(bench.tools(), request, withoutKey, shell))
+        .isInstanceOf(VarveException.class)
+        .hasMessageContaining("is not signed");
+
+    install(bench.tools(), install(List.of(repository)), pins.subList(1, 2), shell);
+    run(
+        shell,
+        """
+        mv /etc/pki/rpm-gpg/RPM-GPG-KEY-vendor{,-8-x86_64}
+        sed -i '/^gpgkey/s/$/-$releasever-$basearch/' /etc/yum.repos.d/vendor.repo
+        """);
+    install(bench.tools(), request, withoutKey, shell);
+    assertThat(run(shell, "rpm --query manual")).isEqualTo("manual-1.0-1.x86_64");
+  }
+}
