@@ -105,8 +105,8 @@ public final class Bootstrap {
     }
   }
 
-  private static List<AptSource> defaultSources(
-      Base.Bootstrap base, Workspace workspace, OutputStream log) throws IOException {
+  static List<AptSource> defaultSources(Base.Bootstrap base, Workspace workspace, OutputStream log)
+      throws IOException {
     String components = base.components().isEmpty() ? "main" : String.join(",", base.components());
     Workspace.Outcome outcome =
         workspace.run(script("default-sources.sh", "empty", base.suite(), components), ENVIRONMENT);
