@@ -28,7 +28,18 @@ public final class Main {
   static final int BAD_INPUT = 2;
 
   /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
-  static final List<String> COMMANDS = List.of("build", "plan", "lock", "push", "shell", "gc");
+  static final List<String> COMMANDS =
+      List.of(
+          "build",
+          "plan",
+          "lock",
+          "push",
+          "shell",
+          "inspect",
+          "diff",
+          "verify",
+          "prune-host",
+          "gc");
 
   private Main() {}
 
@@ -76,6 +87,10 @@ public final class Main {
       case "lock" -> new LockCommand(host);
       case "push" -> new PushCommand(host);
       case "shell" -> new ShellCommand(host);
+      case "inspect" -> new InspectCommand(host);
+      case "diff" -> new DiffCommand(host);
+      case "verify" -> new VerifyCommand(host);
+      case "prune-host" -> new PruneHostCommand(host);
       case "gc" -> new GcCommand(host);
       default -> throw new IllegalArgumentException(name);
     };

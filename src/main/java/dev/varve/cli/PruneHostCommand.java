@@ -1,0 +1,136 @@
+package dev.varve.cli;
+
+import dev.varve.Sizes;
+import dev.varve.build.Event;
+import dev.varve.host.ContainerRemover;
+import dev.varve.host.HostRoot;
+import dev.varve.host.Mounts;
+import dev.varve.host.PruneList;
+import dev.varve.host.Pruner;
+import dev.varve.host.Spared;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+    name = "prune-host",
+    description = "Free a CI runner's disk of preinstalled software. Only lists it, unless --yes.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  varve prune-host",
+      "  varve prune-host --yes --free 45GB --keep /usr/share/dotnet"
+    })
+final class PruneHostCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Option(names = "--yes", description = "Delete what is listed.")
+  private boolean yes;
+
+  @Option(names = "--root", paramLabel = "DIR", description = "Treat DIR as the host's /.")
+  private Path root = Path.of("/");
+
+  @Option(names = "--free", paramLabel = "SIZE", description = "Stop once this much is free.")
+  private @Nullable String free;
+
+  @Option(names = "--list", paramLabel = "FILE", description = "More paths to delete, one a line.")
+  private List<Path> lists = new ArrayList<>();
+
+  @Option(names = "--keep", paramLabel = "PATH", description = "Spare this path.")
+  private List<Path> keep = new ArrayList<>();
+
+  @Option(
+      names = "--force",
+      description = "Allow the real root of a machine that is not a GitHub-hosted runner.")
+  private boolean force;
+
+  @Mixin private CommonOptions common;
+
+  PruneHostCommand(Host host) {
+    this.host = host;
+  }
+
+  /** What {@code build --prune-host} does first. What cannot be removed does not stop the build. */
+  static void beforeBuild(Host host, Session session, Path root, Path imageFile)
+      throws IOException {
+    HostRoot permitted = HostRoot.permit(root, host.environment(), /* force= */ false);
+    Spared spared =
+        inUse(host, permitted, session.store().root())
+            .inUse(imageFile.toAbsolutePath().resolveSibling("."), "the image file's folder");
+    Pruner pruner = new Pruner(permitted, PruneList.with(List.of()), spared);
+    Consumer<String> notice = line -> session.services().events().accept(new Event.Notice(line));
+    try (ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
+      Pruner.Report report =
+          pruner.prune(
+              OptionalLong.empty(), fallback, item -> notice.accept(PruneReport.line(item)));
+      notice.accept(PruneReport.done(report));
+    }
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    HostRoot permitted = HostRoot.permit(root, host.environment(), force);
+    OptionalLong wanted = free == null ? OptionalLong.empty() : OptionalLong.of(Sizes.parse(free));
+    Spared spared = inUse(host, permitted, common.store(host));
+    for (Path path : keep) {
+      spared.keep(path);
+    }
+    Pruner pruner = new Pruner(permitted, PruneList.with(lists), spared);
+    Pruner.Report report = yes ? prune(pruner, permitted, wanted) : preview(pruner, wanted);
+    if (wanted.isPresent() && report.freeAfter() < wanted.getAsLong()) {
+      host.err()
+          .printf(
+              "warning: that is less than the %s asked for; add paths with --list%n",
+              Sizes.format(wanted.getAsLong()));
+    }
+    return report.failed() ? Main.FAILED : 0;
+  }
+
+  private Pruner.Report preview(Pruner pruner, OptionalLong wanted) throws IOException {
+    Pruner.Report report = pruner.preview(wanted);
+    report.items().forEach(this::print);
+    host.out().println(PruneReport.previewed(report));
+    return report;
+  }
+
+  private Pruner.Report prune(Pruner pruner, HostRoot permitted, OptionalLong wanted)
+      throws IOException {
+    try (Session session = common.open(host);
+        ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
+      Pruner.Report report = pruner.prune(wanted, fallback, this::print);
+      host.out().println(PruneReport.done(report));
+      return report;
+    }
+  }
+
+  private void print(Pruner.Item item) {
+    host.out().println(PruneReport.line(item));
+  }
+
+  private static Spared inUse(Host host, HostRoot root, Path store) throws IOException {
+    Spared spared =
+        new Spared(root, Mounts.current())
+            .inUse(Path.of(System.getProperty("java.home")), "the running JVM")
+            .inUse(Path.of("").toAbsolutePath(), "the workspace")
+            .inUse(store.toAbsolutePath(), "the store");
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      spared.inUse(Path.of(entry).toAbsolutePath(), "Varve itself");
+    }
+    for (String name : List.of("JAVA_HOME", "GITHUB_WORKSPACE")) {
+      Optional<String> folder = host.variable(name);
+      if (folder.isPresent()) {
+        spared.inUse(Path.of(folder.get()).toAbsolutePath(), name);
+      }
+    }
+    return spared;
+  }
+}
