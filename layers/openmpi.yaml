@@ -31,8 +31,12 @@ check: |
   ompi_info >components
   [[ -z $PARAM_UCX ]] || grep 'MCA pml: ucx' components
 paths:
-  PATH: ${{ prefix }}/bin
   LD_LIBRARY_PATH: ${{ prefix }}/lib
+cases:
+  # /usr/local/bin is on PATH already, and at the front it would hide other layers' tools.
+  - when: prefix != '/usr/local'
+    paths:
+      PATH: ${{ prefix }}/bin
 runtime:
   - ${{ prefix }}/bin
   - ${{ prefix }}/etc

@@ -15,9 +15,7 @@ import java.util.regex.Pattern;
  * {@code not}, comparisons and {@code in}, then literals, lists, names, calls and brackets.
  */
 final class ExpressionParser {
-  /** Words that cannot name a parameter. */
-  static final Set<String> KEYWORDS = Set.of("and", "or", "not", "in", "true", "false");
-
+  private static final Set<String> KEYWORDS = Set.of("and", "or", "not", "in");
   private static final int MAX_TOKENS = 500;
   private static final Pattern TOKEN =
       Pattern.compile("\\s*('[^']*'|\"[^\"]*\"|\\w[\\w.-]*|[=!<>]=|}}|\\S|\\z)");
@@ -35,6 +33,11 @@ final class ExpressionParser {
     this.source = source;
     this.tokens = TOKEN.matcher(source.text());
     this.end = start;
+  }
+
+  /** Whether a word has a meaning of its own, and so cannot name a parameter. */
+  static boolean isReserved(String word) {
+    return KEYWORDS.contains(word) || Text.isFlag(word);
   }
 
   /** Reads an expression that {@code closer} ends; an empty closer is the end of the text. */
@@ -118,7 +121,7 @@ final class ExpressionParser {
     if (word.matches("(?s)['\"].+")) {
       return literal(word.substring(1, word.length() - 1));
     }
-    if (word.matches("\\d.*|true|false")) {
+    if (word.matches("\\d.*") || Text.isFlag(word)) {
       return literal(word);
     }
     if (!word.matches("\\w.*") || KEYWORDS.contains(word)) {

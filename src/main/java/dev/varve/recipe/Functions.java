@@ -47,7 +47,8 @@ final class Functions {
               "if", new Builtin(3, call -> call.value(call.value(0).holds() ? 1 : 2)),
               "join", new Builtin(2, Functions::join),
               "format", new Builtin(2, Functions::format),
-              "without", new Builtin(2, Functions::without),
+              "only", new Builtin(2, call -> filter(call, true)),
+              "without", new Builtin(2, call -> filter(call, false)),
               "brief", new Builtin(1, Functions::brief),
               "series", new Builtin(1, Functions::series),
               "processors", new Builtin(1, Functions::processors),
@@ -64,7 +65,7 @@ final class Functions {
     }
     if (arguments.size() != builtin.arity()) {
       throw name.error(
-          "%s() takes %d arguments, found %d"
+          "wrong number of arguments: %s() takes %d, found %d"
               .formatted(name.text(), builtin.arity(), arguments.size()));
     }
     return scope ->
@@ -90,9 +91,9 @@ final class Functions {
         : call.list(call.strings(1).stream().map(item -> pattern.replace("{}", item)));
   }
 
-  private static Value without(Call call) {
-    List<String> unwanted = call.strings(1);
-    return call.list(call.strings(0).stream().filter(item -> !unwanted.contains(item)));
+  private static Value filter(Call call, boolean among) {
+    List<String> others = call.strings(1);
+    return call.list(call.strings(0).stream().filter(item -> others.contains(item) == among));
   }
 
   private static Value brief(Call call) {

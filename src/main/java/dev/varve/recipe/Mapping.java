@@ -118,23 +118,23 @@ record Mapping(String name, Map<String, Key> keys, Optional<String> shorthand) i
                 Map.of(
                     "description", declared.description(),
                     "allOf", List.of(declared.shape().schema(definitions)))));
-    List<String> types =
-        shorthand.isPresent()
-            ? List.of("object", "array", "string", "number", "boolean", "null")
-            : List.of("object", "null");
-    return Map.of(
-        "type",
-        types,
-        "properties",
-        properties,
-        "required",
-        keys.entrySet().stream()
-            .filter(key -> key.getValue().required())
-            .map(Map.Entry::getKey)
-            .toList(),
-        "patternProperties",
-        Map.of("^x-", true),
-        "additionalProperties",
-        false);
+    Map<String, Object> written =
+        Map.of(
+            "type", List.of("object", "null"),
+            "properties", properties,
+            "required",
+                keys.entrySet().stream()
+                    .filter(key -> key.getValue().required())
+                    .map(Map.Entry::getKey)
+                    .toList(),
+            "patternProperties", Map.of("^x-", true),
+            "additionalProperties", false);
+    return shorthand
+        .map(properties::get)
+        .map(
+            key ->
+                Map.<String, Object>of(
+                    "if", Map.of("type", "object"), "then", written, "else", key))
+        .orElse(written);
   }
 }

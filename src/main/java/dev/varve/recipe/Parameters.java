@@ -79,7 +79,7 @@ final class Parameters {
         .entries()
         .forEach(
             (name, declaration) -> {
-              if (BUILT_IN.contains(name) || ExpressionParser.KEYWORDS.contains(name)) {
+              if (BUILT_IN.contains(name) || ExpressionParser.isReserved(name)) {
                 throw declaration.error(
                     "'" + name + "' has a meaning in expressions; choose another name");
               }

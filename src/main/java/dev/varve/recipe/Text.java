@@ -35,12 +35,16 @@ record Text(String text, Origin origin) implements Value {
     return new Text(other, origin);
   }
 
-  boolean flag() {
+  static boolean isFlag(String text) {
     String word = text.toLowerCase(Locale.ROOT);
-    if (!YES.contains(word) && !NO.contains(word)) {
+    return YES.contains(word) || NO.contains(word);
+  }
+
+  boolean flag() {
+    if (!isFlag(text)) {
       throw error("expected true or false, found '" + text + "'");
     }
-    return YES.contains(word);
+    return holds();
   }
 
   int number() {

@@ -77,6 +77,8 @@ final class Yaml {
       problem = "a tab separates values on this line; use spaces";
     } else if (BARE_EXPRESSION.matcher(line).find()) {
       problem = "inside [ ] or { }, a value with ${{ }} needs quotes around it";
+    } else if (String.valueOf(e.getContext()).contains("alias")) {
+      problem = "YAML reads this as an alias; quote text that starts with '*'";
     } else if (problem.contains("mapping values are not allowed")) {
       problem += "; check the indentation, and quote text that holds ': '";
     } else if (e.getContextMark().isPresent()) {

@@ -1,0 +1,87 @@
+description: MIOpen from source, once for all targets and once for each GPU family. x86_64 only.
+parameters:
+  version:
+    description: The release. Change sha256 with it.
+    default: 6.0.2
+  url:
+    description: The source archive.
+    default: https://github.com/ROCm/MIOpen/archive/refs/tags/rocm-${{ version }}.tar.gz
+  sha256:
+    description: Its SHA-256.
+    default: e6f671bd6af59f7470f42cda2ff9e77441d8f6c2105772bbf855d31da1085ffa
+  patches:
+    description: Patch files to apply.
+    default: []
+  prefix:
+    description: Where the default build goes.
+    default: /usr
+  libdir:
+    description: Its library folder, below the prefix. Each family goes in rocm/FAMILY below that.
+    default: ${{ if(system.manager == 'dnf', 'lib64', 'lib') }}
+  flags:
+    description: C++ flags. Those that GPUs lack need -Xarch_host before them.
+    default: -Xarch_host -fstack-protector-strong -Xarch_host -fcf-protection
+  databases:
+    description: Whether to keep the tuning databases in share/miopen/db.
+    type: flag
+  test:
+    description: Builds only gfx9, and runs its tests on this machine's GPU.
+    type: flag
+each: ${{ if(test, 'gfx9', ['default', families(targets)]) }}
+needs: ["toolchain?", "rocm?", "miopen-deps?"]
+hip:
+  targets: ${{ if(item == 'default', targets, family(targets, item)) }}
+size: 2GB
+cores: physical
+memory: {compile: 4GB, link: 32GB}
+sources:
+  - {url: "${{ url }}", sha256: "${{ sha256 }}"}
+patches: ${{ patches }}
+edits:
+  - {files: cmake/ClangTidy.cmake, find: clang-tidy, replace: "true"}
+  - {files: CMakeLists.txt, find: lbunzip2 bunzip2, replace: bunzip2}
+cmake:
+  generator: Ninja
+  build-type: RelWithDebInfo
+  prefix: ${{ prefix }}
+  options:
+    CMAKE_C_COMPILER: hipcc
+    CMAKE_CXX_COMPILER: hipcc
+    CMAKE_CXX_FLAGS: ${{ flags }}
+    CMAKE_INSTALL_LIBDIR: ${{ libdir }}
+    BUILD_TESTING: ${{ if(test, 'ON', 'OFF') }}
+    Boost_USE_STATIC_LIBS: OFF
+    MIOPEN_BACKEND: HIP
+    MIOPEN_BUILD_DRIVER: OFF
+    MIOPEN_USE_COMPOSABLEKERNEL: OFF
+    MIOPEN_USE_MLIR: OFF
+exclude:
+  - "**/install_precompiled_kernels.sh"
+  - "**/test_perf.py"
+  - {when: not databases, then: "**/share/miopen/db/*"}
+runtime:
+  - "**/libMIOpen.so.*"
+  - "**/share/doc/*/LICENSE*"
+cases:
+  - when: item != 'default'
+    cmake:
+      prefix: ${{ prefix }}/${{ libdir }}/rocm/${{ item }}
+      options: {CMAKE_INSTALL_LIBDIR: lib}
+  # Fedora keeps half.hpp at the top of the include path.
+  - when: system.id == 'fedora'
+    edits:
+      - {files: "**/*.[ch]pp", find: <half/half.hpp>, replace: <half.hpp>}
+      - {files: CMakeLists.txt, find: find_path(HALF_INCLUDE_DIR half/half.hpp), replace: ""}
+  - when: not test
+    edits:
+      - {files: CMakeLists.txt, find: add_subdirectory(test), replace: ""}
+      - {files: CMakeLists.txt, find: add_subdirectory(speedtests), replace: ""}
+  - when: test and not family(targets, 'gfx9')
+    error: The tests are built for gfx9; add a target of that family, such as gfx90a.
+  - when: test
+    devices: [/dev/kfd, /dev/dri]
+    # The tests' CMake files clone GoogleTest.
+    network: true
+    build-packages: [git]
+    cmake: {targets: [all, tests]}
+    check: cd _build && ctest --output-on-failure

@@ -1,0 +1,63 @@
+description: A project's wheel for each interpreter, repaired by auditwheel without ROCm's libraries. Exports them.
+parameters:
+  path:
+    description: The checkout, if it is given. Otherwise git is used, or else the image file's folder.
+  ignore:
+    description: What to leave out of the checkout.
+    default: [.git, /build, /dist, /wheelhouse, "*.lock"]
+  git:
+    description: The repository, which is taken with its submodules.
+  commit:
+    description: The commit's full hash.
+  source:
+    description: The folder in the project that holds pyproject.toml or setup.py.
+    default: .
+  interpreters:
+    description: One wheel is built for each.
+    default: [python3]
+  python:
+    description: The program for an item of interpreters.
+    default: ${{ item }}
+  packages:
+    description: What the project needs in order to build. The build has no network, so list it all.
+    default: [setuptools, wheel]
+  requirements:
+    description: Files in the project that list more of that.
+    default: []
+  tools:
+    description: What repairs the wheel. [] if the base has auditwheel, as manylinux does.
+    default: [auditwheel>=6.3, patchelf]
+  index-url:
+    description: An index to use in place of pip's own.
+  platform:
+    description: The platform tag. If empty, the base's AUDITWHEEL_PLAT, or else the oldest that is true.
+  leave-out:
+    description: Patterns of the libraries not to bundle, by path or, wherever they lie, by name.
+    default:
+      - /opt/rocm/lib/lib*
+      - ${{ format('lib{}*', ['MIOpen', 'amd_comgr', 'amdhip64', 'hsa-', 'hsakmt', 'rccl', 'rocm_', 'rocm-']) }}
+      - ${{ format('libhip{}*', ['blas', 'fft', 'rand', 'rtc', 'solver', 'sparse', 'tensor']) }}
+      - ${{ format('libroc{}*', ['alution', 'blas', 'fft', 'profiler', 'rand', 'solver', 'sparse', 'tracer', 'tx']) }}
+each: ${{ interpreters }}
+hip: true
+memory: {compile: 2GB}
+sources:
+  - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}
+  - {when: git and not path, git: "${{ git }}", commit: "${{ commit }}", submodules: true}
+cases:
+  - when: python == 'python3'
+    build-packages: {apt: [python3-dev, python3-venv], dnf: [python3-devel, python3-pip]}
+pip:
+  python: ${{ python }}
+  packages: [pip, "${{ packages }}", "${{ tools }}"]
+  requirements: ${{ requirements }}
+  index-url: ${{ index-url }}
+  build-only: true
+run: |
+  export CMAKE_BUILD_PARALLEL_LEVEL=$JOBS MAX_JOBS=$JOBS
+  python -m pip wheel --verbose --no-cache-dir --no-index --no-deps --no-build-isolation \
+    --wheel-dir _built "./$PARAM_SOURCE"
+  mapfile -t patterns < <(printf '%s' "$PARAM_LEAVE_OUT")
+  auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"} "${patterns[@]/#/--exclude=}" \
+    --wheel-dir _repaired _built/*.whl
+export: _repaired/*.whl
