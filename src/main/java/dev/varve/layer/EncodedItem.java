@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.varve.oci.Digest;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -124,9 +123,8 @@ final class EncodedItem {
   }
 
   private static byte[] array(ByteBuffer in) {
-    int length = (int) number(in);
-    int start = in.position();
-    in.position(start + length);
-    return Arrays.copyOfRange(in.array(), start, start + length);
+    byte[] array = new byte[(int) number(in)];
+    in.get(array);
+    return array;
   }
 }

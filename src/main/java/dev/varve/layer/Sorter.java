@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -63,7 +62,7 @@ public final class Sorter implements EntrySink, Entries, Closeable {
     Set<Name> names = new TreeSet<>(inodes.keySet());
     names.addAll(whiteouts);
     names.addAll(opaques);
-    Map<Spool.Stored, Name> firstNames = new IdentityHashMap<>();
+    IdentityHashMap<Spool.Stored, Name> firstNames = new IdentityHashMap<>();
     for (Name name : names) {
       if (!inodes.containsKey(name)) {
         sink.add(whiteouts.contains(name) ? Entry.whiteout(name) : Entry.opaque(name));
