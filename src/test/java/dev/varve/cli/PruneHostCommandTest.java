@@ -1,0 +1,65 @@
+package dev.varve.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Every run goes through {@link #prune}, which always names a temporary root. */
+class PruneHostCommandTest {
+  @TempDir Path root;
+
+  @Test
+  void onlyListsUnlessToldYes() throws IOException {
+    Path file = write("usr/share/dotnet/sdk");
+
+    assertThat(prune())
+        .containsPattern("would remove +2.0 kB .*/usr/share/dotnet")
+        .contains("--yes");
+    assertThat(file).exists();
+    assertThat(prune("--yes")).containsPattern("Free space: .* before, .* after");
+    assertThat(file.getParent()).doesNotExist();
+  }
+
+  @Test
+  void sparesTheStoreTheWorkspaceAndWhatIsKept() throws IOException {
+    Path workspace = write("opt/google/work/source");
+    Path kept = write("usr/share/swift/file");
+    Path other = write("opt/az/other");
+    Files.createDirectory(root.resolve("opt/az/store"));
+
+    assertThat(prune("--yes", "--keep", "usr/share/swift"))
+        .contains("but not store (the store)", "but not work (GITHUB_WORKSPACE)", "swift (--keep)");
+    assertThat(workspace).exists();
+    assertThat(kept).exists();
+    assertThat(other).doesNotExist();
+  }
+
+  private Path write(String path) throws IOException {
+    Files.createDirectories(root.resolve(path).getParent());
+    return Files.write(root.resolve(path), new byte[2000]);
+  }
+
+  private String prune(String... options) {
+    StringWriter text = new StringWriter();
+    Map<String, String> environment =
+        Map.of(
+            "VARVE_STORE", root.resolve("opt/az/store").toString(),
+            "GITHUB_WORKSPACE", root.resolve("opt/google/work").toString());
+    String[] arguments =
+        Stream.concat(Stream.of("prune-host", "--root", root.toString()), Stream.of(options))
+            .toArray(String[]::new);
+    int status =
+        Main.run(
+            new Host(environment, new PrintWriter(text), new PrintWriter(text), false), arguments);
+    assertThat(status).as(text.toString()).isZero();
+    return text.toString();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.varve.inspect;
+
+import static dev.varve.testing.TestImage.bodiless;
+import static dev.varve.testing.TestImage.file;
+import static dev.varve.testing.TestImage.symlink;
+import static dev.varve.testing.TestImage.whiteout;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.varve.inspect.ImageDiff.Change;
+import dev.varve.inspect.ImageDiff.FileChange;
+import dev.varve.inspect.ImageDiff.Kind;
+import dev.varve.layer.Entry;
+import dev.varve.layer.Name;
+import dev.varve.testing.TestImage;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ImageDiffTest {
+  private static TestImage base() throws IOException {
+    return new TestImage().layer(file("etc/conf", "one"), file("etc/gone", "x"), status("1.0"));
+  }
+
+  private static TestImage.Member status(String version) {
+    return file("var/lib/dpkg/status", "Package: zlib\nArchitecture: amd64\nVersion: " + version);
+  }
+
+  @Test
+  void readsNoLayerWhenOnlySettingsDiffer() throws IOException {
+    TestImage a = base().env("CC=gcc", "OLD=1");
+
+    assertThat(ImageDiff.of(a.build(), a.build()).identical()).isTrue();
+    ImageDiff diff = ImageDiff.of(a.build(), base().env("CC=hipcc").build());
+
+    assertThat(diff.identical()).isFalse();
+    assertThat(diff.configuration())
+        .containsExactly(new Change("Env CC", "gcc", "hipcc"), new Change("Env OLD", "1", null));
+    assertThat(a.opened()).isEmpty();
+  }
+
+  @Test
+  void namesEachFileWithItsLayer() throws IOException {
+    TestImage b =
+        base()
+            .layer(
+                symlink("etc/conf", "new"),
+                whiteout("etc/gone"),
+                file("etc/new", "two"),
+                status("1.1"))
+            .annotate("layer", "app");
+
+    ImageDiff diff = ImageDiff.of(base().build(), b.build());
+
+    assertThat(diff.packages()).containsExactly(new Change("deb zlib:amd64", "1.0", "1.1"));
+    assertThat(diff.files())
+        .extracting(FileChange::path, FileChange::kind, FileChange::layer)
+        .containsExactly(
+            tuple("/etc/conf", Kind.CHANGED, "app"),
+            tuple("/etc/gone", Kind.REMOVED, "layer 1"),
+            tuple("/etc/new", Kind.ADDED, "app"),
+            tuple("/var/lib/dpkg/status", Kind.CHANGED, "app"));
+    assertThat(diff.files().get(0).aspects())
+        .containsExactly(new Change("type", "file", "symlink"));
+  }
+
+  @Test
+  void skipsSharedLayersThatCannotMatter() throws IOException {
+    Entry folder = Entry.directory(Name.of("opt"), 0755);
+    TestImage a = base().layer(bodiless(folder), file("opt/app", "aaa"));
+    TestImage b = base().layer(bodiless(folder.withMode(0700)), file("opt/app", "bbb"));
+
+    assertThat(ImageDiff.of(a.build(), b.build()).files())
+        .extracting(FileChange::path, file -> file.aspects().stream().map(Change::name).toList())
+        .containsExactly(tuple("/opt", List.of("mode")), tuple("/opt/app", List.of("content")));
+    assertThat(a.opened()).hasSize(1);
+    assertThat(b.opened()).hasSize(1);
+  }
+
+  @Test
+  void showsALayerThatDiffersOnlyInItsTimes() throws IOException {
+    Entry entry = Entry.file(Name.of("stamp"), 0644, 0);
+
+    ImageDiff diff =
+        ImageDiff.of(
+            base().layer(bodiless(entry)).build(),
+            base().layer(bodiless(entry.withMtime(5))).build());
+
+    assertThat(diff.identical()).isFalse();
+    assertThat(diff.files()).isEmpty();
+    assertThat(diff.layers()).map(Change::name).containsExactly("layer 2");
+  }
+}
