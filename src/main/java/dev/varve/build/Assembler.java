@@ -1,12 +1,12 @@
 package dev.varve.build;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.layer.Part;
 import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
@@ -58,10 +58,7 @@ final class Assembler {
   }
 
   Assembled assemble(Map<String, Done> done) throws IOException {
-    List<Done> shipped =
-        project.graph().shipped().stream()
-            .map(node -> requireNonNull(done.get(node.name())))
-            .toList();
+    List<Done> shipped = project.shipped(done);
     overlaps.check(project.graph(), shipped);
 
     ImageConfig config = project.base().config();
@@ -105,6 +102,16 @@ final class Assembler {
     Descriptor stored = services.store().put(MediaTypes.CONFIG, config.bytes());
     return new Assembled(
         new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers)), leftOut);
+  }
+
+  /**
+   * The key of the first thing that assembling would have to work out from blobs, if there is any.
+   */
+  Optional<Digest> unfinished(Map<String, Done> done) throws IOException {
+    List<Done> shipped = project.shipped(done);
+    Optional<Digest> unchecked = overlaps.unchecked(project.graph(), shipped);
+    // A runtime image's libraries are known only once its layers have been filtered.
+    return unchecked.isPresent() || runtime ? unchecked : linker.missing(project.base(), shipped);
   }
 
   /** The blobs of a layer that are sure to be in the image, and ready without more work. */

@@ -80,14 +80,20 @@ final class Bases {
     return "bootstrap:" + bootstrap.suite() + " " + String.join(",", bootstrap.components());
   }
 
-  /** The base as far as the caches know it, without asking an engine or the base's registry. */
-  Optional<BaseImage> peek(Base base, Optional<LockFile.BaseLock> lock) throws IOException {
+  /**
+   * The base as far as the caches know it. No engine is asked.
+   *
+   * @param online whether a registry may be asked what a tag stands for
+   */
+  Optional<BaseImage> peek(Base base, Optional<LockFile.BaseLock> lock, boolean online)
+      throws IOException {
     if (base instanceof Base.Bootstrap bootstrap) {
       return bootstrapped.find(bootstrap, lock);
     }
     Optional<Digest> identity = isNamed(base) ? pinned(base, lock) : Optional.of(identify(base));
     if (identity.isEmpty()) {
-      identity = lastSeen(base);
+      identity =
+          online && base instanceof Base.Registry ? Optional.of(identify(base)) : lastSeen(base);
     }
     if (identity.isEmpty()) {
       return Optional.empty();

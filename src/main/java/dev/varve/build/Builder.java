@@ -7,7 +7,6 @@ import dev.varve.plan.Graph;
 import dev.varve.recipe.ImageFile;
 import dev.varve.recipe.LockFile;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -40,16 +39,14 @@ public final class Builder {
 
   /** Builds an image and sends it to its outputs. */
   public Result build(ImageFile file, Outputs outputs) throws IOException {
-    return attempt(file, run -> run.build(outputs, List.of()));
+    return build(file, outputs, List.of());
   }
 
-  /** Builds some layers and what they need, for the caches and for {@code export} alone. */
-  public Result buildOnly(ImageFile file, List<String> layers, Optional<Path> export)
-      throws IOException {
-    return attempt(
-        file,
-        run ->
-            run.build(new Outputs(Optional.empty(), List.of(), List.of(), export, false), layers));
+  /**
+   * Builds the layers in {@code only} with their needs and makes no image, unless there are none.
+   */
+  public Result build(ImageFile file, Outputs outputs, List<String> only) throws IOException {
+    return attempt(file, run -> run.build(outputs, only));
   }
 
   /** Needs no engine, and no network but for a registry cache. */

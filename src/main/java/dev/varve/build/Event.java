@@ -5,7 +5,7 @@ public sealed interface Event {
   /** A layer, or the base, missed the cache and is being made. */
   record Started(String layer, String reason) implements Event {}
 
-  /** What a started layer is doing now, or something that it found. */
+  /** What a started layer is doing now. */
   record Phase(String layer, String text) implements Event {}
 
   /** A line that a step printed. */

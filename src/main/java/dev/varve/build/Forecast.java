@@ -15,6 +15,8 @@ import java.util.Optional;
  * @param system absent while nothing says what the base is
  * @param diskNeeded bytes for the store and the engine together, for the layers whose size is known
  * @param unsized layers to build that have no earlier build and no stated size
+ * @param ready what is missing and waits for nothing else, by a key that other images share if they
+ *     share the work
  */
 public record Forecast(
     Recipe recipe,
@@ -24,7 +26,8 @@ public record Forecast(
     List<Entry> layers,
     long diskNeeded,
     long diskFree,
-    List<String> unsized) {
+    List<String> unsized,
+    Map<Digest, String> ready) {
 
   /** Whether a layer's step would run. */
   public enum Status {

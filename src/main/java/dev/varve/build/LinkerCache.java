@@ -110,6 +110,14 @@ final class LinkerCache {
     return layer;
   }
 
+  /** The key of an image's finishing layer, if it needs one that is not cached. */
+  Optional<Digest> missing(BaseImage base, List<Done> shipped) throws IOException {
+    Digest key = key(base, inputs(shipped));
+    return isStale(inputs(shipped)) && cache.find(key, Built.class).isEmpty()
+        ? Optional.of(key)
+        : Optional.empty();
+  }
+
   /** The finishing layer for an image, if it needs one. */
   Optional<Built> of(BaseImage base, List<Done> shipped) throws IOException {
     List<Input> layers = inputs(shipped);

@@ -8,17 +8,19 @@ import java.util.Optional;
 /**
  * Where a finished image goes.
  *
- * @param layout a folder for an OCI layout
  * @param load names to give it in the engine
  * @param export a folder for the files that layers export
  * @param attest whether an SBOM and provenance go with it
  */
 public record Outputs(
-    Optional<Path> layout,
+    Optional<Folder> layout,
     List<Reference> push,
     List<String> load,
     Optional<Path> export,
     boolean attest) {
   public static final Outputs NONE =
       new Outputs(Optional.empty(), List.of(), List.of(), Optional.empty(), false);
+
+  /** An OCI layout, and the image's tags in it. */
+  public record Folder(Path path, List<String> tags) {}
 }

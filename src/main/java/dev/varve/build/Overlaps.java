@@ -7,6 +7,7 @@ import dev.varve.plan.Graph;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Refuses layers that were built apart and cannot be stacked. A pass is cached, so that listings
@@ -22,6 +23,21 @@ final class Overlaps {
   }
 
   void check(Graph graph, List<Done> stack) throws IOException {
+    Optional<Digest> key = unchecked(graph, stack);
+    if (key.isEmpty()) {
+      return;
+    }
+    blobs.fetch(stack.stream().map(layer -> layer.built().listing()).toList());
+    List<Conflicts.Named> listings = new ArrayList<>();
+    for (Done layer : stack) {
+      listings.add(new Conflicts.Named(layer.name(), Listing.load(layer.built().listing(), blobs)));
+    }
+    Conflicts.check(listings, graph::sees);
+    cache.save(key.get(), true, List.of());
+  }
+
+  /** The key under which a pass of these layers would be cached, unless they are known to pass. */
+  Optional<Digest> unchecked(Graph graph, List<Done> stack) throws IOException {
     List<Done> layers = stack.stream().filter(layer -> !layer.built().parts().isEmpty()).toList();
     List<List<Integer>> unrelated = new ArrayList<>();
     for (int upper = 0; upper < layers.size(); upper++) {
@@ -31,18 +47,12 @@ final class Overlaps {
         }
       }
     }
+    if (unrelated.isEmpty()) {
+      return Optional.empty();
+    }
     Digest key =
         Cache.key(
             "stackable", layers.stream().map(layer -> layer.built().content()).toList(), unrelated);
-    if (unrelated.isEmpty() || cache.find(key, Boolean.class).isPresent()) {
-      return;
-    }
-    blobs.fetch(layers.stream().map(layer -> layer.built().listing()).toList());
-    List<Conflicts.Named> listings = new ArrayList<>();
-    for (Done layer : layers) {
-      listings.add(new Conflicts.Named(layer.name(), Listing.load(layer.built().listing(), blobs)));
-    }
-    Conflicts.check(listings, graph::sees);
-    cache.save(key, true, List.of());
+    return cache.find(key, Boolean.class).isPresent() ? Optional.empty() : Optional.of(key);
   }
 }

@@ -7,6 +7,7 @@ import dev.varve.recipe.Os;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ final class Planner {
   private final Tasks tasks;
   private final LayerCache layers;
   private final History history;
+  private final Assembler assembler;
   private final Map<String, Done> done = new HashMap<>();
 
   Planner(
@@ -30,7 +32,9 @@ final class Planner {
       Options options,
       Tasks tasks,
       LayerCache layers,
-      History history) {
+      History history,
+      Assembler assembler) {
+    this.assembler = assembler;
     this.project = project;
     this.baseCached = baseCached;
     this.options = options;
@@ -64,7 +68,23 @@ final class Planner {
         entries,
         disk,
         diskFree,
-        unsized);
+        unsized,
+        ready(entries));
+  }
+
+  private Map<Digest, String> ready(List<Forecast.Entry> entries) throws IOException {
+    if (!baseCached) {
+      return Map.of(Cache.key(BaseImage.NAME, project.base().lock()), BaseImage.NAME);
+    }
+    if (done.size() == entries.size()) {
+      return assembler.unfinished(done).map(key -> Map.of(key, Wave.FINISHING)).orElse(Map.of());
+    }
+    Map<Digest, String> ready = new LinkedHashMap<>();
+    entries.stream()
+        .filter(entry -> entry.status() == Forecast.Status.BUILD)
+        .forEach(
+            entry -> entry.key().ifPresent(key -> ready.putIfAbsent(key, entry.node().name())));
+    return ready;
   }
 
   private Forecast.Entry entry(Node node, Machine machine) throws IOException {

@@ -1,11 +1,15 @@
 package dev.varve.build;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.varve.layer.Part;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Recipe;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
+import java.util.List;
+import java.util.Map;
 
 /** An image file with everything settled that needs no step to run. */
 record Project(Recipe recipe, Graph graph, BaseImage base, Pinning pinning) {
@@ -17,6 +21,11 @@ record Project(Recipe recipe, Graph graph, BaseImage base, Pinning pinning) {
   /** Names a layer among those of other images. */
   String fullName(Node node) {
     return recipe.name() + " " + node.name();
+  }
+
+  /** Those of the finished layers that the image holds, lowest first. */
+  List<Done> shipped(Map<String, Done> done) {
+    return graph.shipped().stream().map(node -> requireNonNull(done.get(node.name()))).toList();
   }
 
   boolean ships(Part part) {

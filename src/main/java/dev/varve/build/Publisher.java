@@ -58,7 +58,9 @@ final class Publisher {
   void publish(Project project, Map<String, Done> done, Image image) throws IOException {
     List<Manifest> attached = outputs.attest() ? attest(project, done, image) : List.of();
     if (outputs.layout().isPresent()) {
-      Layout.write(outputs.layout().get(), "latest", image.manifest(), attached, image.blobs());
+      for (String tag : outputs.layout().get().tags()) {
+        Layout.write(outputs.layout().get().path(), tag, image.manifest(), attached, image.blobs());
+      }
     }
     if (!outputs.push().isEmpty()) {
       pusher.push(image.manifest(), outputs.push(), blobs, blobs::repositoryOf);
@@ -104,10 +106,7 @@ final class Publisher {
   private List<Installed> unpinnedPackages(Project project, Map<String, Done> done, Image image)
       throws IOException {
     List<Done> installing =
-        project.graph().shipped().stream()
-            .map(node -> requireNonNull(done.get(node.name())))
-            .filter(layer -> layer.built().changesDatabase())
-            .toList();
+        project.shipped(done).stream().filter(layer -> layer.built().changesDatabase()).toList();
     if (!project.base().lock().pins().isEmpty()
         && installing.stream().allMatch(layer -> layer.node().work().steps().isEmpty())) {
       return List.of();

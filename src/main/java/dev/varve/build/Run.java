@@ -72,20 +72,29 @@ final class Run implements AutoCloseable {
   }
 
   Result build(Outputs outputs, List<String> only) throws IOException {
-    Project project = open(only);
-    Assembler assembler =
-        new Assembler(services, project, options.runtime(), packager, overlaps, linker, blobs);
+    // Besides layers, a machine of a fleet may be given the base or the finishing of the image.
+    boolean whole = only.isEmpty() || only.contains(Wave.FINISHING);
+    Project project =
+        open(
+            only.stream()
+                .filter(name -> !name.equals(BaseImage.NAME) && !name.equals(Wave.FINISHING))
+                .toList());
+    List<String> named =
+        only.stream()
+            .filter(name -> !name.equals(BaseImage.NAME) || project.graph().has(name))
+            .toList();
+    Assembler assembler = assembler(project);
     Publisher publisher = new Publisher(services, outputs, pusher, blobs, cache);
     publisher.begin(project.base().layers(), options.cache());
 
-    List<Node> wanted = only.isEmpty() ? project.graph().nodes() : project.graph().upTo(only);
+    List<Node> wanted = whole ? project.graph().nodes() : project.graph().upTo(named);
     Map<String, Done> done =
         scheduler(project, layer -> publisher.begin(assembler.ready(layer), options.cache()))
             .run(wanted);
     List<Done> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
     Optional<Assembler.Assembled> assembled =
-        only.isEmpty() ? Optional.of(assembler.assemble(done)) : Optional.empty();
+        whole ? Optional.of(assembler.assemble(done)) : Optional.empty();
 
     // What the cache holds by now, the push can mount.
     shared.ifPresent(RegistryCache::finish);
@@ -107,7 +116,7 @@ final class Run implements AutoCloseable {
   Forecast plan() throws IOException {
     Optional<LockFile> lock = LockFile.read(file.lockPath());
     Optional<LockFile.BaseLock> lockedBase = lockedBase(lock);
-    Optional<BaseImage> known = bases.peek(file.base(), lockedBase);
+    Optional<BaseImage> known = bases.peek(file.base(), lockedBase, shared.isPresent());
     Optional<Os> system =
         known
             .map(this::system)
@@ -128,7 +137,8 @@ final class Run implements AutoCloseable {
     if (options.locked()) {
       refuseDrift(project);
     }
-    return new Planner(project, known.isPresent(), options, tasks, layers, history)
+    return new Planner(
+            project, known.isPresent(), options, tasks, layers, history, assembler(project))
         .forecast(system, services.store().freeSpace());
   }
 
@@ -245,6 +255,10 @@ final class Run implements AutoCloseable {
   private Project project(Recipe recipe, BaseImage base, Optional<LockFile> lock) {
     Graph graph = graph(recipe);
     return new Project(recipe, graph, base, new Pinning(graph, base.lock(), lock, sources));
+  }
+
+  private Assembler assembler(Project project) {
+    return new Assembler(services, project, options.runtime(), packager, overlaps, linker, blobs);
   }
 
   private Scheduler scheduler(Project project, Consumer<Done> listener) {

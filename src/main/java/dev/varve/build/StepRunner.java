@@ -109,7 +109,9 @@ final class StepRunner {
       bench.run(Workshop.STEPS, "its script", log);
     }
     if (node.layer().sandbox().ccache()) {
-      workshop.phase(task, CacheMounts.ccacheRate(bench));
+      services
+          .events()
+          .accept(new Event.Notice("[" + task.name() + "] " + CacheMounts.ccacheRate(bench)));
     }
 
     workshop.phase(task, "capturing");

@@ -1,5 +1,7 @@
 package dev.varve.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.InputException;
 import dev.varve.build.Builder;
 import dev.varve.build.Event;
@@ -8,13 +10,12 @@ import dev.varve.build.Outputs;
 import dev.varve.build.Result;
 import dev.varve.oci.Json;
 import dev.varve.recipe.ImageFile;
-import dev.varve.registry.Reference;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -37,37 +38,24 @@ final class BuildCommand implements Callable<Integer> {
   @Parameters(paramLabel = "IMAGE.yaml", description = "The image file.")
   private Path file;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "DIR",
-      description = "Write an OCI layout.")
-  private @Nullable Path output;
-
-  @Option(
-      names = "--push",
-      paramLabel = "REF",
-      description = "Push to a registry. Repeat it for more tags.")
-  private List<String> push = new ArrayList<>();
-
-  @Option(names = "--load", paramLabel = "NAME:TAG", description = "Load into the engine.")
-  private List<String> load = new ArrayList<>();
-
-  @Option(
-      names = "--export",
-      paramLabel = "DIR",
-      description = "Write the files that layers export.")
-  private @Nullable Path export;
-
-  @Option(
-      names = "--attest",
-      description = "Attach an SBOM and provenance to what is pushed or written.")
-  private boolean attest;
+  @Mixin private Destinations destinations;
 
   @Option(
       names = "--only",
       paramLabel = "LAYER",
       description = "Build this layer and its needs, and no image.")
   private List<String> only = new ArrayList<>();
+
+  @Option(
+      names = "--prune-host",
+      description = "First free a CI runner's disk, as prune-host --yes does.")
+  private boolean pruneHost;
+
+  @Option(
+      names = "--root",
+      paramLabel = "DIR",
+      description = "For --prune-host: treat DIR as the host's /.")
+  private @Nullable Path root;
 
   @Option(names = "--json", description = "Print the result as one JSON object.")
   private boolean json;
@@ -82,49 +70,45 @@ final class BuildCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    ImageFile image = recipe.read(file);
+    if (root != null && !pruneHost) {
+      throw new InputException("--root goes with --prune-host");
+    }
+    List<ImageFile> images = recipe.readAll(file);
     Options options = how.resolve(host);
-    Outputs outputs = outputs(image);
+    List<Outputs> outputs = destinations.resolve(images, only.isEmpty());
+    List<BuildReport> reports = new ArrayList<>();
     try (Session session = common.open(host)) {
+      Consumer<Event> events = session.services().events();
+      if (pruneHost) {
+        PruneHostCommand.beforeBuild(host, session, root == null ? Path.of("/") : root, file);
+      }
       Builder builder = new Builder(session.services(), options);
-      Result result =
-          only.isEmpty()
-              ? builder.build(image, outputs)
-              : builder.buildOnly(image, only, outputs.export());
-      if (result.layers().stream().anyMatch(Result.Layer::built)) {
+      for (int i = 0; i < images.size(); i++) {
+        ImageFile image = images.get(i);
+        if (images.size() > 1) {
+          events.accept(
+              new Event.Notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell())));
+        }
+        Result result = builder.build(image, outputs.get(i), only);
+        BuildReport report = new BuildReport(image.cell(), result, outputs.get(i));
         options
             .packing()
             .codec()
             .warning()
-            .ifPresent(warning -> session.services().events().accept(new Event.Warning(warning)));
+            .ifPresent(warning -> events.accept(new Event.Warning(warning)));
+        String advice =
+            outputs.get(i).load().isEmpty()
+                ? ""
+                : report.howToRun(session.engines().get().isPrivate());
+        events.accept(new Event.Notice((report.summary() + advice).stripTrailing()));
+        reports.add(report);
       }
-      session.endProgress();
-      BuildReport report = new BuildReport(file, result, outputs);
-      host.err().print(report.summary());
-      if (!outputs.load().isEmpty()) {
-        host.err().print(report.howToRun(session.engines().get().isPrivate()));
-      }
-      host.err().flush();
-      host.out().print(json ? Json.pretty(report.json()) + "\n" : report.digestLine());
     }
+    host.out()
+        .print(
+            json
+                ? Json.pretty(BuildReport.json(reports)) + "\n"
+                : reports.stream().map(BuildReport::digestLine).collect(joining()));
     return 0;
-  }
-
-  private Outputs outputs(ImageFile image) {
-    boolean sendsImage = output != null || !push.isEmpty() || !load.isEmpty();
-    if (!only.isEmpty() && (sendsImage || attest)) {
-      throw new InputException(
-          "--only makes no image, so it cannot go with --output, --push, --load or --attest");
-    }
-    if (attest && output == null && push.isEmpty()) {
-      throw new InputException(
-          "--attest needs --push or --output: an engine does not keep attachments");
-    }
-    List<Reference> references = push.stream().map(Names::destination).toList();
-    boolean byDefault = !sendsImage && export == null && only.isEmpty();
-    List<String> names =
-        byDefault ? List.of(Names.ofFile(image.name())) : load.stream().map(Names::tagged).toList();
-    return new Outputs(
-        Optional.ofNullable(output), references, names, Optional.ofNullable(export), attest);
   }
 }

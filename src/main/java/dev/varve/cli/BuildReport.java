@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A finished build, for people and for scripts. */
-record BuildReport(Path file, Result result, Outputs outputs) {
+record BuildReport(String cell, Result result, Outputs outputs) {
 
   String summary() {
     List<List<String>> rows =
@@ -46,7 +46,7 @@ record BuildReport(Path file, Result result, Outputs outputs) {
       text.append(
           "Not pinned: %s. See 'varve lock'.\n".formatted(String.join(", ", result.unpinned())));
     }
-    outputs.layout().ifPresent(folder -> text.append("Wrote ").append(folder).append('\n'));
+    outputs.layout().ifPresent(folder -> text.append("Wrote ").append(folder.path()).append('\n'));
     outputs.push().forEach(reference -> text.append("Pushed ").append(reference).append('\n'));
     result.exported().forEach(exported -> text.append("Exported ").append(exported).append('\n'));
     if (outputs.export().isPresent() && result.exported().isEmpty()) {
@@ -66,10 +66,23 @@ record BuildReport(Path file, Result result, Outputs outputs) {
   }
 
   String digestLine() {
-    return result.image().map(image -> image.manifest().digest() + "\n").orElse("");
+    return result
+        .image()
+        .map(image -> (image.manifest().digest() + " " + cell).strip() + "\n")
+        .orElse("");
   }
 
-  ObjectNode json() {
+  /** The first image at the top, as without a matrix, and with one every image in a list too. */
+  static ObjectNode json(List<BuildReport> reports) {
+    ObjectNode root = reports.get(0).json();
+    if (!reports.get(0).cell.isEmpty()) {
+      root.putArray("images")
+          .addAll(reports.stream().map(report -> report.json().put("cell", report.cell)).toList());
+    }
+    return root;
+  }
+
+  private ObjectNode json() {
     ObjectNode root = Json.object();
     result
         .image()

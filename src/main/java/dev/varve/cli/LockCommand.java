@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import dev.varve.InputException;
 import dev.varve.build.Builder;
+import dev.varve.build.Event;
 import dev.varve.build.Options;
 import dev.varve.recipe.ImageFile;
 import dev.varve.recipe.LockChanges;
@@ -9,6 +10,7 @@ import dev.varve.recipe.LockFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -62,26 +64,35 @@ final class LockCommand implements Callable<Integer> {
       throw new InputException(
           "lock takes one image file; to move the pins of " + layers.get(0) + ", add --update");
     }
-    ImageFile image = recipe.read(Path.of(file));
+    List<ImageFile> images = recipe.readAll(Path.of(file));
     Options options = how.resolve(host);
+    List<String> moved = new ArrayList<>();
     try (Session session = common.open(host)) {
-      Optional<LockFile> before = LockFile.read(image.lockPath());
-      LockFile after =
-          new Builder(session.services(), options)
-              .lock(image, new Builder.Update(update && layers.isEmpty(), layers));
-      session.endProgress();
-      if (before.equals(Optional.of(after))) {
-        host.err().println(image.lockPath() + " is up to date.");
-      } else {
-        after.write(image.lockPath());
-        before.ifPresent(old -> LockChanges.between(old, after).forEach(host.out()::println));
-        int pins =
-            after.base().pins().size()
-                + after.layers().values().stream().mapToInt(layer -> layer.pins().size()).sum();
-        host.err()
-            .println("Wrote " + image.lockPath() + ", which pins the base and " + pins + " files.");
+      Builder builder = new Builder(session.services(), options);
+      for (ImageFile image : images) {
+        Optional<LockFile> before = LockFile.read(image.lockPath());
+        LockFile after =
+            builder.lock(image, new Builder.Update(update && layers.isEmpty(), layers));
+        before.ifPresent(
+            old ->
+                LockChanges.between(old, after)
+                    .forEach(line -> moved.add((image.cell() + " " + line).strip())));
+        session.services().events().accept(new Event.Notice(save(before, after, image.lockPath())));
       }
     }
+    moved.forEach(host.out()::println);
     return 0;
+  }
+
+  private static String save(Optional<LockFile> before, LockFile after, Path path)
+      throws IOException {
+    if (before.equals(Optional.of(after))) {
+      return path + " is up to date.";
+    }
+    after.write(path);
+    int pins =
+        after.base().pins().size()
+            + after.layers().values().stream().mapToInt(layer -> layer.pins().size()).sum();
+    return "Wrote " + path + ", which pins the base and " + pins + " files.";
   }
 }

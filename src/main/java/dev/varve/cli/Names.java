@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import dev.varve.InputException;
 import dev.varve.registry.Reference;
+import java.util.List;
 import java.util.Locale;
 
 /** The names that an image is given. */
@@ -17,10 +18,10 @@ final class Names {
     return reference;
   }
 
-  /** A name for the engine, with {@code latest} if it has no tag. */
-  static String tagged(String text) {
-    String tag = ":" + destination(text).qualifier();
-    return text.endsWith(tag) ? text : text + tag;
+  /** A name as it is if it has a tag, or else with each of {@code tags}. */
+  static List<String> tagged(String text, List<String> tags) {
+    boolean hasTag = text.endsWith(":" + destination(text).qualifier());
+    return hasTag ? List.of(text) : tags.stream().map(tag -> text + ":" + tag).toList();
   }
 
   /** As much of a file's name as an image's may hold. */
@@ -29,6 +30,6 @@ final class Names {
         name.toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9]{2,}|[^a-z0-9._-]", "-")
             .replaceAll("^[^a-z0-9]|[^a-z0-9]$", "");
-    return (plain.isEmpty() ? "image" : plain) + ":latest";
+    return plain.isEmpty() ? "image" : plain;
   }
 }

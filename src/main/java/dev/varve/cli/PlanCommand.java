@@ -1,12 +1,18 @@
 package dev.varve.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.build.Builder;
-import dev.varve.build.Forecast;
 import dev.varve.build.Options;
+import dev.varve.build.Wave;
 import dev.varve.oci.Json;
 import dev.varve.recipe.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -33,6 +39,11 @@ final class PlanCommand implements Callable<Integer> {
       description = "Print one JSON object, with each layer resolved in full.")
   private boolean json;
 
+  @Option(
+      names = "--github-matrix",
+      description = "Print the layers that can be built now, as a matrix for GitHub Actions.")
+  private boolean wave;
+
   @Mixin private RecipeOptions recipe;
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
@@ -43,14 +54,27 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    ImageFile image = recipe.read(file);
+    List<ImageFile> images = recipe.readAll(file);
     Options options = how.resolve(host).readOnly();
+    List<PlanReport> reports = new ArrayList<>();
     try (Session session = common.open(host)) {
-      Forecast forecast = new Builder(session.services(), options).plan(image);
-      session.endProgress();
-      PlanReport report = new PlanReport(forecast);
-      report.warnings().forEach(warning -> host.err().println("warning: " + warning));
-      host.out().print(json ? Json.pretty(report.json()) + "\n" : report.text());
+      for (ImageFile image : images) {
+        reports.add(
+            new PlanReport(image.cell(), new Builder(session.services(), options).plan(image)));
+      }
+    }
+    reports.stream()
+        .flatMap(report -> report.warnings().stream())
+        .distinct()
+        .forEach(warning -> host.err().println("warning: " + warning));
+    if (wave) {
+      Wave next = new Wave();
+      reports.forEach(report -> next.add(report.cell(), report.forecast()));
+      host.out().println(new String(Json.bytes(Map.of("include", next.jobs())), UTF_8));
+    } else if (json) {
+      host.out().println(Json.pretty(PlanReport.json(reports)));
+    } else {
+      host.out().print(reports.stream().map(PlanReport::text).collect(joining("\n")));
     }
     return 0;
   }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A forecast, for people and for scripts. */
-record PlanReport(Forecast forecast) {
+record PlanReport(String cell, Forecast forecast) {
 
   List<String> warnings() {
     List<String> warnings = new ArrayList<>(forecast.recipe().warnings());
@@ -29,22 +29,21 @@ record PlanReport(Forecast forecast) {
   }
 
   String text() {
-    List<List<String>> rows =
-        new ArrayList<>(List.of(List.of("LAYER", "STATUS", "JOBS", "NEEDS", "REASON")));
+    List<List<String>> rows = new ArrayList<>(List.of(List.of("LAYER", "JOBS", "STATUS")));
     for (Forecast.Entry entry : forecast.layers()) {
       Node node = entry.node();
       rows.add(
           List.of(
               node.name() + (node.shipped() ? "" : " (not shipped)"),
-              status(entry),
               node.work().steps().isEmpty()
                   ? ""
                   : entry.jobs().compile() + " (link " + entry.jobs().link() + ")",
-              String.join(", ", node.needs()),
-              entry.status() == Forecast.Status.DEPENDS ? "" : entry.reason()));
+              status(entry)
+                  + (entry.status() == Forecast.Status.BUILD ? ": " + entry.reason() : "")));
     }
     Targets targets = forecast.recipe().targets();
-    return "Base: %s (%s%s)\n"
+    return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
+        + "Base: %s (%s%s)\n"
             .formatted(
                 forecast.base(),
                 forecast
@@ -64,7 +63,17 @@ record PlanReport(Forecast forecast) {
                 Sizes.format(forecast.diskFree()));
   }
 
-  ObjectNode json() {
+  /** The first image at the top, as without a matrix, and with one every image in a list too. */
+  static ObjectNode json(List<PlanReport> reports) {
+    ObjectNode root = reports.get(0).json();
+    if (!reports.get(0).cell.isEmpty()) {
+      root.putArray("images")
+          .addAll(reports.stream().map(report -> report.json().put("cell", report.cell)).toList());
+    }
+    return root;
+  }
+
+  private ObjectNode json() {
     ObjectNode root = Json.object().put("name", forecast.recipe().name());
     ObjectNode base =
         root.putObject("base").put("source", forecast.base()).put("cached", forecast.baseCached());

@@ -1,5 +1,8 @@
 package dev.varve.cli;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.InputException;
 import dev.varve.recipe.ImageFile;
 import dev.varve.recipe.Overrides;
 import java.io.IOException;
@@ -27,8 +30,29 @@ final class RecipeOptions {
   @Option(names = "--base", paramLabel = "BASE", description = "Build on another base.")
   private @Nullable String base;
 
+  @Option(
+      names = "--cell",
+      paramLabel = "NAME",
+      description = "Take only this cell of the image file's matrix.")
+  private String cell = "";
+
+  /** The one image that a command works on. */
   ImageFile read(Path file) throws IOException {
-    return ImageFile.read(
-        file, new Overrides(Optional.ofNullable(base), Optional.ofNullable(targets), sets));
+    return ImageFile.single(readAll(file));
+  }
+
+  /** Every cell that was asked for. */
+  List<ImageFile> readAll(Path file) throws IOException {
+    List<ImageFile> all =
+        ImageFile.readAll(
+            file, new Overrides(Optional.ofNullable(base), Optional.ofNullable(targets), sets));
+    List<ImageFile> chosen =
+        all.stream().filter(image -> cell.isEmpty() || image.cell().equals(cell)).toList();
+    if (chosen.isEmpty()) {
+      String cells = all.stream().map(ImageFile::cell).collect(joining(", "));
+      throw new InputException(
+          file + " has no cell '" + cell + "'; it has " + (cells.isEmpty() ? "no matrix" : cells));
+    }
+    return chosen;
   }
 }

@@ -90,6 +90,10 @@ public final class Graph {
     return nodes.values().stream().filter(Node::shipped).toList();
   }
 
+  public boolean has(String name) {
+    return nodes.containsKey(name);
+  }
+
   public Node node(String name) {
     Node node = nodes.get(name);
     if (node == null) {

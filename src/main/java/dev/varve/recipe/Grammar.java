@@ -230,6 +230,14 @@ final class Grammar {
           .key("system", TEXT, "The base's system, such as 'ubuntu 24.04', for planning offline.")
           .key("targets", TEXTS, "The GPUs to compile for and to ship kernels for.")
           .key("keep-targets", TEXTS, "More GPUs to ship kernels for.")
+          .key(
+              "matrix",
+              new MapShape(PARAMETER_NAME, A_PARAMETER, TEXTS),
+              "Values of parameters, or of targets; each combination is an image.")
+          .key(
+              "tags",
+              TEXTS,
+              "The tags for a name that has none. Default: latest, or the cell's name.")
           .including(SETTINGS)
           .key("layers", listOf(LAYER), "The layers, lowest first.");
 

@@ -1,5 +1,7 @@
 package dev.varve.recipe;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.InputException;
 import dev.varve.rocm.Targets;
 import java.io.IOException;
@@ -19,7 +21,10 @@ import java.util.regex.Pattern;
 public final class ImageFile {
   private static final Pattern VARIABLE_IN_PATH = Pattern.compile("(^|:)\\$\\{?[A-Za-z_]");
 
+  private static final Pattern TAG = Pattern.compile("\\w[\\w.-]{0,127}");
+
   private final Path path;
+  private final String cell;
   private final ImageDocument document;
   private final List<Assignment> assignments;
   private final Map<String, String> parameters;
@@ -28,16 +33,17 @@ public final class ImageFile {
   private final Optional<Os> system;
   private final Targets targets;
 
-  private ImageFile(Path path, ImageDocument document, Overrides overrides) {
+  private ImageFile(Path path, ImageDocument document, Matrix.Cell cell, Overrides overrides) {
     this.path = path;
+    this.cell = cell.name();
     this.document = document;
     this.assignments = overrides.sets().stream().map(Assignment::parse).toList();
 
     Table keys = document.keys();
     Parameters declared =
         new Parameters(
-            keys.tableOrEmpty("parameters"),
-            Table.empty(keys.origin()),
+            cell.declaring(keys.tableOrEmpty("parameters")),
+            cell.parameters(),
             assignments.stream().filter(set -> set.layer().isEmpty()).toList());
     this.scope = declared.bind(Scope.EMPTY, keys.origin());
     this.parameters = declared.values(scope);
@@ -46,27 +52,75 @@ public final class ImageFile {
     this.system = bootstrapped(base).or(this::writtenSystem);
     this.targets =
         option("--targets", overrides.targets())
+            .or(() -> cell.values().text(Matrix.TARGETS))
             .map(Functions::targets)
             .orElseGet(() -> writtenTargets("targets"));
   }
 
+  /** Reads a file that describes one image. */
   public static ImageFile read(Path file, Overrides overrides) throws IOException {
+    return single(readAll(file, overrides));
+  }
+
+  /** The only image of some cells, for a command that works on one. */
+  public static ImageFile single(List<ImageFile> cells) {
+    if (cells.size() > 1) {
+      throw new InputException(
+          cells.get(0).path
+              + " has a matrix; choose one of its cells with --cell: "
+              + cells.stream().map(ImageFile::cell).collect(joining(", ")));
+    }
+    return cells.get(0);
+  }
+
+  /** Reads a file as each cell of its matrix sees it. */
+  public static List<ImageFile> readAll(Path file, Overrides overrides) throws IOException {
     if (!Files.exists(file) || Files.isDirectory(file)) {
       throw new InputException(
           file
               + ": expected an image file, found "
               + (Files.exists(file) ? "a folder" : "no such file"));
     }
-    return new ImageFile(file, ImageDocument.read(file), overrides);
+    ImageDocument document = ImageDocument.read(file);
+    return Matrix.cells(document.keys().tableOrEmpty("matrix"), overrides).stream()
+        .map(cell -> new ImageFile(file, document, cell, overrides))
+        .toList();
+  }
+
+  /** The name of this cell of the matrix; empty if there is no matrix. */
+  public String cell() {
+    return cell;
+  }
+
+  /** What to call the image where a name has no tag. */
+  public List<String> tags() {
+    List<Text> written =
+        document
+            .keys()
+            .get("tags")
+            .map(tags -> ScalarShape.TEXT_OR_LIST.expand(tags, imageScope(system)).texts())
+            .orElse(List.of());
+    if (written.isEmpty()) {
+      return List.of(cell.isEmpty() ? "latest" : cell);
+    }
+    return written.stream()
+        .map(tag -> tag.matching(TAG, "a tag of up to 128 letters, digits, '.', '_' and '-'"))
+        .distinct()
+        .toList();
+  }
+
+  private Scope imageScope(Optional<Os> os) {
+    return scope.withSystem(os).with("targets", use -> Items.of(targets.names(), use));
   }
 
   public Path path() {
     return path;
   }
 
-  /** Where this image's lock file is, or would be. */
+  /** Where this image's lock file is, or would be. Each cell of a matrix has its own. */
   public Path lockPath() {
-    return LockFile.beside(path);
+    Path lock = LockFile.beside(path);
+    return cell.isEmpty() ? lock : lock.resolveSibling(name() + "." + cell + ".lock");
   }
 
   /** The file's name without its extension. */
@@ -85,7 +139,7 @@ public final class ImageFile {
 
   /** Works out the layers for a system. Without one, whatever depends on it is an error. */
   public Recipe resolve(Optional<Os> os) {
-    Scope image = scope.withSystem(os).with("targets", use -> Items.of(targets.names(), use));
+    Scope image = imageScope(os);
     Set<String> warnings = new LinkedHashSet<>();
     Instances spelling = new Instances(image, parameters, assignments, warnings::add);
     List<Instance> instances =
@@ -99,7 +153,8 @@ public final class ImageFile {
             .toList();
     Settings settings =
         SettingsReader.read(
-            Grammar.IMAGE.expand(document.keys().without("parameters", "base"), image));
+            Grammar.IMAGE.expand(
+                document.keys().without("parameters", "base", "matrix", "tags"), image));
     warnOfVariables(settings, warnings);
     layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
     return new Recipe(

@@ -1,0 +1,102 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.build.Outputs;
+import dev.varve.recipe.ImageFile;
+import dev.varve.registry.Reference;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Where {@code build} is told to send images, worked out for each cell of a matrix. */
+final class Destinations {
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "DIR",
+      description = "Write an OCI layout.")
+  private @Nullable Path output;
+
+  @Option(
+      names = "--push",
+      paramLabel = "REF",
+      description =
+          "Push to a registry; repeat it for more. With no tag, the image file's tags are used.")
+  private List<String> push = new ArrayList<>();
+
+  @Option(names = "--load", paramLabel = "NAME:TAG", description = "Load into the engine.")
+  private List<String> load = new ArrayList<>();
+
+  @Option(
+      names = "--export",
+      paramLabel = "DIR",
+      description = "Write the files that layers export; with a matrix, to DIR/CELL.")
+  private @Nullable Path export;
+
+  @Option(
+      names = "--attest",
+      description = "Attach an SBOM and provenance to what is pushed or written.")
+  private boolean attest;
+
+  /**
+   * The outputs of each image, in order.
+   *
+   * @param whole whether images are to be assembled, rather than only some layers built
+   */
+  List<Outputs> resolve(List<ImageFile> images, boolean whole) {
+    boolean sendsImage = output != null || !push.isEmpty() || !load.isEmpty();
+    if (!whole && (sendsImage || attest)) {
+      throw new InputException(
+          "--only makes no image, so it cannot go with --output, --push, --load or --attest");
+    }
+    if (attest && output == null && push.isEmpty()) {
+      throw new InputException(
+          "--attest needs --push or --output: an engine does not keep attachments");
+    }
+    boolean byDefault = whole && !sendsImage && export == null;
+    List<Outputs> all =
+        images.stream()
+            .map(image -> of(image, byDefault ? List.of(Names.ofFile(image.name())) : load))
+            .toList();
+    refuseSharedNames(all);
+    return all;
+  }
+
+  private Outputs of(ImageFile image, List<String> names) {
+    List<String> tags = image.tags();
+    return new Outputs(
+        Optional.ofNullable(output).map(folder -> new Outputs.Folder(folder, tags)),
+        push.stream()
+            .flatMap(name -> Names.tagged(name, tags).stream())
+            .distinct()
+            .map(Reference::parse)
+            .toList(),
+        names.stream().flatMap(name -> Names.tagged(name, tags).stream()).distinct().toList(),
+        Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),
+        attest);
+  }
+
+  private static void refuseSharedNames(List<Outputs> all) {
+    Set<String> taken = new HashSet<>();
+    for (Outputs outputs : all) {
+      Set<String> own = new TreeSet<>(outputs.load());
+      outputs.push().forEach(reference -> own.add(reference.toString()));
+      outputs
+          .layout()
+          .ifPresent(layout -> layout.tags().forEach(tag -> own.add(layout.path() + ":" + tag)));
+      for (String name : own) {
+        if (!taken.add(name)) {
+          throw new InputException(
+              "several cells of the matrix would be called "
+                  + name
+                  + "; leave the tag to the image file's 'tags', use every axis there, or choose one with --cell");
+        }
+      }
+    }
+  }
+}
