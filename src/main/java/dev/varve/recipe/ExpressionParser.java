@@ -165,7 +165,8 @@ final class ExpressionParser {
   }
 
   private static boolean same(Text a, Text b) {
-    return VERSION.matcher(a.text()).matches() && VERSION.matcher(b.text()).matches()
+    boolean versions = VERSION.matcher(a.text()).matches() && VERSION.matcher(b.text()).matches();
+    return versions
         ? a.parse(Version::parse).compareTo(b.parse(Version::parse)) == 0
         : a.text().equals(b.text());
   }
