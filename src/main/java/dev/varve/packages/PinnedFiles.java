@@ -18,12 +18,15 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /** Moves pinned files between the network, the store and containers. */
 final class PinnedFiles {
@@ -129,19 +132,22 @@ final class PinnedFiles {
     ExecutorService pool = Executors.newFixedThreadPool(PARALLEL_DOWNLOADS);
     try {
       CompletionService<Pin> fetches = new ExecutorCompletionService<>(pool);
+      Set<Future<Pin>> pending = new HashSet<>();
       // The largest go first, so that none is left to run alone at the end.
       for (Pin pin : pins.stream().sorted(Comparator.comparing(Pin::size).reversed()).toList()) {
-        var unused =
+        pending.add(
             fetches.submit(
                 () -> {
                   if (!tools.store().has(pin.blob())) {
                     fetcher.fetch(pin);
                   }
                   return pin;
-                });
+                }));
       }
-      for (int done = 0; done < pins.size(); done++) {
-        fetches.take().get();
+      while (!pending.isEmpty()) {
+        Future<Pin> done = fetches.take();
+        pending.remove(done);
+        done.get();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
