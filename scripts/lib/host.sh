@@ -104,3 +104,29 @@ use_engine() {
 stop_engine() {
   [[ ! -d $1 ]] || as_root bash "$dockerd_script" stop "$1"
 }
+
+# start_registry DIR runs a registry on loopback, and sets $registry to its address.
+start_registry() {
+  mkdir -p "$1"
+  # Port 0 lets the kernel choose, and the registry's log tells which it chose.
+  cat >"$1/config.yml" <<YAML
+version: 0.1
+log: {accesslog: {disabled: true}}
+storage: {filesystem: {rootdirectory: "$1/data"}}
+http: {addr: "127.0.0.1:0"}
+YAML
+  : >"$1/log"
+  OTEL_TRACES_EXPORTER=none docker-registry serve "$1/config.yml" >>"$1/log" 2>&1 &
+  registry_pid=$!
+  until [[ $(<"$1/log") =~ listening\ on\ (127\.0\.0\.1:[0-9]+) ]]; do
+    kill -0 "$registry_pid" 2>/dev/null || die "the registry did not start: $(<"$1/log")"
+    sleep 0.1
+  done
+  # shellcheck disable=SC2034 # for the caller
+  registry=${BASH_REMATCH[1]}
+}
+
+stop_registry() {
+  [[ -z ${registry_pid:-} ]] || kill "$registry_pid" 2>/dev/null || true
+  registry_pid=''
+}
