@@ -20,6 +20,7 @@ final class BaseFilter implements EntrySink {
   private static final Globs LEFT_OUT =
       Globs.of(
           List.of(
+              "/dev",
               "/etc/apt/sources.list",
               "/etc/apt/sources.list.d/*",
               "/etc/hostname",
