@@ -77,7 +77,7 @@ public final class FileHashes {
 
   /** Keeps what was learned for later runs. */
   public void save() throws IOException {
-    for (Map.Entry<Stamp, Digest> learned : unsaved.entrySet()) {
+    for (Map.Entry<Stamp, Digest> learned : Map.copyOf(unsaved).entrySet()) {
       store.putNote(learned.getKey().note(), learned.getValue().toString().getBytes(UTF_8));
       unsaved.remove(learned.getKey());
     }
