@@ -56,8 +56,7 @@ final class InspectCommand implements Callable<Integer> {
       throw new InputException("--top must be 1 or more, not " + top);
     }
     // Reading an image can take minutes, which a mistyped path should not waste.
-    if (html != null
-        && (Files.isDirectory(html) || !Files.isDirectory(html.toAbsolutePath().getParent()))) {
+    if (html != null && (Files.isDirectory(html) || !Files.isDirectory(html.resolveSibling(".")))) {
       throw new InputException("--html " + html + " must name a file in a folder that exists");
     }
     Inspection inspection;

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -83,7 +84,7 @@ public final class PruneList {
         .toList();
   }
 
-  private static void descend(Path path, List<PathMatcher> rest, TreeSet<Path> found)
+  private static void descend(Path path, List<PathMatcher> rest, Set<Path> found)
       throws IOException {
     if (rest.isEmpty()) {
       found.add(path);

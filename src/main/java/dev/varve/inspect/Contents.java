@@ -84,7 +84,7 @@ final class Contents {
 
   /** The bytes of a document, following symlinks. */
   Optional<byte[]> bytes(Name name) throws IOException {
-    Path copy = resolve(name).map(documents::get).orElse(null);
+    Path copy = resolve(name).map(file -> documents.get(file)).orElse(null);
     return copy == null ? Optional.empty() : Optional.of(Files.readAllBytes(copy));
   }
 

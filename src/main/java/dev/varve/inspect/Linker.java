@@ -125,7 +125,7 @@ final class Linker {
   private Optional<Elf> library(Name path) {
     return contents
         .resolve(path)
-        .map(contents.binaries()::get)
+        .map(file -> contents.binaries().get(file))
         .flatMap(Binary::linkage)
         .filter(elf -> elf.abi().equals(X86_64));
   }

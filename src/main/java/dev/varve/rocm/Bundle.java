@@ -55,7 +55,7 @@ record Bundle(Map<Target, Long> bytes, long length) {
     }
     long entries = within(in.readLong(), MAX_ENTRIES, "number of entries");
     Map<Target, Long> bytes = new TreeMap<>();
-    long tableEnd = MAGIC.length() + Long.BYTES;
+    long tableEnd = (long) MAGIC.length() + Long.BYTES;
     long codeEnd = 0;
     for (long i = 0; i < entries; i++) {
       long offset = within(in.readLong(), room, "entry offset");
