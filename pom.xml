@@ -252,6 +252,40 @@
                     <exclude>**/module-info.class</exclude>
                   </excludes>
                 </filter>
+                <!-- Native code only for Linux and macOS, on x86-64 and ARM64. -->
+                <filter>
+                  <artifact>com.github.luben:zstd-jni</artifact>
+                  <includes>
+                    <include>com/**</include>
+                    <include>darwin/**</include>
+                    <include>linux/aarch64/**</include>
+                    <include>linux/amd64/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>com.fulcrumgenomics:jlibdeflate</artifact>
+                  <excludes>
+                    <exclude>native/windows-*/**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>net.java.dev.jna:jna</artifact>
+                  <includes>
+                    <include>**/*.class</include>
+                    <include>META-INF/**</include>
+                    <include>com/sun/jna/darwin-*/**</include>
+                    <include>com/sun/jna/linux-aarch64/**</include>
+                    <include>com/sun/jna/linux-x86-64/**</include>
+                  </includes>
+                </filter>
+                <!-- Tables for post-quantum schemes, and classes that only a multi-release jar would use. -->
+                <filter>
+                  <artifact>org.bouncycastle:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>org/bouncycastle/pqc/**/*.properties</exclude>
+                  </excludes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
@@ -269,10 +303,34 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/dist/assembly.xml</descriptor>
+              </descriptors>
+              <finalName>varve-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <systemPropertyVariables>
+            <varve.archive>${project.build.directory}/varve-${project.version}.tar.gz</varve.archive>
+          </systemPropertyVariables>
           <environmentVariables>
             <TESTCONTAINERS_CHECKS_DISABLE>true</TESTCONTAINERS_CHECKS_DISABLE>
             <TESTCONTAINERS_HOST_OVERRIDE>127.0.0.1</TESTCONTAINERS_HOST_OVERRIDE>
