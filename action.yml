@@ -1,0 +1,96 @@
+name: Varve
+description: Installs Varve, frees the runner's disk, and builds an image file.
+
+inputs:
+  file:
+    description: The image file.
+    default: image.yaml
+  working-directory:
+    description: The folder to run in.
+    default: .
+  push:
+    description: Where to push, one reference a line. With none, the image is loaded into Docker.
+    default: ""
+  cache:
+    description: A registry repository for layers.
+    default: ""
+  cell:
+    description: One cell of the image file's matrix. With none, every cell.
+    default: ""
+  only:
+    description: Build this layer and its needs, and no image.
+    default: ""
+  arguments:
+    description: More arguments, one a line, such as --locked.
+    default: ""
+  plan:
+    description: If true, build nothing, and put the next wave of missing layers in the output 'matrix'.
+    default: "false"
+  prune-host:
+    description: Whether to delete preinstalled software first. Only a GitHub-hosted runner is ever pruned.
+    default: "true"
+  registry:
+    description: The registry to log in to.
+    default: ghcr.io
+  username:
+    description: The name to log in with.
+    default: ${{ github.actor }}
+  password:
+    description: The password or token. With none, the job's own login is used.
+    default: ""
+  release:
+    description: The tag of a release to install. With none, Varve is compiled from the action's own commit.
+    default: ""
+  repository:
+    description: The repository of that release, if it is not the action's.
+    default: ""
+
+outputs:
+  digest:
+    description: The image's digest.
+    value: ${{ steps.run.outputs.digest }}
+  digests:
+    description: For an image file with a matrix, a JSON object with the digest of each cell.
+    value: ${{ steps.run.outputs.digests }}
+  matrix:
+    description: After a plan, the layers to build next, for 'strategy.matrix'.
+    value: ${{ steps.run.outputs.matrix }}
+  missing:
+    description: After a plan, 'true' if that matrix holds any.
+    value: ${{ steps.run.outputs.missing }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-java@v4
+      with:
+        distribution: temurin
+        java-version: 17
+    - name: Install Varve
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action" install'
+      env:
+        RELEASE: ${{ inputs.release }}
+        REPOSITORY: ${{ inputs.repository || github.action_repository }}
+        GH_TOKEN: ${{ github.token }}
+    - name: Let mmdebstrap make a base
+      if: runner.environment == 'github-hosted' && inputs.plan != 'true'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action" allow_bootstrap'
+    - name: Run Varve
+      id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action" "$COMMAND"'
+      env:
+        COMMAND: ${{ inputs.plan == 'true' && 'plan' || 'build' }}
+        INPUT_FILE: ${{ inputs.file }}
+        INPUT_PUSH: ${{ inputs.push }}
+        INPUT_CACHE: ${{ inputs.cache }}
+        INPUT_CELL: ${{ inputs.cell }}
+        INPUT_ONLY: ${{ inputs.only }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_PRUNE: ${{ inputs.prune-host == 'true' && runner.environment == 'github-hosted' }}
+        INPUT_REGISTRY: ${{ inputs.registry }}
+        INPUT_USERNAME: ${{ inputs.username }}
+        INPUT_PASSWORD: ${{ inputs.password }}
