@@ -30,6 +30,7 @@ public final class Main {
   /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
   static final List<String> COMMANDS =
       List.of(
+          "init",
           "build",
           "plan",
           "lock",
@@ -39,7 +40,12 @@ public final class Main {
           "diff",
           "verify",
           "prune-host",
-          "gc");
+          "gc",
+          "layers",
+          "doctor",
+          "export-dockerfile",
+          "schema",
+          "completion");
 
   private Main() {}
 
@@ -82,6 +88,7 @@ public final class Main {
 
   private static Object command(String name, Host host) {
     return switch (name) {
+      case "init" -> new InitCommand(host);
       case "build" -> new BuildCommand(host);
       case "plan" -> new PlanCommand(host);
       case "lock" -> new LockCommand(host);
@@ -92,6 +99,11 @@ public final class Main {
       case "verify" -> new VerifyCommand(host);
       case "prune-host" -> new PruneHostCommand(host);
       case "gc" -> new GcCommand(host);
+      case "layers" -> new LayersCommand(host);
+      case "doctor" -> new DoctorCommand(host);
+      case "export-dockerfile" -> new ExportDockerfileCommand(host);
+      case "schema" -> new SchemaCommand(host);
+      case "completion" -> new CompletionCommand(host);
       default -> throw new IllegalArgumentException(name);
     };
   }

@@ -1,0 +1,60 @@
+package dev.varve.cli;
+
+import dev.varve.registry.Reference;
+import dev.varve.starter.Diagnosis;
+import dev.varve.starter.Doctor;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "doctor",
+    description =
+        "Check the engine, disk, memory, credentials and tools, and say how to mend each.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  varve doctor", "  varve doctor ghcr.io/me/app:1"})
+final class DoctorCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(
+      paramLabel = "REF",
+      description = "Images to try reading. No other registry is contacted.")
+  private List<String> references = new ArrayList<>();
+
+  @Mixin private CommonOptions common;
+
+  DoctorCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    List<Reference> named = references.stream().map(Reference::parse).toList();
+    List<Diagnosis> all;
+    try (Session session = common.open(host)) {
+      all =
+          new Doctor(host.environment(), session.store(), session.engines(), session.registries())
+              .examine(named);
+    }
+    List<List<String>> rows = new ArrayList<>();
+    for (Diagnosis diagnosis : all) {
+      rows.add(
+          List.of(
+              diagnosis.status().name().toLowerCase(Locale.ROOT),
+              diagnosis.check(),
+              diagnosis.found()));
+      if (!diagnosis.remedy().isEmpty()) {
+        rows.add(List.of("", "", diagnosis.remedy()));
+      }
+    }
+    host.out().print(Text.table(rows));
+    return all.stream().anyMatch(diagnosis -> diagnosis.status() == Diagnosis.Status.FAILED)
+        ? Main.FAILED
+        : 0;
+  }
+}

@@ -1,0 +1,66 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.plan.Script;
+import dev.varve.rocm.Targets;
+import dev.varve.starter.Starter;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "init",
+    description = "Write image.yaml for a project that has a CMakeLists.txt or a pyproject.toml.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  varve init", "  varve init my-project --rocm vendor --targets gfx942,gfx1201"})
+final class InitCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(
+      paramLabel = "DIR",
+      arity = "0..1",
+      description = "The project. Default: this folder.")
+  private Path folder = Path.of(".");
+
+  @Option(
+      names = "--targets",
+      paramLabel = "LIST",
+      description = "The GPUs to build for. Default: ${DEFAULT-VALUE}.")
+  private String targets = "gfx90a,gfx1030,gfx1100";
+
+  @Option(
+      names = "--rocm",
+      paramLabel = "debian|vendor",
+      description =
+          "Debian's ROCm on a bootstrapped trixie, which is the default and needs no registry, or AMD's newer one on Ubuntu.")
+  private Starter.Rocm rocm = Starter.Rocm.DEBIAN;
+
+  InitCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    Targets chosen = Targets.parse(targets);
+    if (chosen.isEmpty()) {
+      throw new InputException("--targets is empty; name a GPU, such as gfx90a");
+    }
+    Starter starter = Starter.of(folder, chosen, rocm);
+    Path file = folder.resolve("image.yaml");
+    try {
+      Files.writeString(file, starter.text(), StandardOpenOption.CREATE_NEW);
+    } catch (FileAlreadyExistsException e) {
+      throw new InputException(file + " exists already; move it away to start afresh");
+    }
+    starter.notes().forEach(note -> host.err().println("warning: " + note));
+    String shown = Script.quote(file.toString().replaceFirst("^\\./", ""));
+    host.out().println("Wrote " + shown + ". Build it with: varve build " + shown);
+    return 0;
+  }
+}

@@ -1,0 +1,93 @@
+package dev.varve.cli;
+
+import dev.varve.oci.Json;
+import dev.varve.recipe.Library;
+import dev.varve.recipe.Parameter;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "layers",
+    description = "List the built-in layers, or show one layer's parameters.",
+    footerHeading = "%nExamples:%n",
+    footer = {"  varve layers", "  varve layers rocm --json"})
+final class LayersCommand implements Callable<Integer> {
+  private final Host host;
+
+  @Parameters(paramLabel = "NAME", arity = "0..1", description = "A layer, as 'uses' names it.")
+  private @Nullable String name;
+
+  @Option(names = "--json", description = "Print JSON: a list of layers, or the one named.")
+  private boolean json;
+
+  LayersCommand(Host host) {
+    this.host = host;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    if (json) {
+      host.out()
+          .println(
+              Json.pretty(
+                  name == null
+                      ? Library.layers().stream().map(LayersCommand::json).toList()
+                      : json(Library.layer(name))));
+    } else if (name == null) {
+      host.out()
+          .print(
+              Text.table(
+                  Library.layers().stream()
+                      .map(layer -> List.of(layer.name(), layer.description()))
+                      .toList()));
+    } else {
+      show(Library.layer(name));
+    }
+    return 0;
+  }
+
+  private void show(Library.Item layer) {
+    host.out().println(layer.name() + ": " + layer.description());
+    for (Parameter parameter : layer.parameters()) {
+      host.out().println("\n  " + parameter.name() + (parameter.required() ? " (required)" : ""));
+      host.out().println("      " + parameter.description());
+      if (!parameter.choices().isEmpty()) {
+        host.out().println("      One of: " + String.join(", ", parameter.choices()));
+      }
+      if (!defaultOf(parameter).isEmpty()) {
+        host.out().println("      Default: " + defaultOf(parameter));
+      }
+    }
+  }
+
+  /** A default as a layer file would write it; empty if there is none. */
+  static String defaultOf(Parameter parameter) {
+    String items = String.join(", ", parameter.defaults());
+    return parameter.type() == Parameter.Type.LIST ? "[" + items + "]" : items;
+  }
+
+  private static Map<String, Object> json(Library.Item layer) {
+    return Map.of(
+        "name", layer.name(),
+        "description", layer.description(),
+        "parameters", layer.parameters().stream().map(LayersCommand::json).toList());
+  }
+
+  private static Map<String, Object> json(Parameter parameter) {
+    return Map.of(
+        "name", parameter.name(),
+        "type", parameter.type().name().toLowerCase(Locale.ROOT),
+        "description", parameter.description(),
+        "default",
+            parameter.type() == Parameter.Type.LIST ? parameter.defaults() : defaultOf(parameter),
+        "required", parameter.required(),
+        "choices", parameter.choices());
+  }
+}

@@ -1,0 +1,139 @@
+package dev.varve.dockerfile;
+
+import dev.varve.InputException;
+import dev.varve.Varve;
+import dev.varve.net.Network;
+import dev.varve.packages.PackageManager;
+import dev.varve.plan.Environment;
+import dev.varve.plan.Graph;
+import dev.varve.plan.Node;
+import dev.varve.plan.Script;
+import dev.varve.recipe.ImageFile;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
+import dev.varve.source.SigningKeys;
+import dev.varve.source.Sources;
+import dev.varve.store.Downloads;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Writes a Dockerfile for Docker's classic builder and for BuildKit. Whatever a user wrote goes
+ * into quoted shell, so Docker expands none of it. Sources and keys are fetched and verified here.
+ */
+public final class Exporter {
+  private static final List<String> OWN_SCRIPTS = List.of("stage.sh", "remove.sh", "finish.sh");
+  private static final List<String> PACKAGE_SCRIPTS =
+      List.of("deb-unpack.sh", "pip-environment.sh", "rpm-unpack.sh", "rpm-verify.sh");
+
+  private final Store store;
+  private final Sources sources;
+  private final SigningKeys keys;
+  private final Network network;
+
+  public Exporter(Store store, Downloads downloads, Network network) {
+    this.store = store;
+    this.sources = new Sources(store, downloads, network);
+    this.keys = new SigningKeys(store, downloads);
+    this.network = network;
+  }
+
+  /** Refuses a folder in which an export would meet other files. */
+  public static void requireEmpty(Path folder) throws IOException {
+    if (Files.exists(folder)) {
+      try (Stream<Path> files =
+          Files.isDirectory(folder) ? Files.list(folder) : Stream.of(folder)) {
+        if (files.findAny().isPresent()) {
+          throw new InputException(
+              folder + " is not an empty folder; remove it, or name another with --output");
+        }
+      }
+    }
+  }
+
+  /** Fills an empty folder, and returns how its Dockerfile falls short of the recipe. */
+  public List<String> export(ImageFile file, Foundation base, Path folder) throws IOException {
+    Recipe recipe = file.resolve(base.system());
+    Graph graph = Graph.of(recipe.layers());
+    List<String> warnings = new ArrayList<>(recipe.warnings());
+    warnings.addAll(Losses.of(recipe, graph, base));
+    if (Files.exists(file.lockPath()) && graph.nodes().stream().anyMatch(Node::resolvesNames)) {
+      warnings.add(
+          "the Dockerfile installs the packages of the day, not those in "
+              + file.lockPath().getFileName());
+    }
+    if (!network.mirrors().rules().isEmpty() || network.extraCertificates().isPresent()) {
+      warnings.add(
+          "mirrors and extra certificates serve this export, but not the Dockerfile's package managers");
+    }
+
+    Context context = new Context();
+    Stages stages = new Stages(graph);
+    List<String> parts = new ArrayList<>(List.of(from(base, context)));
+    context.add("varve/steps.sh", Script.library());
+    OWN_SCRIPTS.forEach(name -> context.add("varve/" + name, Varve.resource(Exporter.class, name)));
+    PACKAGE_SCRIPTS.forEach(
+        name -> context.add("varve/" + name, Varve.resource(PackageManager.class, name)));
+    for (Node node : graph.nodes()) {
+      Map<String, String> environment =
+          Environment.ofStep(base.image().config().environment(), node, graph, recipe.settings());
+      String home = stages.id(node) + "/";
+      context.add(
+          home + "layer.sh",
+          LayerScript.of(node, environment, stages.isCopied(node), network.allowExpired()));
+      addInputs(node, home, context);
+      parts.add(stages.of(node));
+    }
+    stages.exports().ifPresent(parts::add);
+    parts.add(stages.image() + Instructions.of(base, graph, recipe));
+    context.add("Dockerfile", String.join("\n", parts));
+    context.write(folder);
+    return warnings;
+  }
+
+  private static String from(Foundation base, Context context) {
+    String text =
+        "# Exported by Varve. Each layer is a stage, whose work is in its folder's layer.sh.\n"
+            + "FROM "
+            + base.name().orElse("scratch")
+            + " AS "
+            + Stages.BASE
+            + "\n";
+    if (base.name().isEmpty()) {
+      context.addTar("base.tar", new Flattened(base.image()));
+      return text + "ADD base.tar /\n";
+    }
+    return base.image().config().settings().path("User").asText().isEmpty()
+        ? text
+        : text + "USER 0:0\n";
+  }
+
+  private void addInputs(Node node, String home, Context context) throws IOException {
+    Work work = node.work();
+    for (int i = 0; i < work.sources().size(); i++) {
+      Source source = work.sources().get(i);
+      if (!(source instanceof Source.Debian)) {
+        context.addTar(home + LayerScript.sourceFile(i), sources.open(source));
+      }
+    }
+    for (int i = 0; i < work.patches().size(); i++) {
+      Work.Patch patch = work.patches().get(i);
+      context.add(
+          home + Script.patchPath(i, patch).substring("/varve/".length()),
+          Files.readAllBytes(patch.file()));
+    }
+    for (Packages.Repository repository :
+        node.packages().map(Packages::repositories).orElse(List.of())) {
+      context.add(
+          home + LayerScript.keyFile(repository), store.read(keys.resolve(repository).blob()));
+    }
+  }
+}

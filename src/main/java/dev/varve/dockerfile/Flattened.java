@@ -1,0 +1,54 @@
+package dev.varve.dockerfile;
+
+import dev.varve.VarveException;
+import dev.varve.layer.Entries;
+import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
+import dev.varve.layer.Layers;
+import dev.varve.layer.Listing;
+import dev.varve.layer.Name;
+import dev.varve.layer.Tree;
+import dev.varve.oci.Image;
+import java.io.IOException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An image's files as one archive, which is the only base that a context can hold. */
+record Flattened(Image image) implements Entries {
+  @Override
+  public void into(EntrySink sink) throws IOException {
+    int count = image.manifest().layers().size();
+    Tree tree = new Tree();
+    for (int i = 0; i < count; i++) {
+      tree.apply(Listing.of(layer(i)), i);
+    }
+    Map<Name, Tree.Node> visible = tree.nodes();
+    for (int i = 0; i < count; i++) {
+      int index = i;
+      layer(i)
+          .into(
+              (entry, body) -> {
+                Tree.Node node = visible.get(entry.name());
+                if (entry.type().isMarker() || node == null || node.layer() != index) {
+                  return;
+                }
+                if (entry.type() == Entry.Type.HARDLINK) {
+                  requireTarget(entry, visible.get(entry.hardlinkTarget()), index);
+                }
+                sink.add(entry, body);
+              });
+    }
+  }
+
+  private Entries layer(int index) {
+    return sink -> Layers.read(image, index, sink);
+  }
+
+  private static void requireTarget(Entry link, Tree.@Nullable Node target, int layer) {
+    if (target == null || target.layer() > layer) {
+      throw new VarveException(
+          "the base cannot be written as one archive: %s is a hard link to %s, which a later layer replaces; push the base to a registry, and name it with --base"
+              .formatted(link.name(), link.hardlinkTarget()));
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.varve.dockerfile;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.InputException;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Json;
+import dev.varve.plan.Environment;
+import dev.varve.plan.Graph;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Settings;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The instructions that say how an image runs. Those of a named base are left to inheritance. */
+final class Instructions {
+  private final StringBuilder text = new StringBuilder();
+
+  private Instructions() {}
+
+  static String of(Foundation base, Graph graph, Recipe recipe) {
+    ImageConfig config = base.image().config();
+    Instructions instructions = new Instructions();
+    Map<String, String> inherited = base.name().isPresent() ? config.environment() : Map.of();
+    Environment.ofImage(config.environment(), graph, recipe)
+        .forEach(
+            (name, value) -> {
+              if (!value.equals(inherited.get(name))) {
+                instructions.pair("ENV", name, value);
+              }
+            });
+    if (base.name().isEmpty()) {
+      instructions.repeat(config.settings());
+    }
+    // The stages ran as root.
+    instructions.word("USER", config.settings().path("User").asText());
+    graph.shipped().forEach(node -> instructions.apply(node.layer().settings()));
+    instructions.apply(recipe.settings());
+    return instructions.text.toString();
+  }
+
+  private void repeat(JsonNode base) {
+    base.path("Labels")
+        .properties()
+        .forEach(label -> pair("LABEL", label.getKey(), label.getValue().asText()));
+    base.path("ExposedPorts").fieldNames().forEachRemaining(port -> word("EXPOSE", port));
+    base.path("Volumes").fieldNames().forEachRemaining(folder -> json("VOLUME", List.of(folder)));
+    word("STOPSIGNAL", base.path("StopSignal").asText());
+    word("WORKDIR", base.path("WorkingDir").asText());
+    if (!base.path("Entrypoint").isEmpty()) {
+      json("ENTRYPOINT", base.path("Entrypoint"));
+    }
+    if (!base.path("Cmd").isEmpty()) {
+      json("CMD", base.path("Cmd"));
+    }
+  }
+
+  private void apply(Settings settings) {
+    new TreeMap<>(settings.labels()).forEach((name, value) -> pair("LABEL", name, value));
+    settings.workdir().ifPresent(folder -> word("WORKDIR", folder));
+    settings.user().ifPresent(user -> word("USER", user));
+    settings
+        .entrypoint()
+        .ifPresent(
+            words -> {
+              json("ENTRYPOINT", words);
+              // Docker drops only a CMD that was inherited, and not one from the same stage.
+              if (settings.command().isEmpty()) {
+                json("CMD", List.of());
+              }
+            });
+    settings.command().ifPresent(words -> json("CMD", words));
+  }
+
+  private void pair(String instruction, String name, String value) {
+    String what = instruction + " " + name;
+    line(instruction, quote(name, what) + "=" + quote(value, what));
+  }
+
+  private void word(String instruction, String value) {
+    if (!value.isEmpty()) {
+      line(instruction, quote(value, instruction));
+    }
+  }
+
+  private void json(String instruction, Object words) {
+    line(instruction, new String(Json.bytes(words), UTF_8));
+  }
+
+  private void line(String instruction, String arguments) {
+    text.append(instruction).append(' ').append(arguments).append('\n');
+  }
+
+  private static String quote(String word, String what) {
+    if (word.contains("\n") || word.contains("\r")) {
+      throw new InputException(
+          what + " holds a line break, which a Dockerfile cannot express; write it on one line");
+    }
+    return word.matches("[\\w@%+:,./-]+")
+        ? word
+        : '"' + word.replaceAll("[\\\\\"$]", "\\\\$0") + '"';
+  }
+}

@@ -1,0 +1,150 @@
+package dev.varve.starter;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.varve.Sizes;
+import dev.varve.VarveException;
+import dev.varve.engine.Capacity;
+import dev.varve.engine.Engine;
+import dev.varve.engine.Engines;
+import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks that a machine can build. It starts no engine, and asks only the registries named. */
+public final class Doctor {
+  /** AMD's HIP SDK in the engine, and its compressed copy in the store. */
+  private static final long AMPLE_DISK = 40_000_000_000L;
+
+  /** One HIP compilation beside one link. */
+  private static final long AMPLE_MEMORY = 4_000_000_000L;
+
+  private final Map<String, String> environment;
+  private final Programs programs;
+  private final Store store;
+  private final Engines engines;
+  private final Registries registries;
+
+  public Doctor(
+      Map<String, String> environment, Store store, Engines engines, Registries registries) {
+    this.environment = environment;
+    this.programs = new Programs(environment);
+    this.store = store;
+    this.engines = engines;
+    this.registries = registries;
+  }
+
+  public List<Diagnosis> examine(List<Reference> repositories) throws IOException {
+    List<Diagnosis> all = new ArrayList<>();
+    Capacity capacity = ownCapacity();
+    try {
+      Optional<Engine> engine = engines.running();
+      all.add(
+          engine
+              .map(found -> Diagnosis.ok("engine", found.version() + " at " + found.address()))
+              .orElseGet(this::noEngine));
+      if (engine.isPresent()) {
+        Capacity reported = engine.get().capacity();
+        // An engine in a limited container still reports its host's size.
+        capacity =
+            engine.get().isLocal()
+                ? new Capacity(
+                    Math.min(capacity.cores(), reported.cores()),
+                    Math.min(capacity.memory(), reported.memory()))
+                : reported;
+      }
+    } catch (IOException | VarveException e) {
+      all.add(Diagnosis.failed("engine", String.valueOf(e.getMessage()), ""));
+    }
+    all.add(disk(store.root(), store.freeSpace()));
+    all.add(memory(capacity));
+    all.add(Logins.check(environment));
+    repositories.forEach(repository -> all.add(registry(repository)));
+    all.add(program("mmdebstrap", "'bootstrap' bases", "mmdebstrap debian-archive-keyring uidmap"));
+    all.add(program("git", "'git' sources", "git"));
+    return all;
+  }
+
+  static Diagnosis disk(Path store, long free) {
+    String found = Sizes.format(free) + " free for the store at " + store;
+    return free >= AMPLE_DISK
+        ? Diagnosis.ok("disk", found)
+        : Diagnosis.warning(
+            "disk",
+            found,
+            "AMD's ROCm takes about %s. Run 'varve gc', move the store with VARVE_STORE, or on a CI runner see 'varve prune-host'."
+                .formatted(Sizes.format(AMPLE_DISK)));
+  }
+
+  static Diagnosis memory(Capacity capacity) {
+    String found =
+        Sizes.format(capacity.memory())
+            + " for "
+            + capacity.cores()
+            + (capacity.cores() == 1 ? " core" : " cores");
+    return capacity.memory() >= AMPLE_MEMORY
+        ? Diagnosis.ok("memory", found)
+        : Diagnosis.warning(
+            "memory",
+            found,
+            "One HIP compilation can take 2 GB. Give the engine %s or more, or name a larger one in DOCKER_HOST."
+                .formatted(Sizes.format(AMPLE_MEMORY)));
+  }
+
+  private Diagnosis noEngine() {
+    Path socket = Path.of("/var/run/docker.sock");
+    if (Files.exists(socket) && !Files.isWritable(socket)) {
+      return Diagnosis.failed(
+          "engine",
+          "this user may not open " + socket,
+          "Run 'sudo usermod -aG docker $USER', and log in again.");
+    }
+    String remedy =
+        "Start Docker, or Podman's socket ('systemctl --user start podman.socket'), or set DOCKER_HOST.";
+    return programs.find("dockerd", "/usr/sbin", "/usr/local/sbin").isPresent()
+        ? Diagnosis.warning(
+            "engine",
+            "none answers; a build will start its own, which takes root or sudo without a password",
+            remedy)
+        : Diagnosis.failed("engine", "none answers, and dockerd is not installed", remedy);
+  }
+
+  private Diagnosis registry(Reference reference) {
+    try {
+      boolean exists = registries.open(reference).manifest(reference.qualifier()).isPresent();
+      return Diagnosis.ok(
+          "registry",
+          reference + (exists ? " can be pulled" : " can be asked for, and is not there yet"));
+    } catch (IOException | VarveException e) {
+      return Diagnosis.failed(
+          "registry",
+          String.valueOf(e.getMessage()),
+          "Check the name and the network, and run 'docker login " + reference.registry() + "'.");
+    }
+  }
+
+  private Diagnosis program(String name, String users, String packages) {
+    return programs
+        .find(name)
+        .map(path -> Diagnosis.ok(name, path.toString()))
+        .orElseGet(
+            () ->
+                Diagnosis.warning(
+                    name,
+                    "not on PATH; only " + users + " need it",
+                    "On Debian or Ubuntu: sudo apt-get install " + packages));
+  }
+
+  private static Capacity ownCapacity() {
+    return new Capacity(
+        Runtime.getRuntime().availableProcessors(),
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
+  }
+}

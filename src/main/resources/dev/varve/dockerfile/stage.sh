@@ -1,0 +1,221 @@
+# shellcheck shell=bash
+# What an exported layer.sh does around its steps. Nothing in /varve or /src reaches the image.
+set -euo pipefail
+umask 022
+
+# A recipe may set PATH to anything.
+stage_path=/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin
+stage_apt=(
+  -o Dir::State::Lists=/varve/apt/lists -o Dir::Cache=/varve/apt -o Acquire::Retries=3
+  -o APT::Cmd::Pattern-Only=true -o APT::Update::Error-Mode=any -o APT::Sandbox::User=root
+  -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold
+)
+stage_dnf=(--assumeyes --setopt=cachedir=/varve/dnf --setopt=install_weak_deps=False)
+stage_unwatched=(-path /varve -o -path /src -o -path /etc/ld.so.cache)
+stage_repository_files=()
+
+stage_has_apt() { [[ -x /usr/bin/apt-get ]]; }
+
+stage_link() {
+  local PATH=$stage_path
+  ldconfig -X 2>/dev/null || true
+}
+
+# COMPILE LINK: the bytes that one job of each kind takes.
+stage_begin() {
+  local PATH=$stage_path kibibytes cores
+  read -r _ kibibytes _ </proc/meminfo
+  cores=$(nproc)
+  JOBS=$((kibibytes * 1024 / ($1 ? $1 : 1)))
+  JOBS=$((JOBS > cores ? cores : JOBS < 1 ? 1 : JOBS))
+  LINK_JOBS=$((kibibytes * 1024 / ($2 ? $2 : 1)))
+  LINK_JOBS=$((LINK_JOBS > JOBS ? JOBS : LINK_JOBS < 1 ? 1 : LINK_JOBS))
+  export JOBS LINK_JOBS MAX_JOBS=$JOBS CMAKE_BUILD_PARALLEL_LEVEL=$JOBS
+  mkdir -p /src /varve/apt/{lists,archives}/partial
+  cd /src
+  stage_link
+}
+
+stage_allow_expired() { stage_apt+=(-o Acquire::Check-Valid-Until=false); }
+
+# TAR
+stage_source() { PATH=$stage_path tar --extract --file="$1" --directory=/src; }
+
+# NAME SUITE SHA256 FOLDER: unpacks the upstream tarball of a Debian source package.
+stage_debian_source() (
+  local PATH=$stage_path archives file
+  cd "$(mktemp -d /varve/source.XXXXXX)"
+  apt-get "${stage_apt[@]}" update
+  # shellcheck disable=SC2016 # apt's own variable
+  archives=$(apt-get "${stage_apt[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+  echo "deb-src ${archives%%$'\n'*} $2 main contrib non-free" >source.list
+  local options=("${stage_apt[@]}" -o "Dir::Etc::SourceList=$PWD/source.list" -o Dir::Etc::SourceParts=/dev/null)
+  apt-get "${options[@]}" update
+  apt-get "${options[@]}" source --download-only --only-source -- "$1"
+  shopt -s nullglob dotglob
+  local tarballs=(*.orig.tar.{xz,gz,bz2} *.tar.{xz,gz,bz2})
+  file=${tarballs[0]}
+  [[ -z $3 ]] || sha256sum --check <<<"$3  $file"
+  mkdir -p files "/src/$4"
+  # Unlike tar, apt needs no program for xz.
+  /usr/lib/apt/apt-helper cat-file "$PWD/$file" |
+    tar --extract --no-same-owner --no-same-permissions --directory=files
+  local top=(files/*)
+  [[ ${#top[@]} == 1 && -d ${top[0]} ]] || top=(files)
+  cp -a "${top[0]}/." "/src/$4"
+)
+
+# FILE: writes standard input to one of a repository's files.
+stage_repository_file() {
+  mkdir -p "${1%/*}"
+  cat >"$1"
+  stage_repository_files+=("$1")
+}
+
+# NAME URL KEY PRIORITY SUITE COMPONENTS PIN. KEY holds only keys whose fingerprints were pinned.
+stage_repository() {
+  local PATH=$stage_path name=$1 url=$2 priority=$4 suite=$5 components=$6 key host
+  if stage_has_apt; then
+    key=/etc/apt/keyrings/$name.asc
+    [[ $suite != */ ]] || components=''
+    stage_repository_file "/etc/apt/sources.list.d/$name.sources" <<END
+Types: deb
+URIs: $url
+Suites: $suite
+Signed-By: $key
+${components:+Components: $components}
+END
+    host=${url#*://}
+    host=${host%%[/:]*}
+    [[ -z $priority ]] || stage_repository_file "/etc/apt/preferences.d/$name.pref" <<END
+Package: *
+Pin: ${7:-origin \"$host\"}
+Pin-Priority: $priority
+END
+  else
+    key=/etc/pki/rpm-gpg/RPM-GPG-KEY-$name
+    stage_repository_file "/etc/yum.repos.d/$name.repo" <<END
+[$name]
+name=$name
+baseurl=$url
+enabled=1
+gpgcheck=1
+gpgkey=file://$key
+${priority:+priority=$priority}
+END
+  fi
+  stage_repository_file "$key" <"$3"
+}
+
+stage_forget_repositories() {
+  ((${#stage_repository_files[@]} == 0)) || PATH=$stage_path rm -f -- "${stage_repository_files[@]}"
+}
+
+# PACKAGE...
+stage_install() {
+  local PATH=$stage_path
+  if stage_has_apt; then
+    apt-get "${stage_apt[@]}" update
+    apt-get "${stage_apt[@]}" install --yes --allow-downgrades --no-install-recommends -- "$@"
+  else
+    dnf "${stage_dnf[@]}" install "$@"
+  fi
+}
+
+# PACKAGE...: verifies each, and unpacks it at /src/NAME.
+stage_unpack() (
+  local PATH=$stage_path package address
+  cd "$(mktemp -d /varve/unpack.XXXXXX)"
+  if stage_has_apt; then
+    apt-get "${stage_apt[@]}" update
+    apt-get "${stage_apt[@]}" download -- "$@"
+    bash -euo pipefail /varve/deb-unpack.sh "$PWD"/*.deb
+  else
+    for package; do
+      address=$(dnf "${stage_dnf[@]}" --quiet repoquery --location --latest-limit=1 --arch=x86_64,noarch "$package")
+      curl --fail --location --remote-name -- "${address%%$'\n'*}"
+    done
+    cat /varve/rpm-verify.sh /varve/rpm-unpack.sh >unpack.sh
+    VARVE_KEYS=$(compgen -G '/varve/keys/*' || true) bash -euo pipefail unpack.sh "$PWD"/*.rpm
+  fi
+)
+
+# PYTHON VENV ARGUMENT...
+stage_pip() (
+  export VARVE_PYTHON=$1 VARVE_VENV=$2
+  shift 2
+  # shellcheck source=/dev/null
+  source /varve/pip-environment.sh
+  (($# == 0)) || pip install "$@"
+)
+
+# FORMAT: a sorted record for each file that could be in the layer.
+stage_list() {
+  find / -xdev -mindepth 1 \( "${stage_unwatched[@]}" \) -prune -o -printf "$1\0" | LC_ALL=C sort -z
+}
+
+# CACHE...: notes the files that there are. The folders named are no part of the layer.
+stage_watch() {
+  local PATH=$stage_path folder
+  for folder; do
+    mkdir -p "$folder"
+    stage_unwatched+=(-o -path "${folder%/}")
+  done
+  stage_list '%i %C@ %P' >/varve/before
+  stage_list '%y %P' >/varve/types
+}
+
+# Adds the folders above each path, which tar would otherwise make with modes of its own.
+stage_with_parents() {
+  local path parent
+  local -A seen=()
+  while IFS= read -r -d '' path; do
+    printf '%s\0' "$path"
+    parent=$path
+    while [[ $parent == */* && -z ${seen[${parent%/*}]-} ]]; do
+      parent=${parent%/*}
+      seen[$parent]=1
+      printf '%s\0' "$parent"
+    done
+  done | LC_ALL=C sort -zu
+}
+
+# EXCLUDE...: copies what has changed to /varve/changes, and lists in /varve/removals what has gone.
+stage_capture() (
+  local PATH=$stage_path pattern path
+  export LC_ALL=C
+  mkdir -p /varve/changes /varve/removals
+  cp /varve/remove.sh /varve/removals
+  stage_list '%y %P' | comm -z -23 /varve/types - | cut -z -d ' ' -f 2- >/varve/removals/removed
+  stage_list '%i %C@ %P' | comm -z -13 /varve/before - | cut -z -d ' ' -f 3- | stage_with_parents |
+    tar --create --file=- --directory=/ --xattrs --no-recursion --null --no-unquote --files-from=- |
+    tar --extract --file=- --directory=/varve/changes --xattrs --xattrs-include='*' --numeric-owner \
+      --delay-directory-restore
+  shopt -s nullglob globstar dotglob
+  local IFS=''
+  for pattern; do
+    for path in /varve/changes/${pattern#/}; do
+      # A pattern does not reach through a link.
+      [[ $(realpath -m -- "${path%/*}") != "$(realpath -ms -- "${path%/*}")" ]] || rm -rf -- "$path"
+    done
+  done
+  mkdir -p /varve/changes
+  stage_link
+)
+
+# PATTERN...: copies what matches to /varve/exports, each under its last name.
+stage_export() (
+  local PATH=$stage_path IFS='' pattern
+  shopt -s globstar
+  mkdir /varve/exports
+  for pattern; do
+    # shellcheck disable=SC2086 # it is a pattern
+    cp --recursive --dereference -- $pattern /varve/exports
+  done
+)
+
+stage_finish() {
+  stage_link
+  cd /
+  PATH=$stage_path rm -rf /varve /src
+}

@@ -1,0 +1,83 @@
+package dev.varve.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.FaultyServer;
+import dev.varve.testing.Sandbox;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DailyCommandsTest {
+  private Sandbox box;
+
+  @BeforeEach
+  void open(@TempDir Path folder) throws IOException {
+    box = Sandbox.withoutEngine(folder);
+  }
+
+  @Test
+  void layersListsTheLibraryAndOneLayer() {
+    assertThat(box.varve("layers").succeeded().out()).contains("\nrocm ", "\nonednn ");
+    assertThat(box.varve("layers", "--json").json().findValuesAsText("name")).contains("rocm");
+    assertThat(box.varve("layers", "rocm").succeeded().out())
+        .contains("One of: vendor, system", "Default: vendor");
+    assertThat(box.varve("layers", "rocm", "--json").json().at("/parameters/0/default").asText())
+        .isEqualTo("vendor");
+    assertThat(box.varve("layers", "rocn").failedWith(2)).contains("rocm");
+  }
+
+  @Test
+  void schemaIsJson() {
+    assertThat(box.varve("schema").json().has("definitions")).isTrue();
+  }
+
+  @Test
+  void completionCompletesInBash() throws IOException {
+    box.write("completion", box.varve("completion").succeeded().out());
+    String complete =
+        "source completion; COMP_LINE='varve build --pu' COMP_WORDS=(varve build --pu) COMP_CWORD=2; _complete_varve; echo ${COMPREPLY[*]}";
+
+    assertThat(box.run("bash", "-c", complete).out()).isEqualTo("--push\n");
+  }
+
+  @Test
+  void doctorSaysHowToMendEachFault() throws IOException {
+    box.environment().put("PATH", box.path("empty").toString());
+    box.write("docker/config.json", "{\"credsStore\": \"desktop\"}");
+
+    Sandbox.Outcome outcome = box.varve("doctor");
+
+    outcome.failedWith(1);
+    assertThat(outcome.out())
+        .containsPattern("failed +engine +DOCKER_HOST .*start it")
+        .contains(
+            "docker-credential-desktop",
+            "apt-get install mmdebstrap",
+            "apt-get install git",
+            " disk ",
+            " memory ");
+  }
+
+  @Test
+  void doctorRepeatsNoSecret() throws IOException {
+    box.write("docker/config.json", "{\"auths\": {\"registry.example\": {\"auth\": \"hunter2\"}}}");
+    assertThat(box.varve("doctor").out())
+        .contains("for registry.example")
+        .doesNotContain("hunter2");
+
+    box.write("docker/config.json", "{\"auth\": hunter2}");
+    assertThat(box.varve("doctor").out()).contains("cannot be read").doesNotContain("hunter2");
+  }
+
+  @Test
+  void doctorAsksARegistryThatIsNamed() throws IOException {
+    try (FaultyServer registry = new FaultyServer(request -> FaultyServer.Response.of(403))) {
+      assertThat(box.varve("doctor", registry.address() + "/app").out())
+          .containsPattern("failed +registry")
+          .contains("docker login");
+    }
+  }
+}
