@@ -1,4 +1,4 @@
-/** What every package speaks: the two kinds of error, sizes, and the fixed clock. */
+/** What every package speaks: the two kinds of error, sizes, the fixed clock, and threads. */
 @NullMarked
 package dev.varve;
 

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.Background;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;

@@ -69,17 +69,19 @@ final class CacheMounts {
     return locks;
   }
 
-  /** Fills the empty ones from the registry. */
+  /** Makes the folders where they are not mounted, and fills empty mounts from the registry. */
   void prepare(Node node, Workbench bench) throws IOException {
-    bench
-        .container()
-        .upload(
-            "/",
-            sink -> {
-              for (String folder : folders(node).values()) {
-                sink.add(Entry.directory(Name.of(folder), 0755), InputStream.nullInputStream());
-              }
-            });
+    if (options.noCache() && !folders(node).isEmpty()) {
+      bench
+          .container()
+          .upload(
+              "/",
+              sink -> {
+                for (String folder : folders(node).values()) {
+                  sink.add(Entry.directory(Name.of(folder), 0755), InputStream.nullInputStream());
+                }
+              });
+    }
     if (node.layer().sandbox().ccache()) {
       bench.addEnvironment(Map.of("CCACHE_STATSLOG", CCACHE_LOG));
     }

@@ -1,7 +1,5 @@
 package dev.varve.build;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.varve.layer.Entries;
 import dev.varve.layer.EntrySink;
 import dev.varve.packages.PackageManager;
@@ -29,7 +27,6 @@ import java.util.function.UnaryOperator;
  * Finds the files that a layer's names stand for, and puts them and its sources into a container.
  */
 final class Furnisher {
-  private static final String PREPARATION = "/varve/preparation.sh";
 
   private final Os system;
   private final Sources sources;
@@ -78,14 +75,12 @@ final class Furnisher {
       Entries files = tree;
       bench.container().upload("/src", sink -> files.into(dating.apply(sink)));
     }
-    String preparation = Script.of(task.node().layer()).preparation();
-    if (!preparation.isEmpty()) {
+    if (!work.patches().isEmpty()) {
       bench
           .container()
           .upload(
               "/",
               sink -> {
-                Workbench.add(sink, PREPARATION, preparation.getBytes(UTF_8));
                 for (int i = 0; i < work.patches().size(); i++) {
                   Work.Patch patch = work.patches().get(i);
                   Workbench.add(sink, Script.patchPath(i, patch), Files.readAllBytes(patch.file()));
@@ -125,7 +120,7 @@ final class Furnisher {
       manager().install(packages.get(), systemPins(pins), shell(bench, log));
     }
     if (!Script.of(task.node().layer()).preparation().isEmpty()) {
-      bench.run(PREPARATION, "patching its sources", log);
+      bench.run(Workbench.PREPARATION, "patching its sources", log);
     }
   }
 

@@ -7,6 +7,7 @@ import dev.varve.layer.Globs;
 import dev.varve.layer.Listing;
 import dev.varve.layer.Name;
 import dev.varve.oci.Digest;
+import dev.varve.plan.Script;
 import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.io.InputStream;
@@ -133,7 +134,8 @@ final class LinkerCache {
             base,
             shipped.stream().filter(layer -> layer.built().linking() != Effect.NONE).toList(),
             Targets.NONE);
-    try (Workbench bench = new Workbench(engines.get().start(ContainerSpec.of(image)), Map.of())) {
+    try (Workbench bench =
+        new Workbench(engines.get().start(ContainerSpec.of(image)), Script.NONE, Map.of())) {
       return Optional.of(save(base, layers, bench));
     }
   }

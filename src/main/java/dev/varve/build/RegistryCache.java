@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;

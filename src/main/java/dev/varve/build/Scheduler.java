@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
@@ -12,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +40,7 @@ final class Scheduler {
 
   private final Map<String, Done> done = new HashMap<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
-  private final Map<Future<Done>, Running> running = new HashMap<>();
+  private final IdentityHashMap<Future<Done>, Running> running = new IdentityHashMap<>();
 
   /** {@code listener} hears of each layer as soon as it is done. */
   Scheduler(
@@ -149,13 +151,7 @@ final class Scheduler {
     if (running.isEmpty()) {
       return false;
     }
-    Future<Done> ended;
-    try {
-      ended = completions.take();
-    } catch (InterruptedException e) {
-      running.clear();
-      throw Background.interrupted();
-    }
+    Future<Done> ended = Background.next(completions);
     String name = requireNonNull(running.remove(ended)).task().name();
     try {
       finish(Background.await(ended));
@@ -174,7 +170,7 @@ final class Scheduler {
           new Event.Notice(
               "waiting for the running layers, so that they are kept; Ctrl-C stops them"));
     }
-    while (!running.isEmpty()) {
+    while (!running.isEmpty() && !Thread.currentThread().isInterrupted()) {
       try {
         awaitOne(completions);
       } catch (IOException | RuntimeException e) {

@@ -106,7 +106,7 @@ final class StepRunner {
     if (!node.work().steps().isEmpty()) {
       workshop.phase(
           task, "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs"));
-      bench.run(Workshop.STEPS, "its script", log);
+      bench.run(Workbench.STEPS, "its script", log);
     }
     if (node.layer().sandbox().ccache()) {
       services
@@ -132,7 +132,7 @@ final class StepRunner {
     }
     if (node.work().check().isPresent()) {
       workshop.phase(task, "checking");
-      bench.run(Workshop.CHECK, "its check", log);
+      bench.run(Workbench.CHECK, "its check", log);
     }
     mounts.save(node, bench);
     return new Built(

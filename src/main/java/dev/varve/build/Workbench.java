@@ -24,6 +24,9 @@ import java.util.stream.Stream;
 /** A builder container, and the jobs of {@code container.sh} in it. */
 final class Workbench implements Closeable {
   static final String SECRETS = "/run/secrets";
+  static final String STEPS = "/varve/layer.sh";
+  static final String CHECK = "/varve/check.sh";
+  static final String PREPARATION = "/varve/preparation.sh";
   private static final String HELPER = "/varve/container.sh";
   private static final int CANNOT_EXECUTE = 126;
   private static final int NOT_FOUND = 127;
@@ -32,7 +35,8 @@ final class Workbench implements Closeable {
   private final Map<String, String> environment;
 
   /** Takes over {@code container}, and closes it if it cannot be prepared. */
-  Workbench(Container container, Map<String, String> environment) throws IOException {
+  Workbench(Container container, Script script, Map<String, String> environment)
+      throws IOException {
     this.container = container;
     this.environment = new HashMap<>(environment);
     try {
@@ -43,6 +47,9 @@ final class Workbench implements Closeable {
             sink.add(Entry.directory(Name.of("varve"), 0755), InputStream.nullInputStream());
             add(sink, HELPER, Varve.resource(Workbench.class, "container.sh").getBytes(UTF_8));
             add(sink, "/varve/steps.sh", Script.library().getBytes(UTF_8));
+            add(sink, PREPARATION, script.preparation().getBytes(UTF_8));
+            add(sink, STEPS, script.steps().getBytes(UTF_8));
+            add(sink, CHECK, script.check().getBytes(UTF_8));
           });
     } catch (IOException | RuntimeException e) {
       container.close();

@@ -1,7 +1,5 @@
 package dev.varve.build;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.varve.engine.ContainerSpec;
 import dev.varve.layer.EntrySink;
 import dev.varve.packages.NetworkAccess;
@@ -20,8 +18,6 @@ import java.util.function.UnaryOperator;
 
 /** Opens containers for one image's layers, furnished and ready to run their steps. */
 final class Workshop {
-  static final String STEPS = "/varve/layer.sh";
-  static final String CHECK = "/varve/check.sh";
 
   private final Services services;
   private final Project project;
@@ -79,8 +75,7 @@ final class Workshop {
             List.of(),
             List.of(),
             Map.of());
-    try (Workbench bench =
-        new Workbench(services.engines().get().start(spec), task.environment())) {
+    try (Workbench bench = start(task, spec)) {
       bench.addEnvironment(NetworkAccess.grant(services.network(), bench.container()));
       if (task.node().work().pip().isPresent()) {
         relink(task, bench);
@@ -105,7 +100,7 @@ final class Workshop {
             sandbox.devices(),
             secrets.mounts(),
             Map.of());
-    Workbench bench = new Workbench(services.engines().get().start(spec), task.environment());
+    Workbench bench = start(task, spec);
     try {
       String compile = Integer.toString(jobs.compile());
       bench.addEnvironment(
@@ -140,17 +135,7 @@ final class Workshop {
             ? UnaryOperator.identity()
             : SourceTimes.of(task, pins, bench, buildTrees)::dating;
     furnisher.deliver(task, pins, bench, dating, log);
-    if (task.node().hasSteps()) {
-      Script script = Script.of(task.node().layer());
-      bench
-          .container()
-          .upload(
-              "/",
-              sink -> {
-                Workbench.add(sink, STEPS, script.steps().getBytes(UTF_8));
-                Workbench.add(sink, CHECK, script.check().getBytes(UTF_8));
-              });
-    }
+
     relink(task, bench);
   }
 
@@ -163,6 +148,11 @@ final class Workshop {
       phase(task, "installing " + count + (count == 1 ? " package" : " packages"));
     }
     furnisher.install(task, pins, bench, log);
+  }
+
+  private Workbench start(Task task, ContainerSpec spec) throws IOException {
+    return new Workbench(
+        services.engines().get().start(spec), Script.of(task.node().layer()), task.environment());
   }
 
   private static void relink(Task task, Workbench bench) throws IOException {

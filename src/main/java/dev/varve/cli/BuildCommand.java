@@ -8,7 +8,6 @@ import dev.varve.build.Event;
 import dev.varve.build.Options;
 import dev.varve.build.Outputs;
 import dev.varve.build.Result;
-import dev.varve.oci.Json;
 import dev.varve.recipe.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -107,7 +106,7 @@ final class BuildCommand implements Callable<Integer> {
     host.out()
         .print(
             json
-                ? Json.pretty(BuildReport.json(reports)) + "\n"
+                ? Cells.json(reports, BuildReport::cell, BuildReport::json)
                 : reports.stream().map(BuildReport::digestLine).collect(joining()));
     return 0;
   }

@@ -72,17 +72,7 @@ record BuildReport(String cell, Result result, Outputs outputs) {
         .orElse("");
   }
 
-  /** The first image at the top, as without a matrix, and with one every image in a list too. */
-  static ObjectNode json(List<BuildReport> reports) {
-    ObjectNode root = reports.get(0).json();
-    if (!reports.get(0).cell.isEmpty()) {
-      root.putArray("images")
-          .addAll(reports.stream().map(report -> report.json().put("cell", report.cell)).toList());
-    }
-    return root;
-  }
-
-  private ObjectNode json() {
+  ObjectNode json() {
     ObjectNode root = Json.object();
     result
         .image()

@@ -72,7 +72,7 @@ final class PlanCommand implements Callable<Integer> {
       reports.forEach(report -> next.add(report.cell(), report.forecast()));
       host.out().println(new String(Json.bytes(Map.of("include", next.jobs())), UTF_8));
     } else if (json) {
-      host.out().println(Json.pretty(PlanReport.json(reports)));
+      host.out().print(Cells.json(reports, PlanReport::cell, PlanReport::json));
     } else {
       host.out().print(reports.stream().map(PlanReport::text).collect(joining("\n")));
     }

@@ -63,17 +63,7 @@ record PlanReport(String cell, Forecast forecast) {
                 Sizes.format(forecast.diskFree()));
   }
 
-  /** The first image at the top, as without a matrix, and with one every image in a list too. */
-  static ObjectNode json(List<PlanReport> reports) {
-    ObjectNode root = reports.get(0).json();
-    if (!reports.get(0).cell.isEmpty()) {
-      root.putArray("images")
-          .addAll(reports.stream().map(report -> report.json().put("cell", report.cell)).toList());
-    }
-    return root;
-  }
-
-  private ObjectNode json() {
+  ObjectNode json() {
     ObjectNode root = Json.object().put("name", forecast.recipe().name());
     ObjectNode base =
         root.putObject("base").put("source", forecast.base()).put("cached", forecast.baseCached());

@@ -2,8 +2,8 @@ package dev.varve.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.Background;
 import java.io.IOException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -25,10 +25,7 @@ final class Uninterrupted {
     try {
       return requireNonNull(Uninterruptibles.getUninterruptibly(future));
     } catch (ExecutionException e) {
-      Throwable cause = requireNonNull(e.getCause());
-      Throwables.throwIfInstanceOf(cause, IOException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IOException(cause);
+      throw Background.cause(e);
     }
   }
 }

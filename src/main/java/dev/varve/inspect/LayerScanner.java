@@ -1,7 +1,7 @@
 package dev.varve.inspect;
 
-import com.google.common.base.Throwables;
 import com.google.common.io.MoreFiles;
+import dev.varve.Background;
 import dev.varve.layer.Entry;
 import dev.varve.layer.EntrySink;
 import dev.varve.layer.Layers;
@@ -14,7 +14,6 @@ import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.io.SequenceInputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
@@ -25,7 +24,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -77,23 +75,9 @@ final class LayerScanner implements Closeable {
     }
     List<Scan> finished = new ArrayList<>();
     for (Future<Scan> scan : started) {
-      finished.add(await(scan));
+      finished.add(Background.await(scan));
     }
     return finished;
-  }
-
-  private static Scan await(Future<Scan> scan) throws IOException {
-    try {
-      return scan.get();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while reading the image");
-    } catch (ExecutionException e) {
-      Throwable cause = e.getCause() == null ? e : e.getCause();
-      Throwables.throwIfInstanceOf(cause, IOException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IllegalStateException(e);
-    }
   }
 
   private Scan read(Image image, int index) throws IOException {

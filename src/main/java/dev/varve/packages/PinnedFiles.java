@@ -1,5 +1,6 @@
 package dev.varve.packages;
 
+import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.engine.Command;
 import dev.varve.layer.BlobSink;
@@ -13,20 +14,11 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CompletionService;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorCompletionService;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 
 /** Moves pinned files between the network, the store and containers. */
 final class PinnedFiles {
@@ -36,11 +28,6 @@ final class PinnedFiles {
       Comparator.comparing(Pin::kind).thenComparing(Pin::name).thenComparing(Pin::file);
 
   private final Tools tools;
-
-  /** A way to get a pinned file into the store. */
-  interface Fetcher {
-    void fetch(Pin pin) throws IOException;
-  }
 
   PinnedFiles(Tools tools) {
     this.tools = tools;
@@ -128,37 +115,16 @@ final class PinnedFiles {
   }
 
   /** Fetches side by side what the store lacks, and stops at the first failure. */
-  void fetchMissing(List<Pin> pins, Fetcher fetcher) throws IOException {
-    ExecutorService pool = Executors.newFixedThreadPool(PARALLEL_DOWNLOADS);
-    try {
-      CompletionService<Pin> fetches = new ExecutorCompletionService<>(pool);
-      Set<Future<Pin>> pending = new HashSet<>();
-      // The largest go first, so that none is left to run alone at the end.
-      for (Pin pin : pins.stream().sorted(Comparator.comparing(Pin::size).reversed()).toList()) {
-        pending.add(
-            fetches.submit(
-                () -> {
-                  if (!tools.store().has(pin.blob())) {
-                    fetcher.fetch(pin);
-                  }
-                  return pin;
-                }));
-      }
-      while (!pending.isEmpty()) {
-        Future<Pin> done = fetches.take();
-        pending.remove(done);
-        done.get();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while fetching packages");
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof RuntimeException failure) {
-        throw failure;
-      }
-      throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
-    } finally {
-      pool.shutdownNow();
-    }
+  void fetchMissing(List<Pin> pins, Background.Action<Pin> fetcher) throws IOException {
+    // The largest go first, so that none is left to run alone at the end.
+    Background.forEach(
+        "download",
+        PARALLEL_DOWNLOADS,
+        pins.stream().sorted(Comparator.comparing(Pin::size).reversed()).toList(),
+        pin -> {
+          if (!tools.store().has(pin.blob())) {
+            fetcher.apply(pin);
+          }
+        });
   }
 }

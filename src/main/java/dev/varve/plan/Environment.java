@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Splitter;
 import dev.varve.Varve;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
 import dev.varve.rocm.Targets;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -82,7 +82,7 @@ public final class Environment {
     if (layer.sandbox().ccache()) {
       env.putAll(CCACHE);
     }
-    layer.parameters().forEach((name, value) -> env.put(parameterVariable(name), value));
+    layer.parameters().forEach((name, value) -> env.put(Parameter.variable(name), value));
     env.putAll(layer.work().buildEnv());
     return env;
   }
@@ -99,10 +99,6 @@ public final class Environment {
     Map<String, String> ordered = new LinkedHashMap<>(base);
     ordered.putAll(env);
     return ordered;
-  }
-
-  static String parameterVariable(String name) {
-    return "PARAM_" + name.toUpperCase(Locale.ROOT).replace('-', '_');
   }
 
   private static void putTargets(Targets targets, Map<String, String> env) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
+import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import java.util.List;
@@ -33,7 +34,7 @@ public final class Inputs {
         .parameters()
         .forEach(
             (name, value) -> {
-              inputs.remove("variable " + Environment.parameterVariable(name), value);
+              inputs.remove("variable " + Parameter.variable(name), value);
               inputs.put("parameter " + name, value);
             });
     layer

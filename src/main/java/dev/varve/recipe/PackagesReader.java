@@ -3,6 +3,7 @@ package dev.varve.recipe;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -17,13 +18,16 @@ final class PackagesReader {
     this.scope = scope;
   }
 
-  /** Absent if conditions have left nothing to do. */
+  /**
+   * Absent if conditions have left nothing to do. A bare {@code []} asks for a place in the chain.
+   */
   Optional<Packages> read(Table packages) {
     List<Packages.Repository> repositories =
         packages.tables("repositories").stream().map(this::repository).toList();
     List<String> install = names(packages);
     List<String> unpack = checked(packages.texts("unpack").stream());
-    if (repositories.isEmpty() && install.isEmpty() && unpack.isEmpty()) {
+    boolean bare = packages.entries().keySet().equals(Set.of("install"));
+    if (!bare && repositories.isEmpty() && install.isEmpty() && unpack.isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(

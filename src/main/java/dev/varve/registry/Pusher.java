@@ -1,6 +1,6 @@
 package dev.varve.registry;
 
-import com.google.common.base.Throwables;
+import dev.varve.Background;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -140,10 +139,7 @@ public final class Pusher implements Closeable {
       throw new InterruptedIOException("the push to " + job.to.name() + " was stopped");
     } catch (ExecutionException e) {
       forget(job);
-      Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-      Throwables.throwIfInstanceOf(cause, IOException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IOException("cannot push to " + job.to.name(), cause);
+      throw Background.cause(e);
     }
   }
 

@@ -1,9 +1,6 @@
 package dev.varve.store;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.Throwables;
-import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.layer.BlobSink;
 import dev.varve.net.Downloader;
@@ -16,15 +13,9 @@ import dev.varve.recipe.Pin;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletionService;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorCompletionService;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /** Files from the network, kept in the store so that each is fetched once. */
 public final class Downloads {
@@ -62,28 +53,7 @@ public final class Downloads {
 
   /** Fetches several files at once. The first failure stops the others. */
   public void fetchAll(List<Pin> pins) throws IOException {
-    ExecutorService pool = Executors.newFixedThreadPool(PARALLEL);
-    try {
-      CompletionService<Descriptor> fetches = new ExecutorCompletionService<>(pool);
-      for (Pin pin : pins) {
-        fetches.submit(() -> fetch(pin.url(), pin.sha256()));
-      }
-      for (int left = pins.size(); left > 0; left--) {
-        fetches.take().get();
-      }
-    } catch (ExecutionException e) {
-      Throwable cause = requireNonNull(e.getCause());
-      Throwables.throwIfInstanceOf(cause, IOException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IOException(cause);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while downloading");
-    } finally {
-      pool.shutdownNow();
-      // No download may outlive this call: the caller might close the store under it.
-      Uninterruptibles.awaitTerminationUninterruptibly(pool);
-    }
+    Background.forEach("download", PARALLEL, pins, pin -> fetch(pin.url(), pin.sha256()));
   }
 
   /** Downloads whatever the address holds now. */

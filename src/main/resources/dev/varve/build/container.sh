@@ -5,7 +5,7 @@ umask 022
 
 # Succeeds if the image has GNU find and tar, so that changes can be found by scanning.
 can_scan() {
-  [[ $(find --version 2>/dev/null) == *GNU* && $(tar --version 2>/dev/null) == *GNU* ]]
+  [[ $(find / -maxdepth 0 --version 2>/dev/null) == *GNU* && $(tar --version 2>/dev/null) == *GNU* ]]
 }
 
 # FOLDER...: one record for each file outside those folders. Exits with 3 if it cannot.

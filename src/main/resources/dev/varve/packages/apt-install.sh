@@ -48,6 +48,7 @@ if (($#)); then
   apt-get "${options[@]}" install --yes --allow-downgrades --no-install-recommends \
     -o APT::Sandbox::User=root -o Dpkg::Use-Pty=false -o Dpkg::Options::=--force-unsafe-io \
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -- "$@"
+  rm -f -- "$@" # the disk is at its fullest while the layer is captured
 fi
 
 # apt takes every file that it is given for a wish of the user's. Mark them as a plain install would.

@@ -19,7 +19,7 @@ varve_run() {
 
 # FOLDER COMMAND...: a command that names a file in FOLDER runs that file.
 varve_in() (
-  cd -- "$1"
+  cd -- "$1" || exit
   local command=$2
   shift 2
   if [[ $command != /* && -f $command ]]; then
@@ -37,7 +37,7 @@ varve_patch() {
 
 # PATTERN OLD NEW
 varve_edit() (
-  cd /src
+  cd /src || exit
   shopt -s nullglob globstar dotglob
   local IFS='' file text edited=''
   for file in $1; do
