@@ -35,7 +35,7 @@ class KeyTest {
   @Test
   void theDigestIsStable() throws IOException {
     assertThat(key("layers: [{name: a, packages: [make], run: make}]", BASE).digest().hex())
-        .isEqualTo("GOLDEN");
+        .isEqualTo("930ad1827112cd65a91606692a7aea26a4e8d22da34bcec9cee6737f731f00d0");
   }
 
   @Test
