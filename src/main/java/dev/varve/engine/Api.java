@@ -100,8 +100,11 @@ final class Api implements Closeable {
 
   /** The product and its version, such as "Docker 28.5.2". */
   String product() {
-    boolean podman = server.at("/Components/0/Name").asText().startsWith("Podman");
-    return (podman ? "Podman " : "Docker ") + server.path("Version").asText();
+    return (isPodman() ? "Podman " : "Docker ") + server.path("Version").asText();
+  }
+
+  boolean isPodman() {
+    return server.at("/Components/0/Name").asText().startsWith("Podman");
   }
 
   /** Docker reads zstd layers from version 23. */

@@ -95,8 +95,18 @@ public final class Container implements Closeable {
     try (committed;
         InputStream saved = api.download("/images/get?names=" + image)) {
       JsonNode layers = api.get("/images/" + image + "/json").at("/RootFS/Layers");
-      SavedLayer.read(saved, Digest.parse(layers.path(layers.size() - 1).asText()), scratch, sink);
+      Digest top = Digest.parse(layers.path(layers.size() - 1).asText());
+      SavedLayer.read(saved, top, scratch, api.isPodman() ? withoutMtab(sink) : sink);
     }
+  }
+
+  /** Podman adds this link to every container. */
+  private static EntrySink withoutMtab(EntrySink sink) {
+    return (entry, body) -> {
+      if (entry.type() != Entry.Type.SYMLINK || !entry.name().equals(Name.of("etc/mtab"))) {
+        sink.add(entry, body);
+      }
+    };
   }
 
   @Override

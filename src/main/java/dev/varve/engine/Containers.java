@@ -9,17 +9,24 @@ import dev.varve.oci.Json;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Makes builder containers, and sees that none outlives its session. */
 final class Containers implements Closeable {
   private static final String HOST_NAME = "varve";
   // Engines default to anything from 1,024 to a billion, at which rpm spends minutes closing files.
   private static final int OPEN_FILES = 16_384;
+  // Podman holds itself to the kernel's pid_max, which is 32,768 unless it was raised.
+  private static final int PROCESSES = 32_768;
+  private static final Pattern PROCESS_LIMIT = Pattern.compile("Max processes +\\S+ +(\\d+)");
 
   private final Api api;
   private final Owner owner;
@@ -120,8 +127,11 @@ final class Containers implements Closeable {
     ObjectNode host = container.putObject("HostConfig").put("NetworkMode", network(spec));
     host.putArray("ExtraHosts").add(HOST_NAME + ":127.0.0.1");
     host.putObject("LogConfig").put("Type", "none");
-    host.putArray("Ulimits")
-        .add(Json.object().put("Name", "nofile").put("Soft", OPEN_FILES).put("Hard", OPEN_FILES));
+    ArrayNode limits = host.putArray("Ulimits").add(limit("nofile", OPEN_FILES));
+    // Unless told a limit, Podman raises it, which fails inside another container.
+    if (api.isPodman()) {
+      limits.add(limit("nproc", processes()));
+    }
     ObjectNode tmpfs = host.putObject("Tmpfs");
     spec.tmpfs().forEach(folder -> tmpfs.put(folder, "exec"));
     ArrayNode devices = host.putArray("Devices");
@@ -159,6 +169,17 @@ final class Containers implements Closeable {
       api.post("/volumes/create", Map.of("Name", name, "Labels", labels));
     }
     return name;
+  }
+
+  private static ObjectNode limit(String name, long most) {
+    return Json.object().put("Name", name).put("Soft", most).put("Hard", most);
+  }
+
+  /** A rootless Podman cannot give more than its user has. */
+  private static long processes() throws IOException {
+    Path file = Path.of("/proc/self/limits");
+    Matcher line = PROCESS_LIMIT.matcher(Files.isReadable(file) ? Files.readString(file) : "");
+    return line.find() ? Math.min(PROCESSES, Long.parseLong(line.group(1))) : PROCESSES;
   }
 
   private static ObjectNode mount(String type, String source, String target) {
