@@ -51,7 +51,7 @@ stage_debian_source() (
   echo "deb-src ${archives%%$'\n'*} $2 main contrib non-free" >source.list
   local options=("${stage_apt[@]}" -o "Dir::Etc::SourceList=$PWD/source.list" -o Dir::Etc::SourceParts=/dev/null)
   apt-get "${options[@]}" update
-  apt-get "${options[@]}" source --download-only --only-source -- "$1"
+  apt-get "${options[@]}" source --download-only --tar-only --only-source -- "$1"
   shopt -s nullglob dotglob
   local tarballs=(*.orig.tar.{xz,gz,bz2} *.tar.{xz,gz,bz2})
   file=${tarballs[0]}
