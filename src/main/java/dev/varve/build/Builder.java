@@ -1,6 +1,5 @@
 package dev.varve.build;
 
-import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.plan.Graph;
@@ -31,6 +30,7 @@ public final class Builder {
 
   private final Services services;
   private final Options options;
+  private boolean cacheIsWhole = true;
 
   public Builder(Services services, Options options) {
     this.services = services;
@@ -64,6 +64,11 @@ public final class Builder {
     return attempt(file, run -> run.shell(layer, command));
   }
 
+  /** Whether everything so far reached the registry cache. A failure there stops no output. */
+  public boolean cacheIsWhole() {
+    return cacheIsWhole;
+  }
+
   /**
    * The store drops a blob that it finds damaged, so that the next attempt fetches or builds it.
    */
@@ -83,25 +88,30 @@ public final class Builder {
 
   private <T> T once(ImageFile file, Job<T> job) throws IOException {
     try (Run run = new Run(services, options, file)) {
-      T result;
       try {
-        result = job.run(run);
-      } catch (VarveException e) {
-        // The layers that did finish are what the next attempt, on any machine, starts from.
-        run.finishUploads().ifPresent(e::addSuppressed);
-        throw e;
+        return job.run(run);
+      } finally {
+        // After a failure too: the finished layers are what the next attempt, anywhere, starts
+        // from.
+        finishUploads(run);
       }
-      Optional<Exception> failure = run.finishUploads();
-      if (failure.isPresent()) {
-        if (failure.get() instanceof DigestMismatchException damaged) {
-          throw damaged;
-        }
-        throw new VarveException(
-            "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
-                + failure.get().getMessage(),
-            failure.get());
-      }
-      return result;
     }
+  }
+
+  private void finishUploads(Run run) throws DigestMismatchException {
+    Optional<Exception> failure = run.finishUploads();
+    if (failure.isEmpty()) {
+      return;
+    }
+    if (failure.get() instanceof DigestMismatchException damaged) {
+      throw damaged;
+    }
+    cacheIsWhole = false;
+    services
+        .events()
+        .accept(
+            new Event.Warning(
+                "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
+                    + failure.get().getMessage()));
   }
 }

@@ -40,7 +40,6 @@ public record Forecast(
   /**
    * One layer.
    *
-   * @param waitsFor its needs that are not cached
    * @param jobs its share of this machine when it runs alone
    * @param key known once all its needs are cached
    */
@@ -48,7 +47,6 @@ public record Forecast(
       Node node,
       Status status,
       String reason,
-      List<String> waitsFor,
       Machine.Jobs jobs,
       Map<String, String> environment,
       Optional<Digest> key) {}

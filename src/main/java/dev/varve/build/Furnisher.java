@@ -15,7 +15,6 @@ import dev.varve.source.SourceTree;
 import dev.varve.source.Sources;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -82,8 +81,8 @@ final class Furnisher {
               "/",
               sink -> {
                 for (int i = 0; i < work.patches().size(); i++) {
-                  Work.Patch patch = work.patches().get(i);
-                  Workbench.add(sink, Script.patchPath(i, patch), Files.readAllBytes(patch.file()));
+                  Workbench.add(
+                      sink, Script.patchPath(i, work.patches().get(i)), task.patches().get(i));
                 }
               });
     }

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.layer.Part;
 import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
@@ -11,11 +12,13 @@ final class LayerCache {
   static final String NOT_USED = "the cache is not used";
 
   private final Store store;
+  private final Blobs blobs;
   private final Cache cache;
   private final History history;
   private final Supplies supplies;
 
-  LayerCache(Store store, Cache cache, History history, Supplies supplies) {
+  LayerCache(Store store, Blobs blobs, Cache cache, History history, Supplies supplies) {
+    this.blobs = blobs;
     this.store = store;
     this.cache = cache;
     this.history = history;
@@ -47,6 +50,21 @@ final class LayerCache {
       used(task, found.get().built());
     }
     return found;
+  }
+
+  /**
+   * Fetches the rest of a layer whose parts are all here, so that it stays cached without the
+   * registry.
+   */
+  void complete(Done layer) throws IOException {
+    for (Part part : layer.built().parts()) {
+      if (!blobs.isLocal(part.blob())) {
+        return;
+      }
+    }
+    if (!layer.built().parts().isEmpty()) {
+      blobs.fetch(layer.built().blobs());
+    }
   }
 
   String whyMissing(Task task) throws IOException {

@@ -41,7 +41,7 @@ final class Locker {
   /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
   LockFile lock(Predicate<String> update) throws IOException {
     Pinning pinning = project.pinning();
-    SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>();
+    SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>(pinning.runtimeEntries());
     for (Node node : project.graph().nodes()) {
       pinning.pin(node, node.resolvesNames() ? pins(node, update.test(node.name())) : List.of());
       entries.put(node.name(), pinning.entry(node.name()).orElseThrow());

@@ -3,7 +3,6 @@ package dev.varve.build;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
-import dev.varve.layer.Name;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.plan.Graph;
@@ -11,7 +10,6 @@ import dev.varve.plan.Inputs;
 import dev.varve.plan.Node;
 import dev.varve.recipe.LockFile;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.source.Sources;
 import java.io.IOException;
@@ -25,6 +23,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * Decides which entries of a lock file still answer a recipe. An entry holds a digest of what was
@@ -84,6 +83,14 @@ final class Pinning {
 
   synchronized Optional<LockFile.LayerLock> entry(String layer) {
     return Optional.ofNullable(entries.get(layer));
+  }
+
+  /** The entries for a runtime image, which a lock of the whole image must not drop. */
+  synchronized Map<String, LockFile.LayerLock> runtimeEntries() {
+    return graph.nodes().stream()
+        .map(node -> node.name() + Graph.RUNTIME_SUFFIX)
+        .filter(entries::containsKey)
+        .collect(Collectors.toMap(name -> name, entries::get));
   }
 
   /** The base and the layers that may come out differently on another day. */
@@ -148,7 +155,7 @@ final class Pinning {
       return known;
     }
     List<Object> parts =
-        new ArrayList<>(List.of(Inputs.requests(node.work()), requirementFiles(node)));
+        new ArrayList<>(List.of(Inputs.requests(node.work()), PipInputs.of(node, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));
@@ -162,25 +169,6 @@ final class Pinning {
     Digest request = Digest.of(Json.bytes(parts));
     requests.put(node.name(), request);
     return request;
-  }
-
-  /** What identifies the files that pip is told to read. */
-  private List<String> requirementFiles(Node node) throws IOException {
-    List<String> files = node.work().pip().map(Pip::requirements).orElse(List.of());
-    if (files.isEmpty()) {
-      return List.of();
-    }
-    List<String> identities = new ArrayList<>(fetched(node));
-    for (Source source : node.work().sources()) {
-      if (source instanceof Source.Local) {
-        SortedMap<String, String> identity = sources.open(source).identity();
-        files.stream()
-            .map(file -> identity.get(Name.of(file).text()))
-            .filter(Objects::nonNull)
-            .forEach(identities::add);
-      }
-    }
-    return identities;
   }
 
   private static List<Digest> hashes(List<Pin> pins) {

@@ -116,6 +116,6 @@ final class Planner {
         node.work().steps().isEmpty()
             ? Machine.Jobs.SERIAL
             : machine.alone(node.layer().appetite());
-    return new Forecast.Entry(node, status, reason, waitsFor, jobs, task.environment(), key);
+    return new Forecast.Entry(node, status, reason, jobs, task.environment(), key);
   }
 }

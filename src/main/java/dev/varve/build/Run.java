@@ -67,7 +67,7 @@ final class Run implements AutoCloseable {
     linker = new LinkerCache(cache, packager, stacks, services.engines());
     mounts = new CacheMounts(store, blobs, cache, options);
     history = new History(store, file.lockPath());
-    layers = new LayerCache(store, cache, history, supplies);
+    layers = new LayerCache(store, blobs, cache, history, supplies);
     tasks = new Tasks(sources);
   }
 
@@ -100,6 +100,9 @@ final class Run implements AutoCloseable {
     shared.ifPresent(RegistryCache::finish);
     if (assembled.isPresent()) {
       publisher.publish(project, done, assembled.get().image());
+    }
+    for (Done layer : inOrder) {
+      layers.complete(layer);
     }
     List<Path> exported =
         outputs.export().isPresent()
@@ -230,7 +233,9 @@ final class Run implements AutoCloseable {
       throw new VarveException(
           "--locked refuses this build:\n  "
               + String.join("\n  ", drift)
-              + "\n'varve lock' brings "
+              + "\n'varve lock"
+              + (options.runtime() ? " --runtime" : "")
+              + "' brings "
               + file.lockPath().getFileName()
               + " up to date");
     }

@@ -13,11 +13,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -39,6 +41,7 @@ final class Scheduler {
   private final Consumer<Done> listener;
 
   private final Map<String, Done> done = new HashMap<>();
+  private final Set<String> warned = new HashSet<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final IdentityHashMap<Future<Done>, Running> running = new IdentityHashMap<>();
 
@@ -92,9 +95,27 @@ final class Scheduler {
         if (cached.isPresent()) {
           finish(cached.get());
         } else {
+          warnOfSecrets(node, pending);
           waiting.add(
               new Waiting(task, options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task)));
         }
+      }
+    }
+  }
+
+  /** A layer that lacks a secret fails only when its turn comes, which may be hours away. */
+  private void warnOfSecrets(Node missing, List<Node> pending) {
+    for (Node later : pending) {
+      List<String> lacking =
+          later.layer().sandbox().secrets().stream()
+              .filter(name -> !options.secrets().containsKey(name))
+              .toList();
+      if (!lacking.isEmpty() && later.sees().contains(missing.name()) && warned.add(later.name())) {
+        events.accept(
+            new Event.Warning(
+                later.name()
+                    + " will fail unless it is cached: no --secret gives it "
+                    + String.join(", ", lacking)));
       }
     }
   }
@@ -174,7 +195,10 @@ final class Scheduler {
       try {
         awaitOne(completions);
       } catch (IOException | RuntimeException e) {
-        failure.addSuppressed(e);
+        // Two steps that wait for one download fail with one exception.
+        if (!e.equals(failure)) {
+          failure.addSuppressed(e);
+        }
       }
     }
   }

@@ -17,6 +17,7 @@ import java.util.SortedMap;
  * @param pins what the lock says, if it has a current entry for the layer
  * @param below the layers in its container, lowest first
  * @param sources its sources, but for Debian's, which must be resolved first
+ * @param patches as they were when the key was made
  */
 record Task(
     Node node,
@@ -24,7 +25,8 @@ record Task(
     Optional<List<Pin>> pins,
     List<Done> below,
     SortedMap<String, String> environment,
-    Map<Source, SourceTree> sources) {
+    Map<Source, SourceTree> sources,
+    List<byte[]> patches) {
   String name() {
     return node.name();
   }

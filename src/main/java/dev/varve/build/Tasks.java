@@ -8,11 +8,11 @@ import dev.varve.plan.Inputs;
 import dev.varve.plan.Key;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
 import dev.varve.source.SourceTree;
 import dev.varve.source.Sources;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,12 +48,12 @@ final class Tasks {
     if (listed.size() > 1) {
       files.put("order of sources", listed.stream().map(Sources::describe).collect(joining(", ")));
     }
-    for (int i = 0; i < node.work().patches().size(); i++) {
-      Path patch = node.work().patches().get(i).file();
+    List<byte[]> patches = new ArrayList<>();
+    for (Work.Patch patch : node.work().patches()) {
+      byte[] bytes = Files.readAllBytes(patch.file());
+      patches.add(bytes);
       files.merge(
-          "patch " + patch.getFileName(),
-          Digest.of(Files.readAllBytes(patch)).toString(),
-          String::concat);
+          "patch " + patch.file().getFileName(), Digest.of(bytes).toString(), String::concat);
     }
 
     SortedMap<String, String> environment =
@@ -67,6 +67,6 @@ final class Tasks {
         new ArrayList<>(List.of(new Key.Need("the base", project.base().content())));
     below.forEach(need -> needs.add(new Key.Need(need.name(), need.built().content())));
     Key key = new Key(Key.FORMAT, Inputs.of(node.layer(), environment, files), needs);
-    return new Task(node, key, project.pinning().pins(node), below, environment, trees);
+    return new Task(node, key, project.pinning().pins(node), below, environment, trees, patches);
   }
 }

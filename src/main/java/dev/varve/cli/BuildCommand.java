@@ -76,6 +76,7 @@ final class BuildCommand implements Callable<Integer> {
     Options options = how.resolve(host);
     List<Outputs> outputs = destinations.resolve(images, only.isEmpty());
     List<BuildReport> reports = new ArrayList<>();
+    boolean cacheIsWhole;
     try (Session session = common.open(host)) {
       Consumer<Event> events = session.services().events();
       if (pruneHost) {
@@ -102,12 +103,13 @@ final class BuildCommand implements Callable<Integer> {
         events.accept(new Event.Notice((report.summary() + advice).stripTrailing()));
         reports.add(report);
       }
+      cacheIsWhole = builder.cacheIsWhole();
     }
     host.out()
         .print(
             json
                 ? Cells.json(reports, BuildReport::cell, BuildReport::json)
                 : reports.stream().map(BuildReport::digestLine).collect(joining()));
-    return 0;
+    return cacheIsWhole ? 0 : Main.FAILED;
   }
 }

@@ -2,6 +2,7 @@ package dev.varve.plan;
 
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
+import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,6 +57,14 @@ final class RuntimeChain {
   private static Draft twin(Draft draft, Packages packages) {
     Layer layer = draft.layer;
     Work work = layer.work();
+    if (layer.hip().isPresent()
+        || work.steps().stream().anyMatch(step -> !(step instanceof Step.Run))) {
+      throw layer
+          .position()
+          .error(
+              layer.name()
+                  + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
+    }
     Packages slim =
         new Packages(
             packages.repositories(),

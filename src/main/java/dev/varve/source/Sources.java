@@ -94,7 +94,10 @@ public final class Sources {
     } else if (source instanceof Source.Url url) {
       what = Addresses.printable(url.url()) + " " + url.sha256();
     } else if (source instanceof Source.Git git) {
-      what = Addresses.printable(git.url()) + " at " + git.commit();
+      what =
+          (Addresses.isLocal(git.url()) ? "a local repository" : Addresses.printable(git.url()))
+              + " at "
+              + git.commit();
     } else {
       Source.Debian debian = (Source.Debian) source;
       what = "Debian source " + debian.name() + " of " + debian.suite();
@@ -131,7 +134,9 @@ public final class Sources {
 
   private SourceTree commit(Source.Git git, Name into) {
     return new Pinned(
-        into.resolve(Addresses.fileName(git.url())),
+        // A checkout's folder has another name on each machine.
+        into.resolve(
+            Addresses.isLocal(git.url()) ? Name.of("repository") : Addresses.fileName(git.url())),
         "commit " + git.commit() + (git.submodules() ? " with submodules" : ""),
         sink -> {
           try (InputStream tar = Files.newInputStream(commits.file(git))) {

@@ -60,6 +60,8 @@ varve_cmake_configure() {
     set -- "-DCMAKE_JOB_POOLS=varve_compile=$JOBS;varve_link=$LINK_JOBS" \
       -DCMAKE_JOB_POOL_COMPILE=varve_compile -DCMAKE_JOB_POOL_LINK=varve_link "$@"
   fi
+  # A build tree in a cache mount keeps its objects, but must forget earlier options and compilers.
+  rm -rf -- "$build/CMakeCache.txt" "$build"/CMakeFiles/[0-9]*.[0-9]*/
   "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} --no-warn-unused-cli "$@"
 }
 
