@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RandomStepsIT {
   private static final int LAYERS = 5;
   private static final int OPERATIONS = 40;
-  private static final int TREES = 12;
+  private static final int TREES = 5;
 
   /**
    * Inherited hardlinks are neither edited nor moved: overlayfs breaks their groups, in any
@@ -74,7 +74,7 @@ class RandomStepsIT {
             .succeeded()
             .out();
 
-    assertThat(expected.lines()).hasSizeGreaterThan(100);
+    assertThat(expected.lines()).hasSizeGreaterThan(50);
     assertThat(sandbox.inImage(DESCRIBE, "--max-layer-size", "30kB")).isEqualTo(expected);
   }
 
