@@ -22,7 +22,10 @@ while read -r key; do
   fi
 done <<<"$VARVE_KEYS"
 
-rpm --query gpg-pubkey --queryformat '%{DESCRIPTION}\n' >"$keyring.asc" || : >"$keyring.asc"
+# From a copy: even a query writes beside an SQLite database, in a layer that may only unpack.
+cp -RL "$(rpm --eval '%{_dbpath}')" "$keyring.image"
+rpm --dbpath "$keyring.image" --query gpg-pubkey --queryformat '%{DESCRIPTION}\n' >"$keyring.asc" ||
+  : >"$keyring.asc"
 while read -r key; do
   if [[ -f $key && -s $key ]]; then
     # Distributions keep old keys that today's rpm refuses. A package that needs one fails below.
