@@ -40,6 +40,7 @@ packages:
     - pkg-config
     - zlib1g-dev
   runtime:
-    dnf: [boost-filesystem, bzip2-libs, libzstd, rocblas, rocm-comgr, rocm-hip, roctracer, sqlite-libs]
+    # MIOpen compiles kernels as it runs, and they include HIP's headers.
+    dnf: [boost-filesystem, bzip2-libs, libzstd, rocblas, rocm-comgr, rocm-hip-devel, roctracer, sqlite-libs]
     # Debian names libraries for their ABI; only these names hold from one release to the next.
     apt: [libamd-comgr-dev, libboost-filesystem-dev, librocblas-dev, libroctx-dev, libsqlite3-0]

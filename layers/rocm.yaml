@@ -35,12 +35,15 @@ parameters:
     description: The tarball's GPU family, such as gfx110X-all.
   url:
     description: The tarball's address.
-    default: https://repo.amd.com/rocm/tarball/therock-dist-linux-${{ family }}-${{ version }}.tar.gz
+    default: >-
+      ${{ if(version >= 10, 'https://stable.repo.amd.com/rocm/core/tarball',
+      if(version >= 7.14, 'https://repo.amd.com/rocm/tarball-multi-arch', 'https://repo.amd.com/rocm/tarball'))
+      }}/therock-dist-linux-${{ family }}-${{ version }}.tar.gz
   sha256:
     description: The tarball's SHA-256.
   index-url:
     description: The index of TheRock's wheels.
-    default: https://repo.amd.com/rocm/whl-multi-arch/
+    default: ${{ if(version >= 10, 'https://stable.repo.amd.com/rocm/whl-next/', 'https://repo.amd.com/rocm/whl-multi-arch/') }}
 needs: []
 size: ${{ if(from == 'system', '2GB', '26GB') }}
 x-key: &key
@@ -109,7 +112,10 @@ cases:
     pip:
       venv: /opt/rocm-${{ version }}
       index-url: ${{ index-url }}
-      packages: rocm[libraries,devel,${{ join(format('device-{}', processors(targets)), ',') }}]${{ if(version == 'latest', '', format('=={}', version)) }}
+      packages:
+        # rocm itself is an sdist, and from Python 3.12 a new environment has nothing to build one with.
+        - setuptools
+        - rocm[libraries,devel,${{ join(format('device-{}', processors(targets)), ',') }}]${{ if(version == 'latest', '', format('=={}', version)) }}
     run: |
       sdk=/opt/rocm-$PARAM_VERSION/bin/rocm-sdk
       "$sdk" init
