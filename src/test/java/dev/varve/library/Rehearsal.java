@@ -1,0 +1,83 @@
+package dev.varve.library;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.varve.testing.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.Map;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+
+/** Stand-in vendors, stand-in bases and one store, which all the tests of a run share. */
+final class Rehearsal implements AutoCloseable {
+  private final Path folder = Files.createTempDirectory("varve-rehearsal");
+  private final Internet internet = new Internet(folder.resolve("internet"));
+  private final Map<StandInBase, String> bases = new EnumMap<>(StandInBase.class);
+
+  /** Gives tests the rehearsal as a parameter, and closes it after the last. */
+  static final class Shared implements ParameterResolver {
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+      return parameter.getParameter().getType() == Rehearsal.class;
+    }
+
+    @Override
+    public Rehearsal resolveParameter(ParameterContext parameter, ExtensionContext context) {
+      return context
+          .getRoot()
+          .getStore(ExtensionContext.Namespace.GLOBAL)
+          .getOrComputeIfAbsent(Rehearsal.class);
+    }
+  }
+
+  private Rehearsal() throws IOException {
+    StandInPackages.publish(internet);
+  }
+
+  Internet internet() {
+    return internet;
+  }
+
+  /** A build of a file in {@code images/}. It is copied, so that nothing is written beside it. */
+  Trial shipped(String image, StandInBase base) throws IOException {
+    Sandbox sandbox = sandbox();
+    Files.copy(Path.of("images", image + ".yaml"), sandbox.path("image.yaml"));
+    Files.copy(Path.of("images", "manylinux-rocm.yaml"), sandbox.path("manylinux-rocm.yaml"));
+    return new Trial(sandbox, internet.mirrors()).with("--base=" + base(base));
+  }
+
+  /** A build of an image file with this text, after its base. */
+  Trial written(StandInBase base, String yaml) throws IOException {
+    Sandbox sandbox = sandbox();
+    sandbox.write("image.yaml", "base: " + base(base) + "\n" + yaml);
+    return new Trial(sandbox, internet.mirrors());
+  }
+
+  /** The assignment that makes a layer trust the stand-in vendors' key. */
+  String trust(String layer) {
+    return layer + ".fingerprints=" + internet.server().fingerprint();
+  }
+
+  @Override
+  public void close() throws IOException {
+    internet.close();
+    MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+  }
+
+  private synchronized String base(StandInBase base) throws IOException {
+    if (!bases.containsKey(base)) {
+      bases.put(base, base.build(sandbox(), internet.server()));
+    }
+    return bases.get(base);
+  }
+
+  private Sandbox sandbox() throws IOException {
+    Sandbox sandbox = Sandbox.in(Files.createTempDirectory(folder, "sandbox"));
+    sandbox.environment().put("VARVE_STORE", folder.resolve("store").toString());
+    return sandbox;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.varve.library;
+
+import com.google.common.collect.ImmutableList;
+import dev.varve.testing.EnterpriseBase;
+import dev.varve.testing.Sandbox;
+import dev.varve.testing.SignedRepository;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The systems that the vendor images are built on, as far as a Debian can pass for them. */
+enum StandInBase {
+  MANYLINUX("manylinux.yaml", "id=almalinux", "version=8.10", "like=rhel centos fedora"),
+  FEDORA_40("system.yaml", "id=fedora", "version=40"),
+  UBUNTU_22_04("system.yaml", "id=ubuntu", "version=22.04", "codename=jammy", "like=debian"),
+  UBUNTU_24_04("system.yaml", "id=ubuntu", "version=24.04", "codename=noble", "like=debian");
+
+  private final String file;
+  private final ImmutableList<String> parameters;
+
+  StandInBase(String file, String... parameters) {
+    this.file = file;
+    this.parameters = ImmutableList.copyOf(parameters);
+  }
+
+  /** Builds it in a sandbox, and returns it as a value for {@code --base}. */
+  String build(Sandbox sandbox, SignedRepository distribution) throws IOException {
+    for (String name : List.of("system.yaml", file)) {
+      sandbox.write(name, Files.readString(Projects.RESOURCES.resolve(name)));
+    }
+    sandbox.write("image.yaml", "extends: " + file + "\nbase: " + withTools() + "\n");
+    try (InputStream key =
+        URI.create(distribution.key("distribution/key").url()).toURL().openStream()) {
+      Files.copy(key, sandbox.path("distribution.asc"));
+    }
+    Stream<String> repository = Stream.of("repository=" + distribution.url("distribution"));
+    sandbox
+        .build(
+            Stream.concat(parameters.stream(), repository).map(value -> "--set=" + value).toArray())
+        .succeeded();
+    return "oci:" + sandbox.path("out");
+  }
+
+  /** What all of them start from. Its store is in {@code target}, so it outlives a run. */
+  private static String withTools() throws IOException {
+    Sandbox sandbox = Sandbox.in(Path.of("target", "rehearsal-base").toAbsolutePath());
+    String layers = Files.readString(Projects.RESOURCES.resolve("tools.yaml"));
+    sandbox.write("image.yaml", "base: {rootfs: " + EnterpriseBase.rootfs() + "}\n" + layers);
+    sandbox.build().succeeded();
+    return "oci:" + sandbox.path("out");
+  }
+}

@@ -1,0 +1,180 @@
+package dev.varve.library;
+
+import dev.varve.testing.SignedRepository;
+import dev.varve.testing.TestPackage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Small packages with the names and addresses of the vendors' and the distributions'. */
+final class StandInPackages {
+  static final String RADEON = "https://repo.radeon.com";
+  private static final String PYPI = "https://pypi.org/simple/";
+
+  private StandInPackages() {}
+
+  static void publish(Internet internet) throws IOException {
+    distribution(internet.server());
+    rocm(internet);
+    mkl(internet);
+    python(internet);
+  }
+
+  /** A script that prints one line. */
+  static String saying(String text) {
+    return "#!/bin/sh\necho \"" + text + "\"\n";
+  }
+
+  /**
+   * The kernel database for one GPU. What it needs is in no repository, so it cannot be installed.
+   */
+  private static TestPackage kernels(String gpu) {
+    return TestPackage.of("miopen-hip-" + gpu + "kdb", "3.4.0")
+        .needs("miopen-hip")
+        .file("/opt/rocm-6.4.0/share/miopen/db/" + gpu + ".kdb", gpu);
+  }
+
+  private static void distribution(SignedRepository server) throws IOException {
+    // Newer than AMD's, so only a priority makes AMD's win.
+    TestPackage hipcc = program("hipcc", "/usr/bin/hipcc");
+    Stream<TestPackage> named =
+        Stream.of(
+                "automake",
+                "bzip2",
+                "file",
+                "g++",
+                "gcc",
+                "git",
+                "libc6-dev",
+                "libtool",
+                "patch",
+                "perl",
+                "pkg-config",
+                "python3-dev")
+            .map(name -> TestPackage.of(name, "99"));
+    Stream<TestPackage> programs =
+        Stream.of(
+            hipcc, program("autoconf", "/usr/bin/autoreconf"), program("flex", "/usr/bin/flex"));
+    server.deb(
+        "distribution/deb",
+        "stable",
+        "Distribution",
+        Stream.concat(named, programs).toArray(TestPackage[]::new));
+    server.rpm(
+        "distribution/rpm",
+        hipcc,
+        program("gcc-toolset-14-gcc", "/opt/rh/gcc-toolset-14/root/usr/bin/gcc"),
+        TestPackage.of("rocblas", "6.0.2"),
+        TestPackage.of("rocblas-devel", "6.0.2").needs("rocblas"),
+        TestPackage.of("rocm-hip", "6.0.2"),
+        TestPackage.of("rocm-hip-devel", "6.0.2").needs("rocm-hip"));
+  }
+
+  private static TestPackage program(String name, String path) {
+    return TestPackage.of(name, "99").file(path, saying("the distribution's " + name));
+  }
+
+  private static void rocm(Internet internet) throws IOException {
+    internet.key(RADEON + "/rocm/rocm.gpg.key");
+    internet.deb(RADEON + "/rocm/apt/7.2", "noble", sdk("7.2.0").toArray(TestPackage[]::new));
+    List<TestPackage> jammy = new ArrayList<>(sdk("6.4.0").toList());
+    jammy.add(
+        TestPackage.of("rocm-ml-sdk", "6.4.0")
+            .needs("rocm-hip-sdk")
+            .file("/opt/rocm-6.4.0/lib/libMIOpen.so", ""));
+    for (String gpu : List.of("gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030")) {
+      jammy.add(kernels(gpu));
+    }
+    internet.deb(RADEON + "/rocm/apt/6.4", "jammy", jammy.toArray(TestPackage[]::new));
+    internet.rpm(
+        RADEON + "/rocm/el8/7.2/main", sdk("7.2.0", "libdrm-amdgpu").toArray(TestPackage[]::new));
+    internet.rpm(RADEON + "/graphics/7.2/el/8/main/x86_64", TestPackage.of("libdrm-amdgpu", "2.4"));
+    internet.rpm(RADEON + "/rocm/el8/6.4/main", kernels("gfx90a"), kernels("gfx942").unsigned());
+  }
+
+  /** As in the real ones, the links come from the packages' scripts. */
+  private static Stream<TestPackage> sdk(String version, String... librariesNeed) {
+    String root = "/opt/rocm-" + version;
+    return Stream.of(
+        TestPackage.of("rocm-hip-sdk", version).needs("hipcc", "rocm-hip-libraries"),
+        TestPackage.of("rocm-hip-libraries", version)
+            .needs(librariesNeed)
+            .file(root + "/lib/libamdhip64.so", "")
+            .afterInstall("ln -s " + root + " /opt/rocm"),
+        TestPackage.of("hipcc", "1.1")
+            .file(root + "/bin/hipcc", saying("AMD's hipcc " + version))
+            .file(root + "/lib/llvm/bin/clang++", saying("AMD's ${0##*/}"))
+            .afterInstall(
+                """
+                cd %s
+                ln -s lib/llvm llvm
+                ln -s ../lib/llvm/bin/clang++ bin/amdclang
+                ln -s ../lib/llvm/bin/clang++ bin/amdclang++
+                """
+                    .formatted(root)));
+  }
+
+  private static void mkl(Internet internet) throws IOException {
+    internet.key("https://yum.repos.intel.com/intel-gpg-keys/GPG-PUB-KEY-INTEL-SW-PRODUCTS.PUB");
+    String root = "/opt/intel/oneapi/mkl/2025.3";
+    Function<String, TestPackage> library =
+        name ->
+            TestPackage.of(name, "2025.3.0")
+                .file(root + "/lib/libmkl_rt.so.2", "")
+                .file(root + "/share/doc/mkl/licensing/license.txt", "Intel's terms\n")
+                .afterInstall("ln -s 2025.3 /opt/intel/oneapi/mkl/latest");
+    BiFunction<String, String, TestPackage> headers =
+        (name, needs) ->
+            TestPackage.of(name, "2025.3.0").needs(needs).file(root + "/include/mkl.h", "");
+    // On apt the release is part of the name. On dnf it is the version of a name that never
+    // changes.
+    internet.deb(
+        "https://apt.repos.intel.com/oneapi",
+        "all",
+        library.apply("intel-oneapi-mkl-2025.3"),
+        headers.apply("intel-oneapi-mkl-devel-2025.3", "intel-oneapi-mkl-2025.3"));
+    internet.rpm(
+        "https://yum.repos.intel.com/oneapi",
+        library.apply("intel-oneapi-mkl"),
+        headers.apply("intel-oneapi-mkl-devel", "intel-oneapi-mkl"),
+        TestPackage.of("intel-oneapi-mkl-devel", "2026.0.0"));
+  }
+
+  private static void python(Internet internet) throws IOException {
+    internet.wheel(PYPI, PythonProject.empty("pybind11", "2.11.1"));
+    internet.wheel(PYPI, PythonProject.empty("sphinx", "8.0"));
+    internet.wheel(PYPI, cmake("3.22.6"));
+    internet.wheel(PYPI, cmake("3.31.6"));
+    internet.wheel(
+        "https://download.pytorch.org/whl/rocm6.4/",
+        new PythonProject(
+            "torch",
+            "2.8.0+rocm6.4",
+            "",
+            List.of(),
+            """
+            __version__ = "2.8.0+rocm6.4"
+            class version:
+                hip = "6.4.43482"
+            """));
+  }
+
+  /** Runs the base's real CMake, and tells it which wheel was called. */
+  private static PythonProject cmake(String version) {
+    return new PythonProject(
+        "cmake",
+        version,
+        "",
+        List.of("cmake", "cpack", "ctest"),
+        """
+        import os, sys
+        def main():
+            program = "/usr/bin/" + os.path.basename(sys.argv[0])
+            os.execve(program, [program, *sys.argv[1:]], {**os.environ, "CMAKE_FROM_PIP": "%s"})
+        """
+            .formatted(version));
+  }
+}

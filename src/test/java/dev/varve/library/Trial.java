@@ -1,0 +1,27 @@
+package dev.varve.library;
+
+import dev.varve.testing.Sandbox;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** An image file in a sandbox, and the options to build it with. */
+record Trial(Sandbox sandbox, List<String> options) {
+  Trial with(String... more) {
+    return new Trial(sandbox, Stream.concat(options.stream(), Stream.of(more)).toList());
+  }
+
+  Trial set(String... assignments) {
+    return with(
+        Stream.of(assignments).map(assignment -> "--set=" + assignment).toArray(String[]::new));
+  }
+
+  Sandbox.Outcome build() {
+    return sandbox.build(options.toArray());
+  }
+
+  /** Builds it, and returns the lines that a script prints in the image. */
+  List<String> run(String script) throws IOException {
+    return sandbox.inImage(script, options.toArray()).lines().toList();
+  }
+}

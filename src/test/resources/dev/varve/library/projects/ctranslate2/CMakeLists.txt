@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(ctranslate2 NONE)
+find_file(MKL mkl.h REQUIRED)
+find_file(DNNL libdnnl.a PATHS /usr/local/lib64 REQUIRED)
+find_file(SUBMODULE VERSION PATHS ${CMAKE_SOURCE_DIR}/third_party/spdlog NO_DEFAULT_PATH REQUIRED)
+include(record.cmake)

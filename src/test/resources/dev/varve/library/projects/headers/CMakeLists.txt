@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+get_filename_component(name ${CMAKE_SOURCE_DIR} NAME)
+string(REGEX REPLACE "^[0-9]-" "" name ${name})
+project(${name} NONE)
+include(record.cmake)

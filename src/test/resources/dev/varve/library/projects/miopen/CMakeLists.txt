@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(miopen NONE)
+
+# These fail, or name what is absent, until the layer's edits are made.
+include(cmake/ClangTidy.cmake)
+set(UNZIPPER lbunzip2 bunzip2 CACHE STRING "")
+find_path(HALF_INCLUDE_DIR half/half.hpp)
+file(STRINGS src/tensor.cpp line)
+set(HALF_INCLUDE "${line}" CACHE STRING "")
+add_subdirectory(test)
+add_subdirectory(speedtests)
+
+include(record.cmake)
+foreach(name libMIOpen.so libMIOpen.so.1)
+  install(FILES ${record} DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME ${name})
+endforeach()
+install(FILES ${record} DESTINATION include/miopen RENAME miopen.h)
+install(FILES ${record} DESTINATION share/doc/miopen-hip RENAME LICENSE.txt)
+install(FILES ${record} DESTINATION share/miopen/db RENAME gfx90878.db)
+install(FILES ${record} DESTINATION bin RENAME install_precompiled_kernels.sh)

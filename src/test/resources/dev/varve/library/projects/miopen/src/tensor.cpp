@@ -1,0 +1,1 @@
+#include <half/half.hpp>

@@ -1,0 +1,5 @@
+#!/bin/sh -e
+test -e 3rd-party/prrte/VERSION
+autoreconf
+flex
+cp configure.ac configure

@@ -1,0 +1,3 @@
+#!/bin/sh -e
+autoreconf
+cp configure.ac configure
