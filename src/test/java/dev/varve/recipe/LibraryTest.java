@@ -80,7 +80,8 @@ class LibraryTest {
     assertThat(source.strip()).hasValue(0);
     assertThat(
             rocm("fedora 40", "from: pip, version: 7.14.0").work().pip().orElseThrow().packages())
-        .containsExactly("rocm[libraries,devel,device-gfx90a,device-gfx1100]==7.14.0");
+        .containsExactly(
+            "setuptools", "rocm[libraries,devel,device-gfx90a,device-gfx1100]==7.14.0");
   }
 
   @ParameterizedTest
