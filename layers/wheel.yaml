@@ -18,6 +18,10 @@ parameters:
   python:
     description: The program for an item of interpreters.
     default: ${{ item }}
+  from:
+    description: Where the build's tools come from. With system, layers above hold pip, auditwheel and all else.
+    default: pip
+    choices: [pip, system]
   packages:
     description: What the project needs in order to build. The build has no network, so list it all.
     default: [setuptools, wheel]
@@ -35,6 +39,8 @@ parameters:
     description: Patterns of the libraries not to bundle, by path or, wherever they lie, by name.
     default:
       - /opt/rocm/lib/lib*
+      # A * also matches slashes; the digit keeps this from matching lib/llvm/lib.
+      - /opt/rocm-*[0-9]/lib/lib*
       - ${{ format('lib{}*', ['MIOpen', 'amd_comgr', 'amdhip64', 'hsa-', 'hsakmt', 'rccl', 'rocm_', 'rocm-']) }}
       - ${{ format('libhip{}*', ['blas', 'fft', 'rand', 'rtc', 'solver', 'sparse', 'tensor']) }}
       - ${{ format('libroc{}*', ['alution', 'blas', 'fft', 'profiler', 'rand', 'solver', 'sparse', 'tracer', 'tx']) }}
@@ -45,17 +51,20 @@ sources:
   - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}
   - {when: git and not path, git: "${{ git }}", commit: "${{ commit }}", submodules: true}
 cases:
-  - when: python == 'python3'
+  - when: from == 'pip' and python == 'python3'
     build-packages: {apt: [python3-dev, python3-venv], dnf: [python3-devel, python3-pip]}
-pip:
-  python: ${{ python }}
-  packages: [pip, "${{ packages }}", "${{ tools }}"]
-  requirements: ${{ requirements }}
-  index-url: ${{ index-url }}
-  build-only: true
+  - when: from == 'pip'
+    pip:
+      python: ${{ python }}
+      packages: [pip, "${{ packages }}", "${{ tools }}"]
+      requirements: ${{ requirements }}
+      index-url: ${{ index-url }}
+      build-only: true
 run: |
   export CMAKE_BUILD_PARALLEL_LEVEL=$JOBS MAX_JOBS=$JOBS
-  python -m pip wheel --verbose --no-cache-dir --no-index --no-deps --no-build-isolation \
+  python=python # The build-only environment's, which is first on PATH.
+  [[ $PARAM_FROM == pip ]] || python=$PARAM_PYTHON
+  "$python" -m pip wheel --verbose --no-cache-dir --no-index --no-deps --no-build-isolation \
     --wheel-dir _built "./$PARAM_SOURCE"
   mapfile -t patterns < <(printf '%s' "$PARAM_LEAVE_OUT")
   auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"} "${patterns[@]/#/--exclude=}" \
