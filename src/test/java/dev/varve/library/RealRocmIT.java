@@ -1,0 +1,207 @@
+package dev.varve.library;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.layer.Archives;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Manifest;
+import dev.varve.testing.Sandbox;
+import dev.varve.testing.Sandbox.Outcome;
+import dev.varve.testing.TestRegistry;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Builds examples/ with Debian's own hipcc, rocBLAS and PyTorch. Set VARVE_STORE to keep their 5 GB
+ * between runs.
+ */
+@Tag("long")
+class RealRocmIT {
+  private static final Path EXAMPLES = Path.of("examples").toAbsolutePath();
+
+  // Static, so that the tests share the compiler's layer.
+  @TempDir private static Path store;
+
+  private final Sandbox sandbox;
+
+  RealRocmIT(@TempDir Path folder) throws IOException {
+    sandbox = Sandbox.in(folder);
+    sandbox
+        .environment()
+        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+  }
+
+  @Test
+  void pythonLoadsTheTorchExtension() throws IOException {
+    String printed =
+        inImage(
+            List.of(example("torch-extension/image.yaml"), "--export", sandbox.path("out")),
+            """
+            python3 -c '
+            import torch
+            torch.ops.load_library("/opt/torch-extensions/libsquare.so")
+            print(torch.ops.example.square(torch.tensor([3.0, 4.0])).tolist())'
+            roc-obj-ls /opt/torch-extensions/libsquare.so
+            """);
+
+    assertThat(printed).contains("[9.0, 16.0]", "amdhsa--gfx1100");
+    assertThat(sandbox.path("out").toFile().list()).containsExactly("libsquare.so");
+  }
+
+  @Test
+  void theWheelWorksBesideOnlyPythonAndTheRuntime() throws IOException {
+    Path wheelhouse = sandbox.path("wheelhouse");
+    Outcome build =
+        sandbox.varve("build", example("wheel/image.yaml"), "--export", wheelhouse, "--json");
+    Path wheel = Path.of(build.json().path("exported").get(0).asText());
+    Map<String, String> libraries = librariesIn(wheel);
+
+    assertThat(libraries.keySet())
+        .map(name -> name.split("[-.]", 2)[0])
+        .containsExactlyInAnyOrder("hip_square", "libgomp");
+    assertThat(numbers("manylinux_2_(\\d+)", wheel.getFileName().toString()))
+        .as("the oldest glibc that each tag promises")
+        .isNotEmpty()
+        .allMatch(promised -> promised >= newestGlibc(libraries));
+    assertThat(
+            inImage(
+                List.of(example("wheel/runtime.yaml"), "--set", "wheelhouse=" + wheelhouse),
+                """
+                python3 -c 'import hip_square; print(hip_square.square(7), hip_square.cpu_threads() > 0)'
+                command -v hipcc gcc || ldconfig -p | grep libgomp || echo bare
+                """))
+        .isEqualTo("49.0 True\nbare\n");
+  }
+
+  @Test
+  void rocblasLoadsWithOneGpusKernels() throws IOException {
+    List<String> printed =
+        inImage(
+                List.of(example("rocblas/image.yaml")),
+                """
+                blas-check | sed -n 1p
+                dpkg -L librocblas0 | while read -r file; do
+                  if [[ -f $file && ! -L $file ]]; then echo "$file"; fi
+                done >/tmp/present
+                xargs -a /tmp/present du -bc | tail -1 | cut -f1
+                grep -oE 'gfx[0-9a-f]+' /tmp/present | sort -u
+                """)
+            .lines()
+            .toList();
+
+    assertThat(printed.get(0)).startsWith("rocBLAS ");
+    assertThat(Long.parseLong(printed.get(1))).isBetween(800_000_000L, 860_000_000L);
+    assertThat(printed.subList(2, printed.size())).containsExactly("gfx1100");
+  }
+
+  @Test
+  void anotherGpuCostsOnlyItsSliceAndTheHipLayer() throws IOException {
+    String name = TestRegistry.address() + "/rocblas:latest";
+    Path image = example("rocblas/image.yaml");
+    sandbox.varve("build", image, "--push", name).succeeded();
+    List<Descriptor> before = pushed(name).layers();
+
+    Outcome second = sandbox.varve("build", image, "--push", name, "--targets", "gfx90a", "--json");
+
+    assertThat(second.built()).isSubsetOf("project");
+    assertThat(pushed(name).layers())
+        .filteredOn(blob -> !before.contains(blob))
+        .map(Descriptor::annotations)
+        .map(
+            notes -> notes.get("dev.varve.layer") + ":" + notes.getOrDefault("dev.varve.slice", ""))
+        .containsOnly("rocblas:gfx90a", "project:");
+  }
+
+  @Test
+  void projectThatHardCodesItsGpuFails() throws IOException {
+    sandbox.write(
+        "old/main.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint main() {}\n");
+    sandbox.write(
+        "old/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.21)
+        project(old LANGUAGES CXX)
+        set(GPU_TARGETS gfx906)
+        find_package(hip REQUIRED)
+        add_executable(old main.cpp)
+        target_link_libraries(old PRIVATE hip::device)
+        install(TARGETS old)
+        """);
+    sandbox.write(
+        "image.yaml",
+        """
+        extends: %s
+        layers:
+          - {name: rocblas, when: false}
+          - {name: project, with: {path: old}, check: old}
+        """
+            .formatted(example("rocblas/image.yaml")));
+
+    assertThat(sandbox.build().failedWith(1))
+        .contains("/usr/local/bin/old has no code for gfx1100: it was built for gfx906");
+  }
+
+  private static Path example(String file) {
+    return EXAMPLES.resolve(file);
+  }
+
+  /** Builds an image with these arguments, and returns what a script prints in it. */
+  private String inImage(List<Object> arguments, String script) throws IOException {
+    String name = "varve-test:" + UUID.randomUUID();
+    sandbox
+        .varve(Stream.concat(Stream.of("build", "--load", name), arguments.stream()).toArray())
+        .succeeded();
+    try {
+      return sandbox
+          .run("docker", "run", "--rm", "--network=none", name, "bash", "-euc", script)
+          .succeeded()
+          .out();
+    } finally {
+      sandbox.run("docker", "rmi", name);
+    }
+  }
+
+  private Manifest pushed(String name) throws IOException {
+    Outcome raw =
+        sandbox.run("skopeo", "inspect", "--raw", "--tls-verify=false", "docker://" + name);
+    return Manifest.parse(raw.succeeded().out().getBytes(UTF_8), name);
+  }
+
+  /** Each ELF file's name, and its bytes as text. */
+  private static Map<String, String> librariesIn(Path wheel) throws IOException {
+    Map<String, String> libraries = new HashMap<>();
+    Archives.read(
+        wheel,
+        (entry, body) -> {
+          String bytes = new String(body.readAllBytes(), ISO_8859_1);
+          if (bytes.startsWith("\177ELF")) {
+            libraries.put(entry.name().fileName(), bytes);
+          }
+        });
+    return libraries;
+  }
+
+  private static int newestGlibc(Map<String, String> libraries) {
+    return Collections.max(numbers("GLIBC_2\\.(\\d+)", String.join("", libraries.values())));
+  }
+
+  private static List<Integer> numbers(String pattern, String text) {
+    return Pattern.compile(pattern)
+        .matcher(text)
+        .results()
+        .map(match -> Integer.valueOf(match.group(1)))
+        .toList();
+  }
+}
