@@ -80,6 +80,16 @@ final class Bases {
     return "bootstrap:" + bootstrap.suite() + " " + String.join(",", bootstrap.components());
   }
 
+  /** The name by which an engine finds the base, if it has one. */
+  static Optional<String> reference(Base base, Optional<LockFile.BaseLock> lock) {
+    if (base instanceof Base.Registry image) {
+      String name = image.reference();
+      return Optional.of(
+          lock.isEmpty() || name.contains("@") ? name : name + "@" + lock.get().digest());
+    }
+    return base instanceof Base.Daemon image ? Optional.of(image.reference()) : Optional.empty();
+  }
+
   /**
    * The base as far as the caches know it. No engine is asked.
    *

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.dockerfile.Foundation;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.plan.Graph;
@@ -57,6 +58,11 @@ public final class Builder {
   /** What the image file's lock should now hold. Writing it is left to the caller. */
   public LockFile lock(ImageFile file, Update update) throws IOException {
     return attempt(file, run -> run.lock(update));
+  }
+
+  /** An image file's base alone, as its lock pins it. */
+  public Foundation foundation(ImageFile file) throws IOException {
+    return attempt(file, Run::foundation);
   }
 
   /** Runs a shell, or {@code command}, in a layer's container, and returns its exit code. */

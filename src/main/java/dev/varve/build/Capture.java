@@ -53,8 +53,10 @@ final class Capture {
   /** Stores the changes; each entry passes through {@code guard} on its way. */
   Captured finish(Globs excluded, UnaryOperator<EntrySink> guard, Packing packing, Store store)
       throws IOException {
-    if (scanning) {
-      Changes changes = new Changes(Changes.since(before, bench, pruned), excluded::matches);
+    Optional<Map<Name, Changes.Change>> scanned =
+        scanning ? Changes.since(before, bench, pruned) : Optional.empty();
+    if (scanned.isPresent()) {
+      Changes changes = new Changes(scanned.get(), excluded::matches);
       return write(changes, sink -> pack(changes, sink), guard, packing, store);
     }
     Path scratch = store.scratch();

@@ -99,42 +99,49 @@ final class Changes {
     }
   }
 
-  /** Compares a container's files with those in {@code before}, which it uses up. */
-  static Map<Name, Change> since(Map<Name, Scan.Stat> before, Workbench bench, List<String> pruned)
-      throws IOException {
+  /**
+   * Compares a container's files with those in {@code before}, which it uses up. Empty if the step
+   * has removed the tools for that.
+   */
+  static Optional<Map<Name, Change>> since(
+      Map<Name, Scan.Stat> before, Workbench bench, List<String> pruned) throws IOException {
     Map<Name, Change> all = new HashMap<>();
     Set<Name> noLongerFolders = new HashSet<>();
-    Scan.run(
-        bench,
-        pruned,
-        (name, now) -> {
-          if (now.isSocket()) {
-            return;
-          }
-          Scan.Stat old = before.remove(name);
-          if (old != null && old.isDirectory() && !now.isDirectory()) {
-            noLongerFolders.add(name);
-          }
-          compare(old, now)
-              .ifPresent(
-                  kind ->
-                      all.put(
-                          name,
-                          new Change(
-                              kind,
-                              now.isDirectory(),
-                              now.isDirectory() || now.links() == 1
-                                  ? ""
-                                  : Long.toString(now.inode()),
-                              old != null)));
-        });
+    boolean scanned =
+        Scan.run(
+            bench,
+            pruned,
+            (name, now) -> {
+              if (now.isSocket()) {
+                return;
+              }
+              Scan.Stat old = before.remove(name);
+              if (old != null && old.isDirectory() && !now.isDirectory()) {
+                noLongerFolders.add(name);
+              }
+              compare(old, now)
+                  .ifPresent(
+                      kind ->
+                          all.put(
+                              name,
+                              new Change(
+                                  kind,
+                                  now.isDirectory(),
+                                  now.isDirectory() || now.links() == 1
+                                      ? ""
+                                      : Long.toString(now.inode()),
+                                  old != null)));
+            });
+    if (!scanned) {
+      return Optional.empty();
+    }
     // One whiteout takes a folder with all that is in it, and none may lie under a file.
     for (Name gone : before.keySet()) {
       if (!before.containsKey(gone.parent()) && !noLongerFolders.contains(gone.parent())) {
         all.put(gone, Change.REMOVED);
       }
     }
-    return all;
+    return Optional.of(all);
   }
 
   private static Optional<Kind> compare(Scan.@Nullable Stat old, Scan.Stat now) {

@@ -3,6 +3,11 @@ package dev.varve.build;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
+import dev.varve.dockerfile.Foundation;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
 import dev.varve.packages.PackageManager;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
@@ -171,6 +176,16 @@ final class Run implements AutoCloseable {
         tasks.of(project, node, scheduler(project, below -> {}).run(project.graph().before(node)));
     return new Shells(services, options, project, workshop(project))
         .open(task, layers.peek(task).isEmpty(), command);
+  }
+
+  Foundation foundation() throws IOException {
+    Optional<LockFile.BaseLock> lock = lockedBase(LockFile.read(file.lockPath()));
+    BaseImage base = bases.get(file.base(), lock);
+    Descriptor config = services.store().put(MediaTypes.CONFIG, base.config().bytes());
+    return new Foundation(
+        Bases.reference(file.base(), lock),
+        new Image(Manifest.image(config, base.layers()), base.config(), blobs),
+        Optional.of(system(base)));
   }
 
   /** Waits for the registry cache to have everything, and says if it will not. */

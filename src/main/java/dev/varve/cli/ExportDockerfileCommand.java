@@ -48,11 +48,7 @@ final class ExportDockerfileCommand implements Callable<Integer> {
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host)) {
       Services services = session.services();
-      Foundation base =
-          Foundations.of(
-              image,
-              new Builder(services, new BuildOptions().resolve(host)),
-              session.store().scratch());
+      Foundation base = new Builder(services, new BuildOptions().resolve(host)).foundation(image);
       List<String> warnings =
           new Exporter(services.store(), services.downloads(), services.network())
               .export(image, base, folder);

@@ -54,13 +54,21 @@ record PlanReport(String cell, Forecast forecast) {
         + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
         + "\n"
         + Text.table(rows)
-        + "\nDisk: needs about %s%s; %s is free.\n"
-            .formatted(
-                Sizes.format(forecast.diskNeeded()),
-                forecast.unsized().isEmpty()
-                    ? ""
-                    : " besides " + String.join(", ", forecast.unsized()) + " (no size known)",
-                Sizes.format(forecast.diskFree()));
+        + "\nDisk: "
+        + disk()
+        + Sizes.format(forecast.diskFree())
+        + " is free.\n";
+  }
+
+  private String disk() {
+    String known =
+        forecast.diskNeeded() == 0
+            ? ""
+            : "about " + Sizes.format(forecast.diskNeeded()) + " is needed; ";
+    return known
+        + (forecast.unsized().isEmpty()
+            ? ""
+            : "no size is known for " + String.join(", ", forecast.unsized()) + "; ");
   }
 
   ObjectNode json() {

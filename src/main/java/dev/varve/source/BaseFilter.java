@@ -36,7 +36,7 @@ final class BaseFilter implements EntrySink {
               "/var/log/*.log",
               "/var/log/apt/*"));
 
-  private record Addition(Entry entry, byte[] body) {}
+  private record Addition(Entry entry, InputStream body) {}
 
   private final EntrySink sink;
   private final Deque<Addition> additions = new ArrayDeque<>();
@@ -46,16 +46,19 @@ final class BaseFilter implements EntrySink {
     this.sink = sink;
     byte[] list = aptSources.stream().map(line -> line + "\n").collect(joining()).getBytes(UTF_8);
     // The engine fills /dev, and device files would stop a rootless unpacker.
-    additions.add(new Addition(Entry.directory(Name.of("dev"), 0755), new byte[0]));
     additions.add(
-        new Addition(Entry.file(Name.of("etc/apt/sources.list"), 0644, list.length), list));
+        new Addition(Entry.directory(Name.of("dev"), 0755), InputStream.nullInputStream()));
+    additions.add(
+        new Addition(
+            Entry.file(Name.of("etc/apt/sources.list"), 0644, list.length),
+            new ByteArrayInputStream(list)));
   }
 
   @Override
   public void add(Entry entry, InputStream body) throws IOException {
     while (!additions.isEmpty() && additions.getFirst().entry.name().compareTo(entry.name()) < 0) {
       Addition addition = additions.removeFirst();
-      sink.add(addition.entry, new ByteArrayInputStream(addition.body));
+      sink.add(addition.entry, addition.body);
     }
     if (!LEFT_OUT.matches(entry.name())) {
       sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
