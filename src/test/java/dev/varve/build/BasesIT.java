@@ -43,6 +43,8 @@ class BasesIT {
         .succeeded();
     sandbox.run("umoci", "unpack", "--rootless", "--image", "copy:1", "bundle").succeeded();
     assertThat(sandbox.path("bundle/rootfs/srv/greeting")).hasContent("hello");
+    // JUnit would remove it too, with a warning for every absolute link.
+    sandbox.run("rm", "-rf", "bundle").succeeded();
     assertThat(
             sandbox
                 .run("docker", "run", "--rm", "--network=none", name + "@" + digest)

@@ -26,7 +26,8 @@ class RandomStepsIT {
   private static final String PRELUDE =
       """
       try() { "$@" 2>/dev/null || true; }
-      single() { [ -z "$(find -H "$1" ! -type d -links +1 2>/dev/null)" ]; }
+      single() { ! grep -rqs linked "$1"; }
+      link() { put "$1" linked && ln -LT "$1" "$2"; }
       put() { printf %s "$2" >"$1"; }
       add() { printf %s "$2" >>"$1"; }
       """;
@@ -103,7 +104,7 @@ class RandomStepsIT {
       case 6 -> "try rm -rf " + path;
       case 7 -> alone + "mv -T " + path + " " + other;
       case 8 -> "try ln -sT " + (char) ('a' + random.nextInt(3)) + " " + path;
-      case 9 -> alone + "ln -T " + path + " " + other;
+      case 9 -> alone + "link " + path + " " + other;
       case 10 ->
           alone
               + "chmod "
