@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -32,7 +31,7 @@ import java.util.stream.Collectors;
 final class Pinning {
   private final Graph graph;
   private final LockFile.BaseLock base;
-  private final SortedMap<String, LockFile.LayerLock> entries;
+  private final Map<String, LockFile.LayerLock> entries;
   private final Optional<String> baseDrift;
   private final Sources sources;
   private final Map<String, Digest> requests = new HashMap<>();

@@ -14,10 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,7 +43,7 @@ final class PipInputs {
     }
     for (Source source : node.work().sources()) {
       if (source instanceof Source.Local local) {
-        SortedMap<String, String> identity = sources.open(source).identity();
+        Map<String, String> identity = sources.open(source).identity();
         Set<String> read = new TreeSet<>();
         pip.get().packages().forEach(name -> read.add(name.replaceFirst("^(\\./|/src/)", "")));
         for (String file : pip.get().requirements()) {

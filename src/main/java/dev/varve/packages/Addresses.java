@@ -16,8 +16,10 @@ final class Addresses {
   /** The address that a pin records: no mirror and no credentials. */
   static String canonical(String url, Mirrors mirrors) {
     // Some tools print a mirror's password, some mask it and some drop it.
-    List<Mirrors.Rule> rules = mirrors.rules().stream()
-        .map(rule -> new Mirrors.Rule(rule.from(), withoutCredentials(rule.to()))).toList();
+    List<Mirrors.Rule> rules =
+        mirrors.rules().stream()
+            .map(rule -> new Mirrors.Rule(rule.from(), withoutCredentials(rule.to())))
+            .toList();
     return withoutCredentials(new Mirrors(rules).revert(withoutCredentials(url)));
   }
 

@@ -65,7 +65,8 @@ final class Apt implements PackageManager {
       addRepositories(packages, pins, shell);
     }
     if (!packages.unpack().isEmpty()) {
-      Script.of("unpack the packages", "deb-unpack.sh").run(shell, PinnedFiles.paths(pins, Pin.Kind.UNPACKED));
+      Script.of("unpack the packages", "deb-unpack.sh")
+          .run(shell, PinnedFiles.paths(pins, Pin.Kind.UNPACKED));
     }
   }
 
@@ -73,8 +74,9 @@ final class Apt implements PackageManager {
   public Pin resolveSource(Source.Debian source, Shell shell) throws IOException {
     tools.network().requireOnline("resolving source package " + source.name());
     useMirrors(shell);
-    String output = online("find source package " + source.name() + " in " + source.suite(), "apt-source.sh")
-        .run(shell, Requests.checked(List.of(source.name(), source.suite())));
+    String output =
+        online("find source package " + source.name() + " in " + source.suite(), "apt-source.sh")
+            .run(shell, Requests.checked(List.of(source.name(), source.suite())));
     AptUri tarball = AptUri.tarball(source.name(), AptUri.parse(output));
     if (source.sha256().isPresent() && !source.sha256().get().equals(tarball.sha256())) {
       throw new VarveException(
@@ -90,7 +92,10 @@ final class Apt implements PackageManager {
     if (names.isEmpty()) {
       return List.of();
     }
-    return AptUri.parse(online("resolve the packages", "apt-resolve.sh").with("VARVE_VERB", verb).run(shell, names));
+    return AptUri.parse(
+        online("resolve the packages", "apt-resolve.sh")
+            .with("VARVE_VERB", verb)
+            .run(shell, names));
   }
 
   private Script online(String purpose, String resource) {
@@ -100,20 +105,28 @@ final class Apt implements PackageManager {
   }
 
   private void fetch(Map<Pin, AptUri> chosen, Shell shell) throws IOException {
-    files.fetchMissing(List.copyOf(chosen.keySet()), pin -> {
-      try {
-        files.fetch(pin, shell);
-      } catch (InterruptedIOException e) {
-        throw e;
-      } catch (IOException | VarveException onHost) {
-        // The base may know a proxy, a password or a transport that the host does not.
-        String url = requireNonNull(chosen.get(pin)).url();
-        String copy = "/varve/" + pin.sha256().hex();
-        online("download " + pin.file() + " on the host (" + onHost.getMessage() + ") or with apt", "apt-fetch.sh")
-            .run(shell, List.of(url, copy, pin.sha256().hex()));
-        files.copyOut(pin, copy, shell);
-      }
-    });
+    files.fetchMissing(
+        List.copyOf(chosen.keySet()),
+        pin -> {
+          try {
+            files.fetch(pin, shell);
+          } catch (InterruptedIOException e) {
+            throw e;
+          } catch (IOException | VarveException onHost) {
+            // The base may know a proxy, a password or a transport that the host does not.
+            String url = requireNonNull(chosen.get(pin)).url();
+            String copy = "/varve/" + pin.sha256().hex();
+            online(
+                    "download "
+                        + pin.file()
+                        + " on the host ("
+                        + onHost.getMessage()
+                        + ") or with apt",
+                    "apt-fetch.sh")
+                .run(shell, List.of(url, copy, pin.sha256().hex()));
+            files.copyOut(pin, copy, shell);
+          }
+        });
   }
 
   private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
@@ -126,8 +139,14 @@ final class Apt implements PackageManager {
 
   private void useMirrors(Shell shell) throws IOException {
     if (!mirrors.rules().isEmpty()) {
-      Map<String, String> config = ConfigFiles.read(shell, "/etc/apt/sources.list", "/etc/apt/sources.list.d",
-          "/etc/apt/mirrors", "/etc/apt/preferences", "/etc/apt/preferences.d");
+      Map<String, String> config =
+          ConfigFiles.read(
+              shell,
+              "/etc/apt/sources.list",
+              "/etc/apt/sources.list.d",
+              "/etc/apt/mirrors",
+              "/etc/apt/preferences",
+              "/etc/apt/preferences.d");
       ConfigFiles.write(AptFiles.mirrored(config, mirrors), shell);
     }
   }

@@ -32,7 +32,8 @@ final class AptFiles {
         URIs: %s
         Suites: %s
         %sSigned-By: %s
-        """.formatted(repository.url(), repository.suite(), components, keyFile));
+        """
+            .formatted(repository.url(), repository.suite(), components, keyFile));
     if (repository.priority().isPresent()) {
       String pin = repository.pin().orElse("origin \"" + Addresses.host(repository.url()) + "\"");
       files.put(
@@ -41,7 +42,8 @@ final class AptFiles {
           Package: *
           Pin: %s
           Pin-Priority: %s
-          """.formatted(pin, repository.priority().getAsInt()));
+          """
+              .formatted(pin, repository.priority().getAsInt()));
     }
     return files;
   }
@@ -58,12 +60,18 @@ final class AptFiles {
       }
     }
     SortedMap<String, String> mirrored = new TreeMap<>();
-    files.forEach((path, text) -> mirrored.put(path, repinned(ConfigFiles.mirrored(text, mirrors), hosts)));
+    files.forEach(
+        (path, text) -> mirrored.put(path, repinned(ConfigFiles.mirrored(text, mirrors), hosts)));
     return mirrored;
   }
 
   private static String repinned(String text, Map<String, String> hosts) {
-    return ORIGIN_PIN.matcher(text).replaceAll(pin ->
-        "$1\"" + Matcher.quoteReplacement(hosts.getOrDefault(pin.group(2), pin.group(2))) + "\"");
+    return ORIGIN_PIN
+        .matcher(text)
+        .replaceAll(
+            pin ->
+                "$1\""
+                    + Matcher.quoteReplacement(hosts.getOrDefault(pin.group(2), pin.group(2)))
+                    + "\"");
   }
 }

@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 
 /** A line of {@code apt-get --print-uris}. */
 record AptUri(String url, String file, long size, Digest sha256) {
-  private static final Pattern LINE = Pattern.compile("'(.+)' (\\S+) (\\d+) SHA256:(\\p{XDigit}{64})");
+  private static final Pattern LINE =
+      Pattern.compile("'(.+)' (\\S+) (\\d+) SHA256:(\\p{XDigit}{64})");
   private static final Pattern DEB = Pattern.compile("([^_]+)_([^_]+)_([^_.]+)\\.\\w+");
 
   /** Reads apt's output, in which other lines are chatter. */
@@ -25,7 +26,11 @@ record AptUri(String url, String file, long size, Digest sha256) {
           "cannot pin %s: expected a package from a repository whose index gives its SHA-256"
               .formatted(Addresses.withoutCredentials(line.replaceFirst("' .*", "'"))));
     }
-    return new AptUri(fields.group(1), fields.group(2), Long.parseLong(fields.group(3)), new Digest(fields.group(4)));
+    return new AptUri(
+        fields.group(1),
+        fields.group(2),
+        Long.parseLong(fields.group(3)),
+        new Digest(fields.group(4)));
   }
 
   /** apt names a binary package's file itself, whatever the repository calls it. */
@@ -34,25 +39,44 @@ record AptUri(String url, String file, long size, Digest sha256) {
     if (!name.matches()) {
       throw new VarveException("apt named a file " + file + ": expected NAME_VERSION_ARCH.deb");
     }
-    return new Pin(kind, Addresses.decode(name.group(1)), Addresses.decode(name.group(2)), name.group(3), file,
-        Addresses.canonical(url, mirrors), sha256, size);
+    return new Pin(
+        kind,
+        Addresses.decode(name.group(1)),
+        Addresses.decode(name.group(2)),
+        name.group(3),
+        file,
+        Addresses.canonical(url, mirrors),
+        sha256,
+        size);
   }
 
-  /** Picks the upstream tarball from a source package's files, or else a native package's only one. */
+  /**
+   * Picks the upstream tarball from a source package's files, or else a native package's only one.
+   */
   static AptUri tarball(String name, List<AptUri> files) {
-    for (String pattern : List.of(".*\\.orig\\.tar\\.\\w+", "(?!.*\\.debian\\.tar).*\\.tar\\.\\w+")) {
+    for (String pattern :
+        List.of(".*\\.orig\\.tar\\.\\w+", "(?!.*\\.debian\\.tar).*\\.tar\\.\\w+")) {
       for (AptUri uri : files) {
         if (uri.file().matches(pattern)) {
           return uri;
         }
       }
     }
-    throw new VarveException("source package %s has no upstream tarball, only %s"
-        .formatted(name, files.stream().map(AptUri::file).toList()));
+    throw new VarveException(
+        "source package %s has no upstream tarball, only %s"
+            .formatted(name, files.stream().map(AptUri::file).toList()));
   }
 
   Pin source(String name, Mirrors mirrors) {
     String version = file.replaceFirst("^[^_]*_(.*?)(?:\\.orig)?\\.tar\\.\\w+$", "$1");
-    return new Pin(Pin.Kind.DEBIAN_SOURCE, name, version, "source", file, Addresses.canonical(url, mirrors), sha256, size);
+    return new Pin(
+        Pin.Kind.DEBIAN_SOURCE,
+        name,
+        version,
+        "source",
+        file,
+        Addresses.canonical(url, mirrors),
+        sha256,
+        size);
   }
 }

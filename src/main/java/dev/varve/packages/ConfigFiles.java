@@ -45,12 +45,18 @@ final class ConfigFiles {
     List<String> mkdir = new ArrayList<>(List.of("mkdir", "-p", "-m", "755"));
     files.keySet().forEach(path -> mkdir.add(path.substring(0, path.lastIndexOf('/'))));
     shell.container().output(new Command(mkdir, shell.env(), "/"));
-    shell.container().upload("/", sink -> {
-      for (Map.Entry<String, String> file : files.entrySet()) {
-        byte[] body = file.getValue().getBytes(UTF_8);
-        sink.add(Entry.file(Name.of(file.getKey()), 0644, body.length), new ByteArrayInputStream(body));
-      }
-    });
+    shell
+        .container()
+        .upload(
+            "/",
+            sink -> {
+              for (Map.Entry<String, String> file : files.entrySet()) {
+                byte[] body = file.getValue().getBytes(UTF_8);
+                sink.add(
+                    Entry.file(Name.of(file.getKey()), 0644, body.length),
+                    new ByteArrayInputStream(body));
+              }
+            });
   }
 
   static List<String> addresses(String text) {
@@ -58,6 +64,7 @@ final class ConfigFiles {
   }
 
   static String mirrored(String text, Mirrors mirrors) {
-    return URL.matcher(text).replaceAll(url -> Matcher.quoteReplacement(mirrors.apply(url.group())));
+    return URL.matcher(text)
+        .replaceAll(url -> Matcher.quoteReplacement(mirrors.apply(url.group())));
   }
 }

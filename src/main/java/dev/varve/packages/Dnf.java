@@ -54,10 +54,14 @@ final class Dnf implements PackageManager {
     List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
     if (!install.isEmpty()) {
-      Script.of("install the packages", "rpm-verify.sh", "rpm-install.sh").with("VARVE_KEYS", keys).run(shell, install);
+      Script.of("install the packages", "rpm-verify.sh", "rpm-install.sh")
+          .with("VARVE_KEYS", keys)
+          .run(shell, install);
     }
     if (!unpack.isEmpty()) {
-      Script.of("unpack the packages", "rpm-verify.sh", "rpm-unpack.sh").with("VARVE_KEYS", keys).run(shell, unpack);
+      Script.of("unpack the packages", "rpm-verify.sh", "rpm-unpack.sh")
+          .with("VARVE_KEYS", keys)
+          .run(shell, unpack);
     }
     if (!Requests.onlyUnpacks(packages)) {
       addRepositories(packages, pins, shell);
@@ -72,7 +76,8 @@ final class Dnf implements PackageManager {
   }
 
   /** Runs a script that prints name, version, architecture, address and any copy that it made. */
-  private List<Pin> query(Pin.Kind kind, String script, List<String> names, Shell shell) throws IOException {
+  private List<Pin> query(Pin.Kind kind, String script, List<String> names, Shell shell)
+      throws IOException {
     if (names.isEmpty()) {
       return List.of();
     }
@@ -86,7 +91,16 @@ final class Dnf implements PackageManager {
       String url = Addresses.canonical(fields[3], mirrors);
       String copy = fields[4].isEmpty() && Addresses.isFile(url) ? Addresses.path(url) : fields[4];
       Descriptor blob = copy.isEmpty() ? tools.downloads().fetch(url) : files.copyOut(copy, shell);
-      pins.add(new Pin(kind, fields[0], fields[1].replaceFirst("^0:", ""), fields[2], Addresses.fileName(url), url, blob.digest(), blob.size()));
+      pins.add(
+          new Pin(
+              kind,
+              fields[0],
+              fields[1].replaceFirst("^0:", ""),
+              fields[2],
+              Addresses.fileName(url),
+              url,
+              blob.digest(),
+              blob.size()));
     }
     return pins;
   }
@@ -110,8 +124,11 @@ final class Dnf implements PackageManager {
         enabled=1
         gpgcheck=1
         gpgkey=file://%3$s
-        """.formatted(repository.name(), repository.url(), keyFile);
-    return repository.priority().isPresent() ? text + "priority=" + repository.priority().getAsInt() + "\n" : text;
+        """
+            .formatted(repository.name(), repository.url(), keyFile);
+    return repository.priority().isPresent()
+        ? text + "priority=" + repository.priority().getAsInt() + "\n"
+        : text;
   }
 
   private void useMirrors(Shell shell) throws IOException {

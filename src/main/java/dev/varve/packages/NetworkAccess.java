@@ -26,7 +26,8 @@ import javax.net.ssl.X509TrustManager;
 public final class NetworkAccess {
   private static final String BUNDLE = "/varve/ca-bundle.pem";
   private static final List<String> BUNDLE_VARIABLES =
-      List.of("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE");
+      List.of(
+          "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE");
 
   private NetworkAccess() {}
 
@@ -38,8 +39,14 @@ public final class NetworkAccess {
     Optional<String> extra = network.extraCertificates().map(pem -> new String(pem, UTF_8));
     if (own.isBlank() || extra.isPresent()) {
       // Minimal bases trust nobody, and so could not reach a vendor's repository.
-      byte[] bundle = ((own.isBlank() ? javaAuthorities() : own) + "\n" + extra.orElse("")).getBytes(UTF_8);
-      container.upload("/", sink -> sink.add(Entry.file(Name.of(BUNDLE), 0644, bundle.length), new ByteArrayInputStream(bundle)));
+      byte[] bundle =
+          ((own.isBlank() ? javaAuthorities() : own) + "\n" + extra.orElse("")).getBytes(UTF_8);
+      container.upload(
+          "/",
+          sink ->
+              sink.add(
+                  Entry.file(Name.of(BUNDLE), 0644, bundle.length),
+                  new ByteArrayInputStream(bundle)));
       BUNDLE_VARIABLES.forEach(variable -> env.put(variable, BUNDLE));
     }
     return env;
@@ -47,11 +54,13 @@ public final class NetworkAccess {
 
   private static String javaAuthorities() throws IOException {
     try {
-      TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init((KeyStore) null);
       Base64.Encoder base64 = Base64.getMimeEncoder(64, "\n".getBytes(US_ASCII));
       StringBuilder pem = new StringBuilder();
-      for (X509Certificate authority : ((X509TrustManager) trust.getTrustManagers()[0]).getAcceptedIssuers()) {
+      for (X509Certificate authority :
+          ((X509TrustManager) trust.getTrustManagers()[0]).getAcceptedIssuers()) {
         pem.append("-----BEGIN CERTIFICATE-----\n")
             .append(base64.encodeToString(authority.getEncoded()))
             .append("\n-----END CERTIFICATE-----\n");

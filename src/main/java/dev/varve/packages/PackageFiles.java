@@ -8,16 +8,20 @@ import java.util.List;
 /** What package managers write besides the packages' own files. */
 public final class PackageFiles {
   private static final Globs LITTER =
-      Globs.of(Varve.resource(PackageFiles.class, "litter.txt").lines()
-          .filter(line -> line.startsWith("/")).toList());
+      Globs.of(
+          Varve.resource(PackageFiles.class, "litter.txt")
+              .lines()
+              .filter(line -> line.startsWith("/"))
+              .toList());
 
   // Locks, indexes and side files are not here, since a mere query may write them.
   private static final Globs DATABASES =
-      Globs.of(List.of(
-          "/var/lib/dpkg/status",
-          "/var/lib/rpm/Packages",
-          "/var/lib/rpm/rpmdb.sqlite",
-          "/usr/lib/sysimage/rpm/rpmdb.sqlite"));
+      Globs.of(
+          List.of(
+              "/var/lib/dpkg/status",
+              "/var/lib/rpm/Packages",
+              "/var/lib/rpm/rpmdb.sqlite",
+              "/usr/lib/sysimage/rpm/rpmdb.sqlite"));
 
   private PackageFiles() {}
 

@@ -23,11 +23,12 @@ final class PipFiles {
     Matcher parts = wheel.matches() ? wheel : SDIST.matcher(file);
     String hash = "#sha256=" + blob.digest().hex();
     // Two indexes may offer different files of one name.
-    List<String> candidates = links.stream()
-        .filter(link -> Addresses.fileName(link).equals(file))
-        .filter(link -> link.contains(hash) || !link.contains("#sha256="))
-        .sorted(Comparator.comparing(link -> !link.contains(hash)))
-        .toList();
+    List<String> candidates =
+        links.stream()
+            .filter(link -> Addresses.fileName(link).equals(file))
+            .filter(link -> link.contains(hash) || !link.contains("#sha256="))
+            .sorted(Comparator.comparing(link -> !link.contains(hash)))
+            .toList();
     if (!parts.matches() || candidates.isEmpty()) {
       throw new VarveException(
           "cannot pin %s: expected a wheel or an sdist with an address; build a folder or a repository in a run step"

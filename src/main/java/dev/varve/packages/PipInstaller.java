@@ -38,7 +38,9 @@ public final class PipInstaller {
       return List.of();
     }
     tools.network().requireOnline("resolving pip packages");
-    String output = withIndexes(script("resolve the pip packages", "pip-resolve.sh", pip), pip).run(shell, arguments);
+    String output =
+        withIndexes(script("resolve the pip packages", "pip-resolve.sh", pip), pip)
+            .run(shell, arguments);
     List<String> links = output.lines().filter(line -> !line.startsWith("/")).toList();
     List<Pin> pins = new ArrayList<>();
     for (String path : output.lines().filter(line -> line.startsWith("/")).toList()) {
@@ -55,7 +57,8 @@ public final class PipInstaller {
 
   /** Installs staged files with no network. An sdist is built with what is installed by then. */
   public void install(Pip pip, List<Pin> pins, Shell shell) throws IOException {
-    script("install the pip packages", "pip-install.sh", pip).run(shell, PinnedFiles.paths(pins, Pin.Kind.PIP));
+    script("install the pip packages", "pip-install.sh", pip)
+        .run(shell, PinnedFiles.paths(pins, Pin.Kind.PIP));
   }
 
   private static Script script(String purpose, String resource, Pip pip) {

@@ -65,7 +65,6 @@ class FleetIT {
       assertThat(built).containsExactly("shared", "apart", "wheel", "wheel");
       assertThat(waves)
           .containsExactly(
-              List.of("base"),
               List.of("shared", "apart"),
               List.of("wheel", "wheel"),
               List.of("ld.so.cache", "ld.so.cache"));

@@ -21,7 +21,7 @@ class RandomStepsIT {
 
   /**
    * Inherited hardlinks are neither edited nor moved: overlayfs breaks their groups, in any
-   * builder.
+   * builder. They are known by their content, since it also misreports their link counts.
    */
   private static final String PRELUDE =
       """
