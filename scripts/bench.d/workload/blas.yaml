@@ -1,3 +1,0 @@
-extends: stack.yaml
-layers:
-  - {name: blas, needs: [], packages: [librocblas0]}
