@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The six vendor images as shipped, with only their base, addresses and pins changed. */
 @ExtendWith(Rehearsal.Shared.class)
+@Tag("long")
 class VendorImagesIT {
   private static final String GITHUB = "https://github.com/";
   private static final Map<String, String> SUBMODULE = Map.of("VERSION", "1\n");
@@ -83,7 +84,6 @@ class VendorImagesIT {
   }
 
   @Test
-  @Tag("long")
   void ctranslate2Rocm(@TempDir Path wheels) throws IOException {
     Map<String, String> files = Projects.files("ctranslate2");
     files.putAll(PythonProject.empty("ctranslate2", "4.8.1").contents("python/contents/"));
