@@ -328,7 +328,9 @@
         <version>3.5.4</version>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
+            <varve.fork>fork${surefire.forkNumber}</varve.fork>
             <varve.archive>${project.build.directory}/varve-${project.version}.tar.gz</varve.archive>
           </systemPropertyVariables>
           <environmentVariables>
@@ -402,7 +404,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <failOnWarning>true</failOnWarning>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.varve -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Mixin,picocli.CommandLine.Parameters,picocli.CommandLine.Spec</arg>

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -47,7 +46,7 @@ enum StandInBase {
 
   /** What all of them start from. Its store is in {@code target}, so it outlives a run. */
   private static String withTools() throws IOException {
-    Sandbox sandbox = Sandbox.in(Path.of("target", "rehearsal-base").toAbsolutePath());
+    Sandbox sandbox = Sandbox.in(Sandbox.ownFolder("rehearsal-base"));
     String layers = Files.readString(Projects.RESOURCES.resolve("tools.yaml"));
     sandbox.write("image.yaml", "base: {rootfs: " + EnterpriseBase.rootfs() + "}\n" + layers);
     sandbox.build().succeeded();

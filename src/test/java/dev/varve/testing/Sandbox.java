@@ -98,13 +98,18 @@ public final class Sandbox {
    */
   public static synchronized String base() throws IOException {
     if (baseLayout == null) {
-      Sandbox maker = withoutEngine(Path.of("target", "test-base").toAbsolutePath());
+      Sandbox maker = withoutEngine(ownFolder("test-base"));
       Path file =
           maker.write("base.yaml", "base: {rootfs: " + TestBase.rootfs() + "}\nlayers: []\n");
       maker.varve("build", file, "--output", maker.path("layout")).succeeded();
       baseLayout = maker.path("layout");
     }
     return "oci:" + baseLayout;
+  }
+
+  /** A lasting folder that the tests in other processes keep out of. */
+  public static Path ownFolder(String name) {
+    return Path.of("target", name + "-" + System.getProperty("varve.fork", "0")).toAbsolutePath();
   }
 
   public Path path(String name) {
