@@ -19,17 +19,17 @@ import java.util.Optional;
  * a layer's slices are at any moment.
  */
 public enum Codec {
-  GZIP(MediaTypes.LAYER_GZIP, 1 << 20),
-  ZSTD(MediaTypes.LAYER_ZSTD, 2 << 20);
-
-  /** For libdeflate, the fastest level that comes within 5% of {@code gzip -6}; zstd's default. */
-  private static final int LEVEL = 3;
+  /** The fastest level: level 3 takes 60% longer for 5% fewer bytes. */
+  GZIP(MediaTypes.LAYER_GZIP, 1, 1 << 20),
+  ZSTD(MediaTypes.LAYER_ZSTD, 3, 2 << 20);
 
   private final String mediaType;
+  private final int level;
   private final int blockSize;
 
-  Codec(String mediaType, int blockSize) {
+  Codec(String mediaType, int level, int blockSize) {
     this.mediaType = mediaType;
+    this.level = level;
     this.blockSize = blockSize;
   }
 
@@ -44,7 +44,7 @@ public enum Codec {
           case GZIP -> Gzip.isNative() ? "gzip libdeflate" : "gzip jdk";
           case ZSTD -> "zstd libzstd";
         };
-    return implementation + " level " + LEVEL + " block " + blockSize;
+    return implementation + " level " + level + " block " + blockSize;
   }
 
   /** What the user should know before compressing on this machine. */
@@ -92,10 +92,10 @@ public enum Codec {
   void compressBlock(ByteBuffer block, ByteBuffer out) throws IOException {
     out.clear();
     switch (this) {
-      case GZIP -> Gzip.compress(block, out, LEVEL);
+      case GZIP -> Gzip.compress(block, out, level);
       case ZSTD -> {
         try (ZstdCompressCtx zstd = new ZstdCompressCtx()) {
-          zstd.setLevel(LEVEL).setChecksum(true).compress(out, block);
+          zstd.setLevel(level).setChecksum(true).compress(out, block);
         }
       }
     }

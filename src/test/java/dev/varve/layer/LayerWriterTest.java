@@ -52,7 +52,7 @@ class LayerWriterTest {
         .map(Digest::hex)
         .containsExactly(
             "2eace656fa64bcc9f67e6c06a53f2b76451559698f4a1c457eb9be5e4722a343",
-            "6161a1ef0c30301f8ca48b91b1fc32bf44d38aef7076a3bb9dc7367aea386975",
+            "3a8b0625ccc4b057744a44421d36e1938cf297a11c81a0e80068ac62f9b026e3",
             "116c8fd276fd9c7135efba6a7713ae1ebb305db6c4fe9eb27bf711b2839fbe06");
   }
 
