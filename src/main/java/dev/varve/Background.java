@@ -14,6 +14,7 @@ import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
 /** Work on other threads, whose failures come back as they were thrown. */
 public final class Background implements AutoCloseable {
@@ -26,14 +27,20 @@ public final class Background implements AutoCloseable {
   private final ExecutorService threads;
 
   public Background(String name, int limit) {
-    threads =
-        Executors.newFixedThreadPool(
-            limit,
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              return thread;
-            });
+    threads = Executors.newFixedThreadPool(limit, task -> daemon(name, task));
+  }
+
+  private static Thread daemon(String name, Runnable task) {
+    Thread thread = new Thread(task, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Starts one piece of work, on a thread that ends with it. */
+  public static <T> Future<T> once(String name, Callable<T> work) {
+    FutureTask<T> task = new FutureTask<>(work);
+    daemon(name, task).start();
+    return task;
   }
 
   /**

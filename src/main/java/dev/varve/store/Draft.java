@@ -2,18 +2,25 @@ package dev.varve.store;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import dev.varve.Background;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /** A file that is written aside, and appears under its name whole or not at all. */
 final class Draft extends OutputStream {
+  private static final long SYNC_EVERY = 32 << 20;
+
   private final StoreFolder folder;
   private final Path file;
   private final FileOutputStream out;
+  private Future<?> syncing = CompletableFuture.completedFuture(null);
+  private long unsynced;
   private boolean broken;
 
   Draft(StoreFolder folder, Path file) throws IOException {
@@ -42,10 +49,30 @@ final class Draft extends OutputStream {
         throw new InterruptedIOException("interrupted while writing to the store");
       }
       out.write(bytes, offset, length);
+      unsynced += length;
+      if (unsynced >= SYNC_EVERY && syncing.isDone()) {
+        syncAhead();
+      }
     } catch (IOException e) {
       broken = true;
       throw folder.explain(e);
     }
+  }
+
+  /**
+   * Lets the disk work while the rest is written, so that little is left to wait for at the end.
+   */
+  private void syncAhead() throws IOException {
+    // The kernel reports a failed write to one sync only, so none may go unheard.
+    Background.await(syncing);
+    unsynced = 0;
+    syncing =
+        Background.once(
+            "sync",
+            () -> {
+              out.getFD().sync();
+              return file;
+            });
   }
 
   /** Syncs, then renames. The folder is not synced: a rename lost to a power cut is only a miss. */
@@ -54,6 +81,7 @@ final class Draft extends OutputStream {
       if (broken) {
         throw new IOException(target + " is incomplete: an earlier write to it failed");
       }
+      Background.await(syncing);
       out.getFD().sync();
       out.close();
       Files.move(file, target, ATOMIC_MOVE);
