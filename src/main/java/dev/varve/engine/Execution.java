@@ -1,6 +1,6 @@
 package dev.varve.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.Varve;
@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -21,7 +20,7 @@ final class Execution extends InputStream {
   private final Api api;
   private final String id;
   private final InputStream frames;
-  private final byte[] marker;
+  private final String marker;
   private final byte[] window = new byte[64 << 10];
   // window[start, certain) is output; window[certain, end) may be the beginning of the marker.
   private int start;
@@ -30,7 +29,7 @@ final class Execution extends InputStream {
   private boolean complete;
   private boolean ended;
 
-  private Execution(Api api, String id, InputStream frames, byte[] marker) {
+  private Execution(Api api, String id, InputStream frames, String marker) {
     this.api = api;
     this.id = id;
     this.frames = frames;
@@ -49,7 +48,7 @@ final class Execution extends InputStream {
             "Cmd", line, "Env", command.assignments(), "AttachStdout", true, "AttachStderr", true);
     String id = api.post("/containers/" + container + "/exec", request).path("Id").asText();
     InputStream reply = api.open("/exec/" + id + "/start", Map.of("Detach", false, "Tty", false));
-    return new Execution(api, id, new Frames(reply, stderr), marker.getBytes(UTF_8));
+    return new Execution(api, id, new Frames(reply, stderr), marker);
   }
 
   /** How the command ended, once its output has been read to the end. */
@@ -117,19 +116,21 @@ final class Execution extends InputStream {
     }
     end += count;
     certain = findMarker();
-    complete = end - certain >= marker.length;
+    complete = end - certain >= marker.length();
   }
 
+  /** Where the marker is, or where the window ends in a piece of it, or else the window's end. */
   private int findMarker() {
-    byte first = marker[0];
-    for (int at = 0; at < end; at++) {
-      if (window[at] == first) {
-        int length = Math.min(marker.length, end - at);
-        if (Arrays.equals(window, at, at + length, marker, 0, length)) {
-          return at;
-        }
-      }
+    // Every byte of a layer passes here, and String's search is vectorised.
+    String text = new String(window, 0, end, ISO_8859_1);
+    int whole = text.indexOf(marker);
+    if (whole >= 0) {
+      return whole;
     }
-    return end;
+    int piece = Math.max(0, end - marker.length() + 1);
+    while (!marker.startsWith(text.substring(piece))) {
+      piece++;
+    }
+    return piece;
   }
 }
