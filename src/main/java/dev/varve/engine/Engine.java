@@ -50,7 +50,7 @@ public final class Engine {
   }
 
   /**
-   * The id of an image with these layers and no settings. Only layers the engine lacks are read.
+   * The name of an image with these layers and no settings. Only layers the engine lacks are read.
    */
   public String stack(List<EngineLayer> layers) throws IOException {
     return images.stack(layers);

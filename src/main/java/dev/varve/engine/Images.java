@@ -34,6 +34,12 @@ import java.util.concurrent.locks.ReentrantLock;
 /** Puts images into the engine, sending as little as it can. */
 final class Images {
   static final String BUILDERS = "localhost/varve-builder";
+  private static final long WORTH_DROPPING = 64 << 20;
+
+  /** Loads an image whose first {@code held} layers the engine has. */
+  private interface Sender {
+    void send(int held) throws IOException;
+  }
 
   private final Api api;
   private final Owner owner;
@@ -56,12 +62,10 @@ final class Images {
     }
     List<Digest> chains = chains(layers.stream().map(EngineLayer::diffId).toList());
     String name = BUILDERS + ":" + owner.shortStore() + "-" + chains.get(chains.size() - 1).hex();
-    Optional<Digest> id = id(name);
-    if (id.isEmpty() || isSending(chains)) {
-      loadMissing(builder(layers), List.of(name));
-      id = id(name);
+    if (id(name).isEmpty() || isSending(chains)) {
+      inTurn(chains, held -> loadBuilder(builder(layers), name, held));
     }
-    return id.orElseThrow(() -> new IOException("the engine lost the image " + name)).toString();
+    return name;
   }
 
   void load(Image image, List<String> names) throws IOException {
@@ -69,7 +73,7 @@ final class Images {
       // That store runs an image from its snapshots, but saves and pushes it from its blobs.
       send(image, names, 0);
     } else {
-      loadMissing(image, names);
+      inTurn(chains(image.config().diffIds()), held -> sendOrResend(image, names, held));
     }
   }
 
@@ -102,8 +106,7 @@ final class Images {
    * Calls that lack the same layer queue up behind it, and find it there when their turn comes.
    * Others load side by side.
    */
-  private void loadMissing(Image image, List<String> names) throws IOException {
-    List<Digest> chains = chains(image.config().diffIds());
+  private void inTurn(List<Digest> chains, Sender sender) throws IOException {
     Set<Digest> listed = listChains();
     while (true) {
       int held = held(chains, listed);
@@ -116,7 +119,8 @@ final class Images {
       }
       try {
         if (held(chains, listed) == held) {
-          sendOrResend(image, names, held);
+          sender.send(held);
+          loadedChains.addAll(chains);
           return;
         }
       } finally {
@@ -143,6 +147,24 @@ final class Images {
       }
       // The layers were pruned meanwhile, or listed but never unpacked.
       send(image, names, 0);
+    }
+  }
+
+  private void loadBuilder(Image image, String name, int held) throws IOException {
+    if (loadedChains.containsAll(chains(image.config().diffIds())) && id(name).isPresent()) {
+      return;
+    }
+    sendOrResend(image, List.of(name), held);
+    List<Descriptor> layers = image.manifest().layers();
+    long sent = layers.stream().skip(held).mapToLong(Descriptor::size).sum();
+    // The containerd store keeps a layer twice, packed and unpacked. A builder needs only the
+    // latter, so its name moves on to an image of stand-ins.
+    if (sent > WORTH_DROPPING && isContainerdStore()) {
+      Optional<Digest> packed = id(name);
+      send(withStandIns(image, layers.size()), List.of(name), 0);
+      if (packed.isPresent() && !packed.equals(id(name))) {
+        api.delete("/images/" + packed.get());
+      }
     }
   }
 
@@ -188,7 +210,6 @@ final class Images {
             500, "the engine at " + api.endpoint() + " could not load an image: " + text);
       }
     }
-    loadedChains.addAll(chains(image.config().diffIds()));
   }
 
   private Set<Digest> listChains() throws IOException {

@@ -9,12 +9,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.layer.Codec;
 import dev.varve.layer.Entry;
 import dev.varve.layer.TarReader;
+import dev.varve.layer.TarWriter;
 import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.MediaTypes;
 import dev.varve.oci.VerifyingInputStream;
 import dev.varve.testing.TestEngine;
 import dev.varve.testing.TestRegistry;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -102,8 +107,26 @@ class ImagesIT {
     EngineLayer lower = layer("lower", Codec.GZIP, opened);
     TestEngine.docker("rmi", engine.stack(List.of(lower)));
 
-    assertThat(engine.stack(List.of(lower, layer("upper")))).startsWith("sha256:");
+    assertThat(engine.imageId(engine.stack(List.of(lower, layer("upper"))))).isPresent();
     assertThat(opened).hasValue(2);
+  }
+
+  @Test
+  void aBigLayerLeavesOneImageThatRuns() throws IOException {
+    ByteArrayOutputStream tar = new ByteArrayOutputStream();
+    try (TarWriter writer = new TarWriter(tar)) {
+      Fixtures.file("big", UUID.randomUUID().toString().repeat(2_000_000)).into(writer);
+    }
+    Descriptor blob = Descriptor.of(MediaTypes.LAYER, tar.toByteArray());
+    EngineLayer big =
+        new EngineLayer(blob, blob.digest(), any -> new ByteArrayInputStream(tar.toByteArray()));
+
+    String image = engine.stack(List.of(base(), big));
+
+    assertThat(engine.clear(false, true).images()).isOne();
+    try (Container container = engine.start(ContainerSpec.of(image))) {
+      assertThat(sh(container, "stat -c %s /big")).isEqualTo("72000000");
+    }
   }
 
   @Test
