@@ -1,7 +1,6 @@
 package dev.varve.build;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.varve.VarveException;
 import dev.varve.layer.Part;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
@@ -78,17 +77,18 @@ final class BootstrappedBases {
     String reason = "bootstrapping Debian " + base.suite();
     events.accept(new Event.Started(BaseImage.NAME, reason));
     long start = System.nanoTime();
-    Made made;
-    try (StepLog log = new StepLog(BaseImage.NAME, store.log(BaseImage.NAME), List.of(), events)) {
-      try {
-        Bootstrap.Resolved resolved =
-            pinned.isPresent() ? pinned.get() : bootstrap.resolve(base, log);
-        Optional<Made> known = cache.find(key(base, Optional.of(resolved)), Made.class);
-        made = known.isPresent() ? known.get() : install(base, resolved, log);
-      } catch (VarveException e) {
-        throw log.explain(e);
-      }
-    }
+    Made made =
+        StepLog.around(
+            BaseImage.NAME,
+            List.of(),
+            store,
+            events,
+            log -> {
+              Bootstrap.Resolved resolved =
+                  pinned.isPresent() ? pinned.get() : bootstrap.resolve(base, log);
+              Optional<Made> known = cache.find(key(base, Optional.of(resolved)), Made.class);
+              return known.isPresent() ? known.get() : install(base, resolved, log);
+            });
     if (pinned.isEmpty()) {
       cache.save(key(base, pinned), made, made.layer().blobs());
     }

@@ -81,8 +81,7 @@ final class Capture {
               }
             });
     if (list.size() > 0) {
-      bench.put("/varve/changed", list.toByteArray());
-      try (InputStream tar = bench.container().stream(Workbench.job("pack"))) {
+      try (InputStream tar = bench.pack(list.toByteArray())) {
         TarReader.readPlain(tar, sink);
       }
     }

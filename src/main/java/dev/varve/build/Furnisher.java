@@ -72,7 +72,7 @@ final class Furnisher {
         tree = sources.archive(tools.downloads().fetch(pin.url(), pin.sha256()), source.into());
       }
       Entries files = tree;
-      bench.container().upload("/src", sink -> files.into(dating.apply(sink)));
+      bench.container().unpack("/src", sink -> files.into(dating.apply(sink)));
     }
     if (!work.patches().isEmpty()) {
       bench

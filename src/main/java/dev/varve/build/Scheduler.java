@@ -28,7 +28,8 @@ import java.util.function.Consumer;
 final class Scheduler {
   private static final int MOST_STEPS = 64;
 
-  private record Waiting(Task task, String reason) {}
+  /** {@code supplied} is what to do once the step has its inputs. */
+  private record Waiting(Task task, String reason, Runnable supplied) {}
 
   private record Running(Task task, Machine.Jobs jobs) {}
 
@@ -70,11 +71,12 @@ final class Scheduler {
   Map<String, Done> run(List<Node> nodes) throws IOException {
     List<Node> pending = new ArrayList<>(nodes);
     pending.removeIf(node -> done.containsKey(node.name()));
-    try (Background background = new Background("step", MOST_STEPS)) {
+    try (Background downloads = new Background("fetch-ahead", 1);
+        Background background = new Background("step", MOST_STEPS)) {
       CompletionService<Done> completions = background.completions();
       try {
         do {
-          lookUp(pending);
+          lookUp(pending, downloads);
           start(completions);
         } while (awaitOne(completions));
       } catch (IOException | RuntimeException e) {
@@ -85,7 +87,7 @@ final class Scheduler {
     return Map.copyOf(done);
   }
 
-  private void lookUp(List<Node> pending) throws IOException {
+  private void lookUp(List<Node> pending, Background downloads) throws IOException {
     for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
       Node node = each.next();
       if (done.keySet().containsAll(node.needs())) {
@@ -96,10 +98,34 @@ final class Scheduler {
           finish(cached.get());
         } else {
           warnOfSecrets(node, pending);
+          fetchAhead(List.of(node), downloads);
+          List<Node> above = packagesAbove(node, pending);
           waiting.add(
-              new Waiting(task, options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task)));
+              new Waiting(
+                  task,
+                  options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
+                  () -> fetchAhead(above, downloads)));
         }
       }
+    }
+  }
+
+  /** The package layers that a changed package database all but surely rebuilds too. */
+  private static List<Node> packagesAbove(Node missing, List<Node> pending) {
+    return pending.stream()
+        .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
+        .filter(later -> later.sees().contains(missing.name()))
+        .toList();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
+  private void fetchAhead(List<Node> nodes, Background downloads) {
+    for (Node node : nodes) {
+      downloads.start(
+          () -> {
+            steps.fetchAhead(node);
+            return node;
+          });
     }
   }
 
@@ -163,7 +189,7 @@ final class Scheduler {
       }
       events.accept(new Event.Started(task.name(), next.reason()));
       long start = System.nanoTime();
-      Built built = steps.run(task, jobs);
+      Built built = steps.run(task, jobs, next.supplied());
       return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
     }
   }

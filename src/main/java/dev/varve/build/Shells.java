@@ -1,6 +1,5 @@
 package dev.varve.build;
 
-import dev.varve.VarveException;
 import dev.varve.engine.Engine;
 import dev.varve.plan.Machine;
 import dev.varve.recipe.Pin;
@@ -43,20 +42,19 @@ final class Shells {
       }
     }
     String image = workshop.image(task);
-    try (StepLog log =
-        new StepLog(
-            task.name(), services.store().log(task.name()), secrets.values(), services.events())) {
-      try {
-        List<Pin> pins = workshop.pins(task, image, log);
-        try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
-          workshop.deliver(task, pins, bench, log);
-          workshop.install(task, pins, bench, log);
-          return attach(task, "before its script", bench, command);
-        }
-      } catch (VarveException e) {
-        throw log.explain(e);
-      }
-    }
+    return StepLog.around(
+        task.name(),
+        secrets.values(),
+        services.store(),
+        services.events(),
+        log -> {
+          List<Pin> pins = workshop.pins(task, image, log);
+          try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
+            workshop.deliver(task, pins, bench, log);
+            workshop.install(task, pins, bench, log);
+            return attach(task, "before its script", bench, command);
+          }
+        });
   }
 
   private int attach(Task task, String when, Workbench bench, List<String> command)

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Ascii;
 import dev.varve.InputException;
 import dev.varve.VarveException;
+import dev.varve.store.Store;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -30,6 +31,11 @@ final class StepLog extends OutputStream {
   private static final int LONGEST_SHOWN = 400;
   private static final String WARNING = "varve: warning: ";
 
+  /** Work that writes to a log. */
+  interface Logged<T> {
+    T run(StepLog log) throws IOException;
+  }
+
   private final String layer;
   private final Path path;
   private final OutputStream file;
@@ -39,7 +45,7 @@ final class StepLog extends OutputStream {
   private final Deque<String> tail = new ArrayDeque<>();
   private final Set<String> warnings = new LinkedHashSet<>();
 
-  StepLog(String layer, Path path, Collection<byte[]> secrets, Consumer<Event> events)
+  private StepLog(String layer, Path path, Collection<byte[]> secrets, Consumer<Event> events)
       throws IOException {
     this.layer = layer;
     this.path = path;
@@ -52,6 +58,19 @@ final class StepLog extends OutputStream {
             .sorted(Comparator.comparingInt(String::length).reversed())
             .toList();
     this.file = Files.newOutputStream(path);
+  }
+
+  /** Does some work with a new log, and explains its failure from that. */
+  static <T> T around(
+      String layer, Collection<byte[]> secrets, Store store, Consumer<Event> events, Logged<T> work)
+      throws IOException {
+    try (StepLog log = new StepLog(layer, store.log(layer), secrets, events)) {
+      try {
+        return work.run(log);
+      } catch (VarveException e) {
+        throw log.explain(e);
+      }
+    }
   }
 
   @Override
@@ -104,7 +123,7 @@ final class StepLog extends OutputStream {
   }
 
   /** A failure with the layer's name, the end of its output, and where the rest is. */
-  synchronized VarveException explain(VarveException failure) throws IOException {
+  private synchronized VarveException explain(VarveException failure) throws IOException {
     endLine();
     String message = layer + " failed: " + failure.getMessage();
     if (failure instanceof CheckException || tail.isEmpty()) {

@@ -56,47 +56,58 @@ final class StepRunner {
     return Machines.of(Optional.of(services.engines().get()), options.jobs());
   }
 
-  Built run(Task task, Machine.Jobs jobs) throws IOException {
+  /** {@code supplied} is run once the step has all its inputs. */
+  Built run(Task task, Machine.Jobs jobs, Runnable supplied) throws IOException {
     Secrets secrets = new Secrets(task.node(), options.secrets());
     String image = workshop.image(task);
-    try (StepLog log =
-            new StepLog(task.name(), store.log(task.name()), secrets.values(), services.events());
-        Closeable unused = mounts.lock(task.node())) {
+    try (Closeable unused = mounts.lock(task.node())) {
+      return StepLog.around(
+          task.name(),
+          secrets.values(),
+          store,
+          services.events(),
+          log -> run(task, image, jobs, secrets, supplied, log));
+    }
+  }
+
+  private Built run(
+      Task task, String image, Machine.Jobs jobs, Secrets secrets, Runnable supplied, StepLog log)
+      throws IOException {
+    List<Pin> pins = workshop.pins(task, image, log);
+    try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
       try {
-        List<Pin> pins = workshop.pins(task, image, log);
-        try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
-          try {
-            Built built = make(task, pins, jobs, secrets, bench, log);
-            services.engines().get().snapshots().forget(project.fullName(task.node()));
-            return built;
-          } catch (VarveException e) {
-            throw diagnose(task, jobs, bench, e);
-          }
-        }
+        workshop.deliver(task, pins, bench, log);
+        supplied.run();
+        Built built = make(task, pins, jobs, secrets, bench, log);
+        services.engines().get().snapshots().forget(project.fullName(task.node()));
+        bench.container().dismiss();
+        return built;
       } catch (VarveException e) {
-        throw log.explain(e);
+        throw diagnose(task, jobs, bench, e);
       }
     }
+  }
+
+  /** Downloads what the lock pins for a layer that is yet to run. */
+  void fetchAhead(Node node) throws IOException {
+    workshop.fetchAhead(node);
   }
 
   /** Resolves a layer's names afresh, without making it. */
   List<Pin> resolve(Task task) throws IOException {
     String image = workshop.image(task);
-    try (StepLog log =
-        new StepLog(task.name(), store.log(task.name()), List.of(), services.events())) {
-      try {
-        return workshop.resolve(task, image, log);
-      } catch (VarveException e) {
-        throw log.explain(e);
-      }
-    }
+    return StepLog.around(
+        task.name(),
+        List.of(),
+        store,
+        services.events(),
+        log -> workshop.resolve(task, image, log));
   }
 
   private Built make(
       Task task, List<Pin> pins, Machine.Jobs jobs, Secrets secrets, Workbench bench, StepLog log)
       throws IOException {
     Node node = task.node();
-    workshop.deliver(task, pins, bench, log);
     Capture capture =
         new Capture(
             bench,

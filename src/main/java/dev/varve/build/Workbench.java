@@ -19,6 +19,7 @@ import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A builder container, and the jobs of {@code container.sh} in it. */
@@ -32,12 +33,21 @@ final class Workbench implements Closeable {
   private static final int NOT_FOUND = 127;
 
   private final Container container;
+  private final Optional<Fifo> fifo;
   private final Map<String, String> environment;
 
   /** Takes over {@code container}, and closes it if it cannot be prepared. */
   Workbench(Container container, Script script, Map<String, String> environment)
       throws IOException {
+    this(container, Optional.empty(), script, environment);
+  }
+
+  /** For a container in which {@code fifo} is mounted. */
+  Workbench(
+      Container container, Optional<Fifo> fifo, Script script, Map<String, String> environment)
+      throws IOException {
     this.container = container;
+    this.fifo = fifo;
     this.environment = new HashMap<>(environment);
     try {
       container.upload(
@@ -91,6 +101,12 @@ final class Workbench implements Closeable {
     return Command.of(
         Stream.concat(Stream.of("/bin/bash", HELPER, name), arguments.stream())
             .toArray(String[]::new));
+  }
+
+  /** A tar of the files that {@code list} names, each ended by a NUL, in that order. */
+  InputStream pack(byte[] list) throws IOException {
+    put("/varve/changed", list);
+    return fifo.isPresent() ? fifo.get().stream(container, "pack") : container.stream(job("pack"));
   }
 
   /** Runs a job for its exit code. */

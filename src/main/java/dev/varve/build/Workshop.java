@@ -1,10 +1,13 @@
 package dev.varve.build;
 
 import dev.varve.engine.ContainerSpec;
+import dev.varve.engine.Engine;
+import dev.varve.engine.EngineException;
 import dev.varve.layer.EntrySink;
 import dev.varve.packages.NetworkAccess;
 import dev.varve.packages.PackageManager;
 import dev.varve.plan.Machine;
+import dev.varve.plan.Node;
 import dev.varve.plan.Script;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
@@ -14,6 +17,7 @@ import java.io.OutputStream;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** Opens containers for one image's layers, furnished and ready to run their steps. */
@@ -26,6 +30,7 @@ final class Workshop {
   private final Supplies supplies;
   private final CacheMounts mounts;
   private final Furnisher furnisher;
+  private volatile boolean mountsPipes = true;
 
   Workshop(
       Services services,
@@ -80,7 +85,9 @@ final class Workshop {
       if (task.node().work().pip().isPresent()) {
         relink(task, bench);
       }
-      return furnisher.resolve(task, bench, log);
+      List<Pin> pins = furnisher.resolve(task, bench, log);
+      bench.container().dismiss();
+      return pins;
     }
   }
 
@@ -100,7 +107,7 @@ final class Workshop {
             sandbox.devices(),
             secrets.mounts(),
             Map.of());
-    Workbench bench = start(task, spec);
+    Workbench bench = startWithPipe(task, spec);
     try {
       String compile = Integer.toString(jobs.compile());
       bench.addEnvironment(
@@ -123,6 +130,18 @@ final class Workshop {
       bench.close();
       throw e;
     }
+  }
+
+  /** Signing keys, and files that lie in the container, are left to {@link #deliver}. */
+  void fetchAhead(Node node) throws IOException {
+    List<Pin> pins = project.pinning().pins(node).orElse(List.of());
+    supplies.recover(pins, List.of());
+    services
+        .downloads()
+        .fetchAll(
+            pins.stream()
+                .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))
+                .toList());
   }
 
   /** Brings in all that is not to be part of the layer. */
@@ -153,6 +172,25 @@ final class Workshop {
   private Workbench start(Task task, ContainerSpec spec) throws IOException {
     return new Workbench(
         services.engines().get().start(spec), Script.of(task.node().layer()), task.environment());
+  }
+
+  private Workbench startWithPipe(Task task, ContainerSpec spec) throws IOException {
+    Engine engine = services.engines().get();
+    Optional<Fifo> fifo =
+        engine.isLocal() && mountsPipes ? Fifo.in(services.store().scratch()) : Optional.empty();
+    if (fifo.isPresent()) {
+      try {
+        return new Workbench(
+            engine.start(spec.withBinds(Map.of(fifo.get().path().toString(), Fifo.IN_CONTAINER))),
+            fifo,
+            Script.of(task.node().layer()),
+            task.environment());
+      } catch (EngineException e) {
+        // The engine does not see the store, as when Varve itself runs in a container.
+        mountsPipes = false;
+      }
+    }
+    return start(task, spec);
   }
 
   private static void relink(Task task, Workbench bench) throws IOException {

@@ -20,12 +20,13 @@ import java.util.Map;
 public final class Container implements Closeable {
   private final Api api;
   private final String id;
-  private final Closeable removal;
+  private final Containers maker;
+  private volatile boolean dismissed;
 
-  Container(Api api, String id, Closeable removal) {
+  Container(Api api, String id, Containers maker) {
     this.api = api;
     this.id = id;
-    this.removal = removal;
+    this.maker = maker;
   }
 
   public String id() {
@@ -109,12 +110,24 @@ public final class Container implements Closeable {
     };
   }
 
-  @Override
-  public void close() throws IOException {
-    removal.close();
+  /**
+   * Closes an idle container without waiting. That takes an engine seconds for each gigabyte
+   * written, since unmounting an overlay flushes it.
+   */
+  public void dismiss() {
+    dismissed = true;
+    maker.removeSoon(id);
   }
 
-  private void unpack(String folder, Entries entries) throws IOException {
+  @Override
+  public void close() throws IOException {
+    if (!dismissed) {
+      maker.removeNow(id);
+    }
+  }
+
+  /** As {@link #upload}, and one command quicker, for a folder that is known to be there. */
+  public void unpack(String folder, Entries entries) throws IOException {
     // Podman gives everything to the container's user unless copyUIDGID is off.
     api.upload(
         Method.PUT,

@@ -8,7 +8,7 @@ import java.util.Map;
  *
  * @param caches the folder of each named cache, which outlives the container
  * @param devices host devices, or folders of them, such as {@code /dev/dri}
- * @param binds the folder in the container for each folder of the engine's host
+ * @param binds the path in the container for each path of the engine's host
  */
 public record ContainerSpec(
     String image,
@@ -28,6 +28,10 @@ public record ContainerSpec(
   /** With no network and no mount. */
   public static ContainerSpec of(String image) {
     return new ContainerSpec(image, false, Map.of(), List.of(), List.of(), Map.of());
+  }
+
+  public ContainerSpec withBinds(Map<String, String> given) {
+    return new ContainerSpec(image, network, caches, devices, tmpfs, given);
   }
 
   public ContainerSpec withNetwork() {

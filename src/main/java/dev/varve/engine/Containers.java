@@ -3,6 +3,7 @@ package dev.varve.engine;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
@@ -32,6 +33,7 @@ final class Containers implements Closeable {
   private final Owner owner;
   // Creations and removals share this lock; close() takes it alone, and so waits for them.
   private final ReadWriteLock lock = new ReentrantReadWriteLock();
+  private final Background removals = new Background("removal", 2);
   private volatile boolean closed;
 
   Containers(Api api, Owner owner) {
@@ -41,7 +43,7 @@ final class Containers implements Closeable {
 
   Container start(ContainerSpec spec) throws IOException {
     String id = create(describe(spec));
-    Container container = new Container(api, id, () -> whileOpen(() -> remove(id)));
+    Container container = new Container(api, id, this);
     try {
       api.post("/containers/" + id + "/start");
       return container;
@@ -49,6 +51,22 @@ final class Containers implements Closeable {
       try (container) {
         throw e;
       }
+    }
+  }
+
+  void removeNow(String id) throws IOException {
+    whileOpen(() -> remove(id));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // After a failure, close() tries again and reports.
+  void removeSoon(String id) {
+    lock.readLock().lock();
+    try {
+      if (!closed) {
+        removals.start(() -> whileOpen(() -> remove(id)));
+      }
+    } finally {
+      lock.readLock().unlock();
     }
   }
 
@@ -67,6 +85,7 @@ final class Containers implements Closeable {
       sweep(session -> session.equals(owner.session()) || isDead(session), false);
     } finally {
       lock.writeLock().unlock();
+      removals.close();
     }
   }
 

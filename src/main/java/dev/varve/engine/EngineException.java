@@ -3,7 +3,7 @@ package dev.varve.engine;
 import java.io.IOException;
 
 /** The engine answered, and refused. */
-final class EngineException extends IOException {
+public final class EngineException extends IOException {
   private static final long serialVersionUID = 1L;
 
   private final int status;

@@ -18,6 +18,19 @@ scan() {
   exec find / -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %P\0'
 }
 
+# JOB...: prints "p" and runs the job into /varve/pipe if a line waits there, which shows that the pipe
+# leads to Varve. Otherwise the job's output follows an "s".
+piped() {
+  if [[ -p /varve/pipe ]] && { exec 3<>/varve/pipe; } 2>/dev/null && read -r -t 0 -u 3; then
+    read -r -u 3
+    printf p
+    "$@" >&3
+  else
+    printf s
+    "$@"
+  fi
+}
+
 # A tar of the files in /varve/changed, in that order.
 pack() {
   exec tar --create --file=- --directory=/ --format=posix --blocking-factor=512 --numeric-owner \

@@ -2,8 +2,12 @@ package dev.varve.build;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.recipe.LockFile;
+import dev.varve.recipe.Pin;
 import dev.varve.testing.EnterpriseBase;
 import dev.varve.testing.FaultyRegistry;
+import dev.varve.testing.FaultyServer;
+import dev.varve.testing.FaultyServer.Response;
 import dev.varve.testing.Sandbox;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
@@ -12,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -135,6 +140,37 @@ class LockIT {
 
     assertThat(second.run(elsewhere).digest())
         .isEqualTo(first.built().manifest().digest().toString());
+  }
+
+  @Test
+  void pinnedPackagesAreFetchedWhileTheLayerBelowRuns() throws IOException {
+    vendor.deb("apt", "stable", "vendor", TOOL, LIBRARY);
+    AtomicReference<Path> awaited = new AtomicReference<>(folder);
+    try (FaultyServer gate =
+        new FaultyServer(request -> Response.of(Files.exists(awaited.get()) ? 200 : 404))) {
+      Sandbox first = Sandbox.in(folder.resolve("first"));
+      Path file =
+          first.image(
+              layers("url: " + REAL + "apt, suite: stable")
+                      .replace("default: tool", "default: library")
+                  + """
+                      network: true
+                      run: |
+                        until python3 -c 'import urllib.request as r; r.urlopen("%s")'; do
+                          ((SECONDS < 120)) && sleep 0.2 || exit 1
+                        done
+                    - {name: upper, packages: [tool]}
+                  """
+                      .formatted(gate.url("/")));
+      first.varve("lock", file, mirror).succeeded();
+      Pin tool =
+          LockFile.read(first.path("image.lock")).orElseThrow().layers().get("upper").pins().get(0);
+
+      Sandbox second = copy(first, "second");
+      awaited.set(second.path("store/blobs/sha256/" + tool.sha256().hex()));
+
+      assertThat(second.build(mirror).built()).containsExactly("tool", "upper");
+    }
   }
 
   @Test

@@ -52,6 +52,16 @@ class ContainerIT {
   }
 
   @Test
+  void aDismissedContainerIsGoneWhenItsSessionEnds() throws IOException {
+    Container container;
+    try (Engines session = TestEngine.engines()) {
+      container = session.get().start(ContainerSpec.of(TestBase.image()));
+      container.dismiss();
+    }
+    assertThat(Fixtures.exists(container)).isFalse();
+  }
+
+  @Test
   void runsACommandWithItsEnvironmentFolderAndBothStreams() throws IOException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
