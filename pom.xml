@@ -209,12 +209,17 @@
         <version>3.14.1</version>
         <configuration>
           <proc>none</proc>
+          <compilerArgs>
+            <!-- Each way of joining strings would otherwise be linked on first use, at start-up. -->
+            <arg>-XDstringConcat=inline</arg>
+          </compilerArgs>
         </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <forkCount>2</forkCount>
           <!-- Testcontainers would pull images for these, and the tests reach no public registry. -->
           <environmentVariables>
             <TESTCONTAINERS_CHECKS_DISABLE>true</TESTCONTAINERS_CHECKS_DISABLE>

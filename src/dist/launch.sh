@@ -14,39 +14,46 @@ require_java() {
   exit 1
 }
 
-# JAR ARCHIVE: has Java save the classes of a small build, which shortens every later start. That is
-# a run apart, since Java fails a process whose archive it cannot write. If this one fails, the
-# archive is left empty, so that it is not tried again.
-train() (
-  mkdir -p "${2%/*}" && work=$(mktemp -d "$2.XXXXXX") || exit
-  trap 'rm -rf "$work"' EXIT
-  rm -f "${2%-*}"-*.jsa
-  : >"$2"
-  cd "$work" || exit
-  printf 'base: {rootfs: base.tar}\nlayers: []\n' >image.yaml
-  tar -cf base.tar image.yaml &&
-    "$java" -XX:+UseSerialGC -Xmx320m -XX:ArchiveClassesAtExit=classes.jsa -jar "$1" \
-      build image.yaml --offline --store store --output layout --json &&
-    mv -f classes.jsa "$2"
+# A class archive shortens Java's start, and takes seconds to make. So a first build only lists the
+# classes that it loads, and the next one archives them: a runner that builds once never waits.
+#
+# JAR STEM: makes STEM.jsa from a list whose build came to its end. If that fails, the archive is
+# left empty, so that it is not tried again.
+archive_classes() (
+  list=$(grep -ls '^dev/varve/cli/BuildReport' "$2".*.classes | head -n 1)
+  [[ $list ]] || exit
+  trap 'rm -f "$2.$$"' EXIT
+  "$java" -Xshare:dump -XX:+UseSerialGC -Xmx320m "-XX:SharedClassListFile=$list" \
+    "-XX:SharedArchiveFile=$2.$$" -cp "$1" || : >"$2.$$"
+  rm -f "${2%-*}"-*.jsa "${2%-*}"-*.classes
+  mv -f "$2.$$" "$2.jsa"
 ) </dev/null >/dev/null 2>&1
 
 # JAR CACHE ARGUMENT...: becomes Varve. CACHE is the folder for class archives.
 launch() {
-  local jar=$1 cache=$2 program place state archive given=() options=(-XX:-UsePerfData)
+  local jar=$1 cache=$2 program place state stem given=() options=(-XX:-UsePerfData)
   shift 2
   program=$(command -v -- "$java") || require_java
   place=$(cksum <<<"$jar $program")
   # shellcheck disable=SC2012 # unlike stat, ls has the same options everywhere
   state=$(LC_ALL=C TZ=UTC ls -Llin -- "$jar" "$program" 2>&1 | cksum) || true
-  archive=$cache/${place%% *}-${state%% *}.jsa
+  stem=$cache/${place%% *}-${state%% *}
   # An archive vouches for the Java that it was made for.
-  if [[ ! -e $archive ]]; then
+  if [[ ! -e $stem.jsa ]]; then
     require_java
-    if [[ ${1:-} == build ]]; then train "$jar" "$archive" || true; fi
+    if [[ ${1:-} == build ]] && mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]]; then
+      archive_classes "$jar" "$stem" || options+=("-XX:DumpLoadedClassList=$stem.$$.classes")
+    fi
   fi
   # Java would write its warnings, such as that of an archive it cannot use, among Varve's results.
   options+=(-Xlog:disable -XX:+DisplayVMOutputToStderr)
-  [[ ! -s $archive ]] || options+=(-Xshare:auto "-XX:SharedArchiveFile=$archive")
+  [[ ! -s $stem.jsa ]] || options+=(-Xshare:auto "-XX:SharedArchiveFile=$stem.jsa")
+
+  # Only hashing is worth the optimising compiler at once. The rest must run a hundred times longer
+  # than usual first, which saves a quarter of a short build's processor time.
+  options+=(-XX:Tier4InvocationThreshold=500000 -XX:Tier4MinInvocationThreshold=60000
+    -XX:Tier4CompileThreshold=1500000 -XX:Tier4BackEdgeThreshold=4000000 -XX:CompileCommand=quiet
+    '-XX:CompileCommand=CompileThresholdScaling,sun.security.provider.*::*,0.01')
 
   # Varve streams its data, and the memory is better left to the compilers beside it.
   local chosen="${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}"

@@ -2,9 +2,13 @@ package dev.varve.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.Background;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.VarveException;
+import dev.varve.layer.Codec;
+import dev.varve.net.Network;
+import dev.varve.oci.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -50,7 +54,21 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    System.exit(run(Host.actual(), arguments));
+    // Picocli would look for Groovy, and load converters for types that no option has.
+    System.setProperty("picocli.disable.closures", "true");
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    if (arguments.length > 0 && arguments[0].equals("build")) {
+      loadAhead();
+    }
+    int status = run(Host.actual(), arguments);
+    Network.shutDown();
+    System.exit(status);
+  }
+
+  /** Sets up the JSON mapper and the native compressor while the arguments are being parsed. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure comes again where they are used.
+  private static void loadAhead() {
+    Background.once("load-ahead", () -> Json.bytes(List.of(Codec.GZIP.identity())));
   }
 
   /** Runs a command line, and returns its exit code. */

@@ -103,6 +103,16 @@ public final class Network {
     return http;
   }
 
+  /**
+   * Ends every client of this process. Java's exit otherwise waits 0.3 s for their threads, which
+   * sit in native code, and before Java 21 a client cannot be closed.
+   */
+  public static void shutDown() {
+    Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().matches("HttpClient-\\d+-SelectorManager"))
+        .forEach(Thread::interrupt);
+  }
+
   /** Fails under {@code --offline}; {@code what} names the thing or the act that needs the net. */
   public void requireOnline(String what) {
     if (offline) {

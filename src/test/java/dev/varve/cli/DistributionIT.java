@@ -46,12 +46,13 @@ class DistributionIT {
   @Test
   void keepsAClassArchiveAndDoesWithoutADamagedOne() throws IOException {
     String digest = box.run(varve, "build", "image.yaml", "--output", "out", "--json").digest();
+    box.run(varve, "build", "image.yaml", "--output", "out").succeeded();
     List<Path> archives;
     try (Stream<Path> files = Files.list(box.path("cache/varve-jvm"))) {
       archives = files.toList();
     }
     assertThat(archives).hasSize(1);
-    assertThat(archives.get(0)).isNotEmptyFile();
+    assertThat(archives.get(0)).hasExtension("jsa").isNotEmptyFile();
 
     Files.delete(archives.get(0));
     Files.writeString(archives.get(0), "damaged");
