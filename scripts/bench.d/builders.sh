@@ -1,0 +1,52 @@
+# shellcheck shell=bash disable=SC2154,SC2034 # scripts/bench sets checkout and work; cases.sh runs command
+# How each builder is asked to build and push.
+#
+# Every with_* takes IMAGE TARGETS [MODE], and sets the array command.
+
+with_varve() {
+  command=("$checkout/varve" build "$work/context/$1.yaml" --base "$registry/base" --locked
+    --targets "$2" --push "$registry/varve:$1")
+  case ${3:-} in
+    save-cache) command+=(--cache "$registry/varve-cache" --cache-mounts) ;;
+    use-cache) command+=(--cache "$registry/varve-cache" --cache-mounts --cache-read-only) ;;
+  esac
+}
+
+# Docker 28 unpacks every image that it stores, whatever "unpack" says. Only the mode "default" lets it.
+with_buildkit() {
+  local output=type=image,push=true,store=false
+  command=("$buildx" build "$work/context" --target "$1" --tag "$registry/buildkit:$1"
+    --network host --provenance=false --progress plain --build-arg "BASE=$registry/base"
+    --build-arg "TARGETS=$2" --build-arg "ALLOW_EXPIRED=${VARVE_ALLOW_EXPIRED:-false}")
+  case ${3:-} in
+    default) output=type=image,push=true ;;
+    timestamps)
+      output+=,rewrite-timestamp=true
+      command+=(--build-arg SOURCE_DATE_EPOCH=946684800)
+      ;;
+    save-cache) command+=(--cache-to "type=registry,ref=$registry/buildkit-cache,mode=max") ;;
+    use-cache) command+=(--cache-from "type=registry,ref=$registry/buildkit-cache") ;;
+  esac
+  command+=(--output "$output")
+}
+
+# Buildah keeps cache mounts below TMPDIR, and before 1.41 it does not know COPY --link.
+with_buildah() {
+  mkdir -p "$work/buildah/tmp"
+  sed 's/^COPY --link/COPY/' "$work/context/Dockerfile" >"$work/Containerfile"
+  command=(env "TMPDIR=$work/buildah/tmp" buildah --storage-driver overlay
+    --root "$work/buildah/root" --runroot "$work/buildah/run"
+    build --layers --jobs 0 --isolation chroot --ulimit "nofile=$(ulimit -Hn)" --ulimit nproc=32768
+    --tls-verify=false --file "$work/Containerfile"
+    --target "$1" --tag "docker://$registry/buildah:$1" --disable-compression=false
+    --build-arg "BASE=$registry/base" --build-arg "TARGETS=$2"
+    --build-arg "ALLOW_EXPIRED=${VARVE_ALLOW_EXPIRED:-false}" "$work/context")
+}
+
+find_buildx() {
+  local candidate
+  for candidate in docker-buildx /usr/{libexec,lib}/docker/cli-plugins/docker-buildx; do
+    buildx=$(command -v "$candidate") && return
+  done
+  die "docker-buildx is missing; install Docker's, Debian's or conda-forge's docker-buildx"
+}

@@ -1,0 +1,66 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets logs; measure.sh sets engine_version
+# Turns the measurements into Markdown tables. A row is left out unless both of its sides were measured.
+
+# CASE/TOOL: its measurements, from the lowest to the highest.
+values() {
+  awk -F '\t' -v wanted="$1" '$1 "/" $2 == wanted { print $3 }' "$logs"/*.tsv | sort -n | xargs
+}
+
+# TITLE UNIT CASE/TOOL CASE/TOOL [GOAL]: both medians with their ranges, and the ratio.
+row() {
+  awk -v title="$1" -v unit="$2" -v first="$(values "$3")" -v second="$(values "$4")" -v goal="${5:-}" '
+    function median(list, all, n) {
+      n = split(list, all)
+      return (all[int((n + 1) / 2)] + all[int(n / 2) + 1]) / 2
+    }
+    function number(value) { return sprintf(value < 100 ? "%.3g" : "%.0f", value) }
+    function cell(list, all, n) {
+      n = split(list, all)
+      return number(median(list)) " " unit \
+        (number(all[1]) == number(all[n]) ? "" : " (" number(all[1]) "-" number(all[n]) ")")
+    }
+    BEGIN {
+      if (first == "" || second == "") exit
+      ratio = sprintf("%.2f", median(first) / median(second))
+      printf "| %s | %s | %s | %s | %s%s |\n", title, cell(first), cell(second), ratio, goal,
+        (goal != "" && ratio + 0 > goal + 0 ? ", missed" : "")
+    }'
+}
+
+# FIRST SECOND: heads the rows that it reads, if there are any.
+table() {
+  local rows
+  rows=$(cat)
+  [[ -z $rows ]] || printf '\n| Case | %s | %s | Ratio | Goal |\n|---|---|---|---|---|\n%s\n' "$1" "$2" "$rows"
+}
+
+report() {
+  echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), $engine_version"
+  {
+    row 'Cold build and push' s cold/varve cold/buildkit 0.7
+    row 'The same, BuildKit rewriting timestamps' s cold/varve timestamps/buildkit 0.5
+    row 'Edit one file of 20, build, push' s edit/varve edit/buildkit 1.2
+    row 'Fresh runner, warm registry cache, that edit' s fresh/varve fresh/buildkit 0.8
+    row 'Switch GPU target, with rocBLAS' s switch/varve switch/buildkit 0.25
+    row 'Nothing changed' s unchanged/varve unchanged/buildkit 2
+    row 'Peak disk during the cold build' MB cold-disk/varve cold-disk/buildkit 0.7
+    row 'Compressed size' MB cold-size/varve cold-size/buildkit 1.05
+    row 'Cold build and push, BuildKit not unpacking' s cold/varve packed/buildkit
+    row 'Peak disk, BuildKit not unpacking' MB cold-disk/varve packed-disk/buildkit
+  } | table Varve BuildKit
+  {
+    row 'Cold build and push' s cold/varve cold/buildah
+    row 'Edit one file of 20, build, push' s edit/varve edit/buildah
+    row 'Nothing changed' s unchanged/varve unchanged/buildah
+    row 'Peak disk during the cold build' MB cold-disk/varve cold-disk/buildah
+    row 'Compressed size' MB cold-size/varve cold-size/buildah
+  } | table Varve Buildah
+  {
+    row '2 GB against 200 MB' s bytes-10/varve bytes-1/varve 10
+    row '200,000 files against 20,000' s files-10/varve files-1/varve 10
+    row 'One file on 20 GB against 2 GB' s base-20/varve base-2/varve 2
+  } | table Large Small
+  awk -F '\t' '$1 ~ /-memory$/ && $2 == "varve" && $3 > most { most = $3; where = $1 }
+    END { if (most) printf "\nMost memory held by Varve: %s MB, in %s (goal: 512)\n", most, where }' \
+    "$logs"/*.tsv
+}

@@ -1,0 +1,3 @@
+extends: stack.yaml
+layers:
+  - {name: blas, needs: [], packages: [librocblas0]}
