@@ -30,10 +30,12 @@ with_buildkit() {
   command+=(--output "$output")
 }
 
-# Buildah keeps cache mounts below TMPDIR, and before 1.41 it does not know COPY --link.
+# Buildah keeps cache mounts below TMPDIR. It does not notice an edit in a mounted folder, so the
+# project is copied in, and older versions do not know COPY --link.
 with_buildah() {
   mkdir -p "$work/buildah/tmp"
-  sed 's/^COPY --link/COPY/' "$work/context/Dockerfile" >"$work/Containerfile"
+  sed -e 's/^COPY --link/COPY/' -e 's|^RUN --mount=source=app,target=/src|COPY app /src\nRUN|' \
+    "$work/context/Dockerfile" >"$work/Containerfile"
   command=(env "TMPDIR=$work/buildah/tmp" buildah --storage-driver overlay
     --root "$work/buildah/root" --runroot "$work/buildah/run"
     build --layers --jobs 0 --isolation chroot --ulimit "nofile=$(ulimit -Hn)" --ulimit nproc=32768

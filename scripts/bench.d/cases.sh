@@ -24,10 +24,10 @@ edit_project() {
 }
 
 # A lock belongs to a project as its Dockerfile does, so writing it is not timed. That takes most of
-# a build, so one is kept for the day. It names the base by an address that changes every time.
+# a build, so one is kept for the day and the base. It names the base by an address that changes every time.
 lock_project() {
   local kept image
-  kept=$logs/$(date +%F).lock
+  kept=$logs/$(date +%F)-$(cksum <"$shared/base/index.json" | cut -d ' ' -f 1).lock
   if [[ ! -f $kept ]]; then
     fresh_runner
     quietly lock varve "$checkout/varve" lock "$work/context/blas.yaml" --base "$registry/base"
@@ -43,8 +43,18 @@ cold() {
   fresh_runner
   "with_$2" stack "$three_targets" "${3:-}"
   timed_with_disk "$1" "$2" "${command[@]}"
-  record "$1-size" "$2" "$(skopeo inspect --raw --tls-verify=false "docker://$registry/$2:stack" |
-    jq '[.layers[].size] | add / 1000000 | round')"
+  record "$1-size" "$2" "$(pushed "$2" | jq '[.layers[].size] | add / 1000000 | round')"
+}
+
+pushed() { skopeo inspect --raw --tls-verify=false "docker://$registry/$1:stack"; }
+
+# CASE TOOL: times an edit. A builder that missed it would look very fast.
+timed_edit() {
+  local before
+  before=$(pushed "$2" | jq '.layers')
+  edit_project
+  timed "$1" "$2" "${command[@]}"
+  [[ $(pushed "$2" | jq '.layers') != "$before" ]] || die "$2 pushed the same layers after an edit"
 }
 
 unchanged_and_edited() {
@@ -53,10 +63,7 @@ unchanged_and_edited() {
   grow_to_twenty_files
   quietly twenty-files "$1" "${command[@]}"
   for _ in 1 2 3 4 5; do timed unchanged "$1" "${command[@]}"; done
-  for _ in 1 2 3; do
-    edit_project
-    timed edit "$1" "${command[@]}"
-  done
+  for _ in 1 2 3; do timed_edit edit "$1"; done
 }
 
 switched_and_fresh() {
@@ -70,9 +77,8 @@ switched_and_fresh() {
   timed switch "$1" "${command[@]}"
 
   fresh_runner
-  edit_project
   "with_$1" stack "$three_targets" use-cache
-  timed fresh "$1" "${command[@]}"
+  timed_edit fresh "$1"
 }
 
 bench_varve() {
