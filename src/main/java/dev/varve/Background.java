@@ -30,7 +30,8 @@ public final class Background implements AutoCloseable {
     threads = Executors.newFixedThreadPool(limit, task -> daemon(name, task));
   }
 
-  private static Thread daemon(String name, Runnable task) {
+  /** A thread, not yet started, that does not keep Java from exiting. */
+  public static Thread daemon(String name, Runnable task) {
     Thread thread = new Thread(task, name);
     thread.setDaemon(true);
     return thread;

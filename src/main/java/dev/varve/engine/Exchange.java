@@ -7,6 +7,7 @@ import com.github.dockerjava.transport.DockerHttpClient;
 import com.github.dockerjava.transport.DockerHttpClient.Request;
 import com.github.dockerjava.transport.DockerHttpClient.Response;
 import com.google.common.base.Throwables;
+import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
@@ -43,8 +44,7 @@ final class Exchange extends FilterInputStream {
     super(new Pipe());
     replyBody = (Pipe) in;
     Request built = (streamsBody ? request.body(requestBody) : request).build();
-    thread = new Thread(() -> run(http, built, what), "engine-request");
-    thread.setDaemon(true);
+    thread = Background.daemon("engine-request", () -> run(http, built, what));
   }
 
   static InterruptedIOException interrupted() {

@@ -19,9 +19,7 @@ final class Uninterrupted {
 
   static <T> T run(Task<T> task) throws IOException {
     FutureTask<T> future = new FutureTask<>(task::run);
-    Thread thread = new Thread(future, "engine-uninterrupted");
-    thread.setDaemon(true);
-    thread.start();
+    Background.daemon("engine-uninterrupted", future).start();
     try {
       return requireNonNull(Uninterruptibles.getUninterruptibly(future));
     } catch (ExecutionException e) {

@@ -38,17 +38,12 @@ public final class Pusher implements Closeable {
   private final Listener listener;
   private final Map<Digest, List<Job>> jobs = new HashMap<>();
   private final ExecutorService threads =
-      Executors.newFixedThreadPool(PARALLEL_TRANSFERS, Pusher::daemon);
+      Executors.newFixedThreadPool(
+          PARALLEL_TRANSFERS, work -> Background.daemon("varve-push", work));
 
   public Pusher(Registries registries, Listener listener) {
     this.registries = registries;
     this.listener = listener;
-  }
-
-  private static Thread daemon(Runnable work) {
-    Thread thread = new Thread(work, "varve-push");
-    thread.setDaemon(true);
-    return thread;
   }
 
   /** Begins a blob in the background. A failure is reported by the push that needs the blob. */
