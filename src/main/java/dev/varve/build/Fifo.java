@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.varve.Background;
+import dev.varve.BulkInputStream;
 import dev.varve.engine.Container;
 import java.io.IOException;
 import java.io.InputStream;
@@ -72,7 +73,7 @@ final class Fifo {
   }
 
   /** A pipe's bytes, which cannot reach their end unless the job succeeded. */
-  private static final class Piped extends InputStream {
+  private static final class Piped extends BulkInputStream {
     private final FileChannel pipe;
     private final InputStream output;
     private final Future<?> job;
@@ -85,13 +86,7 @@ final class Fifo {
     }
 
     @Override
-    public int read() throws IOException {
-      byte[] one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-    }
-
-    @Override
-    public int read(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       int count = pipe.read(ByteBuffer.wrap(buffer, offset, length));
       if (count < 0) {
         Background.await(job);

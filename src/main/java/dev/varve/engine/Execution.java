@@ -3,6 +3,7 @@ package dev.varve.engine;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.BulkInputStream;
 import dev.varve.Varve;
 import java.io.EOFException;
 import java.io.IOException;
@@ -14,7 +15,7 @@ import java.util.Map;
 import java.util.UUID;
 
 /** A running command, read as its standard output. See exec.sh for the marker that ends it. */
-final class Execution extends InputStream {
+final class Execution extends BulkInputStream {
   private static final String SCRIPT = Varve.resource(Execution.class, "exec.sh");
 
   private final Api api;
@@ -73,14 +74,8 @@ final class Execution extends InputStream {
   }
 
   @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public int read(byte[] buffer, int offset, int length) throws IOException {
-    while (start == certain && length > 0) {
+  protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+    while (start == certain) {
       if (ended) {
         return -1;
       }

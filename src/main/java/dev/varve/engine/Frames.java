@@ -1,5 +1,6 @@
 package dev.varve.engine;
 
+import dev.varve.BulkInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,7 +11,7 @@ import java.nio.ByteBuffer;
  * The standard output in Docker's multiplexed stream. Each frame is a stream number, three zeros, a
  * length and that many bytes. Frames of other streams go to {@code stderr} as they are met.
  */
-final class Frames extends InputStream {
+final class Frames extends BulkInputStream {
   private static final int HEADER = 8;
   private static final int STDOUT = 1;
 
@@ -24,13 +25,7 @@ final class Frames extends InputStream {
   }
 
   @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public int read(byte[] buffer, int offset, int length) throws IOException {
+  protected int readSome(byte[] buffer, int offset, int length) throws IOException {
     while (remaining == 0) {
       byte[] header = in.readNBytes(HEADER);
       if (header.length == 0) {

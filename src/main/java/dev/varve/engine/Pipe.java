@@ -1,7 +1,7 @@
 package dev.varve.engine;
 
+import dev.varve.BulkInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Hands bytes from one thread to another through a bounded queue. Unlike the JDK's piped streams it
  * never polls, and it carries the writer's failure to the reader.
  */
-final class Pipe extends InputStream {
+final class Pipe extends BulkInputStream {
   private static final int CAPACITY = 1 << 20;
 
   private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
@@ -55,16 +55,7 @@ final class Pipe extends InputStream {
   }
 
   @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public synchronized int read(byte[] buffer, int offset, int length) throws IOException {
-    if (length == 0) {
-      return 0;
-    }
+  protected synchronized int readSome(byte[] buffer, int offset, int length) throws IOException {
     while (chunks.isEmpty() && !ended && !closed) {
       await();
     }

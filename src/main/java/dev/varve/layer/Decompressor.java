@@ -3,6 +3,7 @@ package dev.varve.layer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import dev.varve.BulkInputStream;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -75,7 +76,7 @@ final class Decompressor extends BulkInputStream {
   }
 
   @Override
-  int readSome(byte[] buffer, int offset, int length) throws IOException {
+  protected int readSome(byte[] buffer, int offset, int length) throws IOException {
     int count = 0;
     try {
       if (decoder == null) {
@@ -119,7 +120,7 @@ final class Decompressor extends BulkInputStream {
     }
 
     @Override
-    int readSome(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       try {
         return in.read(buffer, offset, length);
       } catch (IOException e) {

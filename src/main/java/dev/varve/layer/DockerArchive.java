@@ -4,6 +4,7 @@ import static com.google.common.io.Files.simplifyPath;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.BulkInputStream;
 import dev.varve.Content;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
@@ -73,7 +74,7 @@ public final class DockerArchive {
   private static InputStream leftOpen(InputStream in) {
     return new BulkInputStream() {
       @Override
-      int readSome(byte[] bytes, int offset, int length) throws IOException {
+      protected int readSome(byte[] bytes, int offset, int length) throws IOException {
         return in.read(bytes, offset, length);
       }
     };

@@ -1,6 +1,7 @@
 package dev.varve.layer;
 
 import com.google.common.base.Splitter;
+import dev.varve.BulkInputStream;
 import dev.varve.Sizes;
 import java.io.IOException;
 import java.io.InputStream;
@@ -172,7 +173,7 @@ final class SparseMap {
     }
 
     @Override
-    int readSome(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       while (index < extents.size() && position == extents.get(index).end()) {
         index++;
       }

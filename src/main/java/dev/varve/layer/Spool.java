@@ -2,6 +2,7 @@ package dev.varve.layer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.BulkInputStream;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -51,7 +52,7 @@ final class Spool implements Closeable {
       private long position = stored.offset;
 
       @Override
-      int readSome(byte[] bytes, int offset, int length) throws IOException {
+      protected int readSome(byte[] bytes, int offset, int length) throws IOException {
         if (position == end) {
           return -1;
         }

@@ -2,6 +2,7 @@ package dev.varve.layer;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.varve.BulkInputStream;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -219,7 +220,7 @@ final class TarCursor implements Entries {
     }
 
     @Override
-    int readSome(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       if (position >= end) {
         return -1;
       }

@@ -1,5 +1,6 @@
 package dev.varve.layer;
 
+import dev.varve.BulkInputStream;
 import dev.varve.VarveException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -86,7 +87,7 @@ final class Zip {
     }
 
     @Override
-    int readSome(byte[] buffer, int offset, int length) throws IOException {
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       int count = in.read(buffer, offset, length);
       if (count > 0) {
         crc.update(buffer, offset, count);

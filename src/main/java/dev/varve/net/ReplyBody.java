@@ -1,7 +1,7 @@
 package dev.varve.net;
 
+import dev.varve.BulkInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.net.URI;
 import java.nio.ByteBuffer;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The body of a reply. The JDK's own stream has no time-out, and in Java 17 it swallows interrupts
  * (JDK-8294047).
  */
-final class ReplyBody extends InputStream implements Flow.Subscriber<List<ByteBuffer>> {
+final class ReplyBody extends BulkInputStream implements Flow.Subscriber<List<ByteBuffer>> {
   private static final int READ_AHEAD = 16;
 
   private sealed interface Signal {}
@@ -65,16 +65,7 @@ final class ReplyBody extends InputStream implements Flow.Subscriber<List<ByteBu
   }
 
   @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public int read(byte[] into, int offset, int length) throws IOException {
-    if (length == 0) {
-      return 0;
-    }
+  protected int readSome(byte[] into, int offset, int length) throws IOException {
     while (unread.isEmpty()) {
       if (last instanceof End) {
         return -1;

@@ -1,12 +1,12 @@
 package dev.varve.net;
 
+import dev.varve.BulkInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.Map;
 import java.util.Optional;
 
 /** A download that carries on from where it broke. */
-public final class ResumingStream extends InputStream {
+public final class ResumingStream extends BulkInputStream {
   /** Asks for the bytes once more. */
   @FunctionalInterface
   public interface Request {
@@ -29,13 +29,7 @@ public final class ResumingStream extends InputStream {
   }
 
   @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-  }
-
-  @Override
-  public int read(byte[] into, int offset, int length) throws IOException {
+  protected int readSome(byte[] into, int offset, int length) throws IOException {
     // Failures are counted for each read, so a download that advances is never given up.
     for (int failures = 0; ; ) {
       try {

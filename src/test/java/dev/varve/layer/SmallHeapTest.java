@@ -2,6 +2,7 @@ package dev.varve.layer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.BulkInputStream;
 import dev.varve.oci.Descriptor;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -69,7 +70,7 @@ class SmallHeapTest {
         private long left = length;
 
         @Override
-        int readSome(byte[] buffer, int offset, int wanted) {
+        protected int readSome(byte[] buffer, int offset, int wanted) {
           int count = (int) Math.min(left, wanted);
           Arrays.fill(buffer, offset, offset + count, (byte) 0);
           left -= count;

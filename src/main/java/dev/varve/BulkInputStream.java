@@ -1,13 +1,13 @@
-package dev.varve.layer;
+package dev.varve;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
 
 /** A stream that is read in runs, which suit everything that a layer passes through. */
-abstract class BulkInputStream extends InputStream {
+public abstract class BulkInputStream extends InputStream {
   /** Reads at least one byte, or returns -1 at the end. {@code length} is above zero. */
-  abstract int readSome(byte[] buffer, int offset, int length) throws IOException;
+  protected abstract int readSome(byte[] buffer, int offset, int length) throws IOException;
 
   @Override
   public final int read() throws IOException {
