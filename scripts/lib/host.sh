@@ -23,13 +23,21 @@ as_root() {
 
 has() { if [[ $1 == /* ]]; then [[ -e $1 ]]; else command -v "$1" >/dev/null; fi; }
 
-install_packages() {
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+apt_install=("${apt[@]}" install -y --no-install-recommends --no-remove)
+
+# update_lists PACKAGE... makes apt ready to find them.
+update_lists() {
   has apt-get || die "install these, or what your system calls them, and run this again: $*"
-  say "Installing $*"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   # One broken third-party source should not stop an install from the others.
-  as_root "${apt[@]}" update >&2 || true
-  as_root "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >&2
+  [[ ${lists_updated:-} ]] || as_root "${apt[@]}" update >&2 || true
+  lists_updated=true
+}
+
+install_packages() {
+  update_lists "$@"
+  say "Installing $*"
+  as_root "${apt_install[@]}" "$@" </dev/null >&2
 }
 
 # need PROGRAM_OR_FILE[:PACKAGE]... installs the package of each one that is missing.
@@ -57,13 +65,37 @@ need_jdk() {
   need mvn:maven
 }
 
-# Debian's docker.io conflicts with Docker's own packages, so apt would remove those.
+test_cache=${XDG_CACHE_HOME:-$HOME/.cache}/varve-test
+
 need_docker() {
   if ! has dockerd; then
-    ! has docker || die "docker is installed without dockerd; install the daemon that belongs to it"
-    install_packages docker.io
+    update_lists docker.io
+    if "${apt_install[@]}" --simulate docker.io &>/dev/null; then
+      install_packages docker.io
+    else
+      unpack_dockerd
+    fi
   fi
   need docker:docker-cli
+}
+
+# The distribution's docker.io conflicts with Docker's own packages, which apt would remove for it.
+# So its programs are unpacked into the cache folder, and found there last.
+unpack_dockerd() {
+  local root=$test_cache/dockerd
+  if [[ ! -d $root ]]; then
+    install_packages iptables libdevmapper1.02.1 libseccomp2 tini
+    say "Unpacking docker.io, containerd and runc into $root"
+    rm -rf "$root.partial"
+    mkdir -p "$root.partial"
+    (
+      cd "$root.partial" || exit
+      "${apt[@]}" -o APT::Sandbox::User=root download docker.io containerd runc >&2
+      for deb in *.deb; do dpkg-deb --extract "$deb" . && rm "$deb"; done
+    )
+    mv -T "$root.partial" "$root"
+  fi
+  PATH=$PATH:$root/usr/bin:$root/usr/sbin
 }
 
 need_bootstrap() {
@@ -92,7 +124,7 @@ dockerd_script=$checkout/src/main/resources/dev/varve/engine/dockerd.sh
 start_engine() {
   say "Starting a Docker engine in $1"
   mkdir -p "$1"
-  as_root bash "$dockerd_script" start "$1" "$1/data" "$(id -g)"
+  as_root env "PATH=$PATH" bash "$dockerd_script" start "$1" "$1/data" "$(id -g)"
   use_engine "unix://$1/sock"
 }
 
