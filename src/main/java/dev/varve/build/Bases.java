@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.engine.Engines;
@@ -38,7 +39,10 @@ import java.util.function.Consumer;
 /** Finds a base's configuration, layers and system, for every kind of base. */
 final class Bases {
   /** What was learnt of an image by reading it. */
-  private record Imported(Descriptor config, List<Descriptor> layers, Os system) {}
+  private record Imported(
+      @JsonProperty("config") Descriptor config,
+      @JsonProperty("layers") List<Descriptor> layers,
+      @JsonProperty("system") Os system) {}
 
   private final Store store;
   private final Network network;
@@ -207,7 +211,7 @@ final class Bases {
   private static Digest key(Base base, Digest identity) {
     return Cache.key(
         "base",
-        base.getClass().getSimpleName(),
+        base.kind(),
         identity,
         base instanceof Base.Registry || base instanceof Base.Layout ? "" : Codec.GZIP.identity());
   }

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.layer.Part;
 import dev.varve.oci.Digest;
@@ -23,7 +24,11 @@ import java.util.function.Consumer;
 
 /** Bases that are made from Debian's packages, and cached as a layer is. */
 final class BootstrappedBases {
-  private record Made(Built layer, List<String> aptSources, List<Pin> pins, Os system) {}
+  private record Made(
+      @JsonProperty("layer") Built layer,
+      @JsonProperty("aptSources") List<String> aptSources,
+      @JsonProperty("pins") List<Pin> pins,
+      @JsonProperty("system") Os system) {}
 
   private final Store store;
   private final Bootstrap bootstrap;

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.layer.BlobSink;
 import dev.varve.layer.Packed;
 import dev.varve.layer.Packing;
@@ -23,15 +24,15 @@ import org.jspecify.annotations.Nullable;
  * @param pins the files that its names resolved to
  */
 record Built(
-    Digest content,
-    String packaging,
-    List<Part> parts,
-    Descriptor listing,
-    @Nullable Descriptor exports,
-    List<Pin> pins,
-    LinkerCache.Effect linking,
-    boolean changesDatabase,
-    List<String> warnings) {
+    @JsonProperty("content") Digest content,
+    @JsonProperty("packaging") String packaging,
+    @JsonProperty("parts") List<Part> parts,
+    @JsonProperty("listing") Descriptor listing,
+    @JsonProperty("exports") @Nullable Descriptor exports,
+    @JsonProperty("pins") List<Pin> pins,
+    @JsonProperty("linking") LinkerCache.Effect linking,
+    @JsonProperty("changesDatabase") boolean changesDatabase,
+    @JsonProperty("warnings") List<String> warnings) {
 
   static String packaging(Packing packing) {
     return "%s, at most %d bytes, slicing rules %d"

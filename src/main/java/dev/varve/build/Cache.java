@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
@@ -24,7 +25,7 @@ final class Cache {
   private static final String MEDIA_TYPE = "application/vnd.varve.cache.v" + FORMAT + "+json";
   private static final byte[] NOTHING = "{}".getBytes(UTF_8);
 
-  private record Document(Digest key, JsonNode value) {}
+  private record Document(@JsonProperty("key") Digest key, @JsonProperty("value") JsonNode value) {}
 
   /** A document, and whether it was this machine's. */
   record Hit<T>(T value, boolean local) {}

@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
 import dev.varve.layer.Codec;
 import dev.varve.layer.Entry;
@@ -28,7 +29,7 @@ import java.util.TreeSet;
 final class CacheMounts {
   private static final String CCACHE_LOG = "/varve/ccache.log";
 
-  private record Saved(Descriptor tar) {}
+  private record Saved(@JsonProperty("tar") Descriptor tar) {}
 
   private final Store store;
   private final Blobs blobs;

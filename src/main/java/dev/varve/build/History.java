@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
@@ -15,7 +16,10 @@ import java.util.Optional;
  */
 final class History {
   /** A layer's last key, and the size that it gave. */
-  record Last(Key key, long size, long stored) {}
+  record Last(
+      @JsonProperty("key") Key key,
+      @JsonProperty("size") long size,
+      @JsonProperty("stored") long stored) {}
 
   private final Store store;
   private final Path imageFile;

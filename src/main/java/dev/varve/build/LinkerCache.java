@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.engine.ContainerSpec;
 import dev.varve.engine.Engines;
 import dev.varve.layer.Entry;
@@ -31,9 +32,12 @@ final class LinkerCache {
 
   /** How a layer bears on the linker's cache. */
   enum Effect {
+    @JsonProperty("NONE")
     NONE,
     /** It has links or deletions, which may change where others' libraries are found. */
+    @JsonProperty("PATHS")
     PATHS,
+    @JsonProperty("LIBRARIES")
     LIBRARIES
   }
 

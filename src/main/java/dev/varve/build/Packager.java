@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.layer.Entries;
 import dev.varve.layer.Globs;
 import dev.varve.layer.LayerWriter;
@@ -22,7 +23,7 @@ import java.util.function.Predicate;
  * reruns for that.
  */
 final class Packager {
-  private record Repacked(List<Part> parts) {}
+  private record Repacked(@JsonProperty("parts") List<Part> parts) {}
 
   private final Packing packing;
   private final Store store;

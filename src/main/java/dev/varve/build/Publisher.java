@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.attest.Attestations;
 import dev.varve.attest.BuildFacts;
 import dev.varve.attest.Installed;
@@ -30,7 +31,7 @@ final class Publisher {
   private final Blobs blobs;
   private final Cache cache;
 
-  private record Packages(List<Installed> installed) {}
+  private record Packages(@JsonProperty("installed") List<Installed> installed) {}
 
   Publisher(Services services, Outputs outputs, Pusher pusher, Blobs blobs, Cache cache) {
     this.services = services;

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;
@@ -13,7 +14,7 @@ import java.util.Optional;
 
 /** Keeps packages and sources in the registry cache, since distributions drop old versions. */
 final class Supplies {
-  private record Kept(List<Descriptor> blobs) {}
+  private record Kept(@JsonProperty("blobs") List<Descriptor> blobs) {}
 
   private final Store store;
   private final Sources sources;

@@ -1,5 +1,6 @@
 package dev.varve.layer;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.Content;
 import dev.varve.InputException;
 import dev.varve.VarveException;
@@ -172,7 +173,7 @@ public final class Layout {
         Json.read(Files.readAllBytes(file), Index.class, file.toString()).manifests, List.of());
   }
 
-  private record Index(@Nullable List<Descriptor> manifests) {}
+  private record Index(@JsonProperty("manifests") @Nullable List<Descriptor> manifests) {}
 
   /** What an entry is attached to. An index may list manifests that the folder does not hold. */
   private static Optional<Digest> subjectOf(Path folder, Descriptor entry) throws IOException {

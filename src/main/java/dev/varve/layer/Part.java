@@ -1,5 +1,6 @@
 package dev.varve.layer;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 
@@ -10,7 +11,11 @@ import dev.varve.oci.Digest;
  * @param diffId the digest of its uncompressed tar
  * @param tarSize the length of that tar
  */
-public record Part(String slice, Descriptor blob, Digest diffId, long tarSize) {
+public record Part(
+    @JsonProperty("slice") String slice,
+    @JsonProperty("blob") Descriptor blob,
+    @JsonProperty("diffId") Digest diffId,
+    @JsonProperty("tarSize") long tarSize) {
   /** The slice of everything that belongs to no target. */
   public static final String COMMON = "";
 }

@@ -3,6 +3,7 @@ package dev.varve.oci;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,14 +19,15 @@ public final class Manifest {
   public static final int MAX_SIZE = 4 << 20;
 
   private record Fields(
-      int schemaVersion,
-      @Nullable String mediaType,
-      @Nullable String artifactType,
-      @Nullable Descriptor config,
-      @Nullable List<Descriptor> layers,
-      @Nullable List<Descriptor> manifests,
-      @Nullable Descriptor subject,
-      @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable Map<String, String> annotations) {}
+      @JsonProperty("schemaVersion") int schemaVersion,
+      @JsonProperty("mediaType") @Nullable String mediaType,
+      @JsonProperty("artifactType") @Nullable String artifactType,
+      @JsonProperty("config") @Nullable Descriptor config,
+      @JsonProperty("layers") @Nullable List<Descriptor> layers,
+      @JsonProperty("manifests") @Nullable List<Descriptor> manifests,
+      @JsonProperty("subject") @Nullable Descriptor subject,
+      @JsonProperty("annotations") @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          @Nullable Map<String, String> annotations) {}
 
   private final byte[] bytes;
   private final Digest digest;

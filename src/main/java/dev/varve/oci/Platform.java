@@ -1,9 +1,13 @@
 package dev.varve.oci;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /** The system and processor that an image runs on. */
-public record Platform(String architecture, String os, @Nullable String variant) {
+public record Platform(
+    @JsonProperty("architecture") String architecture,
+    @JsonProperty("os") String os,
+    @JsonProperty("variant") @Nullable String variant) {
   /** The only platform that AMD ships ROCm for. */
   public static final Platform LINUX_AMD64 = new Platform("amd64", "linux", null);
 

@@ -2,6 +2,7 @@ package dev.varve.plan;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.recipe.Pin;
@@ -24,7 +25,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param needs the layers in the container, lowest first; their names are not part of the digest
  */
-public record Key(int format, SortedMap<String, String> inputs, List<Need> needs) {
+public record Key(
+    @JsonProperty("format") int format,
+    @JsonProperty("inputs") SortedMap<String, String> inputs,
+    @JsonProperty("needs") List<Need> needs) {
   /** Raised whenever the same inputs would give another layer than before. */
   public static final int FORMAT = 1;
 
@@ -32,9 +36,12 @@ public record Key(int format, SortedMap<String, String> inputs, List<Need> needs
   private static final int LONGEST_VALUE_SHOWN = 60;
 
   /** A layer below, or the base. */
-  public record Need(String name, Digest content) {}
+  public record Need(@JsonProperty("name") String name, @JsonProperty("content") Digest content) {}
 
-  private record Hashed(int format, SortedMap<String, String> inputs, List<Digest> needs) {}
+  private record Hashed(
+      @JsonProperty("format") int format,
+      @JsonProperty("inputs") SortedMap<String, String> inputs,
+      @JsonProperty("needs") List<Digest> needs) {}
 
   public Digest digest() {
     return Digest.of(Json.bytes(new Hashed(format, inputs, contents())));

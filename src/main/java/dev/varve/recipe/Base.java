@@ -11,16 +11,49 @@ public sealed interface Base {
     return BaseReader.parse(text, folder);
   }
 
-  record Registry(String reference) implements Base {}
+  /** The name of this kind of base in cache keys, which no release may change. */
+  String kind();
 
-  record Daemon(String reference) implements Base {}
+  record Registry(String reference) implements Base {
+    @Override
+    public String kind() {
+      return "Registry";
+    }
+  }
 
-  record Layout(Path folder, Optional<String> tag) implements Base {}
+  record Daemon(String reference) implements Base {
+    @Override
+    public String kind() {
+      return "Daemon";
+    }
+  }
 
-  record Archive(Path file) implements Base {}
+  record Layout(Path folder, Optional<String> tag) implements Base {
+    @Override
+    public String kind() {
+      return "Layout";
+    }
+  }
 
-  record Rootfs(Path file) implements Base {}
+  record Archive(Path file) implements Base {
+    @Override
+    public String kind() {
+      return "Archive";
+    }
+  }
+
+  record Rootfs(Path file) implements Base {
+    @Override
+    public String kind() {
+      return "Rootfs";
+    }
+  }
 
   /** A Debian system made from signed packages. */
-  record Bootstrap(String suite, List<String> components) implements Base {}
+  record Bootstrap(String suite, List<String> components) implements Base {
+    @Override
+    public String kind() {
+      return "Bootstrap";
+    }
+  }
 }

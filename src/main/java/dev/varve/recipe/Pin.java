@@ -1,5 +1,6 @@
 package dev.varve.recipe;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.MediaTypes;
@@ -11,22 +12,27 @@ import dev.varve.oci.MediaTypes;
  * @param url its address before any mirror is applied
  */
 public record Pin(
-    Kind kind,
-    String name,
-    String version,
-    String arch,
-    String file,
-    String url,
-    Digest sha256,
-    long size) {
+    @JsonProperty("kind") Kind kind,
+    @JsonProperty("name") String name,
+    @JsonProperty("version") String version,
+    @JsonProperty("arch") String arch,
+    @JsonProperty("file") String file,
+    @JsonProperty("url") String url,
+    @JsonProperty("sha256") Digest sha256,
+    @JsonProperty("size") long size) {
 
   /** What the file is, and what becomes of it. */
   public enum Kind {
+    @JsonProperty("DEB")
     DEB,
+    @JsonProperty("RPM")
     RPM,
     /** A deb or rpm that is unpacked rather than installed. */
+    @JsonProperty("UNPACKED")
     UNPACKED,
+    @JsonProperty("PIP")
     PIP,
+    @JsonProperty("DEBIAN_SOURCE")
     DEBIAN_SOURCE,
     /**
      * A repository's signing key: {@code name} is the repository, {@code version} the fingerprints.

@@ -1,5 +1,6 @@
 package dev.varve.store;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
@@ -24,7 +25,7 @@ record StoreFolder(Path root) {
   private static final Set<String> HARMLESS = Set.of(GATE, NEW_MARKER, "lost+found");
   private static final long NEARLY_NOTHING = 1 << 20;
 
-  private record Marker(int format, String id) {}
+  private record Marker(@JsonProperty("format") int format, @JsonProperty("id") String id) {}
 
   /** Takes an existing folder, unless it holds something that is not Varve's to manage. */
   static StoreFolder at(Path root) throws IOException {
