@@ -12,7 +12,6 @@ import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
-import dev.varve.plan.Environment;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Settings;
 import java.io.IOException;
@@ -24,26 +23,31 @@ import java.util.TreeMap;
 
 /** Stacks finished layers into an image. Only descriptors are needed for that, not the blobs. */
 final class Assembler {
-  /** Docker's overlay driver refuses to go deeper than about this. */
-  private static final int MOST_LAYERS = 127;
-
-  private static final int MANY_LAYERS = 100;
-
-  /** An image, and the bytes of kernels for other GPUs that it goes without. */
-  record Assembled(Image image, long leftOut) {}
+  /**
+   * An image, and how it was put together.
+   *
+   * @param leftOut the bytes of kernels for other GPUs that it goes without
+   * @param selections what a runtime image keeps of the layers that it filters, by their names
+   */
+  record Assembled(
+      Image image,
+      long leftOut,
+      Map<String, RuntimePatterns.Selection> selections,
+      Optional<Built> linkerCache) {}
 
   private final Services services;
   private final Project project;
-  private final boolean runtime;
+  private final Optional<RuntimePatterns> runtime;
   private final Packager packager;
   private final Overlaps overlaps;
   private final LinkerCache linker;
   private final Blobs blobs;
 
+  /** {@code runtime} is present for a runtime image. */
   Assembler(
       Services services,
       Project project,
-      boolean runtime,
+      Optional<RuntimePatterns> runtime,
       Packager packager,
       Overlaps overlaps,
       LinkerCache linker,
@@ -61,47 +65,49 @@ final class Assembler {
     List<Done> shipped = project.shipped(done);
     overlaps.check(project.graph(), shipped);
 
+    Map<String, RuntimePatterns.Selection> selections =
+        runtime.isPresent() ? runtime.get().of(project.base(), shipped) : Map.of();
+    long leftOut = 0;
+    List<Done> asShipped = new ArrayList<>();
+    List<List<Part>> parts = new ArrayList<>();
+    for (Done layer : shipped) {
+      Optional<List<String>> only =
+          Optional.ofNullable(selections.get(layer.name()))
+              .map(RuntimePatterns.Selection::patterns);
+      List<Part> all = packager.parts(layer.built(), only);
+      asShipped.add(only.isPresent() ? layer.reducedTo(all) : layer);
+      parts.add(all.stream().filter(project::ships).toList());
+      leftOut += all.stream().filter(part -> !project.ships(part)).mapToLong(Part::tarSize).sum();
+    }
+    Optional<Built> finishing = linker.of(project.base(), asShipped);
+    parts.add(
+        finishing.isPresent() ? packager.parts(finishing.get(), Optional.empty()) : List.of());
+    int room = LayerLimit.MOST - project.base().layers().size();
+    return new Assembled(
+        stack(shipped, new LayerLimit(packager).fit(parts, room)), leftOut, selections, finishing);
+  }
+
+  /** {@code parts} has those of each layer, and last those of the linker's cache. */
+  private Image stack(List<Done> shipped, List<List<Part>> parts) throws IOException {
     ImageConfig config = project.base().config();
     config = config.withSettings(settings(config));
     List<Descriptor> layers = new ArrayList<>(project.base().layers());
-    long leftOut = 0;
-    List<Done> asShipped = new ArrayList<>();
-    for (Done layer : shipped) {
-      Optional<List<String>> only = only(layer.node());
-      List<Part> parts = packager.parts(layer.built(), only);
-      asShipped.add(only.isPresent() ? layer.reducedTo(parts) : layer);
-      for (Part part : parts) {
-        if (project.ships(part)) {
-          layers.add(annotated(part, layer.node()));
-          config =
-              config.withLayer(
-                  part.diffId(),
-                  "varve " + layer.name() + (part.slice().isEmpty() ? "" : " for " + part.slice()));
-        } else {
-          leftOut += part.tarSize();
-        }
+    for (int i = 0; i < shipped.size(); i++) {
+      Node node = shipped.get(i).node();
+      for (Part part : parts.get(i)) {
+        layers.add(annotated(part, node));
+        config =
+            config.withLayer(
+                part.diffId(),
+                "varve " + node.name() + (part.slice().isEmpty() ? "" : " for " + part.slice()));
       }
     }
-    Optional<Built> finishing = linker.of(project.base(), asShipped);
-    for (Part part :
-        finishing.isPresent()
-            ? packager.parts(finishing.get(), Optional.empty())
-            : List.<Part>of()) {
+    for (Part part : parts.get(shipped.size())) {
       layers.add(part.blob().annotated("dev.varve.layer", LinkerCache.NAME));
       config = config.withLayer(part.diffId(), "varve " + LinkerCache.NAME);
     }
-
-    if (layers.size() >= MANY_LAYERS) {
-      services
-          .events()
-          .accept(
-              new Event.Warning(
-                  "the image has %d layers, and engines run at most %d; raise --max-layer-size, or name fewer targets"
-                      .formatted(layers.size(), MOST_LAYERS)));
-    }
     Descriptor stored = services.store().put(MediaTypes.CONFIG, config.bytes());
-    return new Assembled(
-        new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers)), leftOut);
+    return new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers));
   }
 
   /**
@@ -111,20 +117,20 @@ final class Assembler {
     List<Done> shipped = project.shipped(done);
     Optional<Digest> unchecked = overlaps.unchecked(project.graph(), shipped);
     // A runtime image's libraries are known only once its layers have been filtered.
-    return unchecked.isPresent() || runtime ? unchecked : linker.missing(project.base(), shipped);
+    return unchecked.isPresent() || runtime.isPresent()
+        ? unchecked
+        : linker.missing(project.base(), shipped);
   }
 
   /** The blobs of a layer that are sure to be in the image, and ready without more work. */
   List<Descriptor> ready(Done layer) {
     boolean ready =
-        layer.node().shipped() && packager.isCurrent(layer.built()) && only(layer.node()).isEmpty();
+        layer.node().shipped()
+            && packager.isSurelyCurrent(layer.built())
+            && (runtime.isEmpty() || layer.node().layer().output().runtime().isEmpty());
     return ready
         ? layer.built().parts().stream().filter(project::ships).map(Part::blob).toList()
         : List.of();
-  }
-
-  private Optional<List<String>> only(Node node) {
-    return runtime ? node.layer().output().runtime() : Optional.empty();
   }
 
   private Descriptor annotated(Part part, Node node) {
@@ -142,8 +148,7 @@ final class Assembler {
   private ObjectNode settings(ImageConfig base) {
     ObjectNode settings = base.settings();
     ArrayNode env = settings.putArray("Env");
-    Environment.ofImage(base.environment(), project.graph(), project.recipe())
-        .forEach((name, value) -> env.add(name + "=" + value));
+    project.environment().forEach((name, value) -> env.add(name + "=" + value));
     project.graph().shipped().forEach(node -> apply(node.layer().settings(), settings));
     apply(project.recipe().settings(), settings);
     return settings;

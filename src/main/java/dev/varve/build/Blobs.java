@@ -1,9 +1,13 @@
 package dev.varve.build;
 
+import com.google.common.io.ByteStreams;
 import dev.varve.Background;
+import dev.varve.VarveException;
+import dev.varve.net.TransientException;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
 import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
 import dev.varve.store.Store;
@@ -25,19 +29,29 @@ final class Blobs implements BlobSource, AutoCloseable {
   private final Store store;
   private final Registries registries;
   private final Consumer<Event> events;
+  private final BadBlobs bad;
+  private final Map<Digest, Descriptor> paddedCopies = new ConcurrentHashMap<>();
   private final Map<Digest, Reference> inRegistry = new ConcurrentHashMap<>();
   private final Map<Digest, BlobSource> onDisk = new ConcurrentHashMap<>();
   private final Map<Digest, Future<?>> downloads = new ConcurrentHashMap<>();
   private final Background background = new Background("download", DOWNLOADS_AT_ONCE);
+  private volatile boolean closed;
 
-  Blobs(Store store, Registries registries, Consumer<Event> events) {
+  Blobs(Store store, Registries registries, BadBlobs bad, Consumer<Event> events) {
+    this.bad = bad;
     this.store = store;
     this.registries = registries;
     this.events = events;
   }
 
   void locate(List<Descriptor> blobs, Reference repository) {
-    blobs.forEach(blob -> inRegistry.put(blob.digest(), repository));
+    for (Descriptor entry : blobs) {
+      Descriptor blob = PaddedCopy.original(entry);
+      inRegistry.put(blob.digest(), repository);
+      if (!blob.equals(entry)) {
+        paddedCopies.put(blob.digest(), entry);
+      }
+    }
   }
 
   /** Notes blobs that are read where they lie, so that the store need not hold a copy. */
@@ -47,7 +61,18 @@ final class Blobs implements BlobSource, AutoCloseable {
 
   /** A repository that a push can mount the blob from. */
   Optional<Reference> repositoryOf(Descriptor blob) {
-    return Optional.ofNullable(inRegistry.get(blob.digest()));
+    return isDamagedInRegistry(blob)
+        ? Optional.empty()
+        : Optional.ofNullable(inRegistry.get(blob.digest()));
+  }
+
+  boolean isDamagedInRegistry(Descriptor blob) {
+    return bad.isDamaged(blob) || paddedCopies.containsKey(blob.digest());
+  }
+
+  /** Whether an entry of a registry's record is known to be of no use, and is not here either. */
+  boolean isUnobtainable(Descriptor entry) throws IOException {
+    return bad.contains(entry) && !isLocal(PaddedCopy.original(entry));
   }
 
   boolean isLocal(Descriptor blob) throws IOException {
@@ -90,7 +115,12 @@ final class Blobs implements BlobSource, AutoCloseable {
     List<Future<?>> started = new ArrayList<>();
     for (Descriptor blob : blobs) {
       Reference repository = inRegistry.get(blob.digest());
-      if (repository != null && !isLocal(blob)) {
+      if (repository == null || isLocal(blob)) {
+        continue;
+      }
+      if (closed) {
+        download(blob, repository);
+      } else {
         started.add(
             downloads.computeIfAbsent(
                 blob.digest(), digest -> background.start(() -> download(blob, repository))));
@@ -100,8 +130,39 @@ final class Blobs implements BlobSource, AutoCloseable {
   }
 
   private Descriptor download(Descriptor blob, Reference repository) throws IOException {
+    Descriptor entry = paddedCopies.getOrDefault(blob.digest(), blob);
+    try {
+      try {
+        copy(blob, entry, repository);
+      } catch (DigestMismatchException perhapsOnTheWay) {
+        events.accept(new Event.Warning(perhapsOnTheWay.getMessage() + "; getting it again"));
+        copy(blob, entry, repository);
+      }
+      return blob;
+    } catch (DigestMismatchException e) {
+      bad.addDamaged(entry);
+      throw new VarveException(repository.name() + " has damaged the blob " + entry.digest(), e);
+    } catch (IOException | VarveException e) {
+      if (Thread.currentThread().isInterrupted() || !isLost(entry, repository, e)) {
+        throw e;
+      }
+      bad.addLost(entry);
+      throw new VarveException(repository.name() + " has lost the blob " + entry.digest(), e);
+    }
+  }
+
+  private boolean isLost(Descriptor entry, Reference repository, Exception failure) {
+    try {
+      return !(failure instanceof TransientException) && !registries.open(repository).has(entry);
+    } catch (IOException | VarveException e) {
+      return false;
+    }
+  }
+
+  private void copy(Descriptor blob, Descriptor entry, Reference repository) throws IOException {
     String what = "pull " + blob.digest().brief();
-    try (InputStream in = registries.open(repository).open(blob)) {
+    try (InputStream whole = registries.open(repository).open(entry)) {
+      InputStream in = entry.equals(blob) ? whole : ByteStreams.limit(whole, blob.size());
       store.put(
           blob,
           new FilterInputStream(in) {
@@ -118,11 +179,12 @@ final class Blobs implements BlobSource, AutoCloseable {
             }
           });
     }
-    return blob;
   }
 
+  /** An image that outlives its build still fetches blobs, on its reader's thread. */
   @Override
   public void close() {
+    closed = true;
     background.close();
   }
 }

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.VarveException;
 import dev.varve.dockerfile.Foundation;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
@@ -31,6 +32,7 @@ public final class Builder {
 
   private final Services services;
   private final Options options;
+  private final BadBlobs bad = new BadBlobs();
   private boolean cacheIsWhole = true;
 
   public Builder(Services services, Options options) {
@@ -40,14 +42,17 @@ public final class Builder {
 
   /** Builds an image and sends it to its outputs. */
   public Result build(ImageFile file, Outputs outputs) throws IOException {
-    return build(file, outputs, List.of());
+    return build(file, outputs, List.of(), false);
   }
 
   /**
    * Builds the layers in {@code only} with their needs and makes no image, unless there are none.
+   *
+   * @param strict whether a finding keeps everything from its outputs, whatever the image file says
    */
-  public Result build(ImageFile file, Outputs outputs, List<String> only) throws IOException {
-    return attempt(file, run -> run.build(outputs, only));
+  public Result build(ImageFile file, Outputs outputs, List<String> only, boolean strict)
+      throws IOException {
+    return attempt(file, run -> run.build(outputs, only, strict));
   }
 
   /** Needs no engine, and no network but for a registry cache. */
@@ -77,10 +82,13 @@ public final class Builder {
 
   /**
    * The store drops a blob that it finds damaged, so that the next attempt fetches or builds it.
+   * Likewise the next attempt passes over cache records whose blobs the registry has lost or
+   * damaged.
    */
   private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
     Set<Digest> damaged = new HashSet<>();
     while (true) {
+      int known = bad.count();
       try {
         return once(file, job);
       } catch (DigestMismatchException e) {
@@ -88,12 +96,20 @@ public final class Builder {
           throw e;
         }
         services.events().accept(new Event.Warning(e.getMessage() + "; getting it again"));
+      } catch (IOException | VarveException e) {
+        if (bad.count() == known || options.cache().isEmpty()) {
+          throw e;
+        }
+        services
+            .events()
+            .accept(
+                new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
       }
     }
   }
 
   private <T> T once(ImageFile file, Job<T> job) throws IOException {
-    try (Run run = new Run(services, options, file)) {
+    try (Run run = new Run(services, options, file, bad)) {
       try {
         return job.run(run);
       } finally {

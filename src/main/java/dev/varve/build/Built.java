@@ -1,6 +1,9 @@
 package dev.varve.build;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.inspect.FileFacts;
 import dev.varve.layer.BlobSink;
 import dev.varve.layer.Packed;
 import dev.varve.layer.Packing;
@@ -22,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param content the digest of its unsplit tar, which is what other keys depend on
  * @param packaging the rules that cut it into {@code parts}
  * @param pins the files that its names resolved to
+ * @param facts for the check of an image; absent in records of the first release
+ * @param unmatched those of its {@code exclude} patterns that matched nothing
+ * @param noDeviceCode whether it is a {@code hip} layer that made none
  */
 record Built(
     @JsonProperty("content") Digest content,
@@ -32,15 +38,32 @@ record Built(
     @JsonProperty("pins") List<Pin> pins,
     @JsonProperty("linking") LinkerCache.Effect linking,
     @JsonProperty("changesDatabase") boolean changesDatabase,
-    @JsonProperty("warnings") List<String> warnings) {
+    @JsonProperty("warnings") List<String> warnings,
+    @JsonProperty("facts") @Nullable Descriptor facts,
+    @JsonProperty("unmatched") List<String> unmatched,
+    @JsonProperty("noDeviceCode") boolean noDeviceCode) {
+  /** How records of the first release say {@code noDeviceCode}. */
+  private static final String NO_DEVICE_CODE =
+      "it says 'hip: true', but none of its files holds device code";
+
+  Built {
+    unmatched = requireNonNullElse(unmatched, List.of());
+    noDeviceCode |= warnings.contains(NO_DEVICE_CODE);
+    warnings = warnings.stream().filter(warning -> !warning.equals(NO_DEVICE_CODE)).toList();
+  }
 
   static String packaging(Packing packing) {
+    return packaging(packing, KernelFiles.RULES);
+  }
+
+  static String packaging(Packing packing, int rules) {
     return "%s, at most %d bytes, slicing rules %d"
-        .formatted(packing.codec().identity(), packing.maxSize(), KernelFiles.RULES);
+        .formatted(packing.codec().identity(), packing.maxSize(), rules);
   }
 
   /** A layer that no step made, so that there is nothing to know but its files. */
-  static Built of(Packed packed, Packing packing, BlobSink blobs) throws IOException {
+  static Built of(Packed packed, FileFacts facts, Packing packing, BlobSink blobs)
+      throws IOException {
     return new Built(
         packed.content(),
         packaging(packing),
@@ -50,18 +73,36 @@ record Built(
         List.of(),
         LinkerCache.Effect.NONE,
         false,
-        List.of());
+        List.of(),
+        facts.save(blobs),
+        List.of(),
+        false);
   }
 
   /** The same layer with some files left out. Its blobs are then all that identifies it. */
   Built reducedTo(List<Part> kept) {
     Digest identity = Digest.of(Json.bytes(kept.stream().map(Part::diffId).toList()));
     return new Built(
-        identity, packaging, kept, listing, exports, pins, linking, changesDatabase, warnings);
+        identity,
+        packaging,
+        kept,
+        listing,
+        exports,
+        pins,
+        linking,
+        changesDatabase,
+        warnings,
+        facts,
+        unmatched,
+        noDeviceCode);
   }
 
   List<Descriptor> blobs() {
-    return Stream.of(parts.stream().map(Part::blob), Stream.of(listing), Stream.ofNullable(exports))
+    return Stream.of(
+            parts.stream().map(Part::blob),
+            Stream.of(listing),
+            Stream.ofNullable(exports),
+            Stream.ofNullable(facts))
         .flatMap(Function.identity())
         .toList();
   }

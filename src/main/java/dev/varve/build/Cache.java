@@ -70,6 +70,16 @@ final class Cache {
     return Optional.of(value);
   }
 
+  /** Whether there is a record under a key, whatever has become of its blobs. */
+  boolean has(Digest key) throws IOException {
+    return store.record(key).isPresent() || (registry.isPresent() && registry.get().has(key));
+  }
+
+  /** Whether a look-up has missed because the registry has lost or damaged a blob. */
+  boolean isBroken(Digest key) {
+    return registry.filter(shared -> shared.isBroken(key)).isPresent();
+  }
+
   void save(Digest key, Object value, List<Descriptor> referred) throws IOException {
     Descriptor document = store.put(MEDIA_TYPE, Json.bytes(new Document(key, Json.tree(value))));
     // Some registries refuse a manifest without layers.

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
 import dev.varve.layer.Codec;
 import dev.varve.layer.Entry;
+import dev.varve.layer.EntrySink;
 import dev.varve.layer.Name;
 import dev.varve.layer.TarReader;
 import dev.varve.oci.Descriptor;
@@ -17,6 +18,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -102,17 +104,49 @@ final class CacheMounts {
     }
   }
 
-  /** Sends them to the registry. */
+  /**
+   * Sends them to the registry, unless one holds a secret, whichever layer or build put it there.
+   */
   void save(Node node, Workbench bench) throws IOException {
     if (options.cache().filter(shared -> shared.mounts() && !shared.readOnly()).isEmpty()) {
       return;
     }
     for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
+      refuseSecrets(mount.getValue(), bench);
       try (InputStream tar =
           bench.container().stream(Workbench.job("pack_folder", mount.getValue()))) {
         Descriptor blob = Codec.GZIP.store(store, tar::transferTo);
         cache.save(key(mount.getKey()), new Saved(blob), List.of(blob));
       }
+    }
+  }
+
+  private void refuseSecrets(String folder, Workbench bench) throws IOException {
+    SecretSearch search =
+        new SecretSearch(
+            options.secrets(),
+            "--cache-mounts would upload it, so the mount has been emptied; remove that file before the step ends");
+    if (search.isEmpty()) {
+      return;
+    }
+    EntrySink guard =
+        search.guard((entry, body) -> body.transferTo(OutputStream.nullOutputStream()));
+    List<SecretLeakException> leaks = new ArrayList<>();
+    // The stream is read to its end, since the container can run nothing else until then.
+    try (InputStream tar = bench.container().stream(Workbench.job("pack_folder", folder))) {
+      TarReader.readPlain(
+          tar,
+          (entry, body) -> {
+            try {
+              guard.add(entry.withName(Name.of(folder).resolve(entry.name())), body);
+            } catch (SecretLeakException e) {
+              leaks.add(e);
+            }
+          });
+    }
+    if (!leaks.isEmpty()) {
+      bench.container().output(Workbench.job("empty", folder));
+      throw leaks.get(0);
     }
   }
 

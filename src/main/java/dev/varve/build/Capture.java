@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.layer.Entries;
 import dev.varve.layer.Entry;
 import dev.varve.layer.EntrySink;
-import dev.varve.layer.Globs;
 import dev.varve.layer.LayerWriter;
 import dev.varve.layer.Name;
 import dev.varve.layer.Packed;
@@ -34,8 +33,8 @@ import java.util.stream.Stream;
  * an image without GNU find and tar is committed and saved instead, which costs the whole image.
  */
 final class Capture {
-  /** A stored layer. */
-  record Captured(Packed packed, boolean changesDatabase) {}
+  /** A stored layer, and those of the patterns to exclude that matched nothing. */
+  record Captured(Packed packed, boolean changesDatabase, List<String> unmatched) {}
 
   private final Workbench bench;
   private final List<String> pruned;
@@ -52,19 +51,25 @@ final class Capture {
   }
 
   /** Stores the changes; each entry passes through {@code guard} on its way. */
-  Captured finish(Globs excluded, UnaryOperator<EntrySink> guard, Packing packing, Store store)
+  Captured finish(
+      List<String> exclude, UnaryOperator<EntrySink> guard, Packing packing, Store store)
       throws IOException {
     Optional<Map<Name, Changes.Change>> scanned =
         scanning ? Changes.since(before, bench, pruned) : Optional.empty();
     if (scanned.isPresent()) {
-      Changes changes = new Changes(scanned.get(), excluded::matches);
-      return write(changes, sink -> pack(changes, sink), guard, packing, store);
+      Exclusions excluded = Exclusions.of(exclude, scanned.get(), bench);
+      Changes changes = new Changes(scanned.get(), excluded.globs()::matches);
+      Packed packed = write(changes, sink -> pack(changes, sink), guard, packing, store);
+      return new Captured(packed, changes.changesDatabase(), excluded.unmatched());
     }
     Path scratch = store.scratch();
     try (Sorter sorter = new Sorter(scratch)) {
-      Changes changes = new Changes(commit(scratch, sorter), excluded::matches);
+      Map<Name, Changes.Change> all = commit(scratch, sorter);
+      Exclusions excluded = Exclusions.of(exclude, all, bench);
+      Changes changes = new Changes(all, excluded.globs()::matches);
       sorter.retain(changes.paths()::containsKey);
-      return write(changes, sorter, guard, packing, store);
+      Packed packed = write(changes, sorter, guard, packing, store);
+      return new Captured(packed, changes.changesDatabase(), excluded.unmatched());
     }
   }
 
@@ -133,7 +138,7 @@ final class Capture {
     return all;
   }
 
-  private static Captured write(
+  private static Packed write(
       Changes changes, Entries files, UnaryOperator<EntrySink> guard, Packing packing, Store store)
       throws IOException {
     Deque<Name> removed = new ArrayDeque<>();
@@ -164,7 +169,7 @@ final class Capture {
       for (Name name : removed) {
         writer.add(Entry.whiteout(name), InputStream.nullInputStream());
       }
-      return new Captured(writer.finish(), changes.changesDatabase());
+      return writer.finish();
     }
   }
 }

@@ -57,7 +57,8 @@ final class Changes {
               "/proc/*",
               "/run/.containerenv",
               "/sys/*",
-              "/var/cache/ldconfig/*"));
+              "/var/cache/ldconfig/*",
+              "**/" + BuildTrees.NOTE));
 
   private final NavigableMap<Name, Change> changes = new TreeMap<>();
   private final boolean database;

@@ -3,7 +3,7 @@ package dev.varve.build;
 import dev.varve.VarveException;
 
 /** A step ran to its end, but what it made is refused. Its output says nothing about that. */
-final class CheckException extends VarveException {
+class CheckException extends VarveException {
   private static final long serialVersionUID = 1L;
 
   CheckException(String message) {

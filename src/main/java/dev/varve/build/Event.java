@@ -13,7 +13,7 @@ public sealed interface Event {
 
   record Finished(Result.Layer layer) implements Event {}
 
-  /** A step failed while others go on; the build will end with this message. */
+  /** A step failed while others go on; the build will fail. */
   record Failed(String layer, String message) implements Event {}
 
   /** Bytes on their way; the last event of a transfer has {@code done == total}. */

@@ -1,6 +1,7 @@
 package dev.varve.build;
 
 import dev.varve.layer.Part;
+import dev.varve.plan.Key;
 import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
@@ -68,6 +69,17 @@ final class LayerCache {
   }
 
   String whyMissing(Task task) throws IOException {
+    Key key = task.key();
+    if (cache.isBroken(key.digest())) {
+      return "the registry cache has lost or damaged a blob of " + task.name();
+    }
+    // A fresh runner has no history to say that an earlier release built this very layer.
+    Key unrevised = key.unrevised();
+    if (history.last(task.name()).isEmpty()
+        && !unrevised.equals(key)
+        && cache.has(unrevised.digest())) {
+      return key.changeSince(unrevised).orElseThrow();
+    }
     return history.whyMissing(task);
   }
 

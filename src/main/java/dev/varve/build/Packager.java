@@ -1,6 +1,7 @@
 package dev.varve.build;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.inspect.FactFinder;
 import dev.varve.layer.Entries;
 import dev.varve.layer.Globs;
 import dev.varve.layer.LayerWriter;
@@ -39,15 +40,16 @@ final class Packager {
 
   /** Stores entries that no step made. They must come in order. */
   Built write(Entries entries) throws IOException {
-    try (LayerWriter writer = new LayerWriter(packing, Slicing.NONE, store)) {
-      entries.into(writer);
-      return Built.of(writer.finish(), packing, store);
+    try (LayerWriter writer = new LayerWriter(packing, Slicing.NONE, store);
+        FactFinder finder = new FactFinder(List.of(), store.scratch())) {
+      entries.into(finder.passingTo(writer));
+      return Built.of(writer.finish(), finder.facts(), packing, store);
     }
   }
 
   /** The blobs of a layer, or of those of its files that match {@code only}. */
   List<Part> parts(Built built, Optional<List<String>> only) throws IOException {
-    if (isCurrent(built) && only.isEmpty()) {
+    if (only.isEmpty() && isCurrent(built)) {
       return built.parts();
     }
     // The old parts are named as well as the content: they hold the whiteouts of replaced kernels.
@@ -77,7 +79,41 @@ final class Packager {
     return parts;
   }
 
-  boolean isCurrent(Built built) {
+  /** A layer's blobs with the right slices, however they are compressed or split. */
+  List<Part> sliced(Built built) throws IOException {
+    return hasOldSlices(built) ? parts(built, Optional.empty()) : built.parts();
+  }
+
+  /** One blob in place of neighbouring ones of a layer. */
+  Part merged(List<Part> parts) throws IOException {
+    Digest key =
+        Cache.key(
+            "merged parts", parts.stream().map(Part::diffId).toList(), packing.codec().identity());
+    Optional<Repacked> known = cache.find(key, Repacked.class);
+    if (known.isPresent()) {
+      return known.get().parts().get(0);
+    }
+    blobs.fetch(parts.stream().map(Part::blob).toList());
+    Part part = Parts.merge(parts, blobs, packing.codec(), store);
+    cache.save(key, new Repacked(List.of(part)), List.of(part.blob()));
+    return part;
+  }
+
+  private boolean isCurrent(Built built) throws IOException {
+    return built.packaging().equals(Built.packaging(packing))
+        || (built.packaging().equals(Built.packaging(packing, 1)) && !hasOldSlices(built));
+  }
+
+  /** As far as can be told with no blob. */
+  boolean isSurelyCurrent(Built built) {
     return built.packaging().equals(Built.packaging(packing));
+  }
+
+  /** The first rules differ in two files alone, for which no layer without them is repacked. */
+  private boolean hasOldSlices(Built built) throws IOException {
+    return built.packaging().endsWith("slicing rules 1")
+        && built.parts().stream().anyMatch(part -> part.slice().equals("gfx908"))
+        && Listing.load(built.listing(), blobs).files().stream()
+            .anyMatch(KernelFiles::isDefaultModel);
   }
 }

@@ -3,9 +3,11 @@ package dev.varve.build;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.layer.Part;
+import dev.varve.plan.Environment;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Recipe;
+import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
 import java.util.List;
@@ -15,7 +17,26 @@ import java.util.Map;
 record Project(Recipe recipe, Graph graph, BaseImage base, Pinning pinning) {
   /** The GPUs whose kernels ship; none means all. */
   Targets shippedTargets() {
-    return recipe.targets().isEmpty() ? Targets.NONE : recipe.targets().plus(recipe.keepTargets());
+    return recipe.targets().isEmpty() ? Targets.NONE : recipe.targets().plus(keptTargets());
+  }
+
+  /** The GPUs whose kernels a layer's step sees; none means all. */
+  Targets visibleTargets(Node node) {
+    return node.layer().hip().map(hip -> hip.targets().plus(keptTargets())).orElse(Targets.NONE);
+  }
+
+  /** The GPUs whose kernels will be loaded where the image runs. */
+  Targets effectiveTargets() {
+    return GfxOverride.effective(recipe.targets(), environment());
+  }
+
+  /** The finished image's variables. */
+  Map<String, String> environment() {
+    return Environment.ofImage(base.config().environment(), graph, recipe);
+  }
+
+  private Targets keptTargets() {
+    return recipe.keepTargets().plus(GfxOverride.all(environment()));
   }
 
   /** Names a layer among those of other images. */
@@ -29,8 +50,6 @@ record Project(Recipe recipe, Graph graph, BaseImage base, Pinning pinning) {
   }
 
   boolean ships(Part part) {
-    return part.slice().isEmpty()
-        || shippedTargets().isEmpty()
-        || KernelFiles.serves(part.slice(), shippedTargets());
+    return part.slice().isEmpty() || KernelFiles.serves(part.slice(), shippedTargets());
   }
 }

@@ -3,6 +3,7 @@ package dev.varve.build;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.VarveException;
 import dev.varve.attest.Attestations;
 import dev.varve.attest.BuildFacts;
 import dev.varve.attest.Installed;
@@ -11,13 +12,17 @@ import dev.varve.inspect.InstalledPackages;
 import dev.varve.layer.Layout;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
 import dev.varve.plan.Node;
 import dev.varve.recipe.LockFile;
 import dev.varve.registry.Pusher;
 import dev.varve.registry.Reference;
+import dev.varve.registry.Repository;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +69,11 @@ final class Publisher {
       }
     }
     if (!outputs.push().isEmpty()) {
+      for (Descriptor blob : image.manifest().layers()) {
+        if (blobs.isDamagedInRegistry(blob)) {
+          pushAndReadBack(blob);
+        }
+      }
       pusher.push(image.manifest(), outputs.push(), blobs, blobs::repositoryOf);
       for (Manifest referrer : attached) {
         pusher.push(referrer, outputs.push(), blobs, blobs::repositoryOf);
@@ -71,6 +81,25 @@ final class Publisher {
     }
     if (!outputs.load().isEmpty()) {
       services.engines().get().load(image, outputs.load());
+    }
+  }
+
+  /**
+   * A registry may keep one copy of a blob for all its repositories, and so serve the damaged one
+   * for the image too.
+   */
+  private void pushAndReadBack(Descriptor blob) throws IOException {
+    for (Reference to : outputs.push()) {
+      Repository repository = services.registries().open(to);
+      repository.push(blob, blobs, Optional.empty(), sent -> {});
+      try (InputStream in = repository.open(blob)) {
+        in.transferTo(OutputStream.nullOutputStream());
+      } catch (DigestMismatchException e) {
+        throw new VarveException(
+            "%s keeps a damaged copy of the blob %s, so the image could not be pulled; have it removed from the registry's storage, or pass another --compression"
+                .formatted(to.registry(), blob.digest()),
+            e);
+      }
     }
   }
 

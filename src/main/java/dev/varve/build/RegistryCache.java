@@ -2,12 +2,15 @@ package dev.varve.build;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;
 import dev.varve.registry.Pusher;
 import dev.varve.registry.Registries;
 import dev.varve.registry.Repository;
+import dev.varve.store.Store;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -26,11 +29,15 @@ final class RegistryCache implements AutoCloseable {
   private final Repository repository;
   private final Pusher pusher;
   private final Blobs blobs;
+  private final Store store;
+  private final Set<Digest> broken = ConcurrentHashMap.newKeySet();
   private final Background background = new Background("cache", RECORDS_AT_ONCE);
   private final Set<Digest> present = ConcurrentHashMap.newKeySet();
   private final List<Future<?>> uploads = new CopyOnWriteArrayList<>();
 
-  RegistryCache(Options.Shared options, Registries registries, Pusher pusher, Blobs blobs) {
+  RegistryCache(
+      Options.Shared options, Registries registries, Pusher pusher, Blobs blobs, Store store) {
+    this.store = store;
     this.options = options;
     this.repository = registries.open(options.repository());
     this.pusher = pusher;
@@ -43,11 +50,30 @@ final class RegistryCache implements AutoCloseable {
 
   Optional<Manifest> find(Digest key) throws IOException {
     Optional<Manifest> record = repository.manifest(tag(key));
-    if (record.isPresent()) {
-      present.add(key);
-      blobs.locate(record.get().blobs(), options.repository());
+    if (record.isEmpty()) {
+      return record;
     }
-    return record;
+    for (Descriptor entry : record.get().blobs()) {
+      if (blobs.isUnobtainable(entry)) {
+        broken.add(key);
+        return Optional.empty();
+      }
+    }
+    present.add(key);
+    blobs.locate(record.get().blobs(), options.repository());
+    return Optional.of(
+        Manifest.image(
+            PaddedCopy.original(record.get().config()),
+            record.get().layers().stream().map(PaddedCopy::original).toList()));
+  }
+
+  /** Whether {@link #find} has passed over this key's record for a blob that cannot be had. */
+  boolean isBroken(Digest key) {
+    return broken.contains(key);
+  }
+
+  boolean has(Digest key) throws IOException {
+    return repository.manifest(tag(key)).isPresent();
   }
 
   /** Uploads a record from the store, unless the registry has one under that key. */
@@ -78,10 +104,23 @@ final class RegistryCache implements AutoCloseable {
   }
 
   private Manifest send(Digest key, Manifest record) throws IOException {
+    List<Descriptor> layers = new ArrayList<>();
+    for (Descriptor blob : record.layers()) {
+      layers.add(sound(blob));
+    }
+    Manifest sent = Manifest.image(sound(record.config()), layers);
     pusher.push(
-        record, List.of(options.repository().withQualifier(tag(key))), blobs, blobs::repositoryOf);
-    blobs.locate(record.blobs(), options.repository());
+        sent, List.of(options.repository().withQualifier(tag(key))), blobs, blobs::repositoryOf);
+    blobs.locate(sent.blobs(), options.repository());
     return record;
+  }
+
+  private Descriptor sound(Descriptor blob) throws IOException {
+    if (!blobs.isDamagedInRegistry(blob)) {
+      return blob;
+    }
+    blobs.fetch(List.of(blob));
+    return PaddedCopy.of(blob, store);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import dev.varve.inspect.Finding;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import java.nio.file.Path;
@@ -13,13 +14,17 @@ import java.util.Optional;
  * @param image absent when only some layers were asked for
  * @param leftOut the uncompressed bytes of kernels for GPUs that the image does not target
  * @param unpinned what the lock file does not pin
+ * @param findings those that the image file does not allow
+ * @param refused whether they kept the image and the exports from their outputs
  */
 public record Result(
     Optional<Image> image,
     List<Layer> layers,
     long leftOut,
     List<String> unpinned,
-    List<Path> exported) {
+    List<Path> exported,
+    List<Finding> findings,
+    boolean refused) {
 
   /**
    * What became of one layer.

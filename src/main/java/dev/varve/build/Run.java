@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
 import dev.varve.dockerfile.Foundation;
+import dev.varve.inspect.Finding;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
@@ -42,6 +43,7 @@ final class Run implements AutoCloseable {
   private final Supplies supplies;
   private final Bases bases;
   private final Stacks stacks;
+  private final FileIndexes indexes;
   private final Overlaps overlaps;
   private final LinkerCache linker;
   private final CacheMounts mounts;
@@ -49,25 +51,26 @@ final class Run implements AutoCloseable {
   private final LayerCache layers;
   private final Tasks tasks;
 
-  Run(Services services, Options options, ImageFile file) {
+  Run(Services services, Options options, ImageFile file, BadBlobs bad) {
     this.services = services;
     this.options = options;
     this.file = file;
     Store store = services.store();
     sources = new Sources(store, services.downloads(), services.network());
-    blobs = new Blobs(store, services.registries(), services.events());
+    blobs = new Blobs(store, services.registries(), bad, services.events());
     pusher = new Pusher(services.registries(), new Uploads(services.events()));
     shared =
         options
             .cache()
-            .map(given -> new RegistryCache(given, services.registries(), pusher, blobs));
+            .map(given -> new RegistryCache(given, services.registries(), pusher, blobs, store));
     cache = new Cache(store, blobs, shared);
     packager = new Packager(options.packing(), store, blobs, cache);
     supplies = new Supplies(store, sources, blobs, cache, options.cache());
     bases =
         new Bases(
             services, blobs, cache, new BootstrappedBases(services, cache, packager, supplies));
-    stacks = new Stacks(services.engines(), blobs);
+    stacks = new Stacks(services.engines(), blobs, packager);
+    indexes = new FileIndexes(store, blobs, cache);
     overlaps = new Overlaps(cache, blobs);
     linker = new LinkerCache(cache, packager, stacks, services.engines());
     mounts = new CacheMounts(store, blobs, cache, options);
@@ -76,7 +79,7 @@ final class Run implements AutoCloseable {
     tasks = new Tasks(sources);
   }
 
-  Result build(Outputs outputs, List<String> only) throws IOException {
+  Result build(Outputs outputs, List<String> only, boolean strictFlag) throws IOException {
     // Besides layers, a machine of a fleet may be given the base or the finishing of the image.
     boolean whole = only.isEmpty() || only.contains(Wave.FINISHING);
     Project project =
@@ -89,28 +92,32 @@ final class Run implements AutoCloseable {
             .filter(name -> !name.equals(BaseImage.NAME) || project.graph().has(name))
             .toList();
     Assembler assembler = assembler(project);
+    boolean strict = strictFlag || project.recipe().policy().strict();
     Publisher publisher = new Publisher(services, outputs, pusher, blobs, cache);
-    publisher.begin(project.base().layers(), options.cache());
-
+    // A strict build sends nothing before the image has passed.
+    Consumer<List<Descriptor>> sendEarly =
+        strict ? ready -> {} : ready -> publisher.begin(ready, options.cache());
+    sendEarly.accept(project.base().layers());
     List<Node> wanted = whole ? project.graph().nodes() : project.graph().upTo(named);
     Map<String, Done> done =
-        scheduler(project, layer -> publisher.begin(assembler.ready(layer), options.cache()))
-            .run(wanted);
+        scheduler(project, layer -> sendEarly.accept(assembler.ready(layer))).run(wanted);
     List<Done> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
     Optional<Assembler.Assembled> assembled =
         whole ? Optional.of(assembler.assemble(done)) : Optional.empty();
 
+    List<Finding> findings = new Findings(project, cache, indexes).of(inOrder, assembled);
+    boolean refused = strict && !findings.isEmpty();
     // What the cache holds by now, the push can mount.
     shared.ifPresent(RegistryCache::finish);
-    if (assembled.isPresent()) {
+    if (assembled.isPresent() && !refused) {
       publisher.publish(project, done, assembled.get().image());
     }
     for (Done layer : inOrder) {
       layers.complete(layer);
     }
     List<Path> exported =
-        outputs.export().isPresent()
+        outputs.export().isPresent() && !refused
             ? Exports.write(inOrder, blobs, outputs.export().get())
             : List.of();
     return new Result(
@@ -118,7 +125,9 @@ final class Run implements AutoCloseable {
         inOrder.stream().map(Done::report).toList(),
         assembled.map(Assembler.Assembled::leftOut).orElse(0L),
         project.pinning().unpinned(),
-        exported);
+        exported,
+        findings,
+        refused);
   }
 
   Forecast plan() throws IOException {
@@ -198,6 +207,7 @@ final class Run implements AutoCloseable {
     checkEarly(lock, named);
     BaseImage base = bases.get(file.base(), lockedBase(lock));
     Project project = project(file.resolve(Optional.of(system(base))), base, lock);
+    LayerLimit.refuseEarly(project);
     project
         .recipe()
         .warnings()
@@ -278,7 +288,11 @@ final class Run implements AutoCloseable {
   }
 
   private Assembler assembler(Project project) {
-    return new Assembler(services, project, options.runtime(), packager, overlaps, linker, blobs);
+    Optional<RuntimePatterns> runtime =
+        options.runtime()
+            ? Optional.of(new RuntimePatterns(cache, blobs, indexes))
+            : Optional.empty();
+    return new Assembler(services, project, runtime, packager, overlaps, linker, blobs);
   }
 
   private Scheduler scheduler(Project project, Consumer<Done> listener) {
@@ -305,6 +319,7 @@ final class Run implements AutoCloseable {
         overlaps,
         supplies,
         mounts,
+        indexes,
         new Furnisher(system(project.base()), sources, tools));
   }
 

@@ -22,11 +22,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** Looks each layer up once its needs are done, and runs the missing ones side by side. */
 final class Scheduler {
   private static final int MOST_STEPS = 64;
+
+  /** How long a failure waits for the running steps, to be told at the end with theirs. */
+  private static final int FAILURE_WAIT_SECONDS = 5;
 
   /** {@code supplied} is what to do once the step has its inputs. */
   private record Waiting(Task task, String reason, Runnable supplied) {}
@@ -71,19 +75,24 @@ final class Scheduler {
   Map<String, Done> run(List<Node> nodes) throws IOException {
     List<Node> pending = new ArrayList<>(nodes);
     pending.removeIf(node -> done.containsKey(node.name()));
+    tasks.snapshot(pending);
+    StepFailures failures = new StepFailures(events);
     try (Background downloads = new Background("fetch-ahead", 1);
         Background background = new Background("step", MOST_STEPS)) {
       CompletionService<Done> completions = background.completions();
-      try {
-        do {
+      do {
+        try {
           lookUp(pending, downloads);
           start(completions);
-        } while (awaitOne(completions));
-      } catch (IOException | RuntimeException e) {
-        drain(completions, e);
-        throw e;
-      }
+        } catch (IOException | RuntimeException e) {
+          failures.add("the image", e);
+        }
+      } while (failures.isEmpty()
+          && !running.isEmpty()
+          && collect(Background.next(completions), failures));
+      drain(completions, failures);
     }
+    failures.throwIfAny();
     return Map.copyOf(done);
   }
 
@@ -194,38 +203,35 @@ final class Scheduler {
     }
   }
 
-  private boolean awaitOne(CompletionService<Done> completions) throws IOException {
-    if (running.isEmpty()) {
-      return false;
-    }
-    Future<Done> ended = Background.next(completions);
+  /** Takes in a step that has ended, and says whether it succeeded. */
+  private boolean collect(Future<Done> ended, StepFailures failures) {
     String name = requireNonNull(running.remove(ended)).task().name();
     try {
       finish(Background.await(ended));
-    } catch (VarveException e) {
-      if (!running.isEmpty()) {
-        events.accept(new Event.Failed(name, String.valueOf(e.getMessage())));
-      }
-      throw e;
+      return true;
+    } catch (IOException | RuntimeException e) {
+      failures.add(name, e);
+      return false;
     }
-    return true;
   }
 
-  private void drain(CompletionService<Done> completions, Exception failure) {
+  private void drain(CompletionService<Done> completions, StepFailures failures) {
     if (!running.isEmpty()) {
       events.accept(
           new Event.Notice(
-              "waiting for the running layers, so that they are kept; Ctrl-C stops them"));
+              "after an error, waiting for the running layers, so that they are kept; Ctrl-C stops them"));
     }
-    while (!running.isEmpty() && !Thread.currentThread().isInterrupted()) {
-      try {
-        awaitOne(completions);
-      } catch (IOException | RuntimeException e) {
-        // Two steps that wait for one download fail with one exception.
-        if (!e.equals(failure)) {
-          failure.addSuppressed(e);
+    try {
+      while (!running.isEmpty()) {
+        Future<Done> ended = completions.poll(FAILURE_WAIT_SECONDS, TimeUnit.SECONDS);
+        if (ended == null) {
+          failures.tellNow();
+        } else {
+          collect(ended, failures);
         }
       }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 

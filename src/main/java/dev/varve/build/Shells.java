@@ -68,6 +68,7 @@ final class Shells {
                     + " "
                     + when
                     + "; 'varve_layer' runs the script, and nothing done here is kept"));
+    BuildTrees.distrust(task, bench);
     return bench.attach(command);
   }
 }

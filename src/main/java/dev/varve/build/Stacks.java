@@ -1,5 +1,6 @@
 package dev.varve.build;
 
+import com.google.common.collect.Iterables;
 import dev.varve.engine.EngineLayer;
 import dev.varve.engine.Engines;
 import dev.varve.layer.Part;
@@ -17,31 +18,32 @@ import java.util.stream.IntStream;
 final class Stacks {
   private final Engines engines;
   private final Blobs blobs;
+  private final Packager packager;
 
-  Stacks(Engines engines, Blobs blobs) {
+  Stacks(Engines engines, Blobs blobs, Packager packager) {
     this.engines = engines;
     this.blobs = blobs;
+    this.packager = packager;
   }
 
   /**
    * An image of the base and {@code layers}.
    *
-   * @param targets if not empty, kernels for other GPUs are not worth a download
+   * @param targets if not empty, kernels for other GPUs are left out
    */
   String of(BaseImage base, List<Done> layers, Targets targets) throws IOException {
     List<Descriptor> stack = new ArrayList<>(base.layers());
     List<Digest> diffIds = new ArrayList<>(base.config().diffIds());
+    List<List<Part>> seen = new ArrayList<>();
     for (Done layer : layers) {
-      for (Part part : layer.built().parts()) {
-        // Slices that are here stay in, so that every step shares the engine's one copy of a layer.
-        if (part.slice().isEmpty()
-            || targets.isEmpty()
-            || KernelFiles.serves(part.slice(), targets)
-            || blobs.isLocal(part.blob())) {
-          stack.add(part.blob());
-          diffIds.add(part.diffId());
-        }
-      }
+      List<Part> parts = targets.isEmpty() ? layer.built().parts() : packager.sliced(layer.built());
+      seen.add(parts.stream().filter(part -> KernelFiles.serves(part.slice(), targets)).toList());
+    }
+    // Committing the container adds one.
+    for (Part part :
+        Iterables.concat(new LayerLimit(packager).fit(seen, LayerLimit.MOST - 1 - stack.size()))) {
+      stack.add(part.blob());
+      diffIds.add(part.diffId());
     }
     BlobSource source = blobs.readingAhead(stack);
     return engines

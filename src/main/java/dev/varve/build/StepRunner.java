@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.varve.Sizes;
 import dev.varve.VarveException;
+import dev.varve.inspect.FactFinder;
+import dev.varve.inspect.FileFacts;
 import dev.varve.inspect.TargetProof;
 import dev.varve.layer.Entries;
 import dev.varve.layer.Globs;
@@ -76,12 +78,17 @@ final class StepRunner {
     List<Pin> pins = workshop.pins(task, image, log);
     try (Workbench bench = workshop.open(task, image, jobs, secrets)) {
       try {
-        workshop.deliver(task, pins, bench, log);
+        BuildTrees trees = workshop.deliver(task, pins, bench, log);
         supplied.run();
         Built built = make(task, pins, jobs, secrets, bench, log);
+        trees.writeNotes();
+        mounts.save(task.node(), bench);
         services.engines().get().snapshots().forget(project.fullName(task.node()));
         bench.container().dismiss();
         return built;
+      } catch (SecretLeakException e) {
+        services.engines().get().snapshots().forget(project.fullName(task.node()));
+        throw e;
       } catch (VarveException e) {
         throw diagnose(task, jobs, bench, e);
       }
@@ -127,13 +134,18 @@ final class StepRunner {
 
     workshop.phase(task, "capturing");
     List<String> excluded = node.layer().output().exclude();
-    Capture.Captured captured =
-        capture.finish(Globs.of(excluded), secrets::guard, options.packing(), store);
+    Capture.Captured captured;
+    FileFacts facts;
+    try (FactFinder finder = new FactFinder(Findings.mounts(node), store.scratch())) {
+      captured =
+          capture.finish(
+              excluded, sink -> secrets.guard(finder.passingTo(sink)), options.packing(), store);
+      facts = finder.facts();
+    }
     Packed packed = captured.packed();
     Optional<Descriptor> exports = Exports.collect(node, bench, secrets::guard, store);
-    if (node.layer().hip().isPresent()) {
-      prove(node.layer().hip().get(), packed, exports, log);
-    }
+    boolean noDeviceCode =
+        node.layer().hip().isPresent() && !prove(node.layer().hip().get(), packed, exports, log);
 
     LinkerCache.Effect linking = LinkerCache.effect(packed.listing());
     List<LinkerCache.Input> seen = new ArrayList<>(LinkerCache.inputs(task.below()));
@@ -145,7 +157,7 @@ final class StepRunner {
       workshop.phase(task, "checking");
       bench.run(Workbench.CHECK, "its check", log);
     }
-    mounts.save(node, bench);
+
     return new Built(
         packed.content(),
         Built.packaging(options.packing()),
@@ -155,10 +167,14 @@ final class StepRunner {
         pins,
         linking,
         captured.changesDatabase(),
-        log.warnings());
+        log.warnings(),
+        facts.save(store),
+        captured.unmatched(),
+        noDeviceCode);
   }
 
-  private void prove(Layer.Hip hip, Packed packed, Optional<Descriptor> exports, StepLog log)
+  /** Holds device code to its targets, and says whether there may be any. */
+  private boolean prove(Layer.Hip hip, Packed packed, Optional<Descriptor> exports, StepLog log)
       throws IOException {
     Entries files =
         sink -> {
@@ -177,9 +193,10 @@ final class StepRunner {
     }
     if (!proof.unknown().isEmpty()) {
       log.warn("the targets of some files are unknown\n" + listed(proof.unknown()));
-    } else if (proof.proven() == 0 && hip.exempt().isEmpty()) {
-      log.warn("it says 'hip: true', but none of its files holds device code");
     }
+    return proof.proven() + proof.standalone() > 0
+        || !proof.unknown().isEmpty()
+        || !hip.exempt().isEmpty();
   }
 
   private static String listed(List<String> lines) {

@@ -1,27 +1,31 @@
 package dev.varve.build;
 
+import dev.varve.Varve;
 import dev.varve.engine.ContainerSpec;
 import dev.varve.engine.Engine;
 import dev.varve.engine.EngineException;
-import dev.varve.layer.EntrySink;
 import dev.varve.packages.NetworkAccess;
 import dev.varve.packages.PackageManager;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
+import dev.varve.plan.Revision;
 import dev.varve.plan.Script;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
-import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** Opens containers for one image's layers, furnished and ready to run their steps. */
 final class Workshop {
+
+  /**
+   * Seconds after the newest file below them. An installer that goes by time, such as CMake, make
+   * or {@code cp -u}, would otherwise keep the lower layer's file.
+   */
+  private static final int SOURCES_LATER_BY = 2;
 
   private final Services services;
   private final Project project;
@@ -29,6 +33,7 @@ final class Workshop {
   private final Overlaps overlaps;
   private final Supplies supplies;
   private final CacheMounts mounts;
+  private final FileIndexes indexes;
   private final Furnisher furnisher;
   private volatile boolean mountsPipes = true;
 
@@ -39,6 +44,7 @@ final class Workshop {
       Overlaps overlaps,
       Supplies supplies,
       CacheMounts mounts,
+      FileIndexes indexes,
       Furnisher furnisher) {
     this.services = services;
     this.project = project;
@@ -46,6 +52,7 @@ final class Workshop {
     this.overlaps = overlaps;
     this.supplies = supplies;
     this.mounts = mounts;
+    this.indexes = indexes;
     this.furnisher = furnisher;
   }
 
@@ -53,10 +60,7 @@ final class Workshop {
   String image(Task task) throws IOException {
     overlaps.check(project.graph(), task.below());
     phase(task, "loading the layers below");
-    return stacks.of(
-        project.base(),
-        task.below(),
-        task.node().layer().hip().map(Layer.Hip::targets).orElse(Targets.NONE));
+    return stacks.of(project.base(), task.below(), project.visibleTargets(task.node()));
   }
 
   /** The files that a layer's names stand for: the lock's, or today's. */
@@ -145,17 +149,18 @@ final class Workshop {
   }
 
   /** Brings in all that is not to be part of the layer. */
-  void deliver(Task task, List<Pin> pins, Workbench bench, OutputStream log) throws IOException {
+  BuildTrees deliver(Task task, List<Pin> pins, Workbench bench, OutputStream log)
+      throws IOException {
     phase(task, "fetching inputs");
     supplies.recover(pins, task.node().work().sources());
-    Collection<String> buildTrees = task.node().layer().sandbox().caches().values();
-    UnaryOperator<EntrySink> dating =
-        buildTrees.isEmpty()
-            ? UnaryOperator.identity()
-            : SourceTimes.of(task, pins, bench, buildTrees)::dating;
-    furnisher.deliver(task, pins, bench, dating, log);
-
+    long time =
+        Revision.datesSources(task.node().layer())
+            ? indexes.base(project.base()).newest() + SOURCES_LATER_BY
+            : Varve.EPOCH.getEpochSecond();
+    BuildTrees trees = BuildTrees.prepare(task, pins, bench, time);
+    furnisher.deliver(task, pins, bench, trees::dating, log);
     relink(task, bench);
+    return trees;
   }
 
   void install(Task task, List<Pin> pins, Workbench bench, OutputStream log) throws IOException {

@@ -56,6 +56,11 @@ final class BuildCommand implements Callable<Integer> {
       description = "For --prune-host: treat DIR as the host's /.")
   private @Nullable Path root;
 
+  @Option(
+      names = "--strict",
+      description = "Fail, and write nothing, if the check of the image finds anything.")
+  private boolean strict;
+
   @Option(names = "--json", description = "Print the result as one JSON object.")
   private boolean json;
 
@@ -89,17 +94,17 @@ final class BuildCommand implements Callable<Integer> {
           events.accept(
               new Event.Notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell())));
         }
-        Result result = builder.build(image, outputs.get(i), only);
-        BuildReport report = new BuildReport(image.cell(), result, outputs.get(i));
+        Result result = builder.build(image, outputs.get(i), only, strict);
+        Outputs written = result.refused() ? Outputs.NONE : outputs.get(i);
+        BuildReport report = new BuildReport(image.cell(), result, written);
+        report.warnings().forEach(warning -> events.accept(new Event.Warning(warning)));
         options
             .packing()
             .codec()
             .warning()
             .ifPresent(warning -> events.accept(new Event.Warning(warning)));
         String advice =
-            outputs.get(i).load().isEmpty()
-                ? ""
-                : report.howToRun(session.engines().get().isPrivate());
+            written.load().isEmpty() ? "" : report.howToRun(session.engines().get().isPrivate());
         events.accept(new Event.Notice((report.summary() + advice).stripTrailing()));
         reports.add(report);
       }
@@ -110,6 +115,8 @@ final class BuildCommand implements Callable<Integer> {
             json
                 ? Cells.json(reports, BuildReport::cell, BuildReport::json)
                 : reports.stream().map(BuildReport::digestLine).collect(joining()));
-    return cacheIsWhole ? 0 : Main.FAILED;
+    List<String> refusals = reports.stream().flatMap(report -> report.refusal().stream()).toList();
+    refusals.forEach(refusal -> host.err().println("error: " + refusal));
+    return cacheIsWhole && refusals.isEmpty() ? 0 : Main.FAILED;
   }
 }

@@ -5,16 +5,55 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
 import dev.varve.build.Outputs;
 import dev.varve.build.Result;
+import dev.varve.inspect.Finding;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.oci.Json;
+import dev.varve.recipe.FindingKind;
 import dev.varve.registry.Reference;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** A finished build, for people and for scripts. */
 record BuildReport(String cell, Result result, Outputs outputs) {
+
+  private static final int WARNINGS_OF_A_KIND = 20;
+
+  /** A warning for each finding, as far as anyone would read them. */
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    for (FindingKind kind : FindingKind.values()) {
+      List<Finding> found =
+          result.findings().stream().filter(finding -> finding.kind() == kind).toList();
+      found.stream()
+          .limit(WARNINGS_OF_A_KIND)
+          .forEach(finding -> warnings.add(finding.message() + ". [" + finding.id() + "]"));
+      if (found.size() > WARNINGS_OF_A_KIND) {
+        warnings.add(
+            "and %d more of the kind %s, which --json lists"
+                .formatted(found.size() - WARNINGS_OF_A_KIND, kind));
+      }
+    }
+    return warnings;
+  }
+
+  /** Why a strict build wrote nothing. */
+  Optional<String> refusal() {
+    int count = result.findings().size();
+    return Optional.of(
+            "the build%s is strict and has %s, so nothing was written. To accept one, list its [name] under 'allow' in the image file"
+                .formatted(
+                    cell.isEmpty() ? "" : " of " + cell,
+                    count == 1 ? "a finding" : count + " findings"))
+        .filter(unused -> result.refused());
+  }
+
+  /** The image, unless there is none or it was refused. */
+  private Optional<Image> image() {
+    return result.image().filter(unused -> !result.refused());
+  }
 
   String summary() {
     List<List<String>> rows =
@@ -66,16 +105,12 @@ record BuildReport(String cell, Result result, Outputs outputs) {
   }
 
   String digestLine() {
-    return result
-        .image()
-        .map(image -> (image.manifest().digest() + " " + cell).strip() + "\n")
-        .orElse("");
+    return image().map(image -> (image.manifest().digest() + " " + cell).strip() + "\n").orElse("");
   }
 
   ObjectNode json() {
     ObjectNode root = Json.object();
-    result
-        .image()
+    image()
         .ifPresent(
             image ->
                 root.put("digest", image.manifest().digest().toString()).put("size", size(image)));
@@ -96,7 +131,15 @@ record BuildReport(String cell, Result result, Outputs outputs) {
     outputs.push().stream().map(Reference::toString).forEach(root.putArray("pushed")::add);
     outputs.load().forEach(root.putArray("loaded")::add);
     result.exported().stream().map(Path::toString).forEach(root.putArray("exported")::add);
-    return root;
+    return root.put("refused", result.refused()).set("findings", json(result.findings()));
+  }
+
+  static ArrayNode json(List<Finding> findings) {
+    ArrayNode list = Json.object().arrayNode();
+    findings.forEach(
+        finding ->
+            list.addObject().put("id", finding.id()).setAll((ObjectNode) Json.tree(finding)));
+    return list;
   }
 
   private static String status(Result.Layer layer) {

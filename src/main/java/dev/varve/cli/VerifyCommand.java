@@ -52,7 +52,10 @@ final class VerifyCommand implements Callable<Integer> {
   @Option(names = "--exempt", paramLabel = "GLOB", description = "Leave these files unchecked.")
   private List<String> exempt = new ArrayList<>();
 
-  @Option(names = "--strict", description = "Fail also on what cannot be read, or may not resolve.")
+  @Option(
+      names = "--strict",
+      description =
+          "Fail also on warnings, on what cannot be read, and if no device code is proven.")
   private boolean strict;
 
   @Option(

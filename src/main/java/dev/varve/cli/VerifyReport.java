@@ -12,8 +12,16 @@ import java.util.List;
 record VerifyReport(ImageVerifier.Result result, Targets targets, boolean strict) {
 
   boolean passed() {
-    boolean doubtful = !result.targets().unknown().isEmpty() || !result.unresolved().isEmpty();
+    boolean doubtful =
+        !result.targets().unknown().isEmpty()
+            || !result.unresolved().isEmpty()
+            || !result.findings().isEmpty()
+            || provedNothing();
     return !result.failed() && !(strict && doubtful);
+  }
+
+  private boolean provedNothing() {
+    return !targets.isEmpty() && result.targets().proven() == 0;
   }
 
   ObjectNode json() {
@@ -22,6 +30,7 @@ record VerifyReport(ImageVerifier.Result result, Targets targets, boolean strict
     root.put("proven", targets.isEmpty() ? 0 : result.targets().proven());
     root.set("failures", Json.tree(result.targets().failures()));
     root.set("unknown", Json.tree(result.targets().unknown()));
+    root.set("findings", BuildReport.json(result.findings()));
     return root.set("unresolved", Json.tree(result.unresolved()));
   }
 
@@ -30,6 +39,10 @@ record VerifyReport(ImageVerifier.Result result, Targets targets, boolean strict
     result.targets().failures().forEach(failure -> lines.add("FAIL     " + failure));
     result.unresolved().forEach(library -> lines.add(line(library)));
     result.targets().unknown().forEach(unknown -> lines.add("UNKNOWN  " + unknown));
+    result.findings().forEach(finding -> lines.add("WARNING  " + finding.message()));
+    if (strict && provedNothing()) {
+      lines.add("FAIL     no file is proven to have code for " + targets);
+    }
     lines.add(
         targets.isEmpty()
             ? "Device code: not checked; name the GPUs with --targets."

@@ -1,6 +1,7 @@
 package dev.varve.inspect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import dev.varve.layer.Name;
@@ -21,6 +22,8 @@ final class Contents {
   private final Tree tree = new Tree();
   private final SortedMap<Name, Binary> binaries;
   private final SortedMap<Name, Path> documents;
+  private final SortedMap<Name, List<String>> loaderSettings;
+  private final SortedMap<Name, String> buildPaths;
   private final Map<Name, Optional<Name>> folders = new HashMap<>();
 
   /** Lays {@code scans} over each other; the lowest is the image's layer {@code first}. */
@@ -30,6 +33,8 @@ final class Contents {
     }
     binaries = visible(scans, first, LayerScanner.Scan::binaries);
     documents = visible(scans, first, LayerScanner.Scan::documents);
+    loaderSettings = visible(scans, first, scan -> scan.facts().loaderSettings());
+    buildPaths = visible(scans, first, scan -> scan.facts().buildPaths());
   }
 
   private <T> SortedMap<Name, T> visible(
@@ -59,6 +64,31 @@ final class Contents {
     return documents;
   }
 
+  SortedMap<Name, String> buildPaths() {
+    return buildPaths;
+  }
+
+  List<Name> symlinks() {
+    return tree.symlinks();
+  }
+
+  /** The number of the layer that a name, which must be in the tree, comes from. */
+  int layerOf(Name name) {
+    return requireNonNull(tree.nodes().get(name)).layer();
+  }
+
+  /** All of it as one layer. */
+  LayerIndex flattened() {
+    return new LayerIndex(tree.flattened(), new FileFacts(binaries, loaderSettings, buildPaths));
+  }
+
+  /**
+   * The lines that matter of one of the loader's files, following symlinks; none if it is missing.
+   */
+  List<String> loaderSettings(Name name) {
+    return resolve(name).map(file -> loaderSettings.get(file)).orElse(List.of());
+  }
+
   /** Where a name leads once every symlink is followed, if anywhere. */
   Optional<Name> resolve(Name name) {
     return tree.resolve(locate(name));
@@ -82,14 +112,9 @@ final class Contents {
     return at;
   }
 
-  /** The bytes of a document, following symlinks. */
-  Optional<byte[]> bytes(Name name) throws IOException {
-    Path copy = resolve(name).map(file -> documents.get(file)).orElse(null);
-    return copy == null ? Optional.empty() : Optional.of(Files.readAllBytes(copy));
-  }
-
-  /** The lines of a document; none if it is missing. */
+  /** The lines of a document, following symlinks; none if it is missing. */
   List<String> lines(Name name) throws IOException {
-    return bytes(name).map(bytes -> new String(bytes, UTF_8).lines().toList()).orElse(List.of());
+    Path copy = resolve(name).map(file -> documents.get(file)).orElse(null);
+    return copy == null ? List.of() : new String(Files.readAllBytes(copy), UTF_8).lines().toList();
   }
 }

@@ -6,12 +6,17 @@ import dev.varve.layer.Name;
 import dev.varve.oci.Image;
 import dev.varve.oci.Platform;
 import dev.varve.rocm.Elf;
+import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that any image's binaries have code for some GPUs, and can find their libraries. */
@@ -32,8 +37,13 @@ public final class ImageVerifier {
       boolean needsLdconfig,
       boolean fatal) {}
 
-  /** The verdicts on one image. */
-  public record Result(TargetProof.Result targets, List<Unresolved> unresolved) {
+  /**
+   * The verdicts on one image.
+   *
+   * @param findings what else a build would have warned of
+   */
+  public record Result(
+      TargetProof.Result targets, List<Unresolved> unresolved, List<Finding> findings) {
     public boolean failed() {
       return !targets.failures().isEmpty() || unresolved.stream().anyMatch(Unresolved::fatal);
     }
@@ -50,24 +60,69 @@ public final class ImageVerifier {
           "the image is for " + platform + "; Varve verifies images for " + Platform.LINUX_AMD64);
     }
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      Contents contents = new Contents(scanner.scan(image, 0), 0);
+      List<LayerScanner.Scan> scans = scanner.scan(image, 0);
+      Contents contents = new Contents(scans, 0);
       TargetProof proof = new TargetProof(targets, exempt);
-      Linker linker = new Linker(contents, image.config().environment());
-      List<Unresolved> unresolved = new ArrayList<>();
       contents
           .binaries()
           .forEach(
               (name, binary) -> {
                 if (proof.applies(name)) {
                   proof.judge(name, binary.code());
-                  binary
-                      .linkage()
-                      .filter(elf -> elf.abi().equals(Linker.X86_64))
-                      .ifPresent(elf -> unresolved.addAll(link(name, elf, linker)));
                 }
               });
-      return new Result(proof.result(), List.copyOf(unresolved));
+      return new Result(
+          proof.result(),
+          unresolved(contents, image.config().environment(), proof::applies),
+          findings(image, scans, contents, targets, exempt));
     }
+  }
+
+  /**
+   * Links and paths are held against only the layers that Varve built: every distribution has loose
+   * ends.
+   */
+  private static List<Finding> findings(
+      Image image,
+      List<LayerScanner.Scan> scans,
+      Contents contents,
+      Targets targets,
+      Globs exempt) {
+    List<CheckedLayer> layers = new ArrayList<>();
+    for (int i = 0; i < scans.size(); i++) {
+      layers.add(
+          CheckedLayer.whole(
+              image.manifest().layers().get(i).annotations().getOrDefault("dev.varve.layer", ""),
+              new LayerIndex(
+                  scans.get(i).listing().only(name -> !exempt.matches(name), Set.of()),
+                  scans.get(i).facts())));
+    }
+    ImageCheck check = new ImageCheck(contents, layers, image.config());
+    Targets loaded =
+        targets.isEmpty() ? targets : GfxOverride.effective(targets, image.config().environment());
+    return Stream.concat(
+            KernelCoverage.check(contents, layers, loaded).stream(),
+            check
+                .references()
+                .filter(
+                    finding ->
+                        !finding.layer().isEmpty() && !exempt.matches(Name.of(finding.subject()))))
+        .toList();
+  }
+
+  static List<Unresolved> unresolved(
+      Contents contents, Map<String, String> environment, Predicate<Name> checked) {
+    Linker linker = new Linker(contents, environment);
+    List<Unresolved> unresolved = new ArrayList<>();
+    contents
+        .binaries()
+        .forEach(
+            (name, binary) -> {
+              if (checked.test(name)) {
+                binary.hostLinkage().ifPresent(elf -> unresolved.addAll(link(name, elf, linker)));
+              }
+            });
+    return List.copyOf(unresolved);
   }
 
   /**

@@ -9,14 +9,9 @@ import dev.varve.layer.Listing;
 import dev.varve.layer.Name;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
-import dev.varve.rocm.DeviceCode;
-import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.SequenceInputStream;
-import java.nio.channels.Channels;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -43,9 +38,13 @@ final class LayerScanner implements Closeable {
   /**
    * One layer. A hard link has the binary and the document of its target.
    *
-   * @param documents copies of the package databases and the loader's settings
+   * @param documents copies of the package databases
    */
-  record Scan(Listing listing, Map<Name, Binary> binaries, Map<Name, Path> documents) {}
+  record Scan(Listing listing, FileFacts facts, Map<Name, Path> documents) {
+    Map<Name, Binary> binaries() {
+      return facts.binaries();
+    }
+  }
 
   private final Path folder;
   private final Depth depth;
@@ -81,55 +80,36 @@ final class LayerScanner implements Closeable {
   }
 
   private Scan read(Image image, int index) throws IOException {
-    try (Spool spool = new Spool(folder)) {
-      Tap tap = new Tap(spool);
+    try (FactFinder finder = new FactFinder(List.of(), /* deviceCode= */ true, folder)) {
+      Map<Name, Path> documents = new HashMap<>();
       Listing listing =
           Listing.of(
-              sink -> Layers.read(image, index, (entry, body) -> tap.pass(entry, body, sink)));
-      return new Scan(listing, tap.binaries, tap.documents);
+              sink ->
+                  Layers.read(
+                      image,
+                      index,
+                      copying(documents, depth == Depth.BINARIES ? finder.passingTo(sink) : sink)));
+      return new Scan(listing, finder.facts(), documents);
     }
   }
 
-  /** Takes what it needs from each entry on its way to the listing. */
-  private final class Tap {
-    private final Spool spool;
-    private final Map<Name, Binary> binaries = new HashMap<>();
-    private final Map<Name, Path> documents = new HashMap<>();
-
-    Tap(Spool spool) {
-      this.spool = spool;
-    }
-
-    void pass(Entry entry, InputStream body, EntrySink sink) throws IOException {
-      Name name = entry.name();
+  /** Keeps a copy of each package database on its way to {@code sink}. */
+  private EntrySink copying(Map<Name, Path> documents, EntrySink sink) {
+    return (entry, body) -> {
       if (entry.type() == Entry.Type.HARDLINK) {
-        binaries.compute(name, (link, old) -> binaries.get(entry.hardlinkTarget()));
-        documents.compute(name, (link, old) -> documents.get(entry.hardlinkTarget()));
+        documents.compute(entry.name(), (link, old) -> documents.get(entry.hardlinkTarget()));
       }
-      if (entry.type() != Entry.Type.FILE) {
+      if (entry.type() != Entry.Type.FILE || !InstalledPackages.reads(entry.name())) {
         sink.add(entry, body);
-      } else if (InstalledPackages.reads(name) || LoaderSettings.reads(name)) {
-        Path copy = Files.createTempFile(folder, "document", "");
-        Files.copy(body, copy, StandardCopyOption.REPLACE_EXISTING);
-        documents.put(name, copy);
-        try (InputStream again = Files.newInputStream(copy)) {
-          sink.add(entry, again);
-        }
-      } else {
-        sink.add(entry, depth == Depth.BINARIES ? examine(name, body) : body);
+        return;
       }
-    }
-
-    /** Reads a file if it is a binary, and returns its bytes again from the start. */
-    private InputStream examine(Name name, InputStream body) throws IOException {
-      byte[] prefix = body.readNBytes(DeviceCode.PREFIX);
-      if (!DeviceCode.mayHold(prefix)) {
-        return new SequenceInputStream(new ByteArrayInputStream(prefix), body);
+      Path copy = Files.createTempFile(folder, "document", "");
+      Files.copy(body, copy, StandardCopyOption.REPLACE_EXISTING);
+      documents.put(entry.name(), copy);
+      try (InputStream again = Files.newInputStream(copy)) {
+        sink.add(entry, again);
       }
-      SeekableByteChannel file = spool.hold(prefix, body);
-      binaries.put(name, Binary.read(file));
-      return Channels.newInputStream(file.position(0));
-    }
+    };
   }
 
   @Override

@@ -1,9 +1,9 @@
 package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import dev.varve.layer.Name;
 import dev.varve.rocm.Elf;
-import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -36,16 +37,31 @@ final class Linker {
    */
   private record Loaded(Name name, Name origin, Elf elf, List<Name> inherited) {}
 
+  /** Most programs load the same libraries, which look for the same others. */
+  private record Lookup(String library, Name user, List<Name> inherited) {}
+
   private final Contents contents;
   private final LoaderSettings settings;
   private final List<String> libraryPath;
-  private final Map<String, Name> anywhere = new HashMap<>();
+  private final List<Name> defaultFolders;
+  private final Map<Lookup, Optional<Loaded>> lookups = new HashMap<>();
+  private final Map<String, Name> names = new HashMap<>();
+  private final Map<Name, Optional<Elf>> libraries = new HashMap<>();
+  private final Supplier<Map<String, Name>> anywhere = Suppliers.memoize(this::everyLibrary);
 
-  Linker(Contents contents, Map<String, String> environment) throws IOException {
+  Linker(Contents contents, Map<String, String> environment) {
     this.contents = contents;
     this.settings = new LoaderSettings(contents);
     this.libraryPath =
         Splitter.onPattern("[:;]").splitToList(environment.getOrDefault("LD_LIBRARY_PATH", ""));
+    this.defaultFolders =
+        Stream.of("/", "/usr/")
+            .flatMap(top -> LIB_FOLDERS.stream().map(lib -> Name.of(top + lib)))
+            .toList();
+  }
+
+  private Map<String, Name> everyLibrary() {
+    Map<String, Name> anywhere = new HashMap<>();
     for (Name name : contents.nodes().keySet()) {
       if (name.fileName().contains(".so") && library(name).isPresent()) {
         anywhere.putIfAbsent(name.fileName(), name);
@@ -56,10 +72,10 @@ final class Linker {
         .forEach(
             (name, binary) ->
                 binary
-                    .linkage()
-                    .filter(elf -> elf.abi().equals(X86_64))
+                    .hostLinkage()
                     .flatMap(Elf::soname)
                     .ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
+    return anywhere;
   }
 
   /** Loads a file and all that it needs, breadth first, and returns what was not found. */
@@ -76,7 +92,10 @@ final class Linker {
       Loaded user = pending.remove();
       for (String library : user.elf().needed()) {
         if (known.add(library)) {
-          Optional<Loaded> found = find(library, user);
+          Optional<Loaded> found =
+              lookups.computeIfAbsent(
+                  new Lookup(library, user.name(), user.inherited()),
+                  unused -> find(library, user));
           found.flatMap(loaded -> loaded.elf().soname()).ifPresent(known::add);
           found.ifPresentOrElse(pending::add, () -> misses.add(new Miss(library, user.name())));
         }
@@ -87,7 +106,7 @@ final class Linker {
 
   /** Some file of this name or soname, on a search path or not. */
   Optional<Name> anywhere(String library) {
-    return Optional.ofNullable(anywhere.get(library));
+    return Optional.ofNullable(anywhere.get().get(library));
   }
 
   /** Whether running ldconfig is all that it would take. */
@@ -109,7 +128,7 @@ final class Linker {
                     expand(libraryPath, user),
                     expand(user.elf().runpath(), user),
                     settings.isCached(library) ? settings.folders() : List.<Name>of(),
-                    expand(List.of("/$LIB", "/usr/$LIB"), user))
+                    defaultFolders)
                 .flatMap(List::stream)
                 .map(folder -> in(folder, library));
     return candidates
@@ -119,20 +138,23 @@ final class Linker {
   }
 
   private Name in(Name folder, String library) {
-    return folder.resolve(contents.parse(library));
+    return folder.resolve(names.computeIfAbsent(library, contents::parse));
   }
 
   private Optional<Elf> library(Name path) {
-    return contents
-        .resolve(path)
-        .map(file -> contents.binaries().get(file))
-        .flatMap(Binary::linkage)
-        .filter(elf -> elf.abi().equals(X86_64));
+    return libraries.computeIfAbsent(
+        path,
+        unused ->
+            contents
+                .resolve(path)
+                .map(file -> contents.binaries().get(file))
+                .flatMap(Binary::hostLinkage));
   }
 
   /** Relative folders depend on where a program is started, and so prove nothing. */
   private List<Name> expand(List<String> folders, Loaded user) {
     return folders.stream()
+        .filter(folder -> !folder.isEmpty())
         .map(folder -> substitute(folder, "ORIGIN", "/" + user.origin().text()))
         .map(folder -> substitute(folder, "PLATFORM", "x86_64"))
         .flatMap(folder -> LIB_FOLDERS.stream().map(lib -> substitute(folder, "LIB", lib)))

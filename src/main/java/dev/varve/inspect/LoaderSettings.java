@@ -1,16 +1,12 @@
 package dev.varve.inspect;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.Splitter;
 import dev.varve.InputException;
 import dev.varve.layer.Globs;
 import dev.varve.layer.Name;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** The folders that an image's {@code ld.so.conf} adds to the search for libraries. */
@@ -22,11 +18,11 @@ final class LoaderSettings {
   private final Contents contents;
   private final List<Name> folders = new ArrayList<>();
   private final Set<Name> seen = new HashSet<>();
-  private final Optional<String> cache;
+  private final Set<String> cached;
 
-  LoaderSettings(Contents contents) throws IOException {
+  LoaderSettings(Contents contents) {
     this.contents = contents;
-    this.cache = contents.bytes(CACHE).map(bytes -> new String(bytes, UTF_8));
+    this.cached = Set.copyOf(contents.loaderSettings(CACHE));
     read(CONF);
   }
 
@@ -35,21 +31,36 @@ final class LoaderSettings {
     return name.startsWith(INCLUDES) || name.equals(CACHE) || name.fileName().endsWith(".conf");
   }
 
+  /** What matters of such a file: the cache's library names, or else the folders and includes. */
+  static List<String> lines(Name name, String text) {
+    if (name.equals(CACHE)) {
+      return Splitter.on('\0')
+          .splitToStream(text)
+          .filter(path -> path.contains("/") && path.contains(".so"))
+          .map(path -> path.substring(path.lastIndexOf('/') + 1))
+          .distinct()
+          .toList();
+    }
+    return text.lines()
+        .map(line -> line.replaceFirst("#.*", "").strip())
+        .filter(line -> line.startsWith("/") || line.startsWith("include"))
+        .toList();
+  }
+
   List<Name> folders() {
     return folders;
   }
 
   /** The loader never reads ld.so.conf itself, only the cache that ldconfig makes from it. */
   boolean isCached(String library) {
-    return cache.filter(bytes -> bytes.contains("/" + library + "\0")).isPresent();
+    return cached.contains(library);
   }
 
-  private void read(Name file) throws IOException {
+  private void read(Name file) {
     if (!seen.add(file)) {
       return;
     }
-    for (String line : contents.lines(file)) {
-      String text = line.replaceFirst("#.*", "").strip();
+    for (String text : contents.loaderSettings(file)) {
       List<String> words = Splitter.onPattern("\\s+").splitToList(text);
       if (words.get(0).equals("include")) {
         for (String pattern : words.subList(1, words.size())) {
@@ -61,7 +72,7 @@ final class LoaderSettings {
     }
   }
 
-  private void include(String pattern) throws IOException {
+  private void include(String pattern) {
     Name spelled = contents.locate(contents.parse(pattern));
     Globs glob;
     try {

@@ -21,14 +21,16 @@ public final class TargetProof {
    * @param failures a sentence for each file that lacks a target
    * @param unknown a sentence for each file that could not be judged
    * @param proven how many files have every target
+   * @param standalone how many files are code objects, which serve one GPU by design
    */
-  public record Result(List<String> failures, List<String> unknown, int proven) {}
+  public record Result(List<String> failures, List<String> unknown, int proven, int standalone) {}
 
   private final Targets wanted;
   private final Globs exempt;
   private final List<String> failures = new ArrayList<>();
   private final List<String> unknown = new ArrayList<>();
   private int proven;
+  private int standalone;
 
   TargetProof(Targets wanted, Globs exempt) {
     this.wanted = wanted;
@@ -63,6 +65,8 @@ public final class TargetProof {
       unknown.add(name + " cannot be checked: " + unreadable.reason());
     } else if (finding instanceof DeviceCode.Found code) {
       judge(name, code);
+    } else if (finding instanceof DeviceCode.Standalone) {
+      standalone++;
     }
   }
 
@@ -95,6 +99,6 @@ public final class TargetProof {
   }
 
   Result result() {
-    return new Result(List.copyOf(failures), List.copyOf(unknown), proven);
+    return new Result(List.copyOf(failures), List.copyOf(unknown), proven, standalone);
   }
 }

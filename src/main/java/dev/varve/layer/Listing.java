@@ -19,6 +19,8 @@ import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +63,36 @@ public final class Listing {
   /** A view that decodes each item as it is asked for. */
   public List<Item> items() {
     return Lists.transform(encoded, EncodedItem::decode);
+  }
+
+  /** The names that the layer adds, less its folders. This is much quicker than {@link #items}. */
+  public List<Name> files() {
+    return encoded.stream()
+        .filter(item -> !item.type().isMarker() && item.type() != Entry.Type.DIRECTORY)
+        .map(EncodedItem::name)
+        .toList();
+  }
+
+  /** The names that the layer adds, with its folders. */
+  public List<Name> names() {
+    return encoded.stream().filter(item -> !item.type().isMarker()).map(EncodedItem::name).toList();
+  }
+
+  /**
+   * The listing of what {@link Parts#repack} keeps, in an image that then goes without {@code
+   * hidden}.
+   */
+  public Listing only(Predicate<Name> keep, Set<Name> hidden) {
+    List<EncodedItem> kept = new ArrayList<>();
+    for (EncodedItem item : encoded) {
+      Name name = item.name();
+      if (hidden.contains(name)) {
+        kept.add(EncodedItem.of(new Item(Entry.whiteout(name), null), /* replaces= */ false));
+      } else if (item.type().isMarker() || keep.test(name)) {
+        kept.add(item);
+      }
+    }
+    return new Listing(kept);
   }
 
   List<EncodedItem> encoded() {

@@ -66,15 +66,26 @@ public final class Parts {
       Packing packing,
       BlobSink to)
       throws IOException {
-    try (LayerWriter writer =
-            new LayerWriter(packing, Slicing.of(kept(listing, keep), sliceRule), to);
+    try (LayerWriter writer = new LayerWriter(packing, slicing(listing, keep, sliceRule), to);
         Filter filter = new Filter(listing, keep, writer)) {
       read(parts, from, filter);
       return writer.finish();
     }
   }
 
-  private static List<Slicing.Item> kept(Listing listing, Predicate<Name> keep) {
+  /** Makes one part of neighbouring parts of a layer, whatever their size and slices. */
+  public static Part merge(List<Part> parts, BlobSource from, Codec codec, BlobSink to)
+      throws IOException {
+    try (LayerWriter writer =
+        new LayerWriter(new Packing(codec, Long.MAX_VALUE), Slicing.NONE, to)) {
+      read(parts, from, writer);
+      return writer.finish().parts().get(0);
+    }
+  }
+
+  /** How {@link #repack} slices a layer. */
+  public static Slicing slicing(
+      Listing listing, Predicate<Name> keep, Function<Name, Optional<String>> sliceRule) {
     Map<Name, String> groups = new HashMap<>();
     for (Entry link : listing.hardlinks()) {
       groups.put(link.name(), link.link().latin1());
@@ -83,10 +94,10 @@ public final class Parts {
     List<Slicing.Item> kept = new ArrayList<>();
     for (EncodedItem item : listing.encoded()) {
       Name name = item.name();
-      if (keep.test(name)) {
+      if (keep.test(name) && !item.type().isMarker() && item.type() != Entry.Type.DIRECTORY) {
         kept.add(new Slicing.Item(name, groups.getOrDefault(name, ""), item.replaces()));
       }
     }
-    return kept;
+    return Slicing.of(kept, sliceRule);
   }
 }

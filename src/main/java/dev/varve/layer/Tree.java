@@ -60,6 +60,19 @@ public final class Tree {
     return Collections.unmodifiableSortedMap(Maps.transformValues(slots, Slot::node));
   }
 
+  /** The names of the symbolic links. */
+  public List<Name> symlinks() {
+    return slots.entrySet().stream()
+        .filter(slot -> slot.getValue().item.type() == Entry.Type.SYMLINK)
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  /** Everything that is seen, as one layer. */
+  public Listing flattened() {
+    return new Listing(slots.values().stream().map(Slot::item).toList());
+  }
+
   /** Where a name leads, following symbolic links inside the image; empty if to nothing. */
   public Optional<Name> resolve(Name name) {
     Deque<String> rest = new ArrayDeque<>(components(name.latin1()));
@@ -89,7 +102,7 @@ public final class Tree {
     return Splitter.on('/').omitEmptyStrings().splitToList(path);
   }
 
-  private boolean isFolder(Name name) {
+  boolean isFolder(Name name) {
     Slot slot = slots.get(name);
     return slot == null
         ? name.isRoot() || !below(name).isEmpty()

@@ -3,6 +3,7 @@ package dev.varve.plan;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Maps;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.recipe.Pin;
@@ -29,7 +30,9 @@ public record Key(
     @JsonProperty("format") int format,
     @JsonProperty("inputs") SortedMap<String, String> inputs,
     @JsonProperty("needs") List<Need> needs) {
-  /** Raised whenever the same inputs would give another layer than before. */
+  /**
+   * Raising it empties every cache. A change that concerns only some layers is a {@link Revision}.
+   */
   public static final int FORMAT = 1;
 
   private static final int REASONS_SHOWN = 3;
@@ -59,6 +62,14 @@ public record Key(
     return new Key(format, more, needs);
   }
 
+  /** The key that this layer had before any {@link Revision}. */
+  public Key unrevised() {
+    return new Key(
+        format,
+        new TreeMap<>(Maps.filterKeys(inputs, name -> Revision.ofInput(name).isEmpty())),
+        needs);
+  }
+
   /** Why this key misses where {@code earlier} was built; empty if they are the same. */
   public Optional<String> changeSince(Key earlier) {
     if (format != earlier.format) {
@@ -66,12 +77,23 @@ public record Key(
     }
     List<String> changes = new ArrayList<>(inputChanges(earlier));
     changes.addAll(needChanges(earlier));
-    return summary(changes);
+    return summary(changes).or(() -> summary(revisionsSince(earlier)));
   }
 
   /** As {@link #changeSince}, for a layer whose needs are not built yet. */
   public Optional<String> ownChangeSince(Key earlier) {
-    return summary(inputChanges(earlier));
+    return summary(inputChanges(earlier)).or(() -> summary(revisionsSince(earlier)));
+  }
+
+  /** A revision also comes and goes with the user's own changes, which then explain more. */
+  private List<String> revisionsSince(Key earlier) {
+    return Stream.of(Revision.values())
+        .filter(
+            revision ->
+                inputs.containsKey(revision.input())
+                    && !earlier.inputs.containsKey(revision.input()))
+        .map(Revision::reason)
+        .toList();
   }
 
   private static Optional<String> summary(List<String> changes) {
@@ -91,6 +113,10 @@ public record Key(
     List<String> changed =
         names.stream()
             .filter(name -> !Objects.equals(inputs.get(name), earlier.inputs.get(name)))
+            .filter(
+                name ->
+                    Revision.ofInput(name).isEmpty()
+                        || (inputs.containsKey(name) && earlier.inputs.containsKey(name)))
             .toList();
     // What a user turned comes before what followed from it.
     List<String> causes =

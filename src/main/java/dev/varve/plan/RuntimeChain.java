@@ -1,5 +1,6 @@
 package dev.varve.plan;
 
+import com.google.common.collect.Sets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Step;
@@ -91,7 +92,13 @@ final class RuntimeChain {
                     work.steps(),
                     Optional.empty()),
                 layer.sandbox(),
-                new Layer.Output(layer.output().exclude(), layer.output().runtime(), List.of()),
+                // Fewer packages leave less to exclude.
+                new Layer.Output(
+                    layer.output().exclude(),
+                    layer.output().runtime(),
+                    List.of(),
+                    Sets.difference(
+                        layer.output().userWritten(), Set.copyOf(layer.output().exclude()))),
                 layer.appetite(),
                 layer.settings()));
     twin.shipped = true;

@@ -55,7 +55,7 @@ interface Expression {
       }
       if (text.isEmpty()) {
         // A path is relative to the file that wrote its beginning.
-        origin = new Origin(origin.position(), piece.origin().folder());
+        origin = new Origin(origin.position(), piece.origin().folder(), origin.builtIn());
       }
       text.append(piece.text());
     }

@@ -231,6 +231,14 @@ final class Grammar {
           .key("targets", TEXTS, "The GPUs to compile for and to ship kernels for.")
           .key("keep-targets", TEXTS, "More GPUs to ship kernels for.")
           .key(
+              "strict",
+              TEXT,
+              "Whether a finding about the image fails the build, as with --strict.")
+          .key(
+              "allow",
+              TEXTS,
+              "Findings to accept, each as KIND or KIND:SUBJECT; * stands for any text.")
+          .key(
               "matrix",
               new MapShape(PARAMETER_NAME, A_PARAMETER, TEXTS),
               "Values of parameters, or of targets; each combination is an image.")

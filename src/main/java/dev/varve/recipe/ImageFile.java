@@ -151,14 +151,20 @@ public final class ImageFile {
         instances.stream()
             .map(layer -> LayerReader.read(layer, needs.read(layer), targets))
             .toList();
-    Settings settings =
-        SettingsReader.read(
-            Grammar.IMAGE.expand(
-                document.keys().without("parameters", "base", "matrix", "tags"), image));
+    Table keys =
+        Grammar.IMAGE.expand(
+            document.keys().without("parameters", "base", "matrix", "tags"), image);
+    Settings settings = SettingsReader.read(keys);
     warnOfVariables(settings, warnings);
     layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
     return new Recipe(
-        name(), targets, writtenTargets("keep-targets"), settings, layers, List.copyOf(warnings));
+        name(),
+        targets,
+        writtenTargets("keep-targets"),
+        settings,
+        Policy.read(keys),
+        layers,
+        List.copyOf(warnings));
   }
 
   private void checkAssignedLayers(List<Instance> instances) {

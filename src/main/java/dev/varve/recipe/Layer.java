@@ -4,6 +4,7 @@ import dev.varve.rocm.Targets;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One layer of an image: what it sees, what it does, and what it hands on.
@@ -61,9 +62,14 @@ public record Layer(
    * relative to {@code /src}.
    *
    * @param runtime the files of a runtime image; absent if that is all of them
+   * @param userWritten the patterns that come from no built-in layer, and so are expected to match
    */
-  public record Output(List<String> exclude, Optional<List<String>> runtime, List<String> export) {
-    public static final Output ALL = new Output(List.of(), Optional.empty(), List.of());
+  public record Output(
+      List<String> exclude,
+      Optional<List<String>> runtime,
+      List<String> export,
+      Set<String> userWritten) {
+    public static final Output ALL = new Output(List.of(), Optional.empty(), List.of(), Set.of());
   }
 
   /**

@@ -1,9 +1,12 @@
 package dev.varve.recipe;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.varve.Sizes;
 import dev.varve.rocm.Targets;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads the parts of a layer that surround its work. */
 final class LayerReader {
@@ -51,7 +54,12 @@ final class LayerReader {
     return new Layer.Output(
         globs(layer, "exclude"),
         layer.get("runtime").map(given -> globs(layer, "runtime")),
-        layer.texts("export").stream().map(WorkReader::glob).toList());
+        layer.texts("export").stream().map(WorkReader::glob).toList(),
+        Stream.of("exclude", "runtime")
+            .flatMap(key -> layer.texts(key).stream())
+            .filter(pattern -> !pattern.origin().builtIn())
+            .map(WorkReader::glob)
+            .collect(toSet()));
   }
 
   private static Layer.Appetite appetite(Table layer) {

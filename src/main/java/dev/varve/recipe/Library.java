@@ -48,7 +48,7 @@ public final class Library {
 
   /** A built-in layer has no folder, so its paths are relative to the file that uses it. */
   private static Table parse(Text name) {
-    Origin origin = new Origin(new Position(resource(name), 0), name.origin().folder());
+    Origin origin = new Origin(new Position(resource(name), 0), name.origin().folder(), true);
     return Grammar.LAYER_FILE.check(
         Yaml.parse(Varve.resource(Varve.class, resource(name)), origin));
   }

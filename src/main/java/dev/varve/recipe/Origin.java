@@ -7,15 +7,16 @@ import java.nio.file.Path;
  * Where a value was written. It travels with the value through parameters and merges.
  *
  * @param folder what a relative path written there is relative to
+ * @param builtIn whether it was written in a layer file that comes with Varve
  */
-record Origin(Position position, Path folder) {
+record Origin(Position position, Path folder, boolean builtIn) {
   /** The origin of an option's value. */
   static Origin ofOption(String option) {
-    return new Origin(new Position(option, 0), Path.of("").toAbsolutePath());
+    return new Origin(new Position(option, 0), Path.of("").toAbsolutePath(), false);
   }
 
   Origin atLine(int line) {
-    return new Origin(new Position(position.file(), line), folder);
+    return new Origin(new Position(position.file(), line), folder, builtIn);
   }
 
   InputException error(String message) {

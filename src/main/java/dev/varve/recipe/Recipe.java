@@ -15,5 +15,6 @@ public record Recipe(
     Targets targets,
     Targets keepTargets,
     Settings settings,
+    Policy policy,
     List<Layer> layers,
     List<String> warnings) {}

@@ -51,7 +51,8 @@ final class Yaml {
     Path absolute = file.toAbsolutePath().normalize();
     Path here = Path.of("").toAbsolutePath();
     Path shown = absolute.startsWith(here) ? here.relativize(absolute) : absolute;
-    Origin origin = new Origin(new Position(shown.toString(), 0), absolute.resolveSibling(""));
+    Origin origin =
+        new Origin(new Position(shown.toString(), 0), absolute.resolveSibling(""), false);
     return parse(RecipeText.read(file, origin), origin);
   }
 

@@ -3,6 +3,7 @@ package dev.varve.rocm;
 import dev.varve.layer.Name;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -14,7 +15,7 @@ import java.util.regex.Pattern;
  */
 public final class KernelFiles {
   /** Enters the packaging key. Raise it whenever a name's slice changes. */
-  public static final int RULES = 1;
+  public static final int RULES = 2;
 
   private static final Pattern FOLDER =
       Pattern.compile(
@@ -31,7 +32,42 @@ public final class KernelFiles {
   private static final Pattern WORD_WITH_UNITS =
       Pattern.compile(SLICE + "(?=[0-9a-f]{0,3}(?![a-z0-9]))");
 
+  /** What MIOpen loads on every GPU that has no model of its own. */
+  private static final Pattern DEFAULT_MODEL =
+      Pattern.compile("/miopen/db/gfx908(_metadata)?\\.tn\\.model$");
+
+  private static final Map<String, String> LIBRARIES =
+      Map.of(
+          "rocblas",
+          "rocBLAS",
+          "hipblaslt",
+          "hipBLASLt",
+          "hipsparselt",
+          "hipSPARSELt",
+          "aotriton.images",
+          "AOTriton",
+          ".kpack",
+          "kpack");
+
+  /** A library that cannot run on a GPU without a file for it in {@code folder}. */
+  public record Library(String name, Name folder) {}
+
   private KernelFiles() {}
+
+  /** The library that needs a kernel file. MIOpen is none: it compiles what it does not find. */
+  public static Optional<Library> library(Name name) {
+    String path = "/" + name.text();
+    Matcher folder = FOLDER.matcher(path);
+    return folder.find()
+        ? Optional.ofNullable(LIBRARIES.get(folder.group().split("/", 3)[1]))
+            .map(library -> new Library(library, Name.of(path.substring(0, folder.end()))))
+        : Optional.empty();
+  }
+
+  /** Whether the first rules put a file into the slice {@code gfx908} that is common now. */
+  public static boolean isDefaultModel(Name name) {
+    return DEFAULT_MODEL.matcher("/" + name.text()).find();
+  }
 
   /** Whether a library loads this file by name at run time, from one of its kernel folders. */
   public static boolean isKernelFile(Name name) {
@@ -46,7 +82,7 @@ public final class KernelFiles {
     }
     Matcher folder = FOLDER.matcher(path);
     // rocBLAS opens every fallback index at start-up, whichever folder it lies in.
-    if (!folder.find() || path.endsWith("_fallback.dat")) {
+    if (!folder.find() || path.endsWith("_fallback.dat") || isDefaultModel(name)) {
       return Optional.empty();
     }
     List<String> named =

@@ -107,6 +107,27 @@ is_empty() {
 }
 
 # FOLDER
+empty() {
+  shopt -s nullglob dotglob
+  rm -rf -- "${1:?}"/*
+}
+
+# FOLDER: makes all that is in it older than any source or layer, or failing that, removes it.
+backdate() {
+  find "$1" -exec touch -h -t 199901010000 {} + 2>/dev/null || empty "$1"
+}
+
+# Each link to a folder, and the real path of that folder, both ended by a NUL.
+folder_links() {
+  local link
+  { find / -xdev -type l -print0 2>/dev/null || true; } | while IFS='' read -r -d '' link; do
+    if cd -P -- "$link" 2>/dev/null; then
+      printf '%s\0%s\0' "$link" "$PWD"
+    fi
+  done
+}
+
+# FOLDER
 pack_folder() {
   exec tar --create --file=- --directory="$1" --format=posix --numeric-owner .
 }

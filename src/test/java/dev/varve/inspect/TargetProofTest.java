@@ -25,7 +25,7 @@ class TargetProofTest {
         check(
             "gfx1100 gfx90a", compiled("libtwo.so"), compiled("libstatic.a"), file("README", "hi"));
 
-    assertThat(result).isEqualTo(new TargetProof.Result(List.of(), List.of(), 2));
+    assertThat(result).isEqualTo(new TargetProof.Result(List.of(), List.of(), 2, 0));
     assertThat(scratch).isEmptyDirectory();
   }
 
@@ -62,7 +62,7 @@ class TargetProofTest {
                 file("exempt/libold.so", old),
                 file("lib/rocblas/library/gfx906/libkernels.so", old),
                 compiled("bare.hsaco")))
-        .isEqualTo(new TargetProof.Result(List.of(), List.of(), 0));
+        .isEqualTo(new TargetProof.Result(List.of(), List.of(), 0, 0));
   }
 
   @Test

@@ -63,6 +63,13 @@ public final class Sandbox {
           .toList();
     }
 
+    /** The id of each finding, also of a build that failed for them. */
+    public List<String> findings() {
+      return Json.read(out.getBytes(UTF_8), JsonNode.class, "stdout, after:\n" + err)
+          .path("findings")
+          .findValuesAsText("id");
+    }
+
     public JsonNode layer(String name) {
       return json()
           .path("layers")

@@ -1,0 +1,126 @@
+package dev.varve.inspect;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Maps;
+import dev.varve.layer.BlobSink;
+import dev.varve.layer.Codec;
+import dev.varve.layer.Name;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Json;
+import dev.varve.rocm.Elf;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the check of an image needs to know of one layer's files, beyond their listing. It is stored
+ * with the layer, so that checking reads no layer.
+ */
+public final class FileFacts {
+  public static final String MEDIA_TYPE = "application/vnd.varve.facts.v1+gzip";
+
+  /** Names hold one character for each byte. Device code is not stored. */
+  private record Stored(
+      @JsonProperty("binaries") Map<String, Linkage> binaries,
+      @JsonProperty("loaderSettings") Map<String, List<String>> loaderSettings,
+      @JsonProperty("buildPaths") Map<String, String> buildPaths) {}
+
+  private record Linkage(
+      @JsonProperty("interpreter") @Nullable String interpreter,
+      @JsonProperty("soname") @Nullable String soname,
+      @JsonProperty("needed") List<String> needed,
+      @JsonProperty("rpath") List<String> rpath,
+      @JsonProperty("runpath") List<String> runpath) {
+    static Linkage of(Elf elf) {
+      return new Linkage(
+          elf.interpreter().orElse(null),
+          elf.soname().orElse(null),
+          elf.needed(),
+          elf.rpath(),
+          elf.runpath());
+    }
+
+    Binary binary() {
+      return Binary.linked(
+          Optional.of(
+              new Elf(
+                  Linker.X86_64,
+                  Optional.ofNullable(interpreter),
+                  Optional.ofNullable(soname),
+                  needed,
+                  rpath,
+                  runpath)));
+    }
+  }
+
+  private final Map<Name, Binary> binaries;
+  private final Map<Name, List<String>> loaderSettings;
+  private final Map<Name, String> buildPaths;
+
+  FileFacts(
+      Map<Name, Binary> binaries,
+      Map<Name, List<String>> loaderSettings,
+      Map<Name, String> buildPaths) {
+    this.binaries = binaries;
+    this.loaderSettings = loaderSettings;
+    this.buildPaths = buildPaths;
+  }
+
+  Map<Name, Binary> binaries() {
+    return binaries;
+  }
+
+  /** See {@link LoaderSettings#lines}. */
+  Map<Name, List<String>> loaderSettings() {
+    return loaderSettings;
+  }
+
+  /** For each text file that has one, its first path into a folder that only the build had. */
+  Map<Name, String> buildPaths() {
+    return buildPaths;
+  }
+
+  public Descriptor save(BlobSink blobs) throws IOException {
+    Map<Name, Linkage> linked = new HashMap<>();
+    binaries.forEach(
+        (name, binary) -> binary.hostLinkage().ifPresent(elf -> linked.put(name, Linkage.of(elf))));
+    try (BlobSink.Upload upload = blobs.begin()) {
+      try (OutputStream out = Codec.GZIP.compress(upload)) {
+        out.write(
+            Json.bytes(new Stored(byText(linked), byText(loaderSettings), byText(buildPaths))));
+      }
+      return upload.commit(MEDIA_TYPE);
+    }
+  }
+
+  public static FileFacts load(Descriptor blob, BlobSource blobs) throws IOException {
+    try (InputStream in = Codec.decompress(new ByteArrayInputStream(blobs.read(blob)))) {
+      Stored stored = Json.read(in.readAllBytes(), Stored.class, "the file facts " + blob.digest());
+      return new FileFacts(
+          byName(Maps.transformValues(stored.binaries(), Linkage::binary)),
+          byName(stored.loaderSettings()),
+          byName(stored.buildPaths()));
+    }
+  }
+
+  private static <T> Map<String, T> byText(Map<Name, T> byName) {
+    Map<String, T> byText = new HashMap<>();
+    byName.forEach((name, value) -> byText.put(new String(name.bytes(), ISO_8859_1), value));
+    return byText;
+  }
+
+  private static <T> Map<Name, T> byName(Map<String, T> byText) {
+    Map<Name, T> byName = new HashMap<>();
+    byText.forEach((text, value) -> byName.put(Name.of(text.getBytes(ISO_8859_1)), value));
+    return byName;
+  }
+}

@@ -1,0 +1,33 @@
+package dev.varve.inspect;
+
+import dev.varve.layer.Entries;
+import dev.varve.layer.Listing;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** A layer as the check of an image sees it. */
+public record LayerIndex(Listing listing, FileFacts facts) {
+  /** Reads a layer; {@code mounts} are the cache folders of the step that made it. */
+  public static LayerIndex read(Entries entries, List<String> mounts, Path scratch)
+      throws IOException {
+    try (FactFinder finder = new FactFinder(mounts, scratch)) {
+      return new LayerIndex(
+          Listing.of(sink -> entries.into(finder.passingTo(sink))), finder.facts());
+    }
+  }
+
+  /** What is seen of a stack of layers, as one. */
+  public static LayerIndex flatten(List<LayerIndex> layers) {
+    return stack(layers).flattened();
+  }
+
+  static Contents stack(List<LayerIndex> layers) {
+    return new Contents(
+        layers.stream()
+            .map(layer -> new LayerScanner.Scan(layer.listing, layer.facts, Map.of()))
+            .toList(),
+        0);
+  }
+}

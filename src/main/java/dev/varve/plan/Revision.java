@@ -1,0 +1,72 @@
+package dev.varve.plan;
+
+import dev.varve.layer.FolderLinks;
+import dev.varve.recipe.Layer;
+import dev.varve.rocm.Targets;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A change since key format 1 in what a step does. It enters the keys of the layers that it can
+ * affect and of no others, which therefore stay cached. A new one takes a new input name; no name
+ * may change.
+ */
+public enum Revision {
+  SOURCE_TIMES("source times", "dates sources later than the files that they may replace"),
+  BUILD_TREES("cache mount rules", "keeps stale files in a cache mount out of the layer"),
+  VISIBLE_KERNELS("visible kernels", "shows a hip step the kernels of its own GPUs alone"),
+  EXCLUDE_LINKS("exclude rules", "follows links in 'exclude'"),
+  SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
+
+  private final String input;
+  private final String change;
+
+  Revision(String input, String change) {
+    this.input = input;
+    this.change = change;
+  }
+
+  /**
+   * The inputs that revisions add to a layer's key.
+   *
+   * @param visibleKernels the GPUs whose kernels it sees, if the layers below have any to hide
+   */
+  public static Map<String, String> inputs(Layer layer, Targets visibleKernels) {
+    Map<String, String> inputs = new HashMap<>();
+    if (datesSources(layer)) {
+      inputs.put(SOURCE_TIMES.input, "2");
+    }
+    if (!layer.work().steps().isEmpty() && !layer.sandbox().caches().isEmpty()) {
+      inputs.put(BUILD_TREES.input, "2");
+    }
+    if (!layer.work().steps().isEmpty() && !layer.sandbox().secrets().isEmpty()) {
+      inputs.put(SECRET_SEARCH.input, "2");
+    }
+    if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {
+      inputs.put(EXCLUDE_LINKS.input, "2");
+    }
+    if (!visibleKernels.isEmpty()) {
+      inputs.put(VISIBLE_KERNELS.input, visibleKernels.join(";"));
+    }
+    return inputs;
+  }
+
+  /** Only a script can run an installer that goes by time: pip, apt and dnf always overwrite. */
+  public static boolean datesSources(Layer layer) {
+    return !layer.work().sources().isEmpty() && !layer.work().steps().isEmpty();
+  }
+
+  static Optional<Revision> ofInput(String name) {
+    return Stream.of(values()).filter(revision -> revision.input.equals(name)).findFirst();
+  }
+
+  String input() {
+    return input;
+  }
+
+  String reason() {
+    return "this version of Varve " + change;
+  }
+}
