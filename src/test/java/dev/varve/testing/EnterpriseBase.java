@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 
 /**
@@ -20,21 +19,14 @@ public final class EnterpriseBase {
   private EnterpriseBase() {}
 
   /** The base as a tar, made once and kept in the XDG cache folder. */
-  public static synchronized Path rootfs() throws IOException {
+  public static Path rootfs() throws IOException {
     String script = Varve.resource(EnterpriseBase.class, "enterprise-base.sh");
-    Path tar = TestBase.cache().resolve("el8-" + Digest.of(script).brief() + ".tar");
-    if (!Files.exists(tar)) {
-      Files.createDirectories(tar.getParent());
-      Path draft = Files.createTempFile(tar.getParent(), "el8-", ".part");
-      try {
-        TestEngine.run(
-            List.of("bash", "-euo", "pipefail", "-c", script, "enterprise-base", draft.toString()));
-        Files.move(draft, tar, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        Files.deleteIfExists(draft);
-      }
-    }
-    return tar;
+    return TestCache.file(
+        "el8-" + Digest.of(script).brief() + ".tar",
+        tar ->
+            TestEngine.run(
+                List.of(
+                    "bash", "-euo", "pipefail", "-c", script, "enterprise-base", tar.toString())));
   }
 
   /** Puts the base into an engine that lacks it, and returns its id there. */

@@ -1,14 +1,7 @@
 package dev.varve.testing;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import com.google.common.base.Suppliers;
 import dev.varve.oci.Digest;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,14 +11,13 @@ import java.util.function.Supplier;
 public final class TestBase {
   private static final String PACKAGES = "attr,docker-registry,libcap2-bin,make,python3";
   private static final String ID = Digest.of(PACKAGES).brief();
-  private static final Supplier<Path> ROOTFS = Suppliers.memoize(TestBase::bootstrap);
   private static final Supplier<String> IMAGE = Suppliers.memoize(TestBase::load);
 
   private TestBase() {}
 
   /** The root file system, as a plain tar. */
   public static Path rootfs() {
-    return ROOTFS.get();
+    return TestCache.file("trixie-" + ID + ".tar", TestBase::bootstrap);
   }
 
   /** Its name in {@link TestEngine}. */
@@ -39,36 +31,27 @@ public final class TestBase {
         .resolve("varve-test");
   }
 
-  private static Path bootstrap() {
-    Path tar = cache().resolve("trixie-" + ID + ".tar");
-    try {
-      Files.createDirectories(cache());
-      try (FileChannel lock = FileChannel.open(cache().resolve("base.lock"), CREATE, WRITE)) {
-        lock.lock();
-        if (!Files.exists(tar)) {
-          Path partial = cache().resolve("partial.tar");
-          Files.deleteIfExists(partial);
-          List<String> line =
-              new ArrayList<>(List.of("mmdebstrap", "--variant=apt", "--include=" + PACKAGES));
-          if (Boolean.parseBoolean(System.getenv("VARVE_ALLOW_EXPIRED"))) {
-            line.add("--aptopt=Acquire::Check-Valid-Until \"false\"");
-          }
-          line.addAll(List.of("trixie", partial.toString()));
-          TestEngine.run(line);
-          Files.move(partial, tar);
-        }
-      }
-      return tar;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  private static void bootstrap(Path tar) {
+    List<String> line =
+        new ArrayList<>(List.of("mmdebstrap", "--variant=apt", "--include=" + PACKAGES));
+    if (Boolean.parseBoolean(System.getenv("VARVE_ALLOW_EXPIRED"))) {
+      line.add("--aptopt=Acquire::Check-Valid-Until \"false\"");
     }
+    line.addAll(List.of("trixie", tar.toString()));
+    TestEngine.run(line);
   }
 
   private static String load() {
     String name = "localhost/varve-test-base:" + ID;
-    if (TestEngine.docker("images", "--quiet", name).isEmpty()) {
-      TestEngine.docker("import", rootfs().toString(), name);
-    }
+    Path tar = rootfs();
+    // A second import would move the name to another id, under the tests that use the first.
+    TestCache.exclusively(
+        "import",
+        () -> {
+          if (TestEngine.docker("images", "--quiet", name).isEmpty()) {
+            TestEngine.docker("import", tar.toString(), name);
+          }
+        });
     return name;
   }
 }
