@@ -68,34 +68,36 @@ need_jdk() {
 test_cache=${XDG_CACHE_HOME:-$HOME/.cache}/varve-test
 
 need_docker() {
-  if ! has dockerd; then
+  local root=$test_cache/dockerd
+  if ! has dockerd && [[ ! -d $root ]]; then
     update_lists docker.io
     if "${apt_install[@]}" --simulate docker.io &>/dev/null; then
       install_packages docker.io
     else
-      unpack_dockerd
+      unpack_dockerd "$root"
     fi
   fi
+  # First, since an installed client or containerd may be too new for this dockerd.
+  has dockerd || PATH=$root/usr/bin:$root/usr/sbin:$PATH
   need docker:docker-cli
 }
 
 # The distribution's docker.io conflicts with Docker's own packages, which apt would remove for it.
-# So its programs are unpacked into the cache folder, and found there last.
+# So unpack_dockerd ROOT unpacks its programs instead. Its docker-init is a link to tini's.
 unpack_dockerd() {
-  local root=$test_cache/dockerd
-  if [[ ! -d $root ]]; then
-    install_packages iptables libdevmapper1.02.1 libseccomp2 tini
-    say "Unpacking docker.io, containerd and runc into $root"
-    rm -rf "$root.partial"
-    mkdir -p "$root.partial"
-    (
-      cd "$root.partial" || exit
-      "${apt[@]}" -o APT::Sandbox::User=root download docker.io containerd runc >&2
-      for deb in *.deb; do dpkg-deb --extract "$deb" . && rm "$deb"; done
-    )
-    mv -T "$root.partial" "$root"
-  fi
-  PATH=$PATH:$root/usr/bin:$root/usr/sbin
+  install_packages iptables libdevmapper1.02.1 libseccomp2
+  say "Unpacking docker.io, containerd, runc and tini into $1"
+  rm -rf "$1.partial"
+  mkdir -p "$1.partial"
+  (
+    cd "$1.partial" || exit
+    "${apt[@]}" -o APT::Sandbox::User=root download docker.io containerd runc tini >&2
+    for deb in *.deb; do
+      dpkg-deb --extract "$deb" .
+      rm "$deb"
+    done
+  )
+  mv -T "$1.partial" "$1"
 }
 
 need_bootstrap() {
