@@ -39,6 +39,7 @@ start() {
   mkdir -p "$data"
   log=$data/log
   : >"$log"
+  ln -sfT "$(realpath "$data")/docker" "$run/data-root"
   echo '{}' >"$run/daemon.json"
   cat >"$run/containerd.toml" <<TOML
 version = 2
@@ -73,7 +74,12 @@ stop() {
   done
   # dockerd leaves the host's network namespace mounted here.
   umount --quiet "$run"/exec/netns/* 2>/dev/null || true
-  rm -rf --one-file-system "$run"/{exec,containerd,containerd.*,daemon.json,dockerd.pid,pid,sock}
+  # It also mounts its data on itself, and fails to undo that if the data is in a bind mount.
+  if [[ -e $run/exec/unmount-on-shutdown ]]; then
+    umount --quiet "$run/data-root" 2>/dev/null || true
+  fi
+  rm -rf --one-file-system \
+    "$run"/{exec,containerd,containerd.*,daemon.json,data-root,dockerd.pid,pid,sock}
 }
 
 # A start outlives a caller that is killed; whoever comes next waits for it here.
