@@ -37,6 +37,7 @@ public record Pin(
     /**
      * A repository's signing key: {@code name} is the repository, {@code version} the fingerprints.
      */
+    @JsonProperty("KEY")
     KEY
   }
 
