@@ -107,4 +107,25 @@ class DistributionIT {
     assertThat(box.path("summary")).content().contains("### image.yaml", "/action/app:1`");
     assertThat(box.path("$(a) b")).isDirectory();
   }
+
+  @Test
+  void theActionSummarisesTheFindingsOfAStrictBuildAndFails() throws IOException {
+    Sandbox job = Sandbox.in(box.path("strict"));
+    job.image("strict: true\nlayers: [{name: a, run: ln -s /gone /my_link}]");
+    job.environment()
+        .putAll(
+            Map.of(
+                "PATH",
+                varve.getParent() + ":" + System.getenv("PATH"),
+                "GITHUB_OUTPUT",
+                job.path("outputs").toString(),
+                "GITHUB_STEP_SUMMARY",
+                job.path("summary").toString(),
+                "INPUT_FILE",
+                "image.yaml"));
+
+    job.run(Path.of("scripts/action").toAbsolutePath(), "build").failedWith(1);
+
+    assertThat(job.path("summary")).content().contains("- :warning: /my\\_link is a link to /gone");
+  }
 }
