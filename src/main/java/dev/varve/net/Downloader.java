@@ -7,8 +7,10 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Fetches files by URL. The caller checks their hashes. */
 public final class Downloader {
@@ -22,15 +24,20 @@ public final class Downloader {
 
   /** Opens an http, https or file URL, at its mirror if it has one. Files work offline too. */
   public InputStream open(String url) throws IOException {
-    URI uri = parse(network.mirrors().apply(url));
+    Url address = Url.of(network.mirrors().apply(url));
+    URI uri = parse(address.toString());
     if ("file".equals(uri.getScheme())) {
       return Files.newInputStream(Path.of(uri.getPath()));
     }
-    return new ResumingStream(network.patience(), headers -> get(uri, headers));
+    return new ResumingStream(
+        network.patience(), headers -> get(uri, address.authorization(), headers));
   }
 
-  private Reply get(URI uri, Map<String, String> headers) throws IOException {
-    Reply reply = http.send("GET", uri, headers);
+  private Reply get(URI uri, Optional<String> authorization, Map<String, String> headers)
+      throws IOException {
+    Map<String, String> sent = new HashMap<>(headers);
+    authorization.ifPresent(value -> sent.put("Authorization", value));
+    Reply reply = http.send("GET", uri, sent);
     if (!reply.isSuccess()) {
       throw reply.failure("cannot download " + Hosts.printable(uri) + ": HTTP " + reply.status());
     }
@@ -38,8 +45,7 @@ public final class Downloader {
   }
 
   private static URI parse(String url) {
-    String expected =
-        "'" + url.replaceFirst("://[^/]*@", "://") + "' is not an http, https or file URL";
+    String expected = "'" + Url.mask(url) + "' is not an http, https or file URL";
     try {
       URI uri = new URI(url);
       boolean valid =

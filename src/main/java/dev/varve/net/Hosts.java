@@ -51,6 +51,6 @@ public final class Hosts {
 
   /** An address for messages: without the password or the signature that it may carry. */
   public static String printable(URI uri) {
-    return uri.toString().replaceFirst("[?#].*", "").replaceFirst("://[^/]*@", "://");
+    return Url.of(uri.toString()).printable();
   }
 }

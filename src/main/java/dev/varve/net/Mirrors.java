@@ -3,6 +3,7 @@ package dev.varve.net;
 import dev.varve.InputException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +15,12 @@ public record Mirrors(List<Rule> rules) {
   private static final Pattern RULE = Pattern.compile("([a-z+]+://[^=\\s]+)=([a-z]+:/\\S+)");
 
   /** Addresses that begin with {@code from} are fetched from {@code to}. */
-  public record Rule(String from, String to) {}
+  public record Rule(String from, String to) {
+    public Rule {
+      from = Url.redact(from);
+      to = Url.of(to).withCredentials();
+    }
+  }
 
   public Mirrors {
     rules = List.copyOf(rules);
@@ -29,32 +35,33 @@ public record Mirrors(List<Rule> rules) {
     if (!rule.matches()) {
       throw new InputException(
           "--mirror '%s': expected FROM=TO with two URLs, like %s"
-              .formatted(text, "https://example.org/rocm=https://mirror.example.org/rocm"));
+              .formatted(
+                  Url.mask(text), "https://example.org/rocm=https://mirror.example.org/rocm"));
     }
     return new Rule(rule.group(1).replaceFirst("/$", ""), rule.group(2).replaceFirst("/$", ""));
   }
 
-  /** Where to fetch {@code url} from. The longest matching prefix wins. */
+  /**
+   * Where to fetch {@code url} from. The longest prefix wins, and a mirror has its own credentials.
+   */
   public String apply(String url) {
-    return replacePrefix(url, Rule::from, Rule::to);
+    return replacePrefix(Url.of(url), Rule::from, Rule::to).orElse(url);
   }
 
-  /** The original address of something that a tool found at a mirror. */
+  /** The original address, without credentials, of something that a tool found. */
   public String revert(String mirroredUrl) {
-    return replacePrefix(mirroredUrl, Rule::to, Rule::from);
+    // Some tools print a mirror's password, some mask it and some drop it.
+    Url found = Url.of(mirroredUrl);
+    return replacePrefix(found, rule -> Url.redact(rule.to()), Rule::from).orElse(found.toString());
   }
 
-  private String replacePrefix(
-      String url, Function<Rule, String> prefix, Function<Rule, String> replacement) {
+  private Optional<String> replacePrefix(
+      Url url, Function<Rule, String> prefix, Function<Rule, String> replacement) {
     return rules.stream()
-        .filter(rule -> isBelow(url, prefix.apply(rule)))
+        .filter(rule -> url.isBelow(Url.of(prefix.apply(rule))))
         .max(Comparator.comparingInt(rule -> prefix.apply(rule).length()))
-        .map(rule -> replacement.apply(rule) + url.substring(prefix.apply(rule).length()))
-        .orElse(url);
-  }
-
-  /** Compares whole path segments, so that a rule for /7.1 leaves /7.14 alone. */
-  private static boolean isBelow(String url, String prefix) {
-    return (url + "/").startsWith(prefix.endsWith("/") ? prefix : prefix + "/");
+        .map(
+            rule ->
+                replacement.apply(rule) + url.toString().substring(prefix.apply(rule).length()));
   }
 }

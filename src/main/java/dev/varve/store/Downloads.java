@@ -4,6 +4,8 @@ import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.layer.BlobSink;
 import dev.varve.net.Downloader;
+import dev.varve.net.Url;
+import dev.varve.net.UrlCredentials;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
@@ -23,10 +25,25 @@ public final class Downloads {
 
   private final Store store;
   private final Downloader downloader;
+  private final UrlCredentials credentials;
 
   public Downloads(Store store, Downloader downloader) {
+    this(store, downloader, UrlCredentials.NONE);
+  }
+
+  private Downloads(Store store, Downloader downloader, UrlCredentials credentials) {
     this.store = store;
     this.downloader = downloader;
+    this.credentials = credentials;
+  }
+
+  /** The same downloads with a recipe's credentials, which pins do not hold. */
+  public Downloads with(UrlCredentials recipeCredentials) {
+    return new Downloads(store, downloader, recipeCredentials);
+  }
+
+  public UrlCredentials credentials() {
+    return credentials;
   }
 
   /** Returns a pinned file, and uses the network only if the store lacks it. */
@@ -58,14 +75,14 @@ public final class Downloads {
 
   /** Downloads whatever the address holds now. */
   public Descriptor fetch(String url) throws IOException {
-    try (InputStream in = downloader.open(url)) {
+    try (InputStream in = open(url)) {
       return keep(in);
     }
   }
 
   private Descriptor download(String url, Digest expected) throws IOException {
-    try (InputStream in = downloader.open(url)) {
-      return keep(new VerifyingInputStream(in, expected, withoutPassword(url)));
+    try (InputStream in = open(url)) {
+      return keep(new VerifyingInputStream(in, expected, Url.redact(url)));
     } catch (DigestMismatchException e) {
       throw new VarveException(
           e.getMessage() + "; if the file was changed on purpose, update its sha256 or the lock",
@@ -80,7 +97,7 @@ public final class Downloads {
     }
   }
 
-  private static String withoutPassword(String url) {
-    return url.replaceFirst("://[^/]*@", "://");
+  private InputStream open(String url) throws IOException {
+    return downloader.open(credentials.forDownload(url));
   }
 }
