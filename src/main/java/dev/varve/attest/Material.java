@@ -1,5 +1,6 @@
 package dev.varve.attest;
 
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
@@ -26,7 +27,7 @@ record Material(
   static String publicUrl(String url) {
     String full = url.replaceFirst("^[\\w.-]+@([\\w.-]+):/?", "ssh://$1/");
     return full.contains("://") && !full.startsWith("file:")
-        ? full.replaceFirst("[?#].*", "").replaceFirst("://[^/]*@", "://").replace(" ", "%20")
+        ? Url.of(full).printable().replace(" ", "%20")
         : "";
   }
 

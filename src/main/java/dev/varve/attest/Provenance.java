@@ -54,8 +54,7 @@ final class Provenance {
     ArrayNode layers = parameters.putArray("layers");
     for (LayerFacts layer : facts.layers()) {
       ObjectNode values = layers.addObject().put("name", layer.name()).putObject("parameters");
-      new TreeMap<>(layer.parameters())
-          .forEach((name, value) -> values.put(name, value.replaceAll("://[^/\\s]*@", "://")));
+      new TreeMap<>(layer.parameters()).forEach(values::put);
     }
     return parameters;
   }

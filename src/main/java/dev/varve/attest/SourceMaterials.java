@@ -1,5 +1,6 @@
 package dev.varve.attest;
 
+import dev.varve.net.Url;
 import dev.varve.recipe.Source;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,7 +81,7 @@ final class SourceMaterials {
 
   /** The last part of an address, less the extension of an archive. */
   private static String stem(String url) {
-    String path = url.replaceFirst("[?#].*", "").replaceFirst("(/\\.git)?/*$", "");
+    String path = Url.of(url).printable().replaceFirst("(/\\.git)?/*$", "");
     return EXTENSION.matcher(path.substring(path.lastIndexOf('/') + 1)).replaceFirst("");
   }
 }

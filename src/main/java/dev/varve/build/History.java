@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
+import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
 import dev.varve.plan.Key;
@@ -10,6 +11,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
  * What each layer of an image file was the last time, which is what a rebuild is explained against.
@@ -31,10 +34,18 @@ final class History {
 
   Optional<Last> last(String layer) throws IOException {
     try {
-      return store.note(note(layer)).map(bytes -> Json.read(bytes, Last.class, "a note"));
+      return store.note(note(layer)).map(bytes -> redacted(Json.read(bytes, Last.class, "a note")));
     } catch (VarveException damaged) {
       return Optional.empty(); // Only an explanation is lost.
     }
+  }
+
+  /** An older note may hold credentials, which a reason would quote. */
+  private static Last redacted(Last last) {
+    SortedMap<String, String> inputs = new TreeMap<>();
+    last.key().inputs().forEach((name, value) -> inputs.put(Url.redact(name), Url.redact(value)));
+    return new Last(
+        new Key(last.key().format(), inputs, last.key().needs()), last.size(), last.stored());
   }
 
   String whyMissing(Task task) throws IOException {

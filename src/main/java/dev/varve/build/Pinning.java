@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Sets;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
+import dev.varve.plan.Credentials;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Inputs;
 import dev.varve.plan.Node;
+import dev.varve.recipe.Layer;
 import dev.varve.recipe.LockFile;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
@@ -66,17 +68,22 @@ final class Pinning {
   /** A layer's pins, if it resolves names and the lock answers them. */
   synchronized Optional<List<Pin>> pins(Node node) throws IOException {
     LockFile.LayerLock entry = entries.get(node.name());
-    boolean current =
-        node.resolvesNames() && entry != null && entry.request().equals(request(node));
+    boolean current = node.resolvesNames() && entry != null && answers(entry, node);
     return current ? Optional.of(requireNonNull(entry).pins()) : Optional.empty();
+  }
+
+  /** In an older lock, the digest of the request covers the credentials too. */
+  private boolean answers(LockFile.LayerLock entry, Node node) throws IOException {
+    return entry.request().equals(request(node))
+        || (!Credentials.REMOVED.in(node.layer()).equals(node.layer())
+            && entry.request().equals(digest(node, node.layer())));
   }
 
   /** Records what a layer is now. Layers must be pinned in the graph's order. */
   synchronized void pin(Node node, List<Pin> pins) throws IOException {
     entries.put(
         node.name(),
-        new LockFile.LayerLock(
-            request(node), new TreeMap<>(node.layer().parameters()), fetched(node), pins));
+        new LockFile.LayerLock(request(node), node.layer().parameters(), fetched(node), pins));
     requests.clear();
   }
 
@@ -119,7 +126,7 @@ final class Pinning {
       return Optional.of("it is not in the lock file");
     }
     Map<String, String> locked = entry.get().parameters();
-    Map<String, String> actual = node.layer().parameters();
+    Map<String, String> actual = Credentials.REMOVED.in(node.layer().parameters());
     for (String name : Sets.union(new TreeSet<>(actual.keySet()), locked.keySet())) {
       if (!Objects.equals(actual.get(name), locked.get(name))) {
         return Optional.of(
@@ -135,7 +142,8 @@ final class Pinning {
     if (node.resolvesNames() && pins(node).isEmpty()) {
       return Optional.of(
           "it asks for other packages than were locked, or lies on other ones (now: "
-              + String.join(", ", Inputs.requests(node.work()).keySet())
+              + String.join(
+                  ", ", Inputs.requests(Credentials.REMOVED.in(node.layer()).work()).keySet())
               + ")");
     }
     return Optional.empty();
@@ -149,12 +157,17 @@ final class Pinning {
   }
 
   private Digest request(Node node) throws IOException {
-    Digest known = requests.get(node.name());
-    if (known != null) {
-      return known;
+    Digest request = requests.get(node.name());
+    if (request == null) {
+      request = digest(node, Credentials.REMOVED.in(node.layer()));
+      requests.put(node.name(), request);
     }
+    return request;
+  }
+
+  private Digest digest(Node node, Layer layer) throws IOException {
     List<Object> parts =
-        new ArrayList<>(List.of(Inputs.requests(node.work()), PipInputs.of(node, sources)));
+        new ArrayList<>(List.of(Inputs.requests(layer.work()), PipInputs.of(layer, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));
@@ -165,9 +178,7 @@ final class Pinning {
         }
       }
     }
-    Digest request = Digest.of(Json.bytes(parts));
-    requests.put(node.name(), request);
-    return request;
+    return Digest.of(Json.bytes(parts));
   }
 
   private static List<Digest> hashes(List<Pin> pins) {

@@ -3,8 +3,8 @@ package dev.varve.build;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.oci.Digest;
-import dev.varve.plan.Node;
 import dev.varve.plan.Script;
+import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
@@ -32,16 +32,16 @@ final class PipInputs {
   /**
    * The requirement files with those that they include, local packages, and whatever rewrites them.
    */
-  static List<String> of(Node node, Sources sources) throws IOException {
-    Optional<Pip> pip = node.work().pip();
+  static List<String> of(Layer layer, Sources sources) throws IOException {
+    Optional<Pip> pip = layer.work().pip();
     if (pip.isEmpty()) {
       return List.of();
     }
-    List<String> inputs = new ArrayList<>(List.of(Script.of(node.layer()).preparation()));
-    for (Work.Patch patch : node.work().patches()) {
+    List<String> inputs = new ArrayList<>(List.of(Script.of(layer).preparation()));
+    for (Work.Patch patch : layer.work().patches()) {
       inputs.add(Digest.of(Files.readAllBytes(patch.file())).toString());
     }
-    for (Source source : node.work().sources()) {
+    for (Source source : layer.work().sources()) {
       if (source instanceof Source.Local local) {
         Map<String, String> identity = sources.open(source).identity();
         Set<String> read = new TreeSet<>();

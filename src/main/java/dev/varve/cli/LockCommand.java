@@ -86,7 +86,7 @@ final class LockCommand implements Callable<Integer> {
 
   private static String save(Optional<LockFile> before, LockFile after, Path path)
       throws IOException {
-    if (before.equals(Optional.of(after))) {
+    if (before.equals(Optional.of(after)) && !LockFile.holdsCredentials(path)) {
       return path + " is up to date.";
     }
     after.write(path);

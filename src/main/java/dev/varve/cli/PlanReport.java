@@ -5,8 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
 import dev.varve.build.Forecast;
 import dev.varve.oci.Json;
+import dev.varve.plan.Credentials;
 import dev.varve.plan.Node;
 import dev.varve.plan.Script;
+import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
@@ -21,6 +23,7 @@ record PlanReport(String cell, Forecast forecast) {
 
   List<String> warnings() {
     List<String> warnings = new ArrayList<>(forecast.recipe().warnings());
+
     if (forecast.diskNeeded() > forecast.diskFree()) {
       warnings.add(
           "the disk is too small for this build; see 'varve gc', and 'varve prune-host' on a CI runner");
@@ -97,7 +100,8 @@ record PlanReport(String cell, Forecast forecast) {
 
   private static ObjectNode layer(Forecast.Entry entry) {
     Node node = entry.node();
-    Work work = node.work();
+    Layer shown = Credentials.REMOVED.in(node.layer());
+    Work work = shown.work();
     ObjectNode layer =
         Json.object()
             .put("name", node.name())
@@ -106,7 +110,7 @@ record PlanReport(String cell, Forecast forecast) {
             .put("shipped", node.shipped());
     entry.key().ifPresent(key -> layer.put("key", key.toString()));
     layer.set("needs", Json.tree(node.needs()));
-    layer.set("parameters", Json.tree(node.layer().parameters()));
+    layer.set("parameters", Json.tree(shown.parameters()));
     node.layer().hip().ifPresent(hip -> layer.set("targets", Json.tree(hip.targets().names())));
     layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());
     layer.put("network", node.layer().sandbox().network());
@@ -121,8 +125,8 @@ record PlanReport(String cell, Forecast forecast) {
     layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
     layer.putArray("sources").addAll(work.sources().stream().map(PlanReport::source).toList());
-    layer.set("environment", Json.tree(entry.environment()));
-    layer.put("script", Script.of(node.layer()).whole());
+    layer.set("environment", Json.tree(Credentials.REMOVED.in(entry.environment())));
+    layer.put("script", Script.of(shown).whole());
     layer.set("exclude", Json.tree(node.layer().output().exclude()));
     layer.set("export", Json.tree(node.layer().output().export()));
     return layer;
@@ -144,10 +148,8 @@ record PlanReport(String cell, Forecast forecast) {
     json.set("requirements", Json.tree(pip.requirements()));
     json.set(
         "indexes",
-        Json.tree(
-            Stream.concat(pip.indexUrl().stream(), pip.extraIndexUrls().stream())
-                .map(url -> url.replaceFirst("//[^/]*@", "//"))
-                .toList()));
+        Json.tree(Stream.concat(pip.indexUrl().stream(), pip.extraIndexUrls().stream()).toList()));
+
     pip.venv().ifPresent(venv -> json.put("venv", venv));
     return json;
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
+import dev.varve.net.UrlCredentials;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
@@ -35,8 +36,7 @@ final class Apt implements PackageManager {
     tools.network().requireOnline("resolving apt packages");
     List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
     addRepositories(packages, pins, shell);
-    useMirrors(shell);
-
+    useMirrorsAndCredentials(shell);
     Map<Pin, AptUri> chosen = new HashMap<>();
     for (AptUri uri : query("install", install, shell)) {
       chosen.put(uri.binary(Pin.Kind.DEB, mirrors), uri);
@@ -73,7 +73,7 @@ final class Apt implements PackageManager {
   @Override
   public Pin resolveSource(Source.Debian source, Shell shell) throws IOException {
     tools.network().requireOnline("resolving source package " + source.name());
-    useMirrors(shell);
+    useMirrorsAndCredentials(shell);
     String output =
         online("find source package " + source.name() + " in " + source.suite(), "apt-source.sh")
             .run(shell, Requests.checked(List.of(source.name(), source.suite())));
@@ -137,8 +137,9 @@ final class Apt implements PackageManager {
     ConfigFiles.write(config, shell);
   }
 
-  private void useMirrors(Shell shell) throws IOException {
-    if (!mirrors.rules().isEmpty()) {
+  private void useMirrorsAndCredentials(Shell shell) throws IOException {
+    UrlCredentials credentials = tools.downloads().credentials();
+    if (!mirrors.rules().isEmpty() || !credentials.isEmpty()) {
       Map<String, String> config =
           ConfigFiles.read(
               shell,
@@ -147,6 +148,7 @@ final class Apt implements PackageManager {
               "/etc/apt/mirrors",
               "/etc/apt/preferences",
               "/etc/apt/preferences.d");
+      config.replaceAll((path, text) -> ConfigFiles.withCredentials(text, credentials));
       ConfigFiles.write(AptFiles.mirrored(config, mirrors), shell);
     }
   }

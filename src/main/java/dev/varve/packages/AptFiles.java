@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import dev.varve.net.Mirrors;
+import dev.varve.net.Url;
 import dev.varve.recipe.Packages.Repository;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,6 +19,7 @@ final class AptFiles {
 
   static SortedMap<String, String> of(Repository repository, String key) {
     String name = repository.name();
+    Url url = Url.of(repository.url());
     String keyFile = "/etc/apt/keyrings/" + name + ".asc";
     String components =
         repository.components().isEmpty() || repository.suite().endsWith("/")
@@ -33,9 +35,9 @@ final class AptFiles {
         Suites: %s
         %sSigned-By: %s
         """
-            .formatted(repository.url(), repository.suite(), components, keyFile));
+            .formatted(url, repository.suite(), components, keyFile));
     if (repository.priority().isPresent()) {
-      String pin = repository.pin().orElse("origin \"" + Addresses.host(repository.url()) + "\"");
+      String pin = repository.pin().orElse("origin \"" + url.host() + "\"");
       files.put(
           "/etc/apt/preferences.d/" + name + ".pref",
           """
@@ -55,7 +57,7 @@ final class AptFiles {
       for (String url : ConfigFiles.addresses(text)) {
         String mirror = mirrors.apply(url);
         if (!mirror.equals(url)) {
-          hosts.put(Addresses.host(url), Addresses.host(mirror));
+          hosts.put(Url.of(url).host(), Url.of(mirror).host());
         }
       }
     }

@@ -2,6 +2,7 @@ package dev.varve.packages;
 
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Pin;
 import java.util.List;
@@ -24,7 +25,7 @@ record AptUri(String url, String file, long size, Digest sha256) {
     if (!fields.matches()) {
       throw new VarveException(
           "cannot pin %s: expected a package from a repository whose index gives its SHA-256"
-              .formatted(Addresses.withoutCredentials(line.replaceFirst("' .*", "'"))));
+              .formatted(Url.redact(line.replaceFirst("' .*", "'"))));
     }
     return new AptUri(
         fields.group(1),
@@ -45,7 +46,7 @@ record AptUri(String url, String file, long size, Digest sha256) {
         Addresses.decode(name.group(2)),
         name.group(3),
         file,
-        Addresses.canonical(url, mirrors),
+        mirrors.revert(url),
         sha256,
         size);
   }
@@ -70,13 +71,6 @@ record AptUri(String url, String file, long size, Digest sha256) {
   Pin source(String name, Mirrors mirrors) {
     String version = file.replaceFirst("^[^_]*_(.*?)(?:\\.orig)?\\.tar\\.\\w+$", "$1");
     return new Pin(
-        Pin.Kind.DEBIAN_SOURCE,
-        name,
-        version,
-        "source",
-        file,
-        Addresses.canonical(url, mirrors),
-        sha256,
-        size);
+        Pin.Kind.DEBIAN_SOURCE, name, version, "source", file, mirrors.revert(url), sha256, size);
   }
 }

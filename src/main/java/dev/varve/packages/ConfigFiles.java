@@ -6,6 +6,7 @@ import dev.varve.engine.Command;
 import dev.varve.layer.Entry;
 import dev.varve.layer.Name;
 import dev.varve.net.Mirrors;
+import dev.varve.net.UrlCredentials;
 import dev.varve.packages.PackageManager.Shell;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -64,7 +66,16 @@ final class ConfigFiles {
   }
 
   static String mirrored(String text, Mirrors mirrors) {
+    return replaceUrls(text, mirrors::apply);
+  }
+
+  /** For a resolving container only: the files that reach a layer hold no credentials. */
+  static String withCredentials(String text, UrlCredentials credentials) {
+    return replaceUrls(text, credentials::forRepository);
+  }
+
+  private static String replaceUrls(String text, UnaryOperator<String> replacement) {
     return URL.matcher(text)
-        .replaceAll(url -> Matcher.quoteReplacement(mirrors.apply(url.group())));
+        .replaceAll(url -> Matcher.quoteReplacement(replacement.apply(url.group())));
   }
 }

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
+import dev.varve.net.Url;
+import dev.varve.net.UrlCredentials;
 import dev.varve.oci.Descriptor;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
@@ -37,7 +39,7 @@ final class Dnf implements PackageManager {
     tools.network().requireOnline("resolving dnf packages");
     List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
     addRepositories(packages, pins, shell);
-    useMirrors(shell);
+    useMirrorsAndCredentials(shell);
     pins.addAll(query(Pin.Kind.RPM, "dnf-resolve.sh", install, shell));
     pins.addAll(query(Pin.Kind.UNPACKED, "dnf-locate.sh", unpack, shell));
     return PinnedFiles.sorted(pins);
@@ -86,9 +88,10 @@ final class Dnf implements PackageManager {
     for (String line : output.lines().toList()) {
       String[] fields = line.split("\t", -1);
       if (fields.length != 5) {
-        throw new VarveException("expected a package from dnf, but it printed: " + line);
+        throw new VarveException(
+            "expected a package from dnf, but it printed: " + Url.redact(line));
       }
-      String url = Addresses.canonical(fields[3], mirrors);
+      String url = mirrors.revert(fields[3]);
       String copy = fields[4].isEmpty() && Addresses.isFile(url) ? Addresses.path(url) : fields[4];
       Descriptor blob = copy.isEmpty() ? tools.downloads().fetch(url) : files.copyOut(copy, shell);
       pins.add(
@@ -125,15 +128,17 @@ final class Dnf implements PackageManager {
         gpgcheck=1
         gpgkey=file://%3$s
         """
-            .formatted(repository.name(), repository.url(), keyFile);
+            .formatted(repository.name(), Url.of(repository.url()), keyFile);
     return repository.priority().isPresent()
         ? text + "priority=" + repository.priority().getAsInt() + "\n"
         : text;
   }
 
-  private void useMirrors(Shell shell) throws IOException {
-    if (!mirrors.rules().isEmpty()) {
+  private void useMirrorsAndCredentials(Shell shell) throws IOException {
+    UrlCredentials credentials = tools.downloads().credentials();
+    if (!mirrors.rules().isEmpty() || !credentials.isEmpty()) {
       Map<String, String> config = ConfigFiles.read(shell, "/etc/yum.repos.d");
+      config.replaceAll((path, text) -> ConfigFiles.withCredentials(text, credentials));
       config.replaceAll((path, text) -> ConfigFiles.mirrored(text, mirrors));
       ConfigFiles.write(config, shell);
     }

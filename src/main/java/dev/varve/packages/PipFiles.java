@@ -40,7 +40,7 @@ final class PipFiles {
         parts.group(2),
         wheel.matches() ? wheel.group(3) : "source",
         file,
-        Addresses.canonical(candidates.get(0).replaceFirst("#.*", ""), mirrors),
+        mirrors.revert(candidates.get(0).replaceFirst("#.*", "")),
         blob.digest(),
         blob.size());
   }

@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import dev.varve.net.Mirrors;
+import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
@@ -32,7 +33,9 @@ public final class PipInstaller {
    * requirement files in {@code /src}, and is spoilt afterwards.
    */
   public List<Pin> resolve(Pip pip, Shell shell) throws IOException {
-    List<String> arguments = new ArrayList<>(Requests.checked(pip.packages()));
+    List<String> arguments = new ArrayList<>();
+    Requests.checked(pip.packages())
+        .forEach(name -> arguments.add(Url.replaceCredentials(name, Url::encodedCredentials)));
     pip.requirements().forEach(file -> arguments.add("--requirement=" + file));
     if (arguments.isEmpty()) {
       return List.of();
@@ -69,8 +72,8 @@ public final class PipInstaller {
 
   /** Leaves the base's own choice of index alone, unless the recipe or a mirror says otherwise. */
   private Script withIndexes(Script script, Pip pip) {
-    String index = mirrors.apply(pip.indexUrl().orElse(DEFAULT_INDEX));
-    List<String> extra = pip.extraIndexUrls().stream().map(mirrors::apply).toList();
+    String index = reachable(pip.indexUrl().orElse(DEFAULT_INDEX));
+    List<String> extra = pip.extraIndexUrls().stream().map(this::reachable).toList();
     Script result = script;
     if (pip.indexUrl().isPresent() || !index.equals(DEFAULT_INDEX)) {
       result = result.with("PIP_INDEX_URL", index);
@@ -79,5 +82,9 @@ public final class PipInstaller {
       result = result.with("PIP_EXTRA_INDEX_URL", String.join(" ", extra));
     }
     return result;
+  }
+
+  private String reachable(String index) {
+    return mirrors.apply(Url.of(index).withCredentials());
   }
 }

@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import dev.varve.recipe.Packages;
 import java.util.List;
 
@@ -14,7 +15,7 @@ final class Requests {
       if (name.isBlank() || name.startsWith("-") || name.endsWith("-") || name.contains("\n")) {
         throw new InputException(
             "'%s' is not a package: expected one line that neither starts nor ends with '-'"
-                .formatted(name));
+                .formatted(Url.redact(name)));
       }
     }
     return names;

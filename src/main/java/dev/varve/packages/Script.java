@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.engine.Command;
+import dev.varve.net.Url;
 import dev.varve.packages.PackageManager.Shell;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -60,7 +61,7 @@ record Script(String purpose, String text, Map<String, String> env) {
         .lines()
         .map(COMPLAINT::matcher)
         .filter(line -> line.matches())
-        .map(line -> line.group(1).strip())
+        .map(line -> Url.redact(line.group(1).strip()))
         .findFirst()
         .orElse("exit code " + status);
   }

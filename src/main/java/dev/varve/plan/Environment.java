@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.varve.Varve;
+import dev.varve.net.Url;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Recipe;
@@ -87,7 +88,10 @@ public final class Environment {
     return env;
   }
 
-  /** The finished image's variables: the base's in their order, then the new ones by name. */
+  /**
+   * The finished image's variables: the base's in their order, then the new ones by name.
+   * Credentials in the recipe's URLs are left out.
+   */
   public static Map<String, String> ofImage(Map<String, String> base, Graph graph, Recipe recipe) {
     SortedMap<String, String> env = new TreeMap<>(base);
     env.putIfAbsent("PATH", DEFAULT_PATH);
@@ -96,6 +100,7 @@ public final class Environment {
       putTargets(recipe.targets(), env);
     }
     apply(recipe.settings(), env);
+    env.replaceAll((name, value) -> value.equals(base.get(name)) ? value : Url.redact(value));
     Map<String, String> ordered = new LinkedHashMap<>(base);
     ordered.putAll(env);
     return ordered;

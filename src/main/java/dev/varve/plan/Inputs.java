@@ -15,8 +15,9 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Names what goes into a layer's key. Job counts, mirrors, proxies, the values of secrets, and how
- * the layer is split or compressed are left out: none of them may change what it holds.
+ * Names what goes into a layer's key. Job counts, mirrors, proxies, the values of secrets,
+ * credentials in URLs, and how the layer is split or compressed are left out: none of them may
+ * change what it holds.
  */
 public final class Inputs {
   private Inputs() {}
@@ -27,9 +28,12 @@ public final class Inputs {
    * @param files what identifies each source and patch, by the name that a rebuild should give
    */
   public static SortedMap<String, String> of(
-      Layer layer, Map<String, String> environment, Map<String, String> files) {
+      Layer written, Map<String, String> environment, Map<String, String> files) {
+    Layer layer = Credentials.REMOVED.in(written);
     SortedMap<String, String> inputs = new TreeMap<>(files);
-    environment.forEach((name, value) -> inputs.put("variable " + name, value));
+    Credentials.REMOVED
+        .in(environment)
+        .forEach((name, value) -> inputs.put("variable " + name, value));
     layer
         .parameters()
         .forEach(

@@ -1,6 +1,7 @@
 package dev.varve.recipe;
 
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +13,9 @@ import java.util.stream.Stream;
 final class BaseReader {
   private static final List<String> MAIN = List.of("main");
   private static final Pattern REFERENCE = Pattern.compile("[\\w\\[][\\w.:/@\\[\\]-]*");
+
+  /** An '@' before a slash, or after a colon and before anything but a digest. */
+  private static final Pattern USER_INFO = Pattern.compile(".*@.*/|.*:.*@(?!sha\\d+:)");
 
   private BaseReader() {}
 
@@ -40,6 +44,9 @@ final class BaseReader {
   }
 
   static Base parse(String text, Path folder) {
+    if (!Url.findAll(text).isEmpty()) {
+      throw hasCredentials(text);
+    }
     String[] parts = text.split(":", 2);
     String rest = parts.length == 2 ? parts[1] : "";
     return switch (rest.isEmpty() ? "" : parts[0]) {
@@ -62,12 +69,21 @@ final class BaseReader {
   }
 
   private static String reference(String text) {
+    if (USER_INFO.matcher(text).lookingAt()) {
+      throw hasCredentials(text);
+    }
     if (!REFERENCE.matcher(text).matches() || text.contains("://")) {
       throw new InputException(
           "'%s' is not an image; write REGISTRY/NAME:TAG, docker-daemon:NAME:TAG, oci:DIR[:TAG], docker-archive:FILE, rootfs:FILE or bootstrap:SUITE"
-              .formatted(text));
+              .formatted(Url.mask(text)));
     }
     return text;
+  }
+
+  private static InputException hasCredentials(String text) {
+    return new InputException(
+        "'%s' is not an image: a reference holds no credentials; leave them out, and give them to 'docker login'"
+            .formatted(Url.mask(text)));
   }
 
   private static String name(Text text) {

@@ -2,6 +2,8 @@ package dev.varve.recipe;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import com.google.common.collect.Maps;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +31,14 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
    * One layer's downloads.
    *
    * @param request a digest of what was asked for, which tells when the entry is stale
+   * @param parameters credentials are dropped from them
    */
   public record LayerLock(
-      Digest request, Map<String, String> parameters, List<String> sources, List<Pin> pins) {}
+      Digest request, Map<String, String> parameters, List<String> sources, List<Pin> pins) {
+    public LayerLock {
+      parameters = new TreeMap<>(Maps.transformValues(parameters, Url::redact));
+    }
+  }
 
   /** Where an image file's lock is kept: {@code x.lock} for {@code x.yaml}. */
   public static Path beside(Path imageFile) {
@@ -41,6 +49,11 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
   /** Reads a lock, if there is one. */
   public static Optional<LockFile> read(Path file) throws IOException {
     return Files.exists(file) ? Optional.of(LockFormat.read(file)) : Optional.empty();
+  }
+
+  /** Whether the file has credentials in it, as an older lock may. Reading drops them. */
+  public static boolean holdsCredentials(Path file) throws IOException {
+    return !Url.findAll(Files.readString(file)).isEmpty();
   }
 
   /** Replaces the file in one move, so that no reader sees half a lock. */

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -77,6 +78,8 @@ final class LockFormat {
 
   private static InputException damaged(Path file, String cause) {
     return new InputException(
-        file + " is not a valid lock; restore it, or delete it and run 'varve lock': " + cause);
+        file
+            + " is not a valid lock; restore it, or delete it and run 'varve lock': "
+            + Url.redact(cause));
   }
 }

@@ -1,6 +1,7 @@
 package dev.varve.recipe;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.MediaTypes;
@@ -9,7 +10,7 @@ import dev.varve.oci.MediaTypes;
  * One file that a name resolved to: what a lock file holds, and all that is needed to get it again.
  *
  * @param file its name on disk, which pip and apt read meaning from
- * @param url its address before any mirror is applied
+ * @param url its address before any mirror is applied; credentials are dropped from it
  */
 public record Pin(
     @JsonProperty("kind") Kind kind,
@@ -20,6 +21,10 @@ public record Pin(
     @JsonProperty("url") String url,
     @JsonProperty("sha256") Digest sha256,
     @JsonProperty("size") long size) {
+
+  public Pin {
+    url = Url.of(url).toString();
+  }
 
   /** What the file is, and what becomes of it. */
   public enum Kind {

@@ -1,5 +1,6 @@
 package dev.varve.recipe;
 
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import java.util.List;
 import java.util.Locale;
@@ -48,7 +49,11 @@ final class SourceReader {
   }
 
   static String url(Text text) {
-    return text.matching(URL, "an http, https or file address");
+    if (!URL.matcher(text.text()).matches()) {
+      throw text.error(
+          "expected an http, https or file address, found '" + Url.mask(text.text()) + "'");
+    }
+    return text.text();
   }
 
   private static String kind(Table source) {
@@ -79,11 +84,11 @@ final class SourceReader {
         source
             .text("sha256")
             .orElseThrow(
-                () -> address.error("give the sha256 of " + url + "; sha256sum prints it"));
+                () -> address.error("give the sha256 of " + Url.of(url) + "; sha256sum prints it"));
     return new Source.Url(
         url,
         digest(sha256),
-        source.flag("unpack", source.has("strip") || ARCHIVE.matcher(url).find()),
+        source.flag("unpack", source.has("strip") || ARCHIVE.matcher(Url.redact(url)).find()),
         source.text("strip").stream().mapToInt(Text::number).findFirst(),
         into);
   }

@@ -3,6 +3,7 @@ package dev.varve.registry;
 import com.google.cloud.tools.jib.api.ImageReference;
 import com.google.cloud.tools.jib.api.InvalidImageReferenceException;
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import java.net.URI;
 import java.util.Optional;
@@ -20,13 +21,14 @@ public record Reference(String registry, String repository, String qualifier) {
   public static Reference parse(String text) {
     String complaint =
         "'%s' is not an image reference; expected [REGISTRY/]name[:TAG][@sha256:HEX]"
-                .formatted(text)
+                .formatted(Url.mask(text))
             + " with a lower-case name, like ghcr.io/team/image:1.0";
     ImageReference parsed;
     try {
       parsed = ImageReference.parse(text);
     } catch (InvalidImageReferenceException e) {
-      throw new InputException(complaint, e);
+      // The cause is left out: it quotes the text, which may hold a password.
+      throw new InputException(complaint);
     }
     String registry = parsed.getRegistry();
     String repository = parsed.getRepository();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.layer.Name;
+import dev.varve.net.Url;
 import java.net.URLDecoder;
 import java.util.regex.Pattern;
 
@@ -17,13 +18,14 @@ final class Addresses {
     return !REMOTE.matcher(address).matches();
   }
 
-  static String withoutUser(String address) {
-    return address.replaceFirst("://[^/]*@", "://");
+  /** A line of git's or apt's output, less the credentials that it may quote. */
+  static String withoutUser(String line) {
+    return Url.redact(line);
   }
 
   /** Fit for a message or an image's history: no password, signed query or folder of the host. */
   static String printable(String address) {
-    return isLocal(address) ? "file:" + fileName(address).text() : withoutUser(path(address));
+    return isLocal(address) ? "file:" + fileName(address).text() : Url.of(address).printable();
   }
 
   /** The last segment of the path; the root if there is none. */
@@ -59,6 +61,6 @@ final class Addresses {
   }
 
   private static String path(String address) {
-    return address.replaceFirst("[?#].*", "");
+    return Url.redact(address).replaceFirst("[?#].*", "");
   }
 }

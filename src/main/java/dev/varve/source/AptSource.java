@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Pin;
 import java.nio.file.Path;
@@ -42,7 +43,7 @@ record AptSource(String url, String suiteAndComponents) {
     Matcher download = DOWNLOAD.matcher(line.strip());
     if (!download.matches()) {
       throw new VarveException(
-          "expected a package and its SHA-256 from apt, found: " + Addresses.withoutUser(line));
+          "expected a package and its SHA-256 from apt, found: " + Url.redact(line));
     }
     return new Pin(
         Pin.Kind.DEB,
@@ -69,7 +70,6 @@ record AptSource(String url, String suiteAndComponents) {
 
   /** Apt writes addresses anew: with other escapes, and {@code file:/} for {@code file:///}. */
   private static String comparable(String url) {
-    return new String(Addresses.decode(Addresses.withoutUser(url)), UTF_8)
-        .replaceFirst(":/+", ":/");
+    return new String(Addresses.decode(Url.redact(url)), UTF_8).replaceFirst(":/+", ":/");
   }
 }

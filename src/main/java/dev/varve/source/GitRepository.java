@@ -9,6 +9,7 @@ import dev.varve.VarveException;
 import dev.varve.layer.EntrySink;
 import dev.varve.layer.Name;
 import dev.varve.net.Network;
+import dev.varve.net.Url;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -75,7 +76,7 @@ final class GitRepository {
     if (!HASH.matcher(commit).matches()) {
       throw new InputException(shown + ": expected a commit's full hash, found '" + commit + "'");
     }
-    String address = network.mirrors().apply(url);
+    String address = network.mirrors().apply(Url.of(url).withCredentials());
     if (!Addresses.isLocal(address)) {
       network.requireOnline("fetching " + shown);
     }

@@ -9,8 +9,12 @@ cd /src || exit
 # From 22.2 pip can say what an install would add, and then only that is downloaded.
 if [[ $("$python" -m pip install --help) == *--report* ]]; then
   pip install --dry-run --report "$work/report.json" "$@"
-  "$python" - "$work/report.json" >"$work/chosen.txt" <<'PYTHON'
-import json, sys
+  "$python" - "$work/report.json" "$@" >"$work/chosen.txt" <<'PYTHON'
+import json, re, sys
+
+# The report drops the credentials of a package that was named by its URL.
+given = {scheme + rest: scheme + login + rest for scheme, login, rest
+         in re.findall(r"(https?://)([^\s/]*@)([^\s#]+)", " ".join(sys.argv[2:]))}
 
 for item in json.load(open(sys.argv[1], encoding="utf-8"))["install"]:
     origin = item["download_info"]
@@ -18,7 +22,7 @@ for item in json.load(open(sys.argv[1], encoding="utf-8"))["install"]:
         sys.exit("ERROR: %s is a folder or a repository, which cannot be pinned; "
                  "build it in a run step" % item["metadata"]["name"])
     checksum = origin["archive_info"].get("hash")
-    print(origin["url"] + ("#" + checksum if checksum else ""))
+    print(given.get(origin["url"], origin["url"]) + ("#" + checksum if checksum else ""))
 PYTHON
   mapfile -t chosen <"$work/chosen.txt"
   if ((${#chosen[@]} == 0)); then
