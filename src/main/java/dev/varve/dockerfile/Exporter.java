@@ -1,5 +1,7 @@
 package dev.varve.dockerfile;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.net.Network;
@@ -30,7 +32,8 @@ import java.util.stream.Stream;
  * into quoted shell, so Docker expands none of it. Sources and keys are fetched and verified here.
  */
 public final class Exporter {
-  private static final List<String> OWN_SCRIPTS = List.of("stage.sh", "remove.sh", "finish.sh");
+  private static final List<String> OWN_SCRIPTS =
+      List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final List<String> PACKAGE_SCRIPTS =
       List.of("deb-unpack.sh", "pip-environment.sh", "rpm-unpack.sh", "rpm-verify.sh");
 
@@ -64,6 +67,7 @@ public final class Exporter {
     Recipe recipe = file.resolve(base.system());
     Graph graph = Graph.of(recipe.layers());
     List<String> warnings = new ArrayList<>(recipe.warnings());
+
     warnings.addAll(Losses.of(recipe, graph, base));
     if (Files.exists(file.lockPath()) && graph.nodes().stream().anyMatch(Node::resolvesNames)) {
       warnings.add(
@@ -77,6 +81,7 @@ public final class Exporter {
 
     Context context = new Context();
     Stages stages = new Stages(graph);
+    UrlSecrets secrets = new UrlSecrets(graph, base.image().config().environment());
     List<String> parts = new ArrayList<>(List.of(from(base, context)));
     context.add("varve/steps.sh", Script.library());
     OWN_SCRIPTS.forEach(name -> context.add("varve/" + name, Varve.resource(Exporter.class, name)));
@@ -86,15 +91,23 @@ public final class Exporter {
       Map<String, String> environment =
           Environment.ofStep(base.image().config().environment(), node, graph, recipe.settings());
       String home = stages.id(node) + "/";
-      context.add(
-          home + "layer.sh",
-          LayerScript.of(node, environment, stages.isCopied(node), network.allowExpired()));
+      String script =
+          LayerScript.of(
+              secrets.hide(node),
+              secrets.hide(node, environment),
+              secrets.logins(node),
+              stages.isCopied(node),
+              network.allowExpired());
+      context.add(home + "layer.sh", script);
       addInputs(node, home, context);
-      parts.add(stages.of(node));
+      parts.add(stages.of(node, secrets.neededBy(script)));
     }
     stages.exports().ifPresent(parts::add);
     parts.add(stages.image() + Instructions.of(base, graph, recipe));
-    context.add("Dockerfile", String.join("\n", parts));
+    warnings.addAll(secrets.instructions());
+    String header =
+        secrets.instructions().stream().map(line -> "# Note: " + line + ".\n").collect(joining());
+    context.add("Dockerfile", header + String.join("\n", parts));
     context.write(folder);
     return warnings;
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
 import dev.varve.plan.Environment;
@@ -58,7 +59,8 @@ final class Instructions {
   }
 
   private void apply(Settings settings) {
-    new TreeMap<>(settings.labels()).forEach((name, value) -> pair("LABEL", name, value));
+    new TreeMap<>(settings.labels())
+        .forEach((name, value) -> pair("LABEL", name, Url.redact(value)));
     settings.workdir().ifPresent(folder -> word("WORKDIR", folder));
     settings.user().ifPresent(user -> word("USER", user));
     settings

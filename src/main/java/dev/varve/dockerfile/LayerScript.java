@@ -1,5 +1,6 @@
 package dev.varve.dockerfile;
 
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.packages.PipInstaller;
 import dev.varve.plan.Node;
@@ -23,9 +24,18 @@ final class LayerScript {
     this.node = node;
   }
 
-  /** {@code copied} says whether the layer's changes are set aside for other stages. */
+  /**
+   * A node's script, in which only placeholders may stand for credentials.
+   *
+   * @param logins the URLs, with credentials, of the repositories that its package manager sees
+   * @param copied whether the layer's changes are set aside for other stages
+   */
   static String of(
-      Node node, Map<String, String> environment, boolean copied, boolean allowExpired) {
+      Node node,
+      Map<String, String> environment,
+      List<String> logins,
+      boolean copied,
+      boolean allowExpired) {
     LayerScript script = new LayerScript(node);
     Layer.Appetite appetite = node.layer().appetite();
     environment.forEach((name, value) -> script.call("export", name + "=" + value));
@@ -36,6 +46,9 @@ final class LayerScript {
         Long.toString(appetite.linkMemory()));
     if (allowExpired) {
       script.call("stage_allow_expired");
+    }
+    if (!logins.isEmpty()) {
+      script.call("stage_login", logins.stream());
     }
     script.sources();
     if (copied) {
@@ -89,7 +102,7 @@ final class LayerScript {
       call(
           "stage_repository",
           repository.name(),
-          repository.url(),
+          Url.redact(repository.url()),
           "/varve/" + keyFile(repository),
           repository.priority().isPresent()
               ? Integer.toString(repository.priority().getAsInt())

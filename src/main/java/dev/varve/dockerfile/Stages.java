@@ -48,12 +48,17 @@ final class Stages {
             .anyMatch(stack -> !stack.subList(0, stack.indexOf(node.name())).equals(node.sees()));
   }
 
-  /** The stage that makes a layer. */
-  String of(Node node) {
+  /** The stage that makes a layer. {@code credentials} are the secrets that its URLs need. */
+  String of(Node node, List<String> credentials) {
     String secrets =
-        node.layer().sandbox().secrets().stream()
+        Stream.concat(node.layer().sandbox().secrets().stream(), credentials.stream())
             .map(name -> "--mount=type=secret,id=" + name + ",required=true ")
             .collect(Collectors.joining());
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "/bin/bash", credentials.isEmpty() ? "/varve/layer.sh" : "/varve/credentials.sh"));
+    command.addAll(credentials);
     return stack(node.sees(), id(node))
         + "COPY varve/ /varve/\n"
         + "COPY "
@@ -61,7 +66,7 @@ final class Stages {
         + "/ /varve/\n"
         + "RUN "
         + secrets
-        + "[\"/bin/bash\", \"/varve/layer.sh\"]\n";
+        + command.stream().collect(Collectors.joining("\", \"", "[\"", "\"]\n"));
   }
 
   /** The stage that holds what layers export, if any does. */

@@ -13,6 +13,7 @@ stage_apt=(
 stage_dnf=(--assumeyes --setopt=cachedir=/varve/dnf --setopt=install_weak_deps=False)
 stage_unwatched=(-path /varve -o -path /src -o -path /etc/ld.so.cache)
 stage_repository_files=()
+stage_logins=()
 
 stage_has_apt() { [[ -x /usr/bin/apt-get ]]; }
 
@@ -38,6 +39,30 @@ stage_begin() {
 
 stage_allow_expired() { stage_apt+=(-o Acquire::Check-Valid-Until=false); }
 
+# URL...: repositories with their credentials, which apt and dnf then read from a copy in /varve.
+stage_login() {
+  stage_logins=("$@")
+  stage_apt+=(-o Dir::Etc::SourceParts=/varve/repositories)
+  stage_dnf+=(--setopt=reposdir=/varve/repositories --setopt=logdir=/varve/dnf)
+}
+
+# Brings that copy up to date.
+stage_copy_repositories() {
+  ((${#stage_logins[@]})) || return 0
+  local folder=/etc/yum.repos.d file text url plain
+  ! stage_has_apt || folder=/etc/apt/sources.list.d
+  mkdir -p /varve/repositories
+  for file in "$folder"/*; do
+    [[ -f $file ]] || continue
+    text=$(<"$file")$'\n'
+    for url in "${stage_logins[@]}"; do
+      plain=${url%%://*}://${url#*@}
+      text=${text//"$plain"$'\n'/"$url"$'\n'}
+    done
+    printf '%s' "$text" >"/varve/repositories/${file##*/}"
+  done
+}
+
 # TAR
 stage_source() { PATH=$stage_path tar --extract --file="$1" --directory=/src; }
 
@@ -45,6 +70,7 @@ stage_source() { PATH=$stage_path tar --extract --file="$1" --directory=/src; }
 stage_debian_source() (
   local PATH=$stage_path archives file
   cd "$(mktemp -d /varve/source.XXXXXX)"
+  stage_copy_repositories
   apt-get "${stage_apt[@]}" update
   # shellcheck disable=SC2016 # apt's own variable
   archives=$(apt-get "${stage_apt[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
@@ -114,6 +140,7 @@ stage_forget_repositories() {
 # PACKAGE...
 stage_install() {
   local PATH=$stage_path
+  stage_copy_repositories
   if stage_has_apt; then
     apt-get "${stage_apt[@]}" update
     apt-get "${stage_apt[@]}" install --yes --allow-downgrades --no-install-recommends -- "$@"
@@ -126,6 +153,7 @@ stage_install() {
 stage_unpack() (
   local PATH=$stage_path package address
   cd "$(mktemp -d /varve/unpack.XXXXXX)"
+  stage_copy_repositories
   if stage_has_apt; then
     apt-get "${stage_apt[@]}" update
     apt-get "${stage_apt[@]}" download -- "$@"
