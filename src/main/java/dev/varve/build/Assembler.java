@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.layer.Part;
+import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
@@ -168,6 +169,7 @@ final class Assembler {
     given.user().ifPresent(user -> settings.put("User", user));
     given.workdir().ifPresent(folder -> settings.put("WorkingDir", folder));
     new TreeMap<>(given.labels())
-        .forEach((name, value) -> settings.withObjectProperty("Labels").put(name, value));
+        .forEach(
+            (name, value) -> settings.withObjectProperty("Labels").put(name, Url.redact(value)));
   }
 }

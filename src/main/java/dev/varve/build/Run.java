@@ -10,6 +10,7 @@ import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.packages.PackageManager;
+import dev.varve.plan.Credentials;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
 import dev.varve.recipe.ImageFile;
@@ -20,6 +21,7 @@ import dev.varve.recipe.UnknownSystemException;
 import dev.varve.registry.Pusher;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
+import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -306,12 +308,10 @@ final class Run implements AutoCloseable {
 
   private Workshop workshop(Project project) {
     Store store = services.store();
+    Downloads downloads = services.downloads().with(Credentials.of(project.recipe()));
     PackageManager.Tools tools =
         new PackageManager.Tools(
-            store,
-            services.downloads(),
-            new SigningKeys(store, services.downloads()),
-            services.network());
+            store, downloads, new SigningKeys(store, downloads), services.network());
     return new Workshop(
         services,
         project,

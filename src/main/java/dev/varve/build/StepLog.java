@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Ascii;
 import dev.varve.InputException;
 import dev.varve.VarveException;
+import dev.varve.net.Url;
 import dev.varve.store.Store;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -101,6 +102,7 @@ final class StepLog extends OutputStream {
     for (String secret : masked) {
       raw = raw.replace(secret, "***");
     }
+    raw = Url.redact(raw);
     file.write((raw + "\n").getBytes(ISO_8859_1));
 
     String text = new String(raw.getBytes(ISO_8859_1), UTF_8);

@@ -6,6 +6,7 @@ import dev.varve.engine.Engine;
 import dev.varve.engine.EngineException;
 import dev.varve.packages.NetworkAccess;
 import dev.varve.packages.PackageManager;
+import dev.varve.plan.Credentials;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.plan.Revision;
@@ -142,6 +143,7 @@ final class Workshop {
     supplies.recover(pins, List.of());
     services
         .downloads()
+        .with(Credentials.of(project.recipe()))
         .fetchAll(
             pins.stream()
                 .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))

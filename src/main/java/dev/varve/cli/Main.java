@@ -8,6 +8,7 @@ import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.layer.Codec;
 import dev.varve.net.Network;
+import dev.varve.net.Url;
 import dev.varve.oci.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -127,7 +128,7 @@ public final class Main {
   }
 
   private static int badArguments(Host host, CommandLine.ParameterException e) {
-    host.err().println("error: " + e.getMessage());
+    host.err().println(Url.redact("error: " + e.getMessage()));
     CommandLine.UnmatchedArgumentException.printSuggestions(e, host.err());
     host.err().println("See '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
     return BAD_INPUT;
@@ -141,7 +142,7 @@ public final class Main {
         thrown instanceof UncheckedIOException unchecked
             ? requireNonNull(unchecked.getCause())
             : thrown;
-    host.err().println("error: " + describe(e));
+    host.err().println("error: " + Url.redact(describe(e)));
     if (debug) {
       e.printStackTrace(host.err());
     }

@@ -3,6 +3,7 @@ package dev.varve.recipe;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
+import dev.varve.net.Url;
 import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -164,7 +165,7 @@ public final class ImageFile {
         settings,
         Policy.read(keys),
         layers,
-        List.copyOf(warnings));
+        warnings.stream().map(Url::redact).toList());
   }
 
   private void checkAssignedLayers(List<Instance> instances) {
@@ -185,6 +186,9 @@ public final class ImageFile {
         .env()
         .forEach(
             (name, value) -> {
+              if (!Url.findAll(value).isEmpty()) {
+                warnings.add("the image gets " + name + " without the credentials in its URL");
+              }
               if (VARIABLE_IN_PATH.matcher(value).find()) {
                 warnings.add(
                     "%s is set to '%s' literally: variables in 'env' are not expanded"
