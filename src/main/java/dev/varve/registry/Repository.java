@@ -147,8 +147,7 @@ public final class Repository implements BlobSource {
           }
           return reply;
         };
-    return new VerifyingInputStream(
-        new ResumingStream(patience, request), blob.digest(), nameOf(blob));
+    return new VerifyingInputStream(new ResumingStream(patience, request), blob, nameOf(blob));
   }
 
   private String nameOf(Descriptor blob) {

@@ -2,6 +2,7 @@ package dev.varve.store;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.varve.Lease;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Manifest;

@@ -1,5 +1,6 @@
 package dev.varve.store;
 
+import dev.varve.Lease;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

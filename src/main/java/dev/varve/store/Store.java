@@ -1,6 +1,7 @@
 package dev.varve.store;
 
 import dev.varve.InputException;
+import dev.varve.Lease;
 import dev.varve.layer.BlobSink;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
@@ -140,7 +141,7 @@ public final class Store implements BlobSource, BlobSink, Closeable {
   /** Keeps the rest of a stream if it has the expected digest, and leaves the stream open. */
   public void put(Descriptor expected, InputStream in) throws IOException {
     try (Upload upload = begin()) {
-      new VerifyingInputStream(in, expected.digest(), "a blob for the store").transferTo(upload);
+      new VerifyingInputStream(in, expected, "a blob for the store").transferTo(upload);
       upload.commit(expected.mediaType());
     }
   }

@@ -2,6 +2,7 @@ package dev.varve.store;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
+import dev.varve.Lease;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;

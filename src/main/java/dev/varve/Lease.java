@@ -1,4 +1,4 @@
-package dev.varve.store;
+package dev.varve;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -17,11 +17,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** An exclusive lock on a file, against threads and processes alike. It dies with its process. */
-final class Lease implements Closeable {
+public final class Lease implements Closeable {
   private static final long POLL_MILLIS = 25;
 
   // A POSIX lock belongs to the process, and closing any descriptor of the file drops it. So a file
-  // that this process has locked must not even be opened again, by whichever Store: this set is
+  // that this process has locked must not even be opened again, by whichever thread: this set is
   // static because the kernel's state is.
   private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 
@@ -40,7 +40,7 @@ final class Lease implements Closeable {
    * <p>It polls, since the kernel looks for deadlocks between whole processes: a blocking wait
    * fails with EDEADLK when unrelated threads of two processes each want what the other holds.
    */
-  static Lease await(Path file) throws IOException {
+  public static Lease await(Path file) throws IOException {
     while (true) {
       Optional<Lease> lease = attempt(file);
       if (lease.isPresent()) {
@@ -55,7 +55,7 @@ final class Lease implements Closeable {
     }
   }
 
-  static boolean isHeld(Path file) throws IOException {
+  public static boolean isHeld(Path file) throws IOException {
     if (!Files.exists(file)) {
       return false;
     }
