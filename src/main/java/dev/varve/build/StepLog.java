@@ -11,7 +11,6 @@ import dev.varve.store.Store;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -38,17 +37,19 @@ final class StepLog extends OutputStream {
 
   private final String layer;
   private final Path path;
-  private final OutputStream file;
+  private final Store store;
+  private final CappedLog file;
   private final List<String> masked;
   private final Consumer<Event> events;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private final Deque<String> tail = new ArrayDeque<>();
   private final Set<String> warnings = new LinkedHashSet<>();
 
-  private StepLog(String layer, Path path, Collection<byte[]> secrets, Consumer<Event> events)
+  private StepLog(String layer, Store store, Collection<byte[]> secrets, Consumer<Event> events)
       throws IOException {
     this.layer = layer;
-    this.path = path;
+    this.store = store;
+    this.path = store.log(layer);
     this.events = events;
     this.masked =
         secrets.stream()
@@ -57,14 +58,14 @@ final class StepLog extends OutputStream {
             .filter(text -> !text.isEmpty())
             .sorted(Comparator.comparingInt(String::length).reversed())
             .toList();
-    this.file = Files.newOutputStream(path);
+    this.file = new CappedLog(path);
   }
 
   /** Does some work with a new log, and explains its failure from that. */
   static <T> T around(
       String layer, Collection<byte[]> secrets, Store store, Consumer<Event> events, Logged<T> work)
       throws IOException {
-    try (StepLog log = new StepLog(layer, store.log(layer), secrets, events)) {
+    try (StepLog log = new StepLog(layer, store, secrets, events)) {
       try {
         return work.run(log);
       } catch (VarveException e) {
@@ -101,7 +102,11 @@ final class StepLog extends OutputStream {
     for (String secret : masked) {
       raw = raw.replace(secret, "***");
     }
-    file.write((raw + "\n").getBytes(ISO_8859_1));
+    try {
+      file.append((raw + "\n").getBytes(ISO_8859_1));
+    } catch (IOException e) {
+      throw store.explain(e);
+    }
 
     String text = new String(raw.getBytes(ISO_8859_1), UTF_8);
     if (text.startsWith(WARNING)) {
@@ -134,7 +139,7 @@ final class StepLog extends OutputStream {
     return new VarveException(
         message
             + tail.stream().map(text -> "\n  | " + text).collect(joining())
-            + "\nThe whole log is "
+            + (file.isWhole() ? "\nThe whole log is " : "\nThe log, without its middle, is ")
             + path,
         failure);
   }

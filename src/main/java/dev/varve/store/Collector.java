@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 
 /** Keeps a store to a size or an age. It needs no free space, so it works on a full disk. */
 public final class Collector {
@@ -39,7 +40,8 @@ public final class Collector {
   private Collector() {}
 
   /**
-   * Removes what killed builds left, then the least recently used items until both limits hold.
+   * Removes what killed builds left, and what is too old. Then, until the size fits, it removes
+   * logs, and after them the least recently used items.
    *
    * @throws VarveException if the store is open, in this process or another
    */
@@ -78,14 +80,20 @@ public final class Collector {
       List<Item> items, OptionalLong maxBytes, Optional<Duration> maxAge, boolean dryRun)
       throws IOException {
     Instant now = Instant.now();
+    Predicate<Item> tooOld =
+        item ->
+            maxAge.filter(age -> Duration.between(item.used, now).compareTo(age) > 0).isPresent();
+    Comparator<Item> order =
+        Comparator.comparing((Item item) -> !tooOld.test(item))
+            .thenComparing(item -> item.kind != Kind.LOG)
+            .thenComparing(Item::used)
+            .thenComparing(Item::kind);
     long total = items.stream().mapToLong(Item::size).sum();
     long kept = total;
     int records = 0;
     int blobs = 0;
-    for (Item item : items) {
-      Duration age = Duration.between(item.used, now);
-      boolean tooOld = maxAge.isPresent() && age.compareTo(maxAge.get()) > 0;
-      if (!tooOld && kept <= maxBytes.orElse(Long.MAX_VALUE)) {
+    for (Item item : items.stream().sorted(order).toList()) {
+      if (!tooOld.test(item) && kept <= maxBytes.orElse(Long.MAX_VALUE)) {
         break;
       }
       if (!dryRun) {
@@ -98,7 +106,7 @@ public final class Collector {
     return new Collected(records, blobs, total - kept, kept);
   }
 
-  /** Everything that can go, oldest first. To use a record is to use its blobs. */
+  /** Everything that can go. To use a record is to use its blobs. */
   private static List<Item> items(StoreFolder folder) throws IOException {
     List<Item> items = new ArrayList<>(scan(Kind.LOG, folder.logs()));
     items.addAll(scan(Kind.NOTE, folder.notes()));
@@ -114,7 +122,6 @@ public final class Collector {
       Instant byRecord = usedByRecord.getOrDefault(blob.file.getFileName().toString(), blob.used);
       items.add(new Item(Kind.BLOB, blob.file, blob.size, later(blob.used, byRecord)));
     }
-    items.sort(Comparator.comparing(Item::used).thenComparing(Item::kind));
     return items;
   }
 

@@ -116,4 +116,20 @@ class CollectorTest {
         .isInstanceOf(InputException.class);
     assertThat(foreign).exists();
   }
+
+  @Test
+  void aSizeLimitRemovesEvenANewLogBeforeAnyLayer() throws IOException {
+    Files.write(log, new byte[3_900_000]);
+    Collector.Collected collected =
+        Collector.collect(root, OptionalLong.of(3_000_000), Optional.empty(), false);
+    assertThat(log).doesNotExist();
+    assertThat(collected.blobs()).isZero();
+    assertThat(collected.records()).isZero();
+  }
+
+  @Test
+  void aNewLogStaysIfWhatIsTooOldMakesRoomEnough() throws IOException {
+    Files.write(log, new byte[1000]);
+    assertThat(Collector.collect(root, OptionalLong.of(2000), WEEK, false).kept()).isEqualTo(1000);
+  }
 }
