@@ -1,8 +1,12 @@
 package dev.varve.layer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.Content;
 import dev.varve.InputException;
+import dev.varve.Lease;
+import dev.varve.OutputFiles;
 import dev.varve.VarveException;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
@@ -12,13 +16,12 @@ import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.Platform;
 import dev.varve.oci.VerifyingInputStream;
-import java.io.BufferedOutputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -26,6 +29,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,16 +71,23 @@ public final class Layout {
       if (!Files.isRegularFile(file)) {
         throw new VarveException("the OCI layout " + folder + " lacks the blob " + blob.digest());
       }
-      return new VerifyingInputStream(Files.newInputStream(file), blob.digest(), file.toString());
+      return new VerifyingInputStream(Files.newInputStream(file), blob, file.toString());
     };
   }
 
-  /**
-   * Adds an image under a tag, and keeps the other tags. The index is replaced last and in one
-   * step, so that a write that is cut short leaves the folder as readers knew it.
-   */
   public static void write(
       Path folder, String tag, Manifest image, List<Manifest> referrers, BlobSource from)
+      throws IOException {
+    write(folder, List.of(tag), image, referrers, from);
+  }
+
+  /**
+   * Adds an image under some tags, and keeps the others, whoever else is writing. Blobs that are
+   * there already are verified. The index is replaced last and in one step, so that a write that is
+   * cut short leaves the folder as readers knew it.
+   */
+  public static void write(
+      Path folder, List<String> tags, Manifest image, List<Manifest> referrers, BlobSource from)
       throws IOException {
     claim(folder);
     for (Manifest manifest : Stream.concat(Stream.of(image), referrers.stream()).toList()) {
@@ -92,34 +103,36 @@ public final class Layout {
       }
       put(folder, manifest.descriptor(), out -> out.write(manifest.bytes()));
     }
-    List<Descriptor> entries = survivors(folder, tag, image, referrers);
-    entries.add(image.descriptor().annotated(TAG, tag));
-    referrers.forEach(referrer -> entries.add(referrer.descriptor()));
-    replace(folder, folder.resolve(INDEX), out -> out.write(Manifest.index(entries).bytes()));
+    Closeable lock = lock(folder);
+    try (lock) {
+      List<Descriptor> entries = survivors(folder, tags, image, referrers);
+      tags.stream().distinct().forEach(tag -> entries.add(image.descriptor().annotated(TAG, tag)));
+      referrers.forEach(referrer -> entries.add(referrer.descriptor()));
+      replace(folder, folder.resolve(INDEX), out -> out.write(Manifest.index(entries).bytes()));
+    }
   }
 
-  /** The entries that stay: not the tag's old image, nor attachments that are stale or renewed. */
+  /** The entries that stay: not the tags' old images, nor attachments that are stale or renewed. */
   private static List<Descriptor> survivors(
-      Path folder, String tag, Manifest image, List<Manifest> referrers) throws IOException {
+      Path folder, List<String> tags, Manifest image, List<Manifest> referrers) throws IOException {
     List<Descriptor> old = Files.exists(folder.resolve(INDEX)) ? index(folder) : List.of();
+    Predicate<Descriptor> retagged = entry -> tags.stream().anyMatch(tag -> hasTag(entry, tag));
     List<Descriptor> survivors = new ArrayList<>();
     Set<Digest> displaced = new HashSet<>();
-    old.stream()
-        .filter(entry -> hasTag(entry, tag))
-        .forEach(entry -> displaced.add(entry.digest()));
-    old.stream()
-        .filter(entry -> !hasTag(entry, tag))
-        .forEach(entry -> displaced.remove(entry.digest()));
+    old.stream().filter(retagged).forEach(entry -> displaced.add(entry.digest()));
+    old.stream().filter(retagged.negate()).forEach(entry -> displaced.remove(entry.digest()));
     displaced.remove(image.digest());
     for (Descriptor entry : old) {
-      Optional<Digest> subject = subjectOf(folder, entry);
+      // Another image's damage is no reason to refuse this one.
+      Optional<Digest> subject =
+          isIntact(folder, entry) ? subjectOf(folder, entry) : Optional.empty();
       boolean renewed =
           subject.equals(Optional.of(image.digest()))
               && referrers.stream()
                   .anyMatch(
                       fresh ->
                           Objects.equals(fresh.descriptor().artifactType(), entry.artifactType()));
-      if (!hasTag(entry, tag) && !renewed && subject.filter(displaced::contains).isEmpty()) {
+      if (!retagged.test(entry) && !renewed && subject.filter(displaced::contains).isEmpty()) {
         survivors.add(entry);
       }
     }
@@ -166,7 +179,8 @@ public final class Layout {
   private static List<Descriptor> index(Path folder) throws IOException {
     Path file = folder.resolve(INDEX);
     if (!Files.isRegularFile(file)) {
-      throw new InputException(folder + " is not an OCI layout: it has no " + INDEX);
+      String why = Files.isDirectory(folder) ? "it has no " + INDEX : "there is no such folder";
+      throw new InputException(folder + " is not an OCI layout: " + why);
     }
     // Not as a Manifest, since umoci writes null for the entries of an empty layout.
     return Objects.requireNonNullElse(
@@ -192,15 +206,34 @@ public final class Layout {
 
   /** Marks the folder as a layout before anything else, so that a second try recognises it. */
   private static void claim(Path folder) throws IOException {
-    if (!Files.exists(folder.resolve(MARKER))) {
-      if (Files.exists(folder) && !isEmptyFolder(folder)) {
-        throw new InputException(
-            folder + " exists and is not an OCI layout; name a new or empty folder");
+    Path marker = folder.resolve(MARKER);
+    // The marker is looked for last, since another build may be making it.
+    if (Files.exists(folder) && !isEmptyFolder(folder) && !Files.exists(marker)) {
+      throw new InputException(
+          folder + " exists and is not an OCI layout; name a new or empty folder");
+    }
+    Files.createDirectories(folder);
+    Closeable lock = lock(folder);
+    try (lock) {
+      if (!Files.exists(marker) || Files.size(marker) == 0) {
+        // Closing the marker drops the lock on it, so nothing may follow in this block.
+        OutputFiles.write(
+            marker, out -> out.write("{\"imageLayoutVersion\":\"1.0.0\"}".getBytes(UTF_8)));
       }
-      Files.createDirectories(folder);
-      Files.writeString(folder.resolve(MARKER), "{\"imageLayoutVersion\":\"1.0.0\"}");
     }
     Files.createDirectories(folder.resolve("blobs/sha256"));
+  }
+
+  /** Keeps other builds out. The marker is never replaced, so no lock file need be left behind. */
+  private static Closeable lock(Path folder) throws IOException {
+    try {
+      return Lease.await(folder.toRealPath().resolve(MARKER));
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException noLocksHere) {
+      // Some network file systems have none, and still serve one build at a time.
+      return () -> {};
+    }
   }
 
   private static boolean isEmptyFolder(Path path) throws IOException {
@@ -213,23 +246,23 @@ public final class Layout {
   }
 
   private static void put(Path folder, Descriptor blob, Content content) throws IOException {
+    if (!isIntact(folder, blob)) {
+      replace(folder, file(folder, blob), content);
+    }
+  }
+
+  private static boolean isIntact(Path folder, Descriptor blob) throws IOException {
     Path file = file(folder, blob);
-    if (!Files.exists(file) || Files.size(file) != blob.size()) {
-      replace(folder, file, content);
+    if (!Files.isRegularFile(file) || Files.size(file) != blob.size()) {
+      return false;
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return Digest.of(in).equals(blob.digest());
     }
   }
 
   private static void replace(Path folder, Path file, Content content) throws IOException {
     // Not createTempFile, whose files only their owner can read.
-    Path aside = folder.resolve(".partial-" + UUID.randomUUID());
-    try {
-      try (OutputStream out =
-          new BufferedOutputStream(Files.newOutputStream(aside), TarWriter.BUFFER_SIZE)) {
-        content.writeTo(out);
-      }
-      Files.move(aside, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(aside);
-    }
+    OutputFiles.replace(file, folder.resolve(".partial-" + UUID.randomUUID()), content);
   }
 }

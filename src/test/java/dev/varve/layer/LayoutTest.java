@@ -4,17 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.Background;
 import dev.varve.InputException;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -89,5 +93,48 @@ class LayoutTest {
         .isInstanceOf(InputException.class);
     assertThatThrownBy(() -> Layout.read(folder, Optional.empty()))
         .hasMessageContaining("not an OCI layout");
+  }
+
+  @Test
+  void replacesDamagedBlobsOfTheRightSize() throws IOException {
+    Manifest image = image("one");
+    Layout.write(folder, "v1", image, List.of(), blobs);
+    List<Descriptor> all = List.of(image.layers().get(0), image.blobs().get(0), image.descriptor());
+    for (Descriptor blob : all) {
+      damage(blob);
+      Layout.write(folder, "v1", image, List.of(), blobs);
+      assertThat(Digest.of(Files.readAllBytes(file(blob)))).isEqualTo(blob.digest());
+    }
+  }
+
+  @Test
+  void writesBesideAnotherImageThatIsDamaged() throws IOException {
+    Layout.write(folder, "v1", image("one"), List.of(), blobs);
+    damage(image("one").descriptor());
+    Layout.write(folder, "v2", image("two"), List.of(), blobs);
+    Layout.write(folder, "v1", image("three"), List.of(), blobs);
+    assertThat(Layout.read(folder, Optional.of("v1")).manifest().digest())
+        .isEqualTo(image("three").digest());
+  }
+
+  @Test
+  void threadsThatShareANewFolderKeepEveryTag() throws IOException {
+    Manifest image = image("one");
+    Path out = folder.resolve("out");
+    List<String> tags = IntStream.range(0, 40).mapToObj(i -> "v" + i).toList();
+    Background.forEach("writer", 8, tags, tag -> Layout.write(out, tag, image, List.of(), blobs));
+    for (String tag : tags) {
+      assertThat(Layout.read(out, Optional.of(tag)).manifest().digest()).isEqualTo(image.digest());
+    }
+  }
+
+  private void damage(Descriptor blob) throws IOException {
+    FileTime written = Files.getLastModifiedTime(file(blob));
+    Files.write(file(blob), new byte[(int) blob.size()]);
+    Files.setLastModifiedTime(file(blob), written);
+  }
+
+  private Path file(Descriptor blob) {
+    return folder.resolve("blobs/sha256").resolve(blob.digest().hex());
   }
 }
