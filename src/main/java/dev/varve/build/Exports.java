@@ -2,6 +2,7 @@ package dev.varve.build;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.OutputFiles;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.layer.Archives;
@@ -21,7 +22,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
@@ -70,7 +70,7 @@ final class Exports {
                 return;
               }
               Path wheel = store.scratch().resolve("wheel");
-              Files.copy(body, wheel);
+              OutputFiles.write(wheel, body::transferTo);
               Archives.read(
                   wheel,
                   (inner, bytes) ->
@@ -110,15 +110,15 @@ final class Exports {
     Path aside =
         Files.createTempFile(
             Files.createDirectories(requireNonNull(file.getParent())), ".varve-", "");
-    try {
-      Files.copy(body, aside, StandardCopyOption.REPLACE_EXISTING);
-      Files.setPosixFilePermissions(
-          aside,
-          PosixFilePermissions.fromString((entry.mode() & 0100) == 0 ? "rw-r--r--" : "rwxr-xr-x"));
-      return Files.move(aside, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(aside);
-    }
+    String mode = (entry.mode() & 0100) == 0 ? "rw-r--r--" : "rwxr-xr-x";
+    OutputFiles.replace(
+        file,
+        aside,
+        out -> {
+          body.transferTo(out);
+          Files.setPosixFilePermissions(aside, PosixFilePermissions.fromString(mode));
+        });
+    return file;
   }
 
   private static void forEachFile(Done layer, BlobSource blobs, EntrySink files)

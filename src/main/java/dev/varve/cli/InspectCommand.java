@@ -1,6 +1,9 @@
 package dev.varve.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.varve.InputException;
+import dev.varve.OutputFiles;
 import dev.varve.inspect.HtmlPage;
 import dev.varve.inspect.Inspection;
 import dev.varve.inspect.Inspector;
@@ -65,7 +68,7 @@ final class InspectCommand implements Callable<Integer> {
     }
     inspection.problems().forEach(problem -> host.err().println("warning: " + problem));
     if (html != null) {
-      Files.writeString(html, HtmlPage.render(image, inspection));
+      OutputFiles.write(html, out -> out.write(HtmlPage.render(image, inspection).getBytes(UTF_8)));
       host.err().println("Wrote " + html);
     }
     host.out()

@@ -13,9 +13,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import picocli.CommandLine;
 
 /** The {@code varve} command. */
@@ -60,9 +63,26 @@ public final class Main {
     if (arguments.length > 0 && arguments[0].equals("build")) {
       loadAhead();
     }
-    int status = run(Host.actual(), arguments);
+    Host host = Host.actual();
+    int status = run(host, arguments);
+    Optional<Path> unwritten = host.out().checkError() ? standardOutputFile() : Optional.empty();
+    if (unwritten.isPresent()) {
+      host.err()
+          .println("error: cannot write the output to " + unwritten.get() + "; is its disk full?");
+      status = Math.max(status, FAILED);
+    }
     Network.shutDown();
     System.exit(status);
+  }
+
+  /** The file that the output is redirected to. A pipe is none: its reader may leave early. */
+  private static Optional<Path> standardOutputFile() {
+    try {
+      return Optional.of(Files.readSymbolicLink(Path.of("/proc/self/fd/1")))
+          .filter(Path::isAbsolute);
+    } catch (IOException noProcFileSystem) {
+      return Optional.empty();
+    }
   }
 
   /** Sets up the JSON mapper and the native compressor while the arguments are being parsed. */

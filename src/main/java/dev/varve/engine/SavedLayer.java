@@ -1,5 +1,6 @@
 package dev.varve.engine;
 
+import dev.varve.OutputFiles;
 import dev.varve.VarveException;
 import dev.varve.layer.Codec;
 import dev.varve.layer.Entry;
@@ -8,7 +9,6 @@ import dev.varve.layer.TarReader;
 import dev.varve.oci.Digest;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -44,9 +44,7 @@ final class SavedLayer implements EntrySink {
   @Override
   public void add(Entry entry, InputStream body) throws IOException {
     if (!found && entry.type() == Entry.Type.FILE) {
-      try (OutputStream out = Files.newOutputStream(spool)) {
-        body.transferTo(out);
-      }
+      OutputFiles.write(spool, body::transferTo);
       try (InputStream tar = open()) {
         found = Digest.of(tar).equals(diffId);
       }

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.varve.OutputFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,10 +16,12 @@ import java.nio.file.Path;
 
 /** Holds one file of a tar stream at a time, for readers that must seek. */
 final class Spool implements Closeable {
+  private final Path scratch;
   private final FileChannel file;
   private final byte[] buffer = new byte[1 << 18];
 
   Spool(Path scratch) throws IOException {
+    this.scratch = scratch;
     file =
         FileChannel.open(Files.createTempFile(scratch, "spool", ""), READ, WRITE, DELETE_ON_CLOSE);
   }
@@ -35,8 +38,12 @@ final class Spool implements Closeable {
   }
 
   private void write(ByteBuffer bytes) throws IOException {
-    while (bytes.hasRemaining()) {
-      file.write(bytes);
+    try {
+      while (bytes.hasRemaining()) {
+        file.write(bytes);
+      }
+    } catch (IOException e) {
+      throw OutputFiles.failure(scratch, e);
     }
   }
 

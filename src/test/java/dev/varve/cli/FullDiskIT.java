@@ -1,0 +1,85 @@
+package dev.varve.cli;
+
+import static dev.varve.testing.TestImage.file;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.Sandbox;
+import dev.varve.testing.TestImage;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Outputs on a full disk. Mounting a small one takes root or user namespaces. */
+class FullDiskIT {
+  private static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1");
+
+  private Sandbox sandbox;
+
+  @BeforeEach
+  void open(@TempDir Path folder) throws IOException {
+    sandbox = Sandbox.in(folder);
+    new TestImage()
+        .layer(file("etc/os-release", "ID=debian\nVERSION_ID=12\n"), file("big", noise()))
+        .write(sandbox.path("base"));
+    sandbox.write("image.yaml", "{base: 'oci:base', layers: []}");
+  }
+
+  @Test
+  void aLayoutNamesItsBlob() throws IOException {
+    assertThat(onSmallDisk("build", "image.yaml", "--output", "small/out"))
+        .containsPattern("error: cannot write small/out/blobs/sha256/\\w{64}: No space left");
+  }
+
+  @Test
+  void anExportNamesItsFile() throws IOException {
+    sandbox.image("layers: [{name: a, run: head -c 200000 /dev/zero >/a.bin, export: [/a.bin]}]");
+    assertThat(onSmallDisk("build", "image.yaml", "--export", "small"))
+        .contains("error: cannot write small/a.bin: No space left");
+  }
+
+  @Test
+  void aPageNamesItsFile() {
+    assertThat(sandbox.varve("inspect", sandbox.path("base"), "--html", "/dev/full").failedWith(1))
+        .contains("error: cannot write /dev/full: No space left");
+  }
+
+  @Test
+  void aRedirectedReportFailsAndNamesItsFile() throws IOException {
+    ProcessBuilder inspect = sandbox.process(QUICK_START, "inspect", "base", "--json");
+    assertThat(sandbox.run(inspect.redirectOutput(new File("/dev/full"))).failedWith(1))
+        .contains("error: cannot write the output to /dev/full");
+  }
+
+  @Test
+  void aPipeWhoseReaderLeftIsNoFailure() throws Exception {
+    Process inspect = sandbox.process(QUICK_START, "inspect", "base").start();
+    inspect.getInputStream().close();
+    assertThat(inspect.waitFor()).isZero();
+  }
+
+  /** The errors of a command for which the folder {@code small} is a disk of 64 kB. */
+  private String onSmallDisk(Object... arguments) throws IOException {
+    Files.createDirectory(sandbox.path("small"));
+    List<String> line = new ArrayList<>(List.of("unshare", "--mount"));
+    if (!System.getProperty("user.name").equals("root")) {
+      line.add("--map-root-user");
+    }
+    line.addAll(List.of("sh", "-c", "mount -t tmpfs -o size=64k small small && exec \"$@\"", "sh"));
+    ProcessBuilder varve = sandbox.process(QUICK_START, arguments);
+    line.addAll(varve.command());
+    return sandbox.run(varve.command(line)).failedWith(1);
+  }
+
+  private static byte[] noise() {
+    byte[] bytes = new byte[200_000];
+    new Random(1).nextBytes(bytes);
+    return bytes;
+  }
+}
