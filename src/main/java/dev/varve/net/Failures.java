@@ -20,7 +20,7 @@ public final class Failures {
   private Failures() {}
 
   /** The failure for an exchange that broke before its reply was complete. */
-  static IOException ofConnection(URI uri, Throwable cause) {
+  static IOException ofConnection(URI uri, Throwable cause, boolean answeredBefore) {
     String place = Hosts.printable(uri);
     if (isUntrusted(cause)) {
       return new IOException(
@@ -33,7 +33,8 @@ public final class Failures {
           place + " does not speak TLS; name a plain HTTP registry with --insecure-registry HOST",
           cause);
     }
-    return new TransientException(place + ": " + reason(cause), cause);
+    return new TransientException(
+        place + ": " + reason(cause), cause, !answeredBefore && isUnreachable(cause));
   }
 
   /** Whether a server spoke TLS, but with a certificate that was not accepted. */
@@ -42,7 +43,7 @@ public final class Failures {
   }
 
   /** Whether nothing was there to talk to. */
-  static boolean isUnreachable(IOException failure) {
+  private static boolean isUnreachable(Throwable failure) {
     return causedBy(failure, ConnectException.class) || isUnknownHost(failure);
   }
 

@@ -111,6 +111,7 @@ public final class Http {
       }
       boolean isRead = method.equals("GET") || method.equals("HEAD");
       var response = await(pending, uri, isRead ? stall : stall.multipliedBy(STALLS_PER_WRITE));
+      network.noteAnswer(uri);
       ReplyBody stream = new ReplyBody(uri, stall);
       response.body().subscribe(stream);
       boolean isDownload = method.equals("GET") && response.statusCode() / 100 == 2;
@@ -142,7 +143,7 @@ public final class Http {
     }
   }
 
-  private static <T> T await(Future<T> pending, URI uri, Duration limit) throws IOException {
+  private <T> T await(Future<T> pending, URI uri, Duration limit) throws IOException {
     try {
       return pending.get(limit.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
@@ -156,7 +157,8 @@ public final class Http {
       if (e.getCause() instanceof VarveException complaint) {
         throw complaint;
       }
-      throw Failures.ofConnection(uri, Objects.requireNonNullElse(e.getCause(), e));
+      throw Failures.ofConnection(
+          uri, Objects.requireNonNullElse(e.getCause(), e), network.hasAnswered(uri));
     }
   }
 }

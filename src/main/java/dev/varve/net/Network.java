@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,7 @@ public final class Network {
   private final boolean offline;
   private final boolean allowExpired;
   private final Patience patience;
+  private final Set<String> answered = ConcurrentHashMap.newKeySet();
   private @Nullable HttpClient http;
 
   public Network(
@@ -70,6 +73,19 @@ public final class Network {
 
   public Patience patience() {
     return patience;
+  }
+
+  void noteAnswer(URI uri) {
+    answered.add(hostAndPort(uri));
+  }
+
+  /** Whether the server has answered any request of this run, and so is known to exist. */
+  boolean hasAnswered(URI uri) {
+    return answered.contains(hostAndPort(uri));
+  }
+
+  private static String hostAndPort(URI uri) {
+    return Hosts.of(uri) + ":" + Hosts.port(uri);
   }
 
   /** The host's proxy variables, in both lower and upper case since tools disagree. */

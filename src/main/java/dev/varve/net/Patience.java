@@ -15,7 +15,7 @@ public record Patience(int attempts, Duration firstPause, Duration stall) {
   public static final Patience DEFAULT =
       new Patience(8, Duration.ofMillis(250), Duration.ofSeconds(60));
 
-  /** A host that is not there is more often mistyped than restarting. */
+  /** A host that has never answered is more often mistyped than restarting. */
   private static final int ATTEMPTS_IF_UNREACHABLE = 4;
 
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
@@ -39,8 +39,7 @@ public record Patience(int attempts, Duration firstPause, Duration stall) {
 
   /** Waits before the next attempt, or throws if there is to be none. */
   void pause(int failures, TransientException last) throws IOException {
-    if (failures >= attempts
-        || (failures >= ATTEMPTS_IF_UNREACHABLE && Failures.isUnreachable(last))) {
+    if (failures >= attempts || (failures >= ATTEMPTS_IF_UNREACHABLE && last.neverReached())) {
       throw new IOException(last.getMessage() + " (tried " + failures + " times)", last);
     }
     if (last.retryAfter().compareTo(LONGEST_PAUSE) > 0) {

@@ -7,9 +7,11 @@ import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -98,7 +100,8 @@ public final class FaultyServer implements AutoCloseable {
 
   private record Rule(Pattern line, AtomicInteger left, Fault fault) {}
 
-  private final HttpServer server;
+  private final Optional<SSLContext> tls;
+  private volatile HttpServer server;
   private final Function<Request, Response> handler;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -113,18 +116,40 @@ public final class FaultyServer implements AutoCloseable {
 
   public FaultyServer(Function<Request, Response> handler, Optional<SSLContext> tls)
       throws IOException {
-    InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0);
-    if (tls.isPresent()) {
-      HttpsServer secure = HttpsServer.create(anyPort, 0);
-      secure.setHttpsConfigurator(new HttpsConfigurator(tls.get()));
-      server = secure;
-    } else {
-      server = HttpServer.create(anyPort, 0);
-    }
     this.handler = handler;
-    server.createContext("/", this::serve);
-    server.setExecutor(threads);
-    server.start();
+    this.tls = tls;
+    server = listen(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0));
+  }
+
+  private HttpServer listen(InetSocketAddress address) throws IOException {
+    HttpServer started;
+    if (tls.isPresent()) {
+      HttpsServer secure = HttpsServer.create(address, 0);
+      secure.setHttpsConfigurator(new HttpsConfigurator(tls.get()));
+      started = secure;
+    } else {
+      started = HttpServer.create(address, 0);
+    }
+    started.createContext("/", this::serve);
+    started.setExecutor(threads);
+    started.start();
+    return started;
+  }
+
+  /** A fault that drops every connection, and refuses new ones for a while. */
+  public Fault restart(Duration downtime) {
+    return (request, normal) -> {
+      InetSocketAddress address = server.getAddress();
+      server.stop(0);
+      try {
+        if (!Uninterruptibles.awaitUninterruptibly(closed, downtime)) {
+          server = listen(address);
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      return Response.LOST;
+    };
   }
 
   public int port() {
