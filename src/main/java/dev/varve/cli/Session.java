@@ -90,6 +90,21 @@ final class Session implements Closeable {
    * An image, named as a base is or by the path of a layout, with {@code :TAG} if it has several.
    */
   Image image(String text) throws IOException {
+    try {
+      return open(text);
+    } catch (IOException | VarveException e) {
+      Optional<String> hint = layout(text).isPresent() ? Optional.empty() : PathHint.of(text);
+      if (hint.isEmpty()) {
+        throw e;
+      }
+      String message = e.getMessage() + "\n" + hint.get();
+      throw e instanceof InputException
+          ? new InputException(message, e)
+          : new VarveException(message, e);
+    }
+  }
+
+  private Image open(String text) throws IOException {
     Base base =
         layout(text)
             .<Base>map(Function.identity())
@@ -135,7 +150,7 @@ final class Session implements Closeable {
     host.err().println("Stopping. Finished layers are kept.");
 
     try {
-      engines().close();
+      engines().abort();
     } catch (IOException | VarveException e) {
       host.err().println("warning: " + e.getMessage());
     }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Background;
 import dev.varve.Varve;
+import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import java.io.Closeable;
@@ -12,8 +13,11 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Predicate;
@@ -28,6 +32,8 @@ final class Containers implements Closeable {
   // Podman holds itself to the kernel's pid_max, which is 32,768 unless it was raised.
   private static final int PROCESSES = 32_768;
   private static final Pattern PROCESS_LIMIT = Pattern.compile("Max processes +\\S+ +(\\d+)");
+
+  private static final int REMOVALS_AT_ONCE = 32;
 
   private final Api api;
   private final Owner owner;
@@ -75,6 +81,19 @@ final class Containers implements Closeable {
     return sweep(session -> !session.equals(owner.session()) && isDead(session), dryRun);
   }
 
+  /**
+   * Asks at once for this session's containers to go, where {@link #close} would first wait for a
+   * slow removal. The engine finishes the requests even if Varve exits meanwhile.
+   */
+  void abort() {
+    closed = true;
+    try {
+      sweep(owner.session()::equals, false);
+    } catch (IOException | VarveException e) {
+      // close() tries again, and reports.
+    }
+  }
+
   @Override
   public void close() throws IOException {
     lock.writeLock().lock();
@@ -94,17 +113,26 @@ final class Containers implements Closeable {
   }
 
   private int sweep(Predicate<String> doomed, boolean dryRun) throws IOException {
-    int count = 0;
+    List<String> ids = new ArrayList<>();
     for (JsonNode container : api.get("/containers/json?all=true&" + owner.filter())) {
       JsonNode session = container.path("Labels").path(Owner.SESSION_LABEL);
       // One that somebody ran by hand from a builder image has the store's label only.
-      if (session.isTextual()
-          && doomed.test(session.asText())
-          && (dryRun || remove(container.path("Id").asText()))) {
-        count++;
+      if (session.isTextual() && doomed.test(session.asText())) {
+        ids.add(container.path("Id").asText());
       }
     }
-    return count;
+    AtomicInteger count = new AtomicInteger();
+    // Side by side, so that a container that is stuck does not keep the others running.
+    Background.forEach(
+        "removal",
+        REMOVALS_AT_ONCE,
+        ids,
+        id -> {
+          if (dryRun || remove(id)) {
+            count.incrementAndGet();
+          }
+        });
+    return count.get();
   }
 
   private boolean remove(String id) throws IOException {

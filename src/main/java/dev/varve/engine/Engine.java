@@ -90,6 +90,10 @@ public final class Engine {
     containers.removeAbandoned(false);
   }
 
+  void abort() {
+    containers.abort();
+  }
+
   void disconnect() throws IOException {
     try (api) {
       containers.close();

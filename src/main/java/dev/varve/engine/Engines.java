@@ -1,24 +1,35 @@
 package dev.varve.engine;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.Background;
 import dev.varve.VarveException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds an engine when one is first needed, or starts one, and cleans up after the session. */
 public final class Engines implements Closeable {
+  private static final Duration CLEANUP_LIMIT = Duration.ofSeconds(5);
+
+  /** Enough to start the script that stops a private engine, which goes on by itself. */
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(2);
+
   private final Map<String, String> environment;
   private final List<Path> sockets;
   private final Owner owner;
   private final PrivateEngine privateEngine;
-  private @Nullable Engine engine;
+  private volatile @Nullable Engine engine;
   private boolean closed;
 
   /** Touches nothing yet. A private engine keeps its data in {@code privateFolder}. */
@@ -71,7 +82,7 @@ public final class Engines implements Closeable {
     return shared.isPresent() ? Optional.of(use(shared.get(), true)) : Optional.empty();
   }
 
-  /** Removes this session's containers and leaves a private engine. Safe from a shutdown hook. */
+  /** Removes this session's containers and leaves a private engine. */
   @Override
   public synchronized void close() throws IOException {
     boolean wasOpen = !closed;
@@ -85,6 +96,42 @@ public final class Engines implements Closeable {
             }
             return connected;
           });
+    }
+  }
+
+  /** Closes from a shutdown hook. An engine that hangs is waited for only a few seconds. */
+  public void abort() throws IOException {
+    Closeable cleanup =
+        () -> {
+          Engine connected = engine;
+          if (connected != null) {
+            connected.abort();
+          }
+          close();
+        };
+    if (!closesWithin(CLEANUP_LIMIT, cleanup)) {
+      closesWithin(STOP_LIMIT, privateEngine);
+      throw new IOException(
+          "the engine did not finish cleaning up in %d s; the next build or `varve gc` removes what is left"
+              .formatted(CLEANUP_LIMIT.toSeconds()));
+    }
+  }
+
+  private static boolean closesWithin(Duration limit, Closeable resource) throws IOException {
+    Future<?> closing =
+        Background.once(
+            "engine-abort",
+            () -> {
+              resource.close();
+              return resource;
+            });
+    try {
+      Uninterruptibles.getUninterruptibly(closing, limit);
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    } catch (ExecutionException e) {
+      throw Background.cause(e);
     }
   }
 
