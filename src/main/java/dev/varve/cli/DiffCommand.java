@@ -1,7 +1,6 @@
 package dev.varve.cli;
 
 import dev.varve.inspect.ImageDiff;
-import dev.varve.oci.Json;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -46,7 +45,11 @@ final class DiffCommand implements Callable<Integer> {
     try (Session session = common.open(host)) {
       diff = ImageDiff.of(session.image(first), session.image(second), session.store().scratch());
     }
-    host.out().print(json ? Json.pretty(diff) + "\n" : new DiffReport(diff).text());
+    if (json) {
+      new DiffReport(diff).printJson(host.out());
+    } else {
+      new DiffReport(diff).print(host.out());
+    }
     return diff.identical() ? 0 : Main.FAILED;
   }
 }

@@ -6,6 +6,9 @@ import dev.varve.Sizes;
 import dev.varve.inspect.ImageDiff;
 import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
+import dev.varve.oci.Json;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.List;
 import java.util.function.Function;
 
@@ -13,28 +16,50 @@ import java.util.function.Function;
 record DiffReport(ImageDiff diff) {
 
   String text() {
-    if (diff.identical()) {
-      return "The images are identical.\n";
-    }
-    String unseen =
-        diff.files().isEmpty() && !diff.layers().isEmpty()
-            ? "No file differs. The layers differ only in times, in order, in how they are split,"
-                + " or in files that later layers hide.\n"
-            : "";
-    return Text.printable(
-        section("Configuration", diff.configuration(), DiffReport::line)
-            + section("Layers", diff.layers(), DiffReport::line)
-            + section("Packages", diff.packages(), DiffReport::line)
-            + section("Files", diff.files(), DiffReport::line)
-            + unseen);
+    StringWriter text = new StringWriter();
+    print(new PrintWriter(text));
+    return text.toString();
   }
 
-  private static <T> String section(String title, List<T> changes, Function<T, String> line) {
-    return changes.isEmpty()
-        ? ""
-        : changes.stream()
-            .map(line)
-            .collect(joining("\n  ", title + " (" + changes.size() + ")\n  ", "\n"));
+  /** Prints a line at a time, since a million files may differ. */
+  void print(PrintWriter out) {
+    if (diff.identical()) {
+      out.print("The images are identical.\n");
+      return;
+    }
+    section(out, "Configuration", diff.configuration(), DiffReport::line);
+    section(out, "Layers", diff.layers(), DiffReport::line);
+    section(out, "Packages", diff.packages(), DiffReport::line);
+    section(out, "Files", diff.files(), DiffReport::line);
+    if (diff.files().isEmpty() && !diff.layers().isEmpty()) {
+      out.print(
+          "No file differs. The layers differ only in times, in order, in how they are split,"
+              + " or in files that later layers hide.\n");
+    }
+  }
+
+  /** Prints what {@link Json#pretty} gives, a file at a time. The files are its last array. */
+  void printJson(PrintWriter out) {
+    String frame =
+        Json.pretty(
+            new ImageDiff(
+                diff.identical(), diff.configuration(), diff.layers(), diff.packages(), List.of()));
+    int end = frame.lastIndexOf(']');
+    out.print(frame.substring(0, end));
+    String separator = "\n";
+    for (FileChange file : diff.files()) {
+      out.print((separator + Json.pretty(file)).replace("\n", "\n    "));
+      separator = ",\n";
+    }
+    out.print((diff.files().isEmpty() ? "" : "\n  ") + frame.substring(end) + "\n");
+  }
+
+  private static <T> void section(
+      PrintWriter out, String title, List<T> changes, Function<T, String> line) {
+    if (!changes.isEmpty()) {
+      out.print(title + " (" + changes.size() + ")\n");
+      changes.forEach(change -> out.print("  " + Text.printable(line.apply(change)) + "\n"));
+    }
   }
 
   private static String line(Change change) {
@@ -58,8 +83,13 @@ record DiffReport(ImageDiff diff) {
         file.sizeChange() == 0
             ? ""
             : (file.sizeChange() > 0 ? "+" : "") + Sizes.format(file.sizeChange());
-    return "%s %s [%s] %s"
-        .formatted(sign, file.path(), file.layer(), (aspects + " " + growth).strip())
+    return (sign
+            + " "
+            + file.path()
+            + " ["
+            + file.layer()
+            + "] "
+            + (aspects + " " + growth).strip())
         .strip();
   }
 

@@ -1,9 +1,12 @@
 package dev.varve.inspect;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Strings;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
@@ -18,14 +21,15 @@ import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
 
 /** Compares each side of two images by spelling it as a map of names to texts. */
 final class Changes {
@@ -109,29 +113,43 @@ final class Changes {
         .collect(toSet());
   }
 
+  /** A view that works out each change as it is asked for, since every file may have changed. */
   static List<FileChange> files(
       Contents before, List<String> layersBefore, Contents after, List<String> layersAfter) {
-    List<FileChange> changes = new ArrayList<>();
-    for (Name name : new TreeSet<>(Sets.union(before.nodes().keySet(), after.nodes().keySet()))) {
-      Tree.Node old = before.nodes().get(name);
-      Tree.Node now = after.nodes().get(name);
-      if (old != null && now != null) {
-        List<Change> aspects =
-            old.item().equals(now.item()) ? List.of() : aspects(old.item(), now.item());
-        if (!aspects.isEmpty()) {
+    SortedMap<Name, Tree.Node> left = before.nodes();
+    SortedMap<Name, Tree.Node> right = after.nodes();
+    List<Name> names = new ArrayList<>(Sets.difference(right.keySet(), left.keySet()));
+    left.forEach(
+        (name, old) -> {
+          Tree.Node now = right.get(name);
+          if (now == null || differ(old.item(), now.item())) {
+            names.add(name);
+          }
+        });
+    Collections.sort(names);
+    return Lists.transform(
+        names,
+        name -> {
+          Tree.Node old = left.get(name);
+          Tree.Node now = right.get(name);
+          if (now == null) {
+            String layer = layersBefore.get(requireNonNull(old).layer());
+            return new FileChange(name.toString(), Kind.REMOVED, layer, List.of(), -size(old));
+          }
           String layer = layersAfter.get(now.layer());
-          changes.add(
-              new FileChange(name.toString(), Kind.CHANGED, layer, aspects, size(now) - size(old)));
-        }
-      } else if (now != null) {
-        String layer = layersAfter.get(now.layer());
-        changes.add(new FileChange(name.toString(), Kind.ADDED, layer, List.of(), size(now)));
-      } else if (old != null) {
-        String layer = layersBefore.get(old.layer());
-        changes.add(new FileChange(name.toString(), Kind.REMOVED, layer, List.of(), -size(old)));
-      }
-    }
-    return changes;
+          return old == null
+              ? new FileChange(name.toString(), Kind.ADDED, layer, List.of(), size(now))
+              : new FileChange(
+                  name.toString(),
+                  Kind.CHANGED,
+                  layer,
+                  aspects(old.item(), now.item()),
+                  size(now) - size(old));
+        });
+  }
+
+  private static boolean differ(Listing.Item before, Listing.Item after) {
+    return !before.equals(after) && !aspects(before).equals(aspects(after));
   }
 
   private static long size(Tree.Node node) {
@@ -149,7 +167,7 @@ final class Changes {
     aspects.put("type", entry.type().name().toLowerCase(Locale.ROOT));
     aspects.put("content", Objects.toString(item.content(), ""));
     aspects.put("target", entry.link().toString());
-    aspects.put("mode", "%04o".formatted(entry.mode()));
+    aspects.put("mode", Strings.padStart(Integer.toOctalString(entry.mode()), 4, '0'));
     aspects.put("owner", entry.uid() + ":" + entry.gid());
     aspects.put("xattrs", entry.xattrs().toString());
     aspects.put("device", entry.deviceMajor() + ":" + entry.deviceMinor());

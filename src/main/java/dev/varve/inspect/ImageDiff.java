@@ -51,13 +51,14 @@ public record ImageDiff(
       return new ImageDiff(configuration.isEmpty(), configuration, List.of(), List.of(), List.of());
     }
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES)) {
-      int first = sharedLayers(a, b);
+      int shared = sharedLayers(a, b);
       // Layers that cover the same paths hide the same of what is below, so that need not be read.
-      if (!Changes.coverAlike(scanner.scan(a, first), scanner.scan(b, first))) {
-        first = 0;
-      }
-      Contents before = new Contents(scanner.scan(a, first), first);
-      Contents after = new Contents(scanner.scan(b, first), first);
+      int first = shared > 0 && coverAlike(scanner, a, b, shared) ? shared : 0;
+      EntryLimit limit = new EntryLimit();
+      List<LayerScanner.Scan> layersBefore = limit.admit(scanner.scan(a, first));
+      List<LayerScanner.Scan> layersAfter = limit.admit(scanner.scan(b, first));
+      Contents before = new Contents(layersBefore, first);
+      Contents after = new Contents(layersAfter, first);
       return new ImageDiff(
           false,
           configuration,
@@ -65,6 +66,13 @@ public record ImageDiff(
           Changes.packages(new InstalledPackages(before), new InstalledPackages(after)),
           Changes.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
     }
+  }
+
+  private static boolean coverAlike(LayerScanner scanner, Image a, Image b, int first)
+      throws IOException {
+    EntryLimit limit = new EntryLimit();
+    return Changes.coverAlike(
+        limit.admit(scanner.scan(a, first)), limit.admit(scanner.scan(b, first)));
   }
 
   private static int sharedLayers(Image a, Image b) {

@@ -67,7 +67,7 @@ public final class Inspector {
   /** Reads an image; {@code scratch} holds its package databases and a few binaries at a time. */
   public static Inspection inspect(Image image, Path scratch) throws IOException {
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      return new Inspector(image, scanner.scan(image, 0)).inspection();
+      return new Inspector(image, new EntryLimit().admit(scanner.scan(image, 0))).inspection();
     }
   }
 
