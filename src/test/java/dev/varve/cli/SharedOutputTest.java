@@ -37,7 +37,7 @@ class SharedOutputTest {
     for (List<String> half : List.of(tags.subList(0, 40), tags.subList(40, 80))) {
       Path image =
           sandbox.write(
-              half.get(0) + ".yaml", "{base: 'oci:base', layers: [], tags: " + half + "}");
+              half.get(0) + ".yaml", "{base: 'oci:base', layers: [], matrix: {tag: " + half + "}}");
       builds.add(
           sandbox
               .process(List.of("-XX:TieredStopAtLevel=1"), "build", image, "--output", "out")
