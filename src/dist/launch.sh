@@ -55,10 +55,11 @@ launch() {
     -XX:Tier4CompileThreshold=1500000 -XX:Tier4BackEdgeThreshold=4000000 -XX:CompileCommand=quiet
     '-XX:CompileCommand=CompileThresholdScaling,sun.security.provider.*::*,0.01')
 
-  # Varve streams its data, and the memory is better left to the compilers beside it.
+  # Varve streams its data, and the memory is better left to the compilers beside it. With a fixed
+  # young generation the heap grows only for what is kept, such as the file list of a huge image.
   local chosen="${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}"
   [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || options+=(-XX:+UseSerialGC)
-  [[ $chosen =~ -Xm[sx]|MaxRAM|MaxHeapSize ]] || options+=(-Xmx320m)
+  [[ $chosen =~ -Xm[nsx]|MaxRAM|MaxHeapSize ]] || options+=(-Xms192m -Xmn96m)
   read -r -d '' -a given <<<"${JAVA_OPTS:-}" || true
   exec "$java" "${options[@]}" ${given[@]+"${given[@]}"} -jar "$jar" "$@"
 }

@@ -38,6 +38,11 @@ public final class OutputFiles {
         : new IOException("cannot write " + path + ": " + cause.getMessage(), cause);
   }
 
+  /** A stream to {@code path}, whose failures name it. */
+  public static OutputStream naming(Path path, OutputStream out) {
+    return new Named(out, path);
+  }
+
   private static void fill(OutputStream raw, Path file, Content content) throws IOException {
     try (OutputStream named = new Named(raw, file)) {
       OutputStream out = new BufferedOutputStream(named, BUFFER_SIZE);

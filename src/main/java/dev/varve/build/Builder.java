@@ -52,27 +52,27 @@ public final class Builder {
    */
   public Result build(ImageFile file, Outputs outputs, List<String> only, boolean strict)
       throws IOException {
-    return attempt(file, run -> run.build(outputs, only, strict));
+    return attempt(file, outputs, run -> run.build(only, strict));
   }
 
   /** Needs no engine, and no network but for a registry cache. */
   public Forecast plan(ImageFile file) throws IOException {
-    return attempt(file, Run::plan);
+    return attempt(file, Outputs.NONE, Run::plan);
   }
 
   /** What the image file's lock should now hold. Writing it is left to the caller. */
   public LockFile lock(ImageFile file, Update update) throws IOException {
-    return attempt(file, run -> run.lock(update));
+    return attempt(file, Outputs.NONE, run -> run.lock(update));
   }
 
   /** An image file's base alone, as its lock pins it. */
   public Foundation foundation(ImageFile file) throws IOException {
-    return attempt(file, Run::foundation);
+    return attempt(file, Outputs.NONE, Run::foundation);
   }
 
   /** Runs a shell, or {@code command}, in a layer's container, and returns its exit code. */
   public int shell(ImageFile file, String layer, List<String> command) throws IOException {
-    return attempt(file, run -> run.shell(layer, command));
+    return attempt(file, Outputs.NONE, run -> run.shell(layer, command));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */
@@ -85,12 +85,12 @@ public final class Builder {
    * Likewise the next attempt passes over cache records whose blobs the registry has lost or
    * damaged.
    */
-  private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
+  private <T> T attempt(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
     Set<Digest> damaged = new HashSet<>();
     while (true) {
       int known = bad.count();
       try {
-        return once(file, job);
+        return once(file, outputs, job);
       } catch (DigestMismatchException e) {
         if (!damaged.add(e.expected())) {
           throw e;
@@ -108,8 +108,8 @@ public final class Builder {
     }
   }
 
-  private <T> T once(ImageFile file, Job<T> job) throws IOException {
-    try (Run run = new Run(services, options, file, bad)) {
+  private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
+    try (Run run = new Run(services, options, file, outputs, bad)) {
       try {
         return job.run(run);
       } finally {

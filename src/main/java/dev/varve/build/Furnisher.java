@@ -69,7 +69,7 @@ final class Furnisher {
       SourceTree tree = task.sources().get(source);
       if (tree == null) {
         Pin pin = tarballs.next();
-        tree = sources.archive(tools.downloads().fetch(pin.url(), pin.sha256()), source.into());
+        tree = sources.archive(tools.downloads().fetch(pin), source.into());
       }
       Entries files = tree;
       bench.container().unpack("/src", sink -> files.into(dating.apply(sink)));

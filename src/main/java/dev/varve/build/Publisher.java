@@ -64,9 +64,8 @@ final class Publisher {
   void publish(Project project, Map<String, Done> done, Image image) throws IOException {
     List<Manifest> attached = outputs.attest() ? attest(project, done, image) : List.of();
     if (outputs.layout().isPresent()) {
-      for (String tag : outputs.layout().get().tags()) {
-        Layout.write(outputs.layout().get().path(), tag, image.manifest(), attached, image.blobs());
-      }
+      Outputs.Folder layout = outputs.layout().get();
+      Layout.write(layout.path(), layout.tags(), image.manifest(), attached, image.blobs());
     }
     if (!outputs.push().isEmpty()) {
       for (Descriptor blob : image.manifest().layers()) {

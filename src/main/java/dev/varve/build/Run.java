@@ -19,6 +19,7 @@ import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.UnknownSystemException;
 import dev.varve.registry.Pusher;
+import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
 import dev.varve.store.Downloads;
@@ -36,6 +37,8 @@ final class Run implements AutoCloseable {
   private final Services services;
   private final Options options;
   private final ImageFile file;
+  private final Outputs outputs;
+  private final OwnFiles own;
   private final Sources sources;
   private final Blobs blobs;
   private final Pusher pusher;
@@ -53,12 +56,14 @@ final class Run implements AutoCloseable {
   private final LayerCache layers;
   private final Tasks tasks;
 
-  Run(Services services, Options options, ImageFile file, BadBlobs bad) {
+  Run(Services services, Options options, ImageFile file, Outputs outputs, BadBlobs bad) {
+    this.outputs = outputs;
     this.services = services;
     this.options = options;
     this.file = file;
     Store store = services.store();
-    sources = new Sources(store, services.downloads(), services.network());
+    own = new OwnFiles(file.path(), outputs.layout().map(Outputs.Folder::path));
+    sources = new Sources(store, services.downloads(), services.network(), own);
     blobs = new Blobs(store, services.registries(), bad, services.events());
     pusher = new Pusher(services.registries(), new Uploads(services.events()));
     shared =
@@ -81,7 +86,7 @@ final class Run implements AutoCloseable {
     tasks = new Tasks(sources);
   }
 
-  Result build(Outputs outputs, List<String> only, boolean strictFlag) throws IOException {
+  Result build(List<String> only, boolean strictFlag) throws IOException {
     // Besides layers, a machine of a fleet may be given the base or the finishing of the image.
     boolean whole = only.isEmpty() || only.contains(Wave.FINISHING);
     Project project =
@@ -114,6 +119,7 @@ final class Run implements AutoCloseable {
     shared.ifPresent(RegistryCache::finish);
     if (assembled.isPresent() && !refused) {
       publisher.publish(project, done, assembled.get().image());
+      own.markOutput(wanted.stream().flatMap(node -> node.work().sources().stream()).toList());
     }
     for (Done layer : inOrder) {
       layers.complete(layer);

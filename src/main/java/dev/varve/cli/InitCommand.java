@@ -1,12 +1,14 @@
 package dev.varve.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.varve.InputException;
+import dev.varve.OutputFiles;
 import dev.varve.plan.Script;
 import dev.varve.rocm.Targets;
 import dev.varve.starter.Starter;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.Callable;
@@ -54,7 +56,8 @@ final class InitCommand implements Callable<Integer> {
     Starter starter = Starter.of(folder, chosen, rocm);
     Path file = folder.resolve("image.yaml");
     try {
-      Files.writeString(file, starter.text(), StandardOpenOption.CREATE_NEW);
+      OutputFiles.write(
+          file, out -> out.write(starter.text().getBytes(UTF_8)), StandardOpenOption.CREATE_NEW);
     } catch (FileAlreadyExistsException e) {
       throw new InputException(file + " exists already; move it away to start afresh");
     }

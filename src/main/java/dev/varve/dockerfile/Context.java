@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.varve.Content;
+import dev.varve.OutputFiles;
 import dev.varve.layer.Entries;
 import dev.varve.layer.TarWriter;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -16,11 +16,7 @@ import java.util.Map;
 
 /** The files of a build context. Nothing is written until all of them are known. */
 final class Context {
-  private interface Body {
-    void writeTo(OutputStream out) throws IOException;
-  }
-
-  private final Map<String, Body> files = new LinkedHashMap<>();
+  private final Map<String, Content> files = new LinkedHashMap<>();
 
   void add(String path, String text) {
     add(path, text.getBytes(UTF_8));
@@ -45,12 +41,10 @@ final class Context {
   void write(Path folder) throws IOException {
     Files.createDirectories(folder);
     try {
-      for (Map.Entry<String, Body> file : files.entrySet()) {
+      for (Map.Entry<String, Content> file : files.entrySet()) {
         Path path = folder.resolve(file.getKey());
         Files.createDirectories(path.getParent());
-        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(path))) {
-          file.getValue().writeTo(out);
-        }
+        OutputFiles.write(path, file.getValue());
       }
     } catch (IOException | RuntimeException e) {
       for (String path : files.keySet()) {

@@ -15,6 +15,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
 import dev.varve.store.Downloads;
@@ -25,6 +26,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -38,13 +40,13 @@ public final class Exporter {
       List.of("deb-unpack.sh", "pip-environment.sh", "rpm-unpack.sh", "rpm-verify.sh");
 
   private final Store store;
-  private final Sources sources;
+  private final Downloads downloads;
   private final SigningKeys keys;
   private final Network network;
 
   public Exporter(Store store, Downloads downloads, Network network) {
     this.store = store;
-    this.sources = new Sources(store, downloads, network);
+    this.downloads = downloads;
     this.keys = new SigningKeys(store, downloads);
     this.network = network;
   }
@@ -80,6 +82,8 @@ public final class Exporter {
     }
 
     Context context = new Context();
+    Sources sources =
+        new Sources(store, downloads, network, new OwnFiles(file.path(), Optional.empty()));
     Stages stages = new Stages(graph);
     UrlSecrets secrets = new UrlSecrets(graph, base.image().config().environment());
     List<String> parts = new ArrayList<>(List.of(from(base, context)));
@@ -99,7 +103,7 @@ public final class Exporter {
               stages.isCopied(node),
               network.allowExpired());
       context.add(home + "layer.sh", script);
-      addInputs(node, home, context);
+      addInputs(node, home, sources, context);
       parts.add(stages.of(node, secrets.neededBy(script)));
     }
     stages.exports().ifPresent(parts::add);
@@ -129,7 +133,8 @@ public final class Exporter {
         : text + "USER 0:0\n";
   }
 
-  private void addInputs(Node node, String home, Context context) throws IOException {
+  private void addInputs(Node node, String home, Sources sources, Context context)
+      throws IOException {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {
       Source source = work.sources().get(i);

@@ -60,7 +60,7 @@ public final class ImageVerifier {
           "the image is for " + platform + "; Varve verifies images for " + Platform.LINUX_AMD64);
     }
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      List<LayerScanner.Scan> scans = scanner.scan(image, 0);
+      List<LayerScanner.Scan> scans = new EntryLimit().admit(scanner.scan(image, 0));
       Contents contents = new Contents(scans, 0);
       TargetProof proof = new TargetProof(targets, exempt);
       contents

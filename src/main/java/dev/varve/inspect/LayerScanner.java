@@ -2,6 +2,7 @@ package dev.varve.inspect;
 
 import com.google.common.io.MoreFiles;
 import dev.varve.Background;
+import dev.varve.OutputFiles;
 import dev.varve.layer.Entry;
 import dev.varve.layer.EntrySink;
 import dev.varve.layer.Layers;
@@ -14,7 +15,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -104,7 +104,7 @@ final class LayerScanner implements Closeable {
         return;
       }
       Path copy = Files.createTempFile(folder, "document", "");
-      Files.copy(body, copy, StandardCopyOption.REPLACE_EXISTING);
+      OutputFiles.write(copy, body::transferTo);
       documents.put(entry.name(), copy);
       try (InputStream again = Files.newInputStream(copy)) {
         sink.add(entry, again);

@@ -3,6 +3,7 @@ package dev.varve.layer;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.BulkInputStream;
+import dev.varve.OutputFiles;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -42,7 +43,8 @@ final class Spool implements Closeable {
               StandardOpenOption.DELETE_ON_CLOSE);
     }
     Stored stored = new Stored(entry, file.position());
-    TarWriter.copyBody(entry, body, Channels.newOutputStream(file), buffer);
+    TarWriter.copyBody(
+        entry, body, OutputFiles.naming(folder, Channels.newOutputStream(file)), buffer);
     return stored;
   }
 

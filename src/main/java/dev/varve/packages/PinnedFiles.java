@@ -94,7 +94,7 @@ final class PinnedFiles {
     } else if (Addresses.isFile(pin.url())) {
       copyOut(pin, Addresses.path(pin.url()), shell);
     } else {
-      tools.downloads().fetch(pin.url(), pin.sha256());
+      tools.downloads().fetch(pin);
     }
   }
 

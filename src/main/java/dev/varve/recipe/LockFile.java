@@ -1,8 +1,9 @@
 package dev.varve.recipe;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Maps;
+import dev.varve.OutputFiles;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import java.io.IOException;
@@ -60,11 +61,6 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
   public void write(Path file) throws IOException {
     // Not createTempFile, whose files only their owner can read.
     Path aside = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    try {
-      Files.writeString(aside, LockFormat.write(this));
-      Files.move(aside, file, ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(aside);
-    }
+    OutputFiles.replace(file, aside, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
   }
 }

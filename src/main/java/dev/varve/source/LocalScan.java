@@ -27,21 +27,24 @@ final class LocalScan {
 
   private final IgnoreRules rules;
   private final FileHashes hashes;
+  private final OwnFiles own;
   private final List<LocalFile> files = new ArrayList<>();
 
-  private LocalScan(IgnoreRules rules, FileHashes hashes) {
+  private LocalScan(IgnoreRules rules, FileHashes hashes, OwnFiles own) {
+    this.own = own;
     this.rules = rules;
     this.hashes = hashes;
   }
 
   /** The files in name order. The source's own path may be a link; links inside it stay links. */
-  static List<LocalFile> files(Source.Local source, FileHashes hashes) throws IOException {
+  static List<LocalFile> files(Source.Local source, FileHashes hashes, OwnFiles own)
+      throws IOException {
     if (!Files.exists(source.path())) {
       throw new InputException("the source " + source.path() + " does not exist");
     }
     Path top = source.path().toRealPath();
     try {
-      LocalScan scan = new LocalScan(rules(source, top), hashes);
+      LocalScan scan = new LocalScan(rules(source, top), hashes, own);
       if (Files.isDirectory(top)) {
         scan.addContents(top, Name.ROOT);
       } else if (Files.isRegularFile(top)) {
@@ -97,7 +100,7 @@ final class LocalScan {
         Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
     if (file.isDirectory()) {
       int before = files.size();
-      if (OwnFiles.isStoreOrLayout(path) || addContents(path, name)) {
+      if (own.isOwnFolder(path) || addContents(path, name)) {
         return true;
       }
       if (!ignored || files.size() > before) {

@@ -29,8 +29,10 @@ public final class Sources {
   private final Downloads downloads;
   private final FileHashes hashes;
   private final Commits commits;
+  private final OwnFiles own;
 
-  public Sources(Store store, Downloads downloads, Network network) {
+  public Sources(Store store, Downloads downloads, Network network, OwnFiles own) {
+    this.own = own;
     this.store = store;
     this.downloads = downloads;
     this.hashes = new FileHashes(store);
@@ -44,7 +46,7 @@ public final class Sources {
   public SourceTree open(Source source) throws IOException {
     Name into = Name.of(source.into());
     if (source instanceof Source.Local local) {
-      List<LocalFile> files = LocalScan.files(local, hashes);
+      List<LocalFile> files = LocalScan.files(local, hashes, own);
       hashes.save();
       return new LocalTree(files, into);
     }

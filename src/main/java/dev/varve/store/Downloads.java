@@ -48,6 +48,15 @@ public final class Downloads {
 
   /** Returns a pinned file, and uses the network only if the store lacks it. */
   public Descriptor fetch(String url, Digest expected) throws IOException {
+    return fetch(url, expected, Long.MAX_VALUE);
+  }
+
+  /** Also stops a download that goes past the pin's size, if it states one. */
+  public Descriptor fetch(Pin pin) throws IOException {
+    return fetch(pin.url(), pin.sha256(), pin.size() > 0 ? pin.size() : Long.MAX_VALUE);
+  }
+
+  private Descriptor fetch(String url, Digest expected, long limit) throws IOException {
     Optional<Descriptor> stored = store.find(expected);
     if (stored.isPresent()) {
       return stored.get();
@@ -55,7 +64,9 @@ public final class Downloads {
     Closeable lock = store.lock(Digest.of("download " + expected));
     try (lock) {
       stored = store.find(expected);
-      return stored.isPresent() ? stored.get() : download(url, expected);
+      return stored.isPresent()
+          ? stored.get()
+          : download(url, Descriptor.of(MediaTypes.BYTES, expected, limit));
     }
   }
 
@@ -70,7 +81,7 @@ public final class Downloads {
 
   /** Fetches several files at once. The first failure stops the others. */
   public void fetchAll(List<Pin> pins) throws IOException {
-    Background.forEach("download", PARALLEL, pins, pin -> fetch(pin.url(), pin.sha256()));
+    Background.forEach("download", PARALLEL, pins, this::fetch);
   }
 
   /** Downloads whatever the address holds now. */
@@ -80,7 +91,7 @@ public final class Downloads {
     }
   }
 
-  private Descriptor download(String url, Digest expected) throws IOException {
+  private Descriptor download(String url, Descriptor expected) throws IOException {
     try (InputStream in = open(url)) {
       return keep(new VerifyingInputStream(in, expected, Url.redact(url)));
     } catch (DigestMismatchException e) {

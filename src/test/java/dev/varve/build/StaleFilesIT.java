@@ -84,6 +84,20 @@ class StaleFilesIT {
   }
 
   @Test
+  void onlyTheBuildsOwnOutputIsLeftOutOfItsSources() throws IOException {
+    sandbox.write("app/fixture/oci-layout", "{}");
+    Path file = sandbox.image("layers: [{name: app, sources: [app], run: find . -type f >/seen}]");
+    Object[] build = {"build", file, "--json", "--output", sandbox.path("app/dist/image")};
+
+    assertThat(sandbox.varve(build).built()).containsExactly("app");
+
+    assertThat(sandbox.varve(build).built()).isEmpty();
+    assertThat(sandbox.varve("plan", file, "--json").layer("app").path("status").asText())
+        .isEqualTo("cached");
+    assertThat(sandbox.inImage("cat /seen")).isEqualTo("./fixture/oci-layout\n");
+  }
+
+  @Test
   void aSourceThatIsEditedDuringTheBuildFailsIt() throws IOException {
     Path word = sandbox.write("app/word", "old\n");
     try (FaultyServer editor =

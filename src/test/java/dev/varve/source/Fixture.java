@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -43,7 +44,11 @@ abstract class Fixture {
   }
 
   Sources sources(Network network) {
-    return new Sources(store, downloads(network), network);
+    return new Sources(
+        store,
+        downloads(network),
+        network,
+        new OwnFiles(temp.resolve("image.yaml"), Optional.empty()));
   }
 
   static Network mirrored(String... rules) {

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -106,6 +107,8 @@ class LocalSourceTest extends Fixture {
         store.put(MediaTypes.CONFIG, ImageConfig.empty(Platform.LINUX_AMD64).bytes());
     Layout.write(
         temp.resolve("build/out"), "x", Manifest.image(config, List.of()), List.of(), store);
+    new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
+        .markOutput(List.of(new Source.Local(temp, List.of(), "")));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
         .write(LockFile.beside(temp.resolve("image.yaml")));
@@ -163,7 +166,11 @@ class LocalSourceTest extends Fixture {
   public static void main(String[] arguments) throws IOException {
     try (Store store = Store.open(Path.of("store"))) {
       SourceTree tree =
-          new Sources(store, new Downloads(store, new Downloader(OFFLINE)), OFFLINE)
+          new Sources(
+                  store,
+                  new Downloads(store, new Downloader(OFFLINE)),
+                  OFFLINE,
+                  new OwnFiles(Path.of("image.yaml"), Optional.empty()))
               .open(new Source.Local(Path.of("app"), List.of(), ""));
       HexFormat hex = HexFormat.of();
       tree.into(

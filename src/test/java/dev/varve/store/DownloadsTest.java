@@ -74,4 +74,12 @@ class DownloadsTest {
   private Pin pin(String path, Digest digest) {
     return new Pin(Pin.Kind.DEB, "x", "1", "all", "x.deb", server.url(path), digest, BYTES.length);
   }
+
+  @Test
+  void stopsAtThePinnedSize() {
+    Pin small =
+        new Pin(Pin.Kind.DEB, "a", "1", "all", "a.deb", server.url("/file"), Digest.of("a"), 1);
+    assertThatThrownBy(() -> downloads.fetchAll(List.of(small)))
+        .hasMessageContaining("longer than its stated size of 1 bytes");
+  }
 }
