@@ -1,11 +1,13 @@
 package dev.varve.recipe;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * What an image file says of the findings about its image.
@@ -20,10 +22,11 @@ public record Policy(boolean strict, List<Allowed> allowed) {
   public record Allowed(FindingKind kind, String subject) {
     static Allowed read(Text item) {
       String[] words = item.text().split(":", 2);
-      List<String> kinds = Stream.of(FindingKind.values()).map(FindingKind::toString).toList();
-      String kind = item.with(words[0].strip()).oneOf(kinds);
+      Map<String, FindingKind> kinds =
+          Maps.uniqueIndex(List.of(FindingKind.values()), FindingKind::toString);
+      String kind = item.with(words[0].strip()).oneOf(List.copyOf(kinds.keySet()));
       return new Allowed(
-          FindingKind.values()[kinds.indexOf(kind)], words.length == 1 ? "*" : words[1].strip());
+          requireNonNull(kinds.get(kind)), words.length == 1 ? "*" : words[1].strip());
     }
 
     boolean covers(String found) {

@@ -210,7 +210,7 @@ stage_with_parents() {
 
 # EXCLUDE...: copies what has changed to /varve/changes, and lists in /varve/removals what has gone.
 stage_capture() (
-  local PATH=$stage_path pattern path
+  local PATH=$stage_path pattern path fixed folder real
   export LC_ALL=C
   mkdir -p /varve/changes /varve/removals
   cp /varve/remove.sh /varve/removals
@@ -223,13 +223,27 @@ stage_capture() (
   local IFS=''
   for pattern; do
     for path in /varve/changes/${pattern#/}; do
-      # A pattern does not reach through a link.
-      [[ $(realpath -m -- "${path%/*}") != "$(realpath -ms -- "${path%/*}")" ]] || rm -rf -- "$path"
+      stage_drop "$path"
+    done
+    # Up to its first **, a pattern follows links to folders, but not a new one that ends it.
+    fixed=${pattern%%/\*\**}
+    [[ $fixed == /* ]] || continue
+    for folder in $fixed; do
+      real=$(realpath -m -- "${folder%/*}/")/${folder##*/}
+      [[ ! -d $real || ($fixed == "$pattern" && -L /varve/changes$real) ]] || real=$(realpath -- "$real")
+      for path in "/varve/changes$real"${pattern#"$fixed"}; do
+        stage_drop "$path"
+      done
     done
   done
   mkdir -p /varve/changes
   stage_link
 )
+
+# PATH: removes it from the changes, unless it is reached through a link, which may lead out of them.
+stage_drop() {
+  [[ $(realpath -m -- "${1%/*}") != "$(realpath -ms -- "${1%/*}")" ]] || rm -rf -- "$1"
+}
 
 # PATTERN...: copies what matches to /varve/exports, each under its last name.
 stage_export() (

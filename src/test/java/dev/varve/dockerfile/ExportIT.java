@@ -45,13 +45,13 @@ class ExportIT {
           edits: [{files: greet, find: WHO, replace: "the $world"}]
           pip: {venv: /opt/venv}
           paths: {PATH: /opt/app/bin}
-          exclude: ["/opt/app/**/*.a", /opt/app/empty/**]
+          exclude: ["/opt/app/**/*.a", /opt/app/empty/**, /opt/app/link/junk]
           export: greet
           run: |
             install -D greet /opt/app/bin/greet
             install -d -o nobody -m 700 /opt/app/lib
             mkdir /opt/app/empty
-            touch /opt/app/lib/{x.a,'y z.so'} /opt/app/empty/gone
+            touch /opt/app/lib/{x.a,'y z.so'} /opt/app/empty/gone /opt/app/bin/junk
             ln /opt/app/bin/greet /opt/app/bin/twin
             ln -s bin /opt/app/link
             cat /opt/tool/word data/usr/share/data >/opt/app/notes
