@@ -19,10 +19,17 @@ public final class Name implements Comparable<Name> {
 
   private static final Splitter COMPONENTS = Splitter.on('/').omitEmptyStrings();
 
-  private final String latin1;
+  /**
+   * No name holds this byte and it sorts first, so that strings compare as names must, at their
+   * full speed.
+   */
+  private static final char SEPARATOR = '\0';
 
-  private Name(String latin1) {
-    this.latin1 = latin1;
+  /** One character for each byte, with the separator in place of each slash. */
+  private final String path;
+
+  private Name(String path) {
+    this.path = path;
   }
 
   /** Reads a path, absolute or relative alike. */
@@ -39,7 +46,14 @@ public final class Name implements Comparable<Name> {
     if (path.indexOf('\0') >= 0) {
       throw new VarveException("the name '" + Bytes.ofLatin1(path) + "' holds a zero byte");
     }
-    StringJoiner clean = new StringJoiner("/");
+    if (!(path.startsWith("/")
+        || path.startsWith(".")
+        || path.endsWith("/")
+        || path.contains("/.")
+        || path.contains("//"))) {
+      return new Name(path.replace('/', SEPARATOR));
+    }
+    StringJoiner clean = new StringJoiner(String.valueOf(SEPARATOR));
     for (String component : COMPONENTS.split(path)) {
       if (component.equals("..")) {
         throw new VarveException(
@@ -53,12 +67,12 @@ public final class Name implements Comparable<Name> {
   }
 
   public byte[] bytes() {
-    return latin1.getBytes(ISO_8859_1);
+    return latin1().getBytes(ISO_8859_1);
   }
 
   /** One character for each byte. */
   String latin1() {
-    return latin1;
+    return path.replace(SEPARATOR, '/');
   }
 
   /** The path as UTF-8, with no leading slash. Bytes that are not UTF-8 are lost. */
@@ -67,13 +81,13 @@ public final class Name implements Comparable<Name> {
   }
 
   public boolean isRoot() {
-    return latin1.isEmpty();
+    return path.isEmpty();
   }
 
   /** The folder that holds this name. The root is its own parent. */
   public Name parent() {
-    int slash = latin1.lastIndexOf('/');
-    return slash < 0 ? ROOT : new Name(latin1.substring(0, slash));
+    int slash = path.lastIndexOf(SEPARATOR);
+    return slash < 0 ? ROOT : new Name(path.substring(0, slash));
   }
 
   /** The last component, as {@link #text}. */
@@ -83,54 +97,46 @@ public final class Name implements Comparable<Name> {
 
   /** The last component, with its exact bytes. */
   public Name last() {
-    return new Name(latin1.substring(latin1.lastIndexOf('/') + 1));
+    return new Name(path.substring(path.lastIndexOf(SEPARATOR) + 1));
   }
 
   public Name resolve(Name child) {
     if (isRoot()) {
       return child;
     }
-    return child.isRoot() ? this : new Name(latin1 + '/' + child.latin1);
+    return child.isRoot() ? this : new Name(path + SEPARATOR + child.path);
   }
 
   /** Whether this is {@code folder}, or lies anywhere below it. */
   public boolean startsWith(Name folder) {
-    int length = folder.latin1.length();
-    return latin1.startsWith(folder.latin1)
-        && (length == 0 || length == latin1.length() || latin1.charAt(length) == '/');
+    int length = folder.path.length();
+    return path.startsWith(folder.path)
+        && (length == 0 || length == path.length() || path.charAt(length) == SEPARATOR);
   }
 
   /** The least name that sorts after everything below this one, which is not the root. */
   Name afterContents() {
-    return new Name(latin1 + '\1');
+    return new Name(path + '\1');
   }
 
   @Override
   public int compareTo(Name other) {
-    int shared = Math.min(latin1.length(), other.latin1.length());
-    for (int i = 0; i < shared; i++) {
-      char mine = latin1.charAt(i);
-      char theirs = other.latin1.charAt(i);
-      if (mine != theirs) {
-        return (mine == '/' ? 0 : mine) - (theirs == '/' ? 0 : theirs);
-      }
-    }
-    return latin1.length() - other.latin1.length();
+    return path.compareTo(other.path);
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Name name && latin1.equals(name.latin1);
+    return other instanceof Name name && path.equals(name.path);
   }
 
   @Override
   public int hashCode() {
-    return latin1.hashCode();
+    return path.hashCode();
   }
 
   /** The absolute path, fit for a message. */
   @Override
   public String toString() {
-    return "/" + Bytes.ofLatin1(latin1);
+    return "/" + Bytes.ofLatin1(latin1());
   }
 }
