@@ -8,10 +8,12 @@ import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +38,16 @@ public final class Tree {
   private final NavigableMap<Name, Slot> slots = new TreeMap<>();
   private final SortedMap<Name, Link> links = new TreeMap<>();
 
+  // A search of the sorted map is most of what an entry costs, and these two spare all but one.
+  private final Set<Name> everFolders = new HashSet<>();
+  private final Set<Name> knownFolders = new HashSet<>();
+
   /** Lays a layer on top; {@code layer} is the number that its nodes will carry. */
   public void apply(Listing listing, int layer) {
     // A marker affects only lower layers, wherever it stands in its own.
     for (EncodedItem item : listing.encoded()) {
       if (item.type().isMarker()) {
-        below(item.name()).clear();
+        clearBelow(item.name());
       }
       if (item.type() == Entry.Type.WHITEOUT) {
         slots.remove(item.name());
@@ -81,7 +87,7 @@ public final class Tree {
     while (!rest.isEmpty()) {
       String component = rest.pop();
       Name next = component.equals("..") ? at.parent() : at.resolve(Name.ofLatin1(component));
-      Slot slot = slots.get(next);
+      Slot slot = knownFolders.contains(next) ? null : slots.get(next);
       if (slot != null && slot.item.type() == Entry.Type.SYMLINK) {
         String target = slot.item.decode().entry().link().latin1();
         if (++followed > MAX_SYMLINKS || target.isEmpty() || target.indexOf('\0') >= 0) {
@@ -103,10 +109,21 @@ public final class Tree {
   }
 
   boolean isFolder(Name name) {
+    if (knownFolders.contains(name)) {
+      return true;
+    }
     Slot slot = slots.get(name);
     return slot == null
         ? name.isRoot() || !below(name).isEmpty()
         : slot.item.type() == Entry.Type.DIRECTORY;
+  }
+
+  private void clearBelow(Name name) {
+    if (everFolders.contains(name)) {
+      knownFolders.remove(name);
+      below(name).keySet().forEach(knownFolders::remove);
+      below(name).clear();
+    }
   }
 
   private SortedMap<Name, Slot> below(Name folder) {
@@ -141,7 +158,13 @@ public final class Tree {
       }
     }
     if (item.type() != Entry.Type.DIRECTORY) {
-      below(name).clear();
+      clearBelow(name);
+    } else {
+      knownFolders.add(name);
+    }
+    Name folder = item.type() == Entry.Type.DIRECTORY ? name : name.parent();
+    while (everFolders.add(folder)) {
+      folder = folder.parent();
     }
     slots.put(name, slot);
   }
