@@ -19,9 +19,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -58,8 +58,8 @@ final class BuildTrees {
   private record Note(
       @JsonProperty("context") Digest context,
       @JsonProperty("files") Map<String, Dated> files,
-      @JsonProperty("names") @Nullable Map<String, SortedSet<String>> names) {
-    Map<String, SortedSet<String>> namesByLayer() {
+      @JsonProperty("names") @Nullable Map<String, NavigableSet<String>> names) {
+    Map<String, NavigableSet<String>> namesByLayer() {
       return requireNonNullElse(names, Map.of());
     }
   }
@@ -154,13 +154,13 @@ final class BuildTrees {
   }
 
   /** Empties or backdates a mount, and returns the names for its next note. */
-  private Map<String, SortedSet<String>> reset(
-      String folder, Optional<Note> note, String layer, SortedSet<String> names)
+  private Map<String, NavigableSet<String>> reset(
+      String folder, Optional<Note> note, String layer, NavigableSet<String> names)
       throws IOException {
-    Map<String, SortedSet<String>> had =
+    Map<String, NavigableSet<String>> had =
         new HashMap<>(note.map(Note::namesByLayer).orElse(Map.of()));
     // A layer that is new to the mount may be an old one under another name.
-    Collection<SortedSet<String>> earlier =
+    Collection<NavigableSet<String>> earlier =
         had.containsKey(layer) ? List.of(had.get(layer)) : had.values();
     boolean lost =
         had.isEmpty() ? !names.isEmpty() : !earlier.stream().allMatch(names::containsAll);
@@ -194,8 +194,8 @@ final class BuildTrees {
   }
 
   /** A text for each source file, which differs with its type and, for a link, its target. */
-  private static SortedSet<String> names(Task task, List<Pin> pins) throws IOException {
-    SortedSet<String> names = new TreeSet<>();
+  private static NavigableSet<String> names(Task task, List<Pin> pins) throws IOException {
+    NavigableSet<String> names = new TreeSet<>();
     for (SourceTree tree : task.sources().values()) {
       tree.into((entry, body) -> names.add(entry.name() + " " + entry.type() + " " + entry.link()));
     }
