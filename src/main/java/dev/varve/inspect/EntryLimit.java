@@ -26,7 +26,7 @@ final class EntryLimit {
               heap / HEAP_PER_ENTRY,
               Sizes.format(heap),
               // Twice what is known to be needed, since a diff may have a second image to come.
-              (2 * entries * HEAP_PER_ENTRY >> 30) + 1));
+              ((2 * entries * HEAP_PER_ENTRY) >> 30) + 1));
     }
     return scans;
   }
