@@ -120,7 +120,7 @@ follow_apt_expiry() {
   fi
 }
 
-dockerd_script=$checkout/src/main/resources/dev/varve/engine/dockerd.sh
+dockerd_script=$checkout/src/main/resources/dev/varve/sandbox/docker/dockerd.sh
 
 # start_engine DIR runs a dockerd with everything in DIR, and exports its DOCKER_HOST.
 start_engine() {

@@ -20,7 +20,7 @@ require_java() {
 # JAR STEM: makes STEM.jsa from a list whose build came to its end. If that fails, the archive is
 # left empty, so that it is not tried again.
 archive_classes() (
-  list=$(grep -ls '^dev/varve/cli/BuildReport' "$2".*.classes | head -n 1)
+  list=$(grep -ls '^dev/varve/cli/report/BuildReport' "$2".*.classes | head -n 1)
   [[ $list ]] || exit
   trap 'rm -f "$2.$$"' EXIT
   "$java" -Xshare:dump -XX:+UseSerialGC -Xmx320m "-XX:SharedClassListFile=$list" \

@@ -1,7 +1,7 @@
 package dev.varve.attest;
 
 import dev.varve.oci.Digest;
-import dev.varve.plan.Credentials;
+import dev.varve.plan.RecipeCredentials;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
 import java.util.List;
@@ -24,7 +24,7 @@ public record LayerFacts(
     List<Pin> pins) {
 
   public LayerFacts {
-    parameters = Map.copyOf(Credentials.REMOVED.in(parameters));
+    parameters = Map.copyOf(RecipeCredentials.REMOVED.in(parameters));
     sources = List.copyOf(sources);
     pins = List.copyOf(pins);
   }

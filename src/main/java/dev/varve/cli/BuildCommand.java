@@ -3,12 +3,14 @@ package dev.varve.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
-import dev.varve.build.Builder;
-import dev.varve.build.Event;
-import dev.varve.build.Options;
-import dev.varve.build.Outputs;
-import dev.varve.build.Result;
-import dev.varve.recipe.ImageFile;
+import dev.varve.cli.report.BuildReport;
+import dev.varve.cli.report.Cells;
+import dev.varve.pipeline.BuildResult;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Outputs;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.progress.Event;
+import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -87,14 +89,14 @@ final class BuildCommand implements Callable<Integer> {
       if (pruneHost) {
         PruneHostCommand.beforeBuild(host, session, root == null ? Path.of("/") : root, file);
       }
-      Builder builder = new Builder(session.services(), options);
+      Pipeline builder = new Pipeline(session.services(), options);
       for (int i = 0; i < images.size(); i++) {
         ImageFile image = images.get(i);
         if (images.size() > 1) {
           events.accept(
               new Event.Notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell())));
         }
-        Result result = builder.build(image, outputs.get(i), only, strict);
+        BuildResult result = builder.build(image, outputs.get(i), only, strict);
         Outputs written = result.refused() ? Outputs.NONE : outputs.get(i);
         BuildReport report = new BuildReport(image.cell(), result, written);
         report.warnings().forEach(warning -> events.accept(new Event.Warning(warning)));

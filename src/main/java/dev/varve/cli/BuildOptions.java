@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
 import dev.varve.Sizes;
-import dev.varve.build.Options;
-import dev.varve.layer.Codec;
+import dev.varve.compress.Codec;
 import dev.varve.layer.Packing;
+import dev.varve.pipeline.Options;
 import dev.varve.registry.Reference;
 import java.io.IOException;
 import java.nio.file.Files;

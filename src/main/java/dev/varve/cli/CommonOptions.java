@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.cli.report.Progress;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.store.Store;
@@ -79,6 +80,10 @@ final class CommonOptions {
     Network network =
         new Network(Mirrors.parse(mirrors), host.environment(), certificates, offline, expired);
     return new Session(
-        host, Store.open(store(host)), network, insecure, Progress.on(host, verbose));
+        host,
+        Store.open(store(host)),
+        network,
+        insecure,
+        Progress.on(host.err(), host.terminal(), host.variable("NO_COLOR").isEmpty(), verbose));
   }
 }

@@ -1,8 +1,8 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.build.Outputs;
-import dev.varve.recipe.ImageFile;
+import dev.varve.pipeline.Outputs;
+import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.registry.Reference;
 import java.nio.file.Path;
 import java.util.ArrayList;

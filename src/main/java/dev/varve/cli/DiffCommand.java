@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.cli.report.DiffReport;
 import dev.varve.inspect.ImageDiff;
 import java.io.IOException;
 import java.util.concurrent.Callable;

@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.cli.report.Formats;
 import dev.varve.registry.Reference;
 import dev.varve.starter.Diagnosis;
 import dev.varve.starter.Doctor;
@@ -52,7 +53,7 @@ final class DoctorCommand implements Callable<Integer> {
         rows.add(List.of("", "", diagnosis.remedy()));
       }
     }
-    host.out().print(Text.table(rows));
+    host.out().print(Formats.table(rows));
     return all.stream().anyMatch(diagnosis -> diagnosis.status() == Diagnosis.Status.FAILED)
         ? Main.FAILED
         : 0;

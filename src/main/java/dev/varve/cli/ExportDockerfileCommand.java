@@ -1,11 +1,11 @@
 package dev.varve.cli;
 
-import dev.varve.build.Builder;
-import dev.varve.build.Services;
 import dev.varve.dockerfile.Exporter;
-import dev.varve.dockerfile.Foundation;
+import dev.varve.dockerfile.FromImage;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.pipeline.Services;
 import dev.varve.plan.Script;
-import dev.varve.recipe.ImageFile;
+import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,7 +48,7 @@ final class ExportDockerfileCommand implements Callable<Integer> {
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host)) {
       Services services = session.services();
-      Foundation base = new Builder(services, new BuildOptions().resolve(host)).foundation(image);
+      FromImage base = new Pipeline(services, new BuildOptions().resolve(host)).foundation(image);
       List<String> warnings =
           new Exporter(services.store(), services.downloads(), services.network())
               .export(image, base, folder);

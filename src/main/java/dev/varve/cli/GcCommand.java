@@ -2,8 +2,8 @@ package dev.varve.cli;
 
 import dev.varve.InputException;
 import dev.varve.Sizes;
-import dev.varve.engine.Cleared;
-import dev.varve.engine.Engine;
+import dev.varve.sandbox.docker.Cleared;
+import dev.varve.sandbox.docker.Engine;
 import dev.varve.store.Collector;
 import dev.varve.store.Store;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
 import dev.varve.OutputFiles;
+import dev.varve.cli.report.InspectReport;
 import dev.varve.inspect.HtmlPage;
 import dev.varve.inspect.Inspection;
 import dev.varve.inspect.Inspector;

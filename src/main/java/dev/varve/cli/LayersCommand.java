@@ -1,8 +1,9 @@
 package dev.varve.cli;
 
+import dev.varve.cli.report.Formats;
 import dev.varve.oci.Json;
-import dev.varve.recipe.Library;
-import dev.varve.recipe.Parameter;
+import dev.varve.recipe.yaml.Library;
+import dev.varve.recipe.yaml.Parameter;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -43,7 +44,7 @@ final class LayersCommand implements Callable<Integer> {
     } else if (name == null) {
       host.out()
           .print(
-              Text.table(
+              Formats.table(
                   Library.layers().stream()
                       .map(layer -> List.of(layer.name(), layer.description()))
                       .toList()));

@@ -1,12 +1,12 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.build.Builder;
-import dev.varve.build.Event;
-import dev.varve.build.Options;
-import dev.varve.recipe.ImageFile;
-import dev.varve.recipe.LockChanges;
-import dev.varve.recipe.LockFile;
+import dev.varve.lock.LockChanges;
+import dev.varve.lock.LockFile;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.progress.Event;
+import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,11 +68,11 @@ final class LockCommand implements Callable<Integer> {
     Options options = how.resolve(host);
     List<String> moved = new ArrayList<>();
     try (Session session = common.open(host)) {
-      Builder builder = new Builder(session.services(), options);
+      Pipeline builder = new Pipeline(session.services(), options);
       for (ImageFile image : images) {
         Optional<LockFile> before = LockFile.read(image.lockPath());
         LockFile after =
-            builder.lock(image, new Builder.Update(update && layers.isEmpty(), layers));
+            builder.lock(image, new Pipeline.Update(update && layers.isEmpty(), layers));
         before.ifPresent(
             old ->
                 LockChanges.between(old, after)

@@ -6,7 +6,7 @@ import dev.varve.Background;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.layer.Codec;
+import dev.varve.compress.Codec;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
 import dev.varve.oci.Json;

@@ -3,11 +3,13 @@ package dev.varve.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.build.Builder;
-import dev.varve.build.Options;
-import dev.varve.build.Wave;
+import dev.varve.cli.report.Cells;
+import dev.varve.cli.report.PlanReport;
 import dev.varve.oci.Json;
-import dev.varve.recipe.ImageFile;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.pipeline.Wave;
+import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -60,7 +62,7 @@ final class PlanCommand implements Callable<Integer> {
     try (Session session = common.open(host)) {
       for (ImageFile image : images) {
         reports.add(
-            new PlanReport(image.cell(), new Builder(session.services(), options).plan(image)));
+            new PlanReport(image.cell(), new Pipeline(session.services(), options).plan(image)));
       }
     }
     reports.stream()

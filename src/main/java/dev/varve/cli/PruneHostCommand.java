@@ -1,13 +1,14 @@
 package dev.varve.cli;
 
 import dev.varve.Sizes;
-import dev.varve.build.Event;
+import dev.varve.cli.report.PruneReport;
 import dev.varve.host.ContainerRemover;
 import dev.varve.host.HostRoot;
 import dev.varve.host.Mounts;
 import dev.varve.host.PruneList;
 import dev.varve.host.Pruner;
 import dev.varve.host.Spared;
+import dev.varve.progress.Event;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

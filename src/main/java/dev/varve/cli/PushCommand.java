@@ -1,8 +1,8 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.build.Uploads;
-import dev.varve.layer.Layout;
+import dev.varve.image.OciLayout;
+import dev.varve.image.PushProgress;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
 import dev.varve.recipe.Base;
@@ -47,12 +47,12 @@ final class PushCommand implements Callable<Integer> {
                             + source
                             + "' is not a folder; 'varve build --output DIR' writes a layout"));
     List<Reference> references = destinations.stream().map(Names::destination).toList();
-    Image image = Layout.read(layout.folder(), layout.tag());
+    Image image = OciLayout.read(layout.folder(), layout.tag());
     try (Session session = common.open(host);
         Pusher pusher =
-            new Pusher(session.registries(), new Uploads(session.services().events()))) {
+            new Pusher(session.registries(), new PushProgress(session.services().events()))) {
       pusher.push(image.manifest(), references, image.blobs(), blob -> Optional.empty());
-      for (Manifest referrer : Layout.referrers(layout.folder(), image.manifest().digest())) {
+      for (Manifest referrer : OciLayout.referrers(layout.folder(), image.manifest().digest())) {
         pusher.push(referrer, references, image.blobs(), blob -> Optional.empty());
       }
     }

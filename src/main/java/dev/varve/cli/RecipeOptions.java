@@ -3,8 +3,8 @@ package dev.varve.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
-import dev.varve.recipe.ImageFile;
-import dev.varve.recipe.Overrides;
+import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.yaml.Overrides;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

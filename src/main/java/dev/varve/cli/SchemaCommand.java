@@ -1,6 +1,6 @@
 package dev.varve.cli;
 
-import dev.varve.recipe.Schema;
+import dev.varve.recipe.schema.Schema;
 import picocli.CommandLine;
 
 @CommandLine.Command(

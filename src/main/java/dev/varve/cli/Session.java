@@ -3,18 +3,20 @@ package dev.varve.cli;
 import com.google.common.io.Closer;
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.build.Event;
-import dev.varve.build.Services;
-import dev.varve.engine.Engines;
-import dev.varve.engine.Owner;
-import dev.varve.layer.DockerArchive;
-import dev.varve.layer.Layout;
+import dev.varve.cli.report.Progress;
+import dev.varve.image.DockerArchive;
+import dev.varve.image.OciLayout;
 import dev.varve.net.Downloader;
 import dev.varve.net.Network;
 import dev.varve.oci.Image;
+import dev.varve.pipeline.Services;
+import dev.varve.progress.Event;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.yaml.BaseReader;
 import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.docker.Owner;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.Closeable;
@@ -108,9 +110,9 @@ final class Session implements Closeable {
     Base base =
         layout(text)
             .<Base>map(Function.identity())
-            .orElseGet(() -> Base.parse(text, Path.of("").toAbsolutePath()));
+            .orElseGet(() -> BaseReader.parse(text, Path.of("").toAbsolutePath()));
     if (base instanceof Base.Layout layout) {
-      return Layout.read(layout.folder(), layout.tag());
+      return OciLayout.read(layout.folder(), layout.tag());
     }
     if (base instanceof Base.Registry named) {
       Reference reference = Reference.parse(named.reference());

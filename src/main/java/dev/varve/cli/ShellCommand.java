@@ -1,8 +1,8 @@
 package dev.varve.cli;
 
-import dev.varve.build.Builder;
-import dev.varve.build.Options;
-import dev.varve.recipe.ImageFile;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class ShellCommand implements Callable<Integer> {
     ImageFile image = recipe.read(file);
     Options options = how.resolve(host);
     try (Session session = common.open(host)) {
-      return new Builder(session.services(), options).shell(image, layer, command);
+      return new Pipeline(session.services(), options).shell(image, layer, command);
     }
   }
 }

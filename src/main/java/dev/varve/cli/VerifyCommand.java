@@ -2,18 +2,20 @@ package dev.varve.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.InputException;
-import dev.varve.build.Builder;
-import dev.varve.build.Event;
-import dev.varve.build.Options;
-import dev.varve.build.Outputs;
-import dev.varve.build.Result;
+import dev.varve.check.ImageVerifier;
+import dev.varve.cli.report.DiffReport;
+import dev.varve.cli.report.VerifyReport;
 import dev.varve.inspect.ImageDiff;
-import dev.varve.inspect.ImageVerifier;
-import dev.varve.layer.Globs;
 import dev.varve.oci.Image;
 import dev.varve.oci.Json;
-import dev.varve.recipe.ImageFile;
+import dev.varve.pipeline.BuildResult;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Outputs;
+import dev.varve.pipeline.Pipeline;
+import dev.varve.progress.Event;
+import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.rocm.Targets;
+import dev.varve.tar.Globs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -124,11 +126,11 @@ final class VerifyCommand implements Callable<Integer> {
     }
     ImageFile file = recipe.read(Path.of(subject));
     try (Session session = common.open(host)) {
-      Builder builder = new Builder(session.services(), uncached(how.resolve(host).readOnly()));
+      Pipeline builder = new Pipeline(session.services(), uncached(how.resolve(host).readOnly()));
       session.services().events().accept(new Event.Notice("Build 1 of 2"));
-      Result first = builder.build(file, Outputs.NONE);
+      BuildResult first = builder.build(file, Outputs.NONE);
       session.services().events().accept(new Event.Notice("Build 2 of 2"));
-      Result second = builder.build(file, Outputs.NONE);
+      BuildResult second = builder.build(file, Outputs.NONE);
       session.endProgress();
 
       Image image = second.image().orElseThrow();
@@ -153,14 +155,14 @@ final class VerifyCommand implements Callable<Integer> {
   }
 
   /** They leave the image as it is, but make the layers that need them miss a shared cache. */
-  private static List<String> differingUnshipped(Result first, Result second) {
+  private static List<String> differingUnshipped(BuildResult first, BuildResult second) {
     return first.layers().stream()
         .filter(layer -> !layer.shipped())
         .filter(
             layer ->
                 second.layers().stream()
                     .noneMatch(other -> other.content().equals(layer.content())))
-        .map(Result.Layer::name)
+        .map(BuildResult.Layer::name)
         .toList();
   }
 

@@ -10,11 +10,11 @@ import dev.varve.plan.Environment;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
 import dev.varve.plan.Script;
-import dev.varve.recipe.ImageFile;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
@@ -65,7 +65,7 @@ public final class Exporter {
   }
 
   /** Fills an empty folder, and returns how its Dockerfile falls short of the recipe. */
-  public List<String> export(ImageFile file, Foundation base, Path folder) throws IOException {
+  public List<String> export(ImageFile file, FromImage base, Path folder) throws IOException {
     Recipe recipe = file.resolve(base.system());
     Graph graph = Graph.of(recipe.layers());
     List<String> warnings = new ArrayList<>(recipe.warnings());
@@ -81,7 +81,7 @@ public final class Exporter {
           "mirrors and extra certificates serve this export, but not the Dockerfile's package managers");
     }
 
-    Context context = new Context();
+    BuildContext context = new BuildContext();
     Sources sources =
         new Sources(store, downloads, network, new OwnFiles(file.path(), Optional.empty()));
     Stages stages = new Stages(graph);
@@ -116,7 +116,7 @@ public final class Exporter {
     return warnings;
   }
 
-  private static String from(Foundation base, Context context) {
+  private static String from(FromImage base, BuildContext context) {
     String text =
         "# Exported by Varve. Each layer is a stage, whose work is in its folder's layer.sh.\n"
             + "FROM "
@@ -133,7 +133,7 @@ public final class Exporter {
         : text + "USER 0:0\n";
   }
 
-  private void addInputs(Node node, String home, Sources sources, Context context)
+  private void addInputs(Node node, String home, Sources sources, BuildContext context)
       throws IOException {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {

@@ -1,14 +1,14 @@
 package dev.varve.dockerfile;
 
 import dev.varve.VarveException;
-import dev.varve.layer.Entries;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
 import dev.varve.layer.Layers;
 import dev.varve.layer.Listing;
-import dev.varve.layer.Name;
 import dev.varve.layer.Tree;
 import dev.varve.oci.Image;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -21,7 +21,7 @@ final class Instructions {
 
   private Instructions() {}
 
-  static String of(Foundation base, Graph graph, Recipe recipe) {
+  static String of(FromImage base, Graph graph, Recipe recipe) {
     ImageConfig config = base.image().config();
     Instructions instructions = new Instructions();
     Map<String, String> inherited = base.name().isPresent() ? config.environment() : Map.of();

@@ -37,7 +37,7 @@ final class LayerScript {
       boolean copied,
       boolean allowExpired) {
     LayerScript script = new LayerScript(node);
-    Layer.Appetite appetite = node.layer().appetite();
+    Layer.Resources appetite = node.layer().resources();
     environment.forEach((name, value) -> script.call("export", name + "=" + value));
     script.text.append('\n');
     script.call(

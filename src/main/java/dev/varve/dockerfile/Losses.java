@@ -17,7 +17,7 @@ final class Losses {
   private Losses() {}
 
   /** Returns warnings, and refuses a recipe whose Dockerfile could not build. */
-  static List<String> of(Recipe recipe, Graph graph, Foundation base) {
+  static List<String> of(Recipe recipe, Graph graph, FromImage base) {
     List<String> losses = new ArrayList<>();
     JsonNode settings = base.image().config().settings();
     if (base.name().isEmpty() && settings.hasNonNull("Healthcheck")) {

@@ -1,12 +1,12 @@
 package dev.varve.dockerfile;
 
 import dev.varve.net.Url;
-import dev.varve.plan.Credentials;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
+import dev.varve.plan.RecipeCredentials;
 import dev.varve.plan.Script;
+import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Source;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -35,7 +35,10 @@ final class UrlSecrets {
 
   Node hide(Node node) {
     return new Node(
-        new Credentials(this::id).in(node.layer()), node.shipped(), node.needs(), node.sees());
+        new RecipeCredentials(this::id).in(node.layer()),
+        node.shipped(),
+        node.needs(),
+        node.sees());
   }
 
   /** A step's variables. Those of the base stay as they are, since the image has them anyway. */
@@ -87,7 +90,7 @@ final class UrlSecrets {
   /** A parameter that only names a source needs no secret: the export has fetched that. */
   private static boolean isUnused(Node node, String variable, String value) {
     return node.layer().parameters().keySet().stream()
-            .anyMatch(name -> Parameter.variable(name).equals(variable))
+            .anyMatch(name -> Layer.variable(name).equals(variable))
         && !Script.of(node.layer()).whole().contains(variable)
         && (!node.hasSteps() || node.work().sources().stream().anyMatch(s -> isAt(s, value)));
   }

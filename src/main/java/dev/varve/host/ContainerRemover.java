@@ -2,15 +2,15 @@ package dev.varve.host;
 
 import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.engine.Command;
-import dev.varve.engine.Container;
-import dev.varve.engine.ContainerSpec;
-import dev.varve.engine.Engine;
-import dev.varve.engine.EngineLayer;
-import dev.varve.engine.Engines;
-import dev.varve.layer.TarWriter;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.RootfsLayer;
+import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.docker.Container;
+import dev.varve.sandbox.docker.Engine;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -72,9 +72,9 @@ public final class ContainerRemover implements Remover, Closeable {
     Descriptor blob = Descriptor.of(MediaTypes.LAYER, bytes);
     String image =
         engine.stack(
-            List.of(new EngineLayer(blob, blob.digest(), any -> new ByteArrayInputStream(bytes))));
+            List.of(new RootfsLayer(blob, blob.digest(), any -> new ByteArrayInputStream(bytes))));
     return engine.start(
-        new ContainerSpec(
+        new SandboxSpec(
             image,
             /* network= */ false,
             Map.of(),

@@ -3,10 +3,10 @@ package dev.varve.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.VarveException;
-import dev.varve.layer.Entries;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

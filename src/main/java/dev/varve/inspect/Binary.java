@@ -8,14 +8,14 @@ import java.nio.channels.SeekableByteChannel;
 import java.util.Optional;
 
 /** What an ELF file or a static library holds for GPUs, and asks of the dynamic loader. */
-record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
+public record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
   /** A file whose device code has not been looked for. */
   static Binary linked(Optional<Elf> linkage) {
     return new Binary(new DeviceCode.None(), linkage);
   }
 
   /** The linkage, if the file is for the processor that images are for. */
-  Optional<Elf> hostLinkage() {
+  public Optional<Elf> hostLinkage() {
     return linkage.filter(elf -> elf.abi().equals(Linker.X86_64));
   }
 

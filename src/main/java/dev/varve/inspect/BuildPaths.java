@@ -2,7 +2,7 @@ package dev.varve.inspect;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.layer.Name;
+import dev.varve.tar.Name;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * Recognises paths into the folders that a step had and its image lacks: sources and cache mounts.
  */
-final class BuildPaths {
+public final class BuildPaths {
   private static final List<String> ALWAYS = List.of("/src", "/varve");
 
   /** What the loader, pkg-config, CMake, libtool and Python read paths from. */
@@ -25,7 +25,7 @@ final class BuildPaths {
   private final List<String> folders;
   private final Pattern inText;
 
-  BuildPaths(List<String> mounts) {
+  public BuildPaths(List<String> mounts) {
     folders =
         Stream.concat(ALWAYS.stream(), mounts.stream().map(mount -> "/" + Name.of(mount).text()))
             .toList();
@@ -44,7 +44,7 @@ final class BuildPaths {
         || PATH_FOLDERS.contains(name.parent());
   }
 
-  boolean holds(String path) {
+  public boolean holds(String path) {
     return folders.stream()
         .anyMatch(folder -> path.equals(folder) || path.startsWith(folder + "/"));
   }

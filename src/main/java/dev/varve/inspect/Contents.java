@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
-import dev.varve.layer.Name;
 import dev.varve.layer.Tree;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /** An image as a container sees it: its scanned layers, laid over each other. */
-final class Contents {
+public final class Contents {
   private final Tree tree = new Tree();
   private final SortedMap<Name, Binary> binaries;
   private final SortedMap<Name, Path> documents;
@@ -27,7 +27,7 @@ final class Contents {
   private final Map<Name, Optional<Name>> folders = new HashMap<>();
 
   /** Lays {@code scans} over each other; the lowest is the image's layer {@code first}. */
-  Contents(List<LayerScanner.Scan> scans, int first) {
+  public Contents(List<LayerScanner.Scan> scans, int first) {
     for (int i = 0; i < scans.size(); i++) {
       tree.apply(scans.get(i).listing(), first + i);
     }
@@ -52,11 +52,11 @@ final class Contents {
     return visible;
   }
 
-  SortedMap<Name, Tree.Node> nodes() {
+  public SortedMap<Name, Tree.Node> nodes() {
     return tree.nodes();
   }
 
-  SortedMap<Name, Binary> binaries() {
+  public SortedMap<Name, Binary> binaries() {
     return binaries;
   }
 
@@ -64,16 +64,16 @@ final class Contents {
     return documents;
   }
 
-  SortedMap<Name, String> buildPaths() {
+  public SortedMap<Name, String> buildPaths() {
     return buildPaths;
   }
 
-  List<Name> symlinks() {
+  public List<Name> symlinks() {
     return tree.symlinks();
   }
 
   /** The number of the layer that a name, which must be in the tree, comes from. */
-  int layerOf(Name name) {
+  public int layerOf(Name name) {
     return requireNonNull(tree.nodes().get(name)).layer();
   }
 
@@ -90,12 +90,12 @@ final class Contents {
   }
 
   /** Where a name leads once every symlink is followed, if anywhere. */
-  Optional<Name> resolve(Name name) {
+  public Optional<Name> resolve(Name name) {
     return tree.resolve(locate(name));
   }
 
   /** The name of an entry in the tree: its folder's symlinks are followed, and its own is not. */
-  Name locate(Name name) {
+  public Name locate(Name name) {
     return folders
         .computeIfAbsent(name.parent(), tree::resolve)
         .map(folder -> folder.resolve(name.last()))
@@ -103,7 +103,7 @@ final class Contents {
   }
 
   /** Reads a path from the root. As in the kernel, {@code ..} leaves where a symlink led to. */
-  Name parse(String path) {
+  public Name parse(String path) {
     Name at = Name.ROOT;
     for (String component : Splitter.on('/').split(path.replace('\0', '?'))) {
       at =

@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.Locale;
 
 /** Refuses more files than the heap can index. Java would collect garbage for minutes first. */
-final class EntryLimit {
+public final class EntryLimit {
   /** What an entry with a path of 100 bytes takes in its listing, its tree and a report. */
   private static final long HEAP_PER_ENTRY = 600;
 
   private long entries;
 
   /** Counts the entries of some layers on top of those so far, and returns the layers. */
-  List<LayerScanner.Scan> admit(List<LayerScanner.Scan> scans) {
+  public List<LayerScanner.Scan> admit(List<LayerScanner.Scan> scans) {
     entries += scans.stream().mapToLong(scan -> scan.listing().items().size()).sum();
     long heap = Runtime.getRuntime().maxMemory();
     if (entries > heap / HEAP_PER_ENTRY) {

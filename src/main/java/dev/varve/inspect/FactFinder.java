@@ -3,12 +3,12 @@ package dev.varve.inspect;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
 import dev.varve.rocm.DeviceCode;
 import dev.varve.rocm.Elf;
 import dev.varve.rocm.MalformedException;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -36,7 +36,7 @@ public final class FactFinder implements Closeable {
 
   private final BuildPaths paths;
   private final boolean deviceCode;
-  private final Spool spool;
+  private final FileSpool spool;
   private final Map<Name, Binary> binaries = new HashMap<>();
   private final Map<Name, List<String>> loaderSettings = new HashMap<>();
   private final Map<Name, String> buildPaths = new HashMap<>();
@@ -49,7 +49,7 @@ public final class FactFinder implements Closeable {
   FactFinder(List<String> mounts, boolean deviceCode, Path scratch) throws IOException {
     this.paths = new BuildPaths(mounts);
     this.deviceCode = deviceCode;
-    this.spool = new Spool(scratch);
+    this.spool = new FileSpool(scratch);
   }
 
   public EntrySink passingTo(EntrySink sink) {

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
-import dev.varve.layer.BlobSink;
-import dev.varve.layer.Codec;
-import dev.varve.layer.Name;
+import dev.varve.compress.Codec;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
 import dev.varve.rocm.Elf;
+import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -46,7 +46,7 @@ public record ImageDiff(
 
   /** Compares two images; {@code scratch} holds their package databases meanwhile. */
   public static ImageDiff of(Image a, Image b, Path scratch) throws IOException {
-    List<Change> configuration = Changes.configuration(a.config(), b.config());
+    List<Change> configuration = Differences.configuration(a.config(), b.config());
     if (a.config().diffIds().equals(b.config().diffIds())) {
       return new ImageDiff(configuration.isEmpty(), configuration, List.of(), List.of(), List.of());
     }
@@ -62,16 +62,16 @@ public record ImageDiff(
       return new ImageDiff(
           false,
           configuration,
-          Changes.layers(a, b),
-          Changes.packages(new InstalledPackages(before), new InstalledPackages(after)),
-          Changes.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
+          Differences.layers(a, b),
+          Differences.packages(new InstalledPackages(before), new InstalledPackages(after)),
+          Differences.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
     }
   }
 
   private static boolean coverAlike(LayerScanner scanner, Image a, Image b, int first)
       throws IOException {
     EntryLimit limit = new EntryLimit();
-    return Changes.coverAlike(
+    return Differences.coverAlike(
         limit.admit(scanner.scan(a, first)), limit.admit(scanner.scan(b, first)));
   }
 

@@ -1,7 +1,7 @@
 package dev.varve.inspect;
 
-import dev.varve.layer.Name;
 import dev.varve.oci.Image;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.BufferOverflowException;
 import java.nio.BufferUnderflowException;

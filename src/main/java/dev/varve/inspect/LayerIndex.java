@@ -1,7 +1,7 @@
 package dev.varve.inspect;
 
-import dev.varve.layer.Entries;
 import dev.varve.layer.Listing;
+import dev.varve.tar.Entries;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,7 +23,7 @@ public record LayerIndex(Listing listing, FileFacts facts) {
     return stack(layers).flattened();
   }
 
-  static Contents stack(List<LayerIndex> layers) {
+  public static Contents stack(List<LayerIndex> layers) {
     return new Contents(
         layers.stream()
             .map(layer -> new LayerScanner.Scan(layer.listing, layer.facts, Map.of()))

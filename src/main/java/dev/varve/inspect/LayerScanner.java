@@ -3,13 +3,13 @@ package dev.varve.inspect;
 import com.google.common.io.MoreFiles;
 import dev.varve.Background;
 import dev.varve.OutputFiles;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
 import dev.varve.layer.Layers;
 import dev.varve.layer.Listing;
-import dev.varve.layer.Name;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,12 +25,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /** Streams layers, several at a time and each only once, and keeps what reports are made from. */
-final class LayerScanner implements Closeable {
+public final class LayerScanner implements Closeable {
   /** Each thread may hold a library of some gigabytes on disk. */
   private static final int MAX_THREADS = 4;
 
   /** How closely to look. Reading binaries means writing each to disk for a moment. */
-  enum Depth {
+  public enum Depth {
     FILES,
     BINARIES
   }
@@ -40,7 +40,7 @@ final class LayerScanner implements Closeable {
    *
    * @param documents copies of the package databases
    */
-  record Scan(Listing listing, FileFacts facts, Map<Name, Path> documents) {
+  public record Scan(Listing listing, FileFacts facts, Map<Name, Path> documents) {
     Map<Name, Binary> binaries() {
       return facts.binaries();
     }
@@ -53,7 +53,7 @@ final class LayerScanner implements Closeable {
       Executors.newFixedThreadPool(
           Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()));
 
-  LayerScanner(Path scratch, Depth depth) throws IOException {
+  public LayerScanner(Path scratch, Depth depth) throws IOException {
     this.folder = Files.createTempDirectory(scratch, "varve-scan");
     this.depth = depth;
   }
@@ -64,7 +64,7 @@ final class LayerScanner implements Closeable {
   }
 
   /** The layers of an image from {@code first} up. They are good until this scanner is closed. */
-  List<Scan> scan(Image image, int first) throws IOException {
+  public List<Scan> scan(Image image, int first) throws IOException {
     List<Digest> diffIds = image.config().diffIds();
     List<Future<Scan>> started = new ArrayList<>();
     for (int i = first; i < diffIds.size(); i++) {

@@ -2,8 +2,8 @@ package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
-import dev.varve.layer.Name;
 import dev.varve.rocm.Elf;
+import dev.varve.tar.Name;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,13 +21,13 @@ import java.util.stream.Stream;
  *
  * @see <a href="https://man7.org/linux/man-pages/man8/ld.so.8.html">ld.so(8)</a>
  */
-final class Linker {
+public final class Linker {
   static final Elf.Abi X86_64 = new Elf.Abi(62, 64);
 
   private static final List<String> LIB_FOLDERS = List.of("lib/x86_64-linux-gnu", "lib64", "lib");
 
   /** A library that {@code neededBy} asks for in vain. */
-  record Miss(String library, Name neededBy) {}
+  public record Miss(String library, Name neededBy) {}
 
   /**
    * A file as the loader holds it.
@@ -49,7 +49,7 @@ final class Linker {
   private final Map<Name, Optional<Elf>> libraries = new HashMap<>();
   private final Supplier<Map<String, Name>> anywhere = Suppliers.memoize(this::everyLibrary);
 
-  Linker(Contents contents, Map<String, String> environment) {
+  public Linker(Contents contents, Map<String, String> environment) {
     this.contents = contents;
     this.settings = new LoaderSettings(contents);
     this.libraryPath =
@@ -79,7 +79,7 @@ final class Linker {
   }
 
   /** Loads a file and all that it needs, breadth first, and returns what was not found. */
-  List<Miss> load(Name name, Elf elf) {
+  public List<Miss> load(Name name, Elf elf) {
     List<Miss> misses = new ArrayList<>();
     Set<String> known = new HashSet<>();
     elf.soname().ifPresent(known::add);
@@ -105,12 +105,12 @@ final class Linker {
   }
 
   /** Some file of this name or soname, on a search path or not. */
-  Optional<Name> anywhere(String library) {
+  public Optional<Name> anywhere(String library) {
     return Optional.ofNullable(anywhere.get().get(library));
   }
 
   /** Whether running ldconfig is all that it would take. */
-  boolean awaitsLdconfig(String library) {
+  public boolean awaitsLdconfig(String library) {
     return !settings.isCached(library)
         && settings.folders().stream().anyMatch(folder -> library(in(folder, library)).isPresent());
   }

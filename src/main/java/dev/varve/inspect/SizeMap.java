@@ -1,8 +1,8 @@
 package dev.varve.inspect;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.varve.layer.Name;
 import dev.varve.rocm.KernelFiles;
+import dev.varve.tar.Name;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

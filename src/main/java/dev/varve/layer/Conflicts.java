@@ -2,6 +2,8 @@ package dev.varve.layer;
 
 import com.google.common.collect.ImmutableList;
 import dev.varve.VarveException;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -3,6 +3,9 @@ package dev.varve.layer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.oci.Digest;
+import dev.varve.tar.Bytes;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

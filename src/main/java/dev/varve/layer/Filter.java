@@ -2,6 +2,10 @@ package dev.varve.layer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.tar.BodySpool;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,8 +21,8 @@ final class Filter implements EntrySink, Closeable {
 
   // For each dropped target of a kept link, the first such link, which takes its place.
   private final Map<Name, Name> heirs = new HashMap<>();
-  private final Map<Name, Spool.Stored> dropped = new HashMap<>();
-  private final Spool spool = new Spool(Path.of(System.getProperty("java.io.tmpdir")));
+  private final Map<Name, BodySpool.Stored> dropped = new HashMap<>();
+  private final BodySpool spool = new BodySpool(Path.of(System.getProperty("java.io.tmpdir")));
 
   Filter(Listing listing, Predicate<Name> keep, LayerWriter writer) {
     this.keep = keep;
@@ -46,7 +50,7 @@ final class Filter implements EntrySink, Closeable {
     if (heir == null) {
       writer.add(entry, body);
     } else if (heir.equals(entry.name())) {
-      Spool.Stored target = requireNonNull(dropped.get(entry.hardlinkTarget()));
+      BodySpool.Stored target = requireNonNull(dropped.get(entry.hardlinkTarget()));
       writer.add(target.entry().withName(heir), spool.open(target));
     } else {
       writer.add(Entry.hardlink(entry.name(), heir));

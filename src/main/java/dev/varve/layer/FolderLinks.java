@@ -1,6 +1,8 @@
 package dev.varve.layer;
 
 import com.google.common.base.Splitter;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;

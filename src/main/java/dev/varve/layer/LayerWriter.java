@@ -4,7 +4,12 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.varve.Varve;
 import dev.varve.VarveException;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.Whiteouts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -67,7 +72,7 @@ public final class LayerWriter implements EntrySink, Closeable {
   }
 
   /** Commits the parts. A layer with no entries has none. */
-  public Packed finish() throws IOException {
+  public PackedLayer finish() throws IOException {
     return parts.finish(new Listing(items));
   }
 

@@ -1,9 +1,12 @@
 package dev.varve.layer;
 
+import dev.varve.compress.Codec;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.oci.VerifyingInputStream;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.TarCursor;
 import java.io.IOException;
 import java.io.InputStream;
 

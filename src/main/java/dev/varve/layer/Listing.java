@@ -4,9 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Lists;
 import dev.varve.VarveException;
+import dev.varve.compress.Codec;
+import dev.varve.compress.DamagedArchiveException;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarWriter;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;

@@ -1,6 +1,7 @@
 package dev.varve.layer;
 
 import dev.varve.InputException;
+import dev.varve.compress.Codec;
 
 /**
  * How a layer becomes blobs. It has no effect on the layer's content digest.

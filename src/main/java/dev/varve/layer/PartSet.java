@@ -1,7 +1,13 @@
 package dev.varve.layer;
 
 import com.google.common.io.Closer;
+import dev.varve.compress.Compressor;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarHeaders;
+import dev.varve.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +90,7 @@ final class PartSet implements Closeable {
     TarHeaders.write(whiteout, part);
   }
 
-  Packed finish(Listing listing) throws IOException {
+  PackedLayer finish(Listing listing) throws IOException {
     for (PartWriter writer : writers()) {
       writer.end();
     }
@@ -94,11 +100,11 @@ final class PartSet implements Closeable {
       parts.add(writer.commit(packing.codec()));
     }
     if (unsplit == null && !parts.isEmpty()) {
-      return new Packed(parts.get(0).diffId(), parts, listing);
+      return new PackedLayer(parts.get(0).diffId(), parts, listing);
     }
     MessageDigest content = unsplit == null ? Digest.hasher() : unsplit;
     content.update(new byte[TarHeaders.TRAILER]);
-    return new Packed(Digest.finish(content), parts, listing);
+    return new PackedLayer(Digest.finish(content), parts, listing);
   }
 
   private List<PartWriter> writers() {

@@ -1,6 +1,12 @@
 package dev.varve.layer;
 
+import dev.varve.compress.Codec;
+import dev.varve.compress.Compressor;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarHeaders;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,7 +1,13 @@
 package dev.varve.layer;
 
 import com.google.common.io.Closer;
+import dev.varve.compress.Codec;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.BlobSource;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarCursor;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -57,7 +63,7 @@ public final class Parts {
    * all markers. A kept hard link whose target is dropped becomes the file. With everything kept,
    * the result is what a {@link LayerWriter} would have made in the first place.
    */
-  public static Packed repack(
+  public static PackedLayer repack(
       List<Part> parts,
       Listing listing,
       BlobSource from,

@@ -1,5 +1,6 @@
 package dev.varve.layer;
 
+import dev.varve.tar.Name;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;

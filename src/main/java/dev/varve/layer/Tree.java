@@ -4,6 +4,8 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;

@@ -1,8 +1,4 @@
-/**
- * What is inside an image: tar entries, and how they are normalised, split, compressed and merged.
- *
- * <p>Everything here streams. Names are bytes, and no layer is held in memory or unpacked.
- */
+/** Layers: normalising, splitting into blobs, listings, and stacking. None is held in memory. */
 @NullMarked
 package dev.varve.layer;
 

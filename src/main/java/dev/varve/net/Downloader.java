@@ -30,7 +30,7 @@ public final class Downloader {
       return Files.newInputStream(Path.of(uri.getPath()));
     }
     return new ResumingStream(
-        network.patience(), headers -> get(uri, address.authorization(), headers));
+        network.retryPolicy(), headers -> get(uri, address.authorization(), headers));
   }
 
   private Reply get(URI uri, Optional<String> authorization, Map<String, String> headers)

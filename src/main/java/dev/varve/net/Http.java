@@ -97,7 +97,7 @@ public final class Http {
   private Reply exchange(
       String method, URI uri, Map<String, String> headers, @Nullable Content body)
       throws IOException {
-    Duration stall = network.patience().stall();
+    Duration stall = network.retryPolicy().stall();
     RequestBody upload = new RequestBody(uri, stall);
     HttpRequest.Builder request = request(uri, headers);
     if (!method.equals("GET")) {

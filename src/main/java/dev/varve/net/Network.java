@@ -25,7 +25,7 @@ public final class Network {
   private final Authorities authorities;
   private final boolean offline;
   private final boolean allowExpired;
-  private final Patience patience;
+  private final RetryPolicy retryPolicy;
   private final Set<String> answered = ConcurrentHashMap.newKeySet();
   private @Nullable HttpClient http;
 
@@ -35,7 +35,7 @@ public final class Network {
       List<Path> caFiles,
       boolean offline,
       boolean allowExpired) {
-    this(mirrors, hostEnvironment, caFiles, offline, allowExpired, Patience.DEFAULT);
+    this(mirrors, hostEnvironment, caFiles, offline, allowExpired, RetryPolicy.DEFAULT);
   }
 
   public Network(
@@ -44,7 +44,7 @@ public final class Network {
       List<Path> caFiles,
       boolean offline,
       boolean allowExpired,
-      Patience patience) {
+      RetryPolicy patience) {
     List<Path> files = new ArrayList<>(caFiles);
     String bundle = hostEnvironment.getOrDefault("SSL_CERT_FILE", "");
     if (!bundle.isEmpty()) {
@@ -55,7 +55,7 @@ public final class Network {
     this.authorities = new Authorities(List.copyOf(files));
     this.offline = offline;
     this.allowExpired = allowExpired;
-    this.patience = patience;
+    this.retryPolicy = patience;
   }
 
   public Mirrors mirrors() {
@@ -71,8 +71,8 @@ public final class Network {
     return allowExpired;
   }
 
-  public Patience patience() {
-    return patience;
+  public RetryPolicy retryPolicy() {
+    return retryPolicy;
   }
 
   void noteAnswer(URI uri) {
@@ -110,7 +110,7 @@ public final class Network {
           HttpClient.newBuilder()
               // Parallel downloads are faster on a connection each than multiplexed on one.
               .version(HttpClient.Version.HTTP_1_1)
-              .connectTimeout(patience.stall().dividedBy(3))
+              .connectTimeout(retryPolicy.stall().dividedBy(3))
               .proxy(proxies)
               .sslContext(LazyTls.trusting(authorities))
               .sslParameters(new SSLParameters())

@@ -14,14 +14,14 @@ public final class ResumingStream extends BulkInputStream {
     Reply send(Map<String, String> headers) throws IOException;
   }
 
-  private final Patience patience;
+  private final RetryPolicy patience;
   private final Request request;
   private final Optional<String> modified;
   private Reply reply;
   private long position;
 
   /** Sends the first request at once, so that a missing file is reported by whoever opens it. */
-  public ResumingStream(Patience patience, Request request) throws IOException {
+  public ResumingStream(RetryPolicy patience, Request request) throws IOException {
     this.patience = patience;
     this.request = request;
     this.reply = patience.retry(() -> request.send(Map.of()));

@@ -57,7 +57,7 @@ final class Apt implements PackageManager {
   @Override
   public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
     if (!packages.install().isEmpty()) {
-      Script.of("install the packages", "apt-install.sh")
+      PackageScript.of("install the packages", "apt-install.sh")
           .with("VARVE_REQUESTED", String.join("\n", packages.install()))
           .run(shell, PinnedFiles.paths(pins, Pin.Kind.DEB));
     }
@@ -65,7 +65,7 @@ final class Apt implements PackageManager {
       addRepositories(packages, pins, shell);
     }
     if (!packages.unpack().isEmpty()) {
-      Script.of("unpack the packages", "deb-unpack.sh")
+      PackageScript.of("unpack the packages", "deb-unpack.sh")
           .run(shell, PinnedFiles.paths(pins, Pin.Kind.UNPACKED));
     }
   }
@@ -98,8 +98,8 @@ final class Apt implements PackageManager {
             .run(shell, names));
   }
 
-  private Script online(String purpose, String resource) {
-    return Script.of(purpose, "apt-online.sh", resource)
+  private PackageScript online(String purpose, String resource) {
+    return PackageScript.of(purpose, "apt-online.sh", resource)
         .with("VARVE_LISTS", LISTS)
         .with("VARVE_ALLOW_EXPIRED", tools.network().allowExpired() ? "yes" : "");
   }

@@ -42,8 +42,8 @@ record AptUri(String url, String file, long size, Digest sha256) {
     }
     return new Pin(
         kind,
-        Addresses.decode(name.group(1)),
-        Addresses.decode(name.group(2)),
+        PackageUrls.decode(name.group(1)),
+        PackageUrls.decode(name.group(2)),
         name.group(3),
         file,
         mirrors.revert(url),

@@ -2,12 +2,12 @@ package dev.varve.packages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.engine.Command;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
 import dev.varve.net.Mirrors;
 import dev.varve.net.UrlCredentials;
 import dev.varve.packages.PackageManager.Shell;
+import dev.varve.sandbox.Command;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ final class ConfigFiles {
   /** Reads the files named, and those directly in the folders named. */
   static SortedMap<String, String> read(Shell shell, String... paths) throws IOException {
     String[] fields =
-        Script.of("read the repository files", "read-files.sh")
+        PackageScript.of("read the repository files", "read-files.sh")
             .run(shell, List.of(paths))
             .split("\0", -1);
     SortedMap<String, String> files = new TreeMap<>();

@@ -56,12 +56,12 @@ final class Dnf implements PackageManager {
     List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
     if (!install.isEmpty()) {
-      Script.of("install the packages", "rpm-verify.sh", "rpm-install.sh")
+      PackageScript.of("install the packages", "rpm-verify.sh", "rpm-install.sh")
           .with("VARVE_KEYS", keys)
           .run(shell, install);
     }
     if (!unpack.isEmpty()) {
-      Script.of("unpack the packages", "rpm-verify.sh", "rpm-unpack.sh")
+      PackageScript.of("unpack the packages", "rpm-verify.sh", "rpm-unpack.sh")
           .with("VARVE_KEYS", keys)
           .run(shell, unpack);
     }
@@ -84,7 +84,8 @@ final class Dnf implements PackageManager {
       return List.of();
     }
     List<Pin> pins = new ArrayList<>();
-    String output = Script.of("resolve the packages", "dnf-online.sh", script).run(shell, names);
+    String output =
+        PackageScript.of("resolve the packages", "dnf-online.sh", script).run(shell, names);
     for (String line : output.lines().toList()) {
       String[] fields = line.split("\t", -1);
       if (fields.length != 5) {
@@ -92,7 +93,8 @@ final class Dnf implements PackageManager {
             "expected a package from dnf, but it printed: " + Url.redact(line));
       }
       String url = mirrors.revert(fields[3]);
-      String copy = fields[4].isEmpty() && Addresses.isFile(url) ? Addresses.path(url) : fields[4];
+      String copy =
+          fields[4].isEmpty() && PackageUrls.isFile(url) ? PackageUrls.path(url) : fields[4];
       Descriptor blob = copy.isEmpty() ? tools.downloads().fetch(url) : files.copyOut(copy, shell);
       pins.add(
           new Pin(
@@ -100,7 +102,7 @@ final class Dnf implements PackageManager {
               fields[0],
               fields[1].replaceFirst("^0:", ""),
               fields[2],
-              Addresses.fileName(url),
+              PackageUrls.fileName(url),
               url,
               blob.digest(),
               blob.size()));

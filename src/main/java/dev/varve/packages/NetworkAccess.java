@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
-import dev.varve.engine.Command;
-import dev.varve.engine.Container;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
 import dev.varve.net.Network;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.docker.Container;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;

@@ -1,8 +1,8 @@
 package dev.varve.packages;
 
 import dev.varve.Varve;
-import dev.varve.layer.Globs;
-import dev.varve.layer.Name;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
 import java.util.List;
 
 /** What package managers write besides the packages' own files. */

@@ -1,12 +1,12 @@
 package dev.varve.packages;
 
 import dev.varve.InputException;
-import dev.varve.engine.Container;
 import dev.varve.net.Network;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.sandbox.docker.Container;
 import dev.varve.source.SigningKeys;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;

@@ -2,16 +2,16 @@ package dev.varve.packages;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
-import dev.varve.engine.Command;
-import dev.varve.layer.BlobSink;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
 import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
+import dev.varve.sandbox.Command;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -91,8 +91,8 @@ final class PinnedFiles {
   void fetch(Pin pin, Shell shell) throws IOException {
     if (pin.kind() == Pin.Kind.KEY) {
       tools.keys().fetch(pin);
-    } else if (Addresses.isFile(pin.url())) {
-      copyOut(pin, Addresses.path(pin.url()), shell);
+    } else if (PackageUrls.isFile(pin.url())) {
+      copyOut(pin, PackageUrls.path(pin.url()), shell);
     } else {
       tools.downloads().fetch(pin);
     }

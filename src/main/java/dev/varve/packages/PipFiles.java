@@ -25,7 +25,7 @@ final class PipFiles {
     // Two indexes may offer different files of one name.
     List<String> candidates =
         links.stream()
-            .filter(link -> Addresses.fileName(link).equals(file))
+            .filter(link -> PackageUrls.fileName(link).equals(file))
             .filter(link -> link.contains(hash) || !link.contains("#sha256="))
             .sorted(Comparator.comparing(link -> !link.contains(hash)))
             .toList();

@@ -64,17 +64,17 @@ public final class PipInstaller {
         .run(shell, PinnedFiles.paths(pins, Pin.Kind.PIP));
   }
 
-  private static Script script(String purpose, String resource, Pip pip) {
-    return Script.of(purpose, "pip-environment.sh", resource)
+  private static PackageScript script(String purpose, String resource, Pip pip) {
+    return PackageScript.of(purpose, "pip-environment.sh", resource)
         .with("VARVE_PYTHON", pip.python())
         .with("VARVE_VENV", pip.buildOnly() ? BUILD_VENV : pip.venv().orElse(""));
   }
 
   /** Leaves the base's own choice of index alone, unless the recipe or a mirror says otherwise. */
-  private Script withIndexes(Script script, Pip pip) {
+  private PackageScript withIndexes(PackageScript script, Pip pip) {
     String index = reachable(pip.indexUrl().orElse(DEFAULT_INDEX));
     List<String> extra = pip.extraIndexUrls().stream().map(this::reachable).toList();
-    Script result = script;
+    PackageScript result = script;
     if (pip.indexUrl().isPresent() || !index.equals(DEFAULT_INDEX)) {
       result = result.with("PIP_INDEX_URL", index);
     }

@@ -6,7 +6,6 @@ import com.google.common.base.Splitter;
 import dev.varve.Varve;
 import dev.varve.net.Url;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
 import dev.varve.rocm.Targets;
@@ -83,7 +82,7 @@ public final class Environment {
     if (layer.sandbox().ccache()) {
       env.putAll(CCACHE);
     }
-    layer.parameters().forEach((name, value) -> env.put(Parameter.variable(name), value));
+    layer.parameters().forEach((name, value) -> env.put(Layer.variable(name), value));
     env.putAll(layer.work().buildEnv());
     return env;
   }

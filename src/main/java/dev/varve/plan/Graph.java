@@ -29,22 +29,22 @@ public final class Graph {
 
   private final Map<String, Node> nodes = new LinkedHashMap<>();
 
-  private Graph(List<Draft> drafts) {
-    Set<Draft> ordered = new LinkedHashSet<>();
+  private Graph(List<NodeDraft> drafts) {
+    Set<NodeDraft> ordered = new LinkedHashSet<>();
     drafts.stream()
         .sorted(
-            Comparator.comparing((Draft draft) -> !draft.installs())
+            Comparator.comparing((NodeDraft draft) -> !draft.installs())
                 .thenComparing(draft -> draft.installs() && !draft.shipped))
         .forEach(draft -> place(draft, ordered, new ArrayList<>()));
-    for (Draft draft : ordered) {
-      Set<Draft> seen = draft.sees();
+    for (NodeDraft draft : ordered) {
+      Set<NodeDraft> seen = draft.sees();
       nodes.put(
           draft.name(),
           new Node(
               draft.layer,
               draft.shipped,
-              ordered.stream().filter(draft.edges()::contains).map(Draft::name).toList(),
-              ordered.stream().filter(seen::contains).map(Draft::name).toList()));
+              ordered.stream().filter(draft.edges()::contains).map(NodeDraft::name).toList(),
+              ordered.stream().filter(seen::contains).map(NodeDraft::name).toList()));
     }
   }
 
@@ -57,14 +57,14 @@ public final class Graph {
     return new Graph(RuntimeChain.apply(Wiring.of(layers)));
   }
 
-  private static void place(Draft draft, Set<Draft> ordered, List<Draft> path) {
+  private static void place(NodeDraft draft, Set<NodeDraft> ordered, List<NodeDraft> path) {
     if (ordered.contains(draft)) {
       return;
     }
     if (path.contains(draft)) {
       String cycle =
           path.subList(path.indexOf(draft), path.size()).stream()
-              .map(Draft::name)
+              .map(NodeDraft::name)
               .collect(joining(" -> "));
       throw draft
           .layer
@@ -148,7 +148,7 @@ public final class Graph {
    * that declares packages is chained; any other must happen to lie in line with all the rest.
    */
   public Optional<String> offChainBeside(Node node) {
-    if (Draft.installs(node.layer()) || !node.shipped()) {
+    if (NodeDraft.installs(node.layer()) || !node.shipped()) {
       return Optional.empty();
     }
     return nodes.values().stream()
@@ -156,7 +156,7 @@ public final class Graph {
         .filter(
             other ->
                 sees(node.name(), other.name())
-                    ? !other.shipped() && Draft.installs(other.layer())
+                    ? !other.shipped() && NodeDraft.installs(other.layer())
                     : other.shipped() && !sees(other.name(), node.name()))
         .map(Node::name)
         .findFirst();

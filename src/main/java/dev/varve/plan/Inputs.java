@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Parameter;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import java.util.List;
@@ -29,16 +28,16 @@ public final class Inputs {
    */
   public static SortedMap<String, String> of(
       Layer written, Map<String, String> environment, Map<String, String> files) {
-    Layer layer = Credentials.REMOVED.in(written);
+    Layer layer = RecipeCredentials.REMOVED.in(written);
     SortedMap<String, String> inputs = new TreeMap<>(files);
-    Credentials.REMOVED
+    RecipeCredentials.REMOVED
         .in(environment)
         .forEach((name, value) -> inputs.put("variable " + name, value));
     layer
         .parameters()
         .forEach(
             (name, value) -> {
-              inputs.remove("variable " + Parameter.variable(name), value);
+              inputs.remove("variable " + Layer.variable(name), value);
               inputs.put("parameter " + name, value);
             });
     layer
@@ -55,7 +54,7 @@ public final class Inputs {
     putHashed(inputs, "script", script.steps());
     putHashed(inputs, "check", script.check());
 
-    Layer.Sandbox sandbox = layer.sandbox();
+    Layer.SandboxOptions sandbox = layer.sandbox();
     if (sandbox.network()) {
       inputs.put("network access", "open");
     }

@@ -27,7 +27,7 @@ public record Machine(int cores, int physicalCores, long memory) {
   }
 
   /** The share of a step that runs alone. */
-  public Jobs alone(Layer.Appetite appetite) {
+  public Jobs alone(Layer.Resources appetite) {
     return share(appetite, 1, 1, 0).orElseThrow();
   }
 
@@ -38,7 +38,7 @@ public record Machine(int cores, int physicalCores, long memory) {
    * @param starting how many of them have yet to take their memory, this one included
    * @param held the bytes that running steps hold
    */
-  public Optional<Jobs> share(Layer.Appetite appetite, int sharing, int starting, long held) {
+  public Optional<Jobs> share(Layer.Resources appetite, int sharing, int starting, long held) {
     long free = memory - held;
     long leastNeeded = Math.max(appetite.compileMemory(), appetite.linkMemory());
     if (held > 0 && free < leastNeeded) {

@@ -19,11 +19,11 @@ import java.util.Set;
 final class RuntimeChain {
   private RuntimeChain() {}
 
-  static List<Draft> apply(List<Draft> drafts) {
-    List<Draft> all = new ArrayList<>();
-    Set<Draft> replaced = new HashSet<>();
-    Draft top = null;
-    for (Draft draft : drafts) {
+  static List<NodeDraft> apply(List<NodeDraft> drafts) {
+    List<NodeDraft> all = new ArrayList<>();
+    Set<NodeDraft> replaced = new HashSet<>();
+    NodeDraft top = null;
+    for (NodeDraft draft : drafts) {
       all.add(draft);
       if (!draft.shipped) {
         continue;
@@ -41,7 +41,7 @@ final class RuntimeChain {
       draft.shipped = false;
       replaced.add(draft);
       if (!hasNoRuntimePart) {
-        Draft twin = twin(draft, packages);
+        NodeDraft twin = twin(draft, packages);
         draft.sees().stream()
             .filter(seen -> !seen.installs() && Collections.disjoint(seen.sees(), replaced))
             .forEach(twin.needs::add);
@@ -55,7 +55,7 @@ final class RuntimeChain {
     return all;
   }
 
-  private static Draft twin(Draft draft, Packages packages) {
+  private static NodeDraft twin(NodeDraft draft, Packages packages) {
     Layer layer = draft.layer;
     Work work = layer.work();
     if (layer.hip().isPresent()
@@ -72,8 +72,8 @@ final class RuntimeChain {
             packages.runtime().orElse(packages.install()),
             packages.unpack(),
             Optional.empty());
-    Draft twin =
-        new Draft(
+    NodeDraft twin =
+        new NodeDraft(
             new Layer(
                 layer.name() + Graph.RUNTIME_SUFFIX,
                 layer.position(),
@@ -99,7 +99,7 @@ final class RuntimeChain {
                     List.of(),
                     Sets.difference(
                         layer.output().userWritten(), Set.copyOf(layer.output().exclude()))),
-                layer.appetite(),
+                layer.resources(),
                 layer.settings()));
     twin.shipped = true;
     return twin;

@@ -17,30 +17,30 @@ import java.util.Set;
  * and build-only ones branch off above the part of the chain that their users see.
  */
 final class Wiring {
-  private final Map<String, Draft> byName = new LinkedHashMap<>();
+  private final Map<String, NodeDraft> byName = new LinkedHashMap<>();
 
   private Wiring(List<Layer> layers) {
-    layers.forEach(layer -> byName.put(layer.name(), new Draft(layer)));
+    layers.forEach(layer -> byName.put(layer.name(), new NodeDraft(layer)));
   }
 
-  static List<Draft> of(List<Layer> layers) {
+  static List<NodeDraft> of(List<Layer> layers) {
     Wiring wiring = new Wiring(layers);
-    List<Draft> drafts = new ArrayList<>(wiring.byName.values());
+    List<NodeDraft> drafts = new ArrayList<>(wiring.byName.values());
     wiring.decideWhatShips(drafts);
     wiring.connect(drafts);
     chain(drafts.stream().filter(draft -> draft.shipped && draft.installs()).toList());
     branchBuildOnlyLayers(drafts);
-    for (Draft draft : List.copyOf(drafts)) {
+    for (NodeDraft draft : List.copyOf(drafts)) {
       branchBuildPackages(draft).ifPresent(drafts::add);
       refuseMixedDatabase(draft);
     }
     return drafts;
   }
 
-  private List<Draft> named(Draft user, List<String> names) {
-    List<Draft> found = new ArrayList<>();
+  private List<NodeDraft> named(NodeDraft user, List<String> names) {
+    List<NodeDraft> found = new ArrayList<>();
     for (String name : names) {
-      Draft need = byName.get(name);
+      NodeDraft need = byName.get(name);
       if (need == null) {
         throw user.layer
             .position()
@@ -51,22 +51,22 @@ final class Wiring {
     return found;
   }
 
-  private void decideWhatShips(List<Draft> drafts) {
+  private void decideWhatShips(List<NodeDraft> drafts) {
     Set<String> buildOnly = new HashSet<>();
     drafts.forEach(draft -> buildOnly.addAll(draft.layer.needs().buildOnly()));
-    for (Draft draft : drafts) {
+    for (NodeDraft draft : drafts) {
       if (draft.layer.needs().ship().orElse(!buildOnly.contains(draft.name()))) {
         ship(draft);
       }
     }
   }
 
-  private void ship(Draft draft) {
+  private void ship(NodeDraft draft) {
     if (draft.shipped) {
       return;
     }
     draft.shipped = true;
-    for (Draft need : named(draft, draft.layer.needs().layers().orElse(List.of()))) {
+    for (NodeDraft need : named(draft, draft.layer.needs().layers().orElse(List.of()))) {
       if (!need.layer.needs().ship().orElse(true)) {
         throw draft
             .layer
@@ -81,9 +81,9 @@ final class Wiring {
     }
   }
 
-  private void connect(List<Draft> drafts) {
-    List<Draft> above = new ArrayList<>();
-    for (Draft draft : drafts) {
+  private void connect(List<NodeDraft> drafts) {
+    List<NodeDraft> above = new ArrayList<>();
+    for (NodeDraft draft : drafts) {
       Layer.Needs declared = draft.layer.needs();
       draft.needs.addAll(declared.layers().map(names -> named(draft, names)).orElse(above));
       draft.buildNeeds.addAll(named(draft, declared.buildOnly()));
@@ -93,24 +93,24 @@ final class Wiring {
     }
   }
 
-  private static void chain(List<Draft> links) {
+  private static void chain(List<NodeDraft> links) {
     for (int i = 1; i < links.size(); i++) {
       links.get(i).needs.add(links.get(i - 1));
     }
   }
 
-  private static void branchBuildOnlyLayers(List<Draft> drafts) {
-    Set<Draft> seenByUsers = new HashSet<>();
-    for (Draft draft : drafts) {
-      Set<Draft> seen = draft.sees();
+  private static void branchBuildOnlyLayers(List<NodeDraft> drafts) {
+    Set<NodeDraft> seenByUsers = new HashSet<>();
+    for (NodeDraft draft : drafts) {
+      Set<NodeDraft> seen = draft.sees();
       if (seen.stream().anyMatch(need -> need.installs() && !need.shipped)) {
         refuseMixedDatabase(draft);
         seenByUsers.addAll(seen);
       }
     }
-    List<Draft> seen =
-        drafts.stream().filter(seenByUsers::contains).filter(Draft::installs).toList();
-    List<Draft> branch = new ArrayList<>();
+    List<NodeDraft> seen =
+        drafts.stream().filter(seenByUsers::contains).filter(NodeDraft::installs).toList();
+    List<NodeDraft> branch = new ArrayList<>();
     seen.stream()
         .filter(draft -> draft.shipped)
         .reduce((lower, upper) -> upper)
@@ -119,13 +119,13 @@ final class Wiring {
     chain(branch);
   }
 
-  private static Optional<Draft> branchBuildPackages(Draft user) {
+  private static Optional<NodeDraft> branchBuildPackages(NodeDraft user) {
     List<String> names = user.layer.work().buildPackages();
     if (names.isEmpty()) {
       return Optional.empty();
     }
-    Draft branch =
-        new Draft(
+    NodeDraft branch =
+        new NodeDraft(
             new Layer(
                 user.name() + Graph.BUILD_SUFFIX,
                 user.layer.position(),
@@ -133,20 +133,20 @@ final class Wiring {
                 new Layer.Needs(Optional.of(List.of()), List.of(), Optional.of(false)),
                 Optional.empty(),
                 Work.installing(new Packages(List.of(), names, List.of(), Optional.empty())),
-                Layer.Sandbox.CLOSED,
+                Layer.SandboxOptions.CLOSED,
                 Layer.Output.ALL,
-                Layer.Appetite.DEFAULT,
+                Layer.Resources.DEFAULT,
                 Settings.NONE));
-    user.sees().stream().filter(Draft::installs).forEach(branch.needs::add);
+    user.sees().stream().filter(NodeDraft::installs).forEach(branch.needs::add);
     user.buildNeeds.add(branch);
     return Optional.of(branch);
   }
 
-  private static void refuseMixedDatabase(Draft draft) {
+  private static void refuseMixedDatabase(NodeDraft draft) {
     if (!draft.shipped || !draft.installs()) {
       return;
     }
-    for (Draft seen : draft.sees()) {
+    for (NodeDraft seen : draft.sees()) {
       if (seen.installs() && !seen.shipped) {
         throw draft
             .layer

@@ -6,10 +6,6 @@ import java.util.Optional;
 
 /** Where an image's lowest layers come from. Paths are absolute. */
 public sealed interface Base {
-  /** Reads a base from one line of text, whose paths are relative to {@code folder}. */
-  static Base parse(String text, Path folder) {
-    return BaseReader.parse(text, folder);
-  }
 
   /** The name of this kind of base in cache keys, which no release may change. */
   String kind();

@@ -2,6 +2,7 @@ package dev.varve.recipe;
 
 import dev.varve.rocm.Targets;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,10 +22,14 @@ public record Layer(
     Needs needs,
     Optional<Hip> hip,
     Work work,
-    Sandbox sandbox,
+    SandboxOptions sandbox,
     Output output,
-    Appetite appetite,
+    Resources resources,
     Settings settings) {
+  /** The variable in which scripts find the parameter with this name. */
+  public static String variable(String parameter) {
+    return "PARAM_" + parameter.toUpperCase(Locale.ROOT).replace('-', '_');
+  }
 
   /**
    * What a layer's container is made of. Every name is that of a layer in the image.
@@ -48,13 +53,14 @@ public record Layer(
    *
    * @param caches folders that outlive the step, by name
    */
-  public record Sandbox(
+  public record SandboxOptions(
       boolean network,
       List<String> devices,
       List<String> secrets,
       Map<String, String> caches,
       boolean ccache) {
-    public static final Sandbox CLOSED = new Sandbox(false, List.of(), List.of(), Map.of(), false);
+    public static final SandboxOptions CLOSED =
+        new SandboxOptions(false, List.of(), List.of(), Map.of(), false);
   }
 
   /**
@@ -77,7 +83,7 @@ public record Layer(
    *
    * @param size the layer's expected size on disk, or 0 if it is not stated
    */
-  public record Appetite(long compileMemory, long linkMemory, boolean physicalCores, long size) {
-    public static final Appetite DEFAULT = new Appetite(1_000_000_000L, 2_000_000_000L, false, 0);
+  public record Resources(long compileMemory, long linkMemory, boolean physicalCores, long size) {
+    public static final Resources DEFAULT = new Resources(1_000_000_000L, 2_000_000_000L, false, 0);
   }
 }

@@ -68,7 +68,7 @@ public record Os(
   }
 
   /** Reads a name as people write it: {@code almalinux 8}, {@code debian trixie}. */
-  static Os named(String text) {
+  public static Os named(String text) {
     List<String> words = words(text.toLowerCase(Locale.ROOT).replace(':', ' '));
     if (words.size() != 2) {
       throw new InputException(
@@ -90,7 +90,7 @@ public record Os(
                     ANCESTORS.getOrDefault(id, List.of())));
   }
 
-  static Optional<Os> ofCodename(String codename) {
+  public static Optional<Os> ofCodename(String codename) {
     return NAMED_RELEASES.stream().filter(os -> os.codename.equals(codename)).findFirst();
   }
 

@@ -6,7 +6,7 @@ import dev.varve.InputException;
 public final class UnknownSystemException extends InputException {
   private static final long serialVersionUID = 1L;
 
-  UnknownSystemException(InputException placed) {
+  public UnknownSystemException(InputException placed) {
     super(String.valueOf(placed.getMessage()));
   }
 }

@@ -1,4 +1,4 @@
-/** Image files, layer files and lock files, read into values that hold no more expressions. */
+/** What a recipe says, once its files are read and its parameters are resolved. */
 @NullMarked
 package dev.varve.recipe;
 

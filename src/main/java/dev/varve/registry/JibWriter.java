@@ -45,7 +45,7 @@ final class JibWriter {
     if (source.isPresent()) {
       try {
         return send(body, access.toMountFrom(source.get()), source.get());
-      } catch (Refusal e) {
+      } catch (RegistryError e) {
         // A registry should offer an upload in place of a mount that it denies; not all do.
         if (body.sent) {
           throw e;

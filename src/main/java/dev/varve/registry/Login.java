@@ -30,13 +30,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Login {
   private final String registry;
-  private final Credentials credentials;
+  private final DockerCredentials credentials;
   private final Http http;
   private final Map<List<String>, String> authorizations = new HashMap<>();
   private @Nullable Challenge challenge;
   private volatile boolean anonymous = true;
 
-  Login(String registry, Credentials credentials, Http http) {
+  Login(String registry, DockerCredentials credentials, Http http) {
     this.registry = registry;
     this.credentials = credentials;
     this.http = http;
@@ -69,7 +69,7 @@ final class Login {
 
   /** What to add to the message about a reply; empty unless access was denied. */
   String advice(Reply reply) {
-    if (!Refusal.isDenial(reply.status())) {
+    if (!RegistryError.isDenial(reply.status())) {
       return "";
     }
     String state =
@@ -90,7 +90,8 @@ final class Login {
     scopes.forEach(scope -> query.add("scope=" + encode(scope)));
     try (Reply reply = askForToken(realm, query.toString(), credential)) {
       if (!reply.isSuccess()) {
-        throw Refusal.of(reply, "get a token for " + String.join(" and ", scopes), advice(reply));
+        throw RegistryError.of(
+            reply, "get a token for " + String.join(" and ", scopes), advice(reply));
       }
       return readToken(reply);
     }

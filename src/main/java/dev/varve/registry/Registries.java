@@ -21,7 +21,7 @@ public final class Registries implements Closeable {
 
   private final Network network;
   private final Set<String> insecure;
-  private final Credentials credentials;
+  private final DockerCredentials credentials;
   private final Consumer<String> warnings;
   private final Map<String, Server> servers = new HashMap<>();
   private final Map<String, Repository> repositories = new HashMap<>();
@@ -34,7 +34,7 @@ public final class Registries implements Closeable {
       Consumer<String> warnings) {
     this.network = network;
     this.insecure = Set.copyOf(insecure);
-    this.credentials = new Credentials(hostEnvironment, warnings);
+    this.credentials = new DockerCredentials(hostEnvironment, warnings);
     this.warnings = warnings;
   }
 
@@ -45,7 +45,7 @@ public final class Registries implements Closeable {
         name -> {
           Access origin = origin(reference);
           Access reads = mirror(reference).orElse(origin);
-          return new Repository(reference, reads, origin.toPush(), network.patience(), warnings);
+          return new Repository(reference, reads, origin.toPush(), network.retryPolicy(), warnings);
         });
   }
 

@@ -3,9 +3,9 @@ package dev.varve.registry;
 import dev.varve.InputException;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
-import dev.varve.net.Patience;
 import dev.varve.net.Reply;
 import dev.varve.net.ResumingStream;
+import dev.varve.net.RetryPolicy;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -41,7 +41,7 @@ public final class Repository implements BlobSource {
   private final Reference reference;
   private final Access reads;
   private final Access writes;
-  private final Patience patience;
+  private final RetryPolicy retryPolicy;
   private final Consumer<String> warnings;
 
   /** {@code reads} may lead to a mirror; all that a push asks goes through {@code writes}. */
@@ -49,12 +49,12 @@ public final class Repository implements BlobSource {
       Reference reference,
       Access reads,
       Access writes,
-      Patience patience,
+      RetryPolicy patience,
       Consumer<String> warnings) {
     this.reference = reference;
     this.reads = reads;
     this.writes = writes;
-    this.patience = patience;
+    this.retryPolicy = patience;
     this.warnings = warnings;
   }
 
@@ -65,7 +65,7 @@ public final class Repository implements BlobSource {
   public Optional<Manifest> manifest(String tagOrDigest) throws IOException {
     try {
       return fetch(reads, tagOrDigest);
-    } catch (Refusal e) {
+    } catch (RegistryError e) {
       if (!e.isDenial() || reads.server().isAnonymous()) {
         throw e;
       }
@@ -76,7 +76,7 @@ public final class Repository implements BlobSource {
 
   private Optional<Manifest> fetch(Access access, String tagOrDigest) throws IOException {
     Reference wanted = reference.withQualifier(tagOrDigest);
-    return patience.retry(
+    return retryPolicy.retry(
         () -> {
           try (Reply reply = access.ask("GET", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS)) {
             return exists(reply, access, wanted.toString())
@@ -122,7 +122,7 @@ public final class Repository implements BlobSource {
   }
 
   public boolean has(Descriptor blob) throws IOException {
-    return patience.retry(() -> has(reads, blob));
+    return retryPolicy.retry(() -> has(reads, blob));
   }
 
   private boolean has(Access access, Descriptor blob) throws IOException {
@@ -147,7 +147,7 @@ public final class Repository implements BlobSource {
           }
           return reply;
         };
-    return new VerifyingInputStream(new ResumingStream(patience, request), blob, nameOf(blob));
+    return new VerifyingInputStream(new ResumingStream(retryPolicy, request), blob, nameOf(blob));
   }
 
   private String nameOf(Descriptor blob) {
@@ -170,7 +170,7 @@ public final class Repository implements BlobSource {
             .map(Reference::repository)
             .filter(other -> !other.equals(reference.repository()));
     AtomicBoolean tried = new AtomicBoolean();
-    return patience.retry(
+    return retryPolicy.retry(
         () -> {
           // Asked before every attempt: only the reply to the last one may have been lost.
           if (has(writes, blob)) {
@@ -188,7 +188,7 @@ public final class Repository implements BlobSource {
       throw new InputException(
           "cannot push to %s: the digest is %s; name a tag".formatted(as, manifest.digest()));
     }
-    patience.retry(
+    retryPolicy.retry(
         () -> {
           Reply present = writes.ask("HEAD", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS);
           // Besides time, this saves a refusal from registries whose tags are immutable.
@@ -210,7 +210,7 @@ public final class Repository implements BlobSource {
   public synchronized void attach(Manifest referrer) throws IOException {
     Digest subject = referrer.subject().orElseThrow().digest();
     push(referrer, referrer.digest().toString());
-    if (patience.retry(() -> listsReferrers(subject))) {
+    if (retryPolicy.retry(() -> listsReferrers(subject))) {
       return;
     }
     String tag = "sha256-" + subject.hex();

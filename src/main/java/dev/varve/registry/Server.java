@@ -40,7 +40,7 @@ final class Server {
       URI named = URI.create(address + "/v2/");
       Reply reply = Hosts.isSecure(named) ? ping(named) : pingEitherWay(named);
       if (reply.isTransient()) {
-        throw Refusal.of(reply, "reach " + Hosts.printable(named), "");
+        throw RegistryError.of(reply, "reach " + Hosts.printable(named), "");
       }
       root = Hosts.isSecure(reply.uri()) ? withTls(named) : named;
       if (Hosts.sameOrigin(reply.uri(), root)) {
@@ -58,7 +58,7 @@ final class Server {
       if (reply.status() != 400) {
         return reply;
       }
-      plainFailure = Refusal.of(reply, "reach " + Hosts.printable(plain), "");
+      plainFailure = RegistryError.of(reply, "reach " + Hosts.printable(plain), "");
     } catch (TransientException e) {
       plainFailure = e;
     }
@@ -119,6 +119,6 @@ final class Server {
 
   /** The exception for an unwanted reply, with advice if it is about credentials. */
   IOException failure(Reply reply, String attempted) throws IOException {
-    return Refusal.of(reply, attempted, login.advice(reply));
+    return RegistryError.of(reply, attempted, login.advice(reply));
   }
 }

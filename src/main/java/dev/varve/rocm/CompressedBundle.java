@@ -1,7 +1,7 @@
 package dev.varve.rocm;
 
 import com.google.common.collect.Maps;
-import dev.varve.layer.Codec;
+import dev.varve.compress.Codec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;

@@ -1,6 +1,6 @@
 package dev.varve.rocm;
 
-import dev.varve.layer.Name;
+import dev.varve.tar.Name;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -48,7 +48,7 @@ record AptSource(String url, String suiteAndComponents) {
     return new Pin(
         Pin.Kind.DEB,
         download.group(3),
-        new String(Addresses.decode(download.group(4)), UTF_8),
+        new String(SourceUrls.decode(download.group(4)), UTF_8),
         download.group(5),
         download.group(2),
         canonical(download.group(1), sources, mirrors),
@@ -70,6 +70,6 @@ record AptSource(String url, String suiteAndComponents) {
 
   /** Apt writes addresses anew: with other escapes, and {@code file:/} for {@code file:///}. */
   private static String comparable(String url) {
-    return new String(Addresses.decode(Url.redact(url)), UTF_8).replaceFirst(":/+", ":/");
+    return new String(SourceUrls.decode(Url.redact(url)), UTF_8).replaceFirst(":/+", ":/");
   }
 }

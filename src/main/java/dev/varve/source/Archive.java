@@ -2,13 +2,13 @@ package dev.varve.source;
 
 import dev.varve.Sizes;
 import dev.varve.VarveException;
-import dev.varve.layer.Archives;
-import dev.varve.layer.DamagedArchiveException;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
-import dev.varve.layer.Sorter;
+import dev.varve.compress.DamagedArchiveException;
 import dev.varve.store.Store;
+import dev.varve.tar.Archives;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.Sorter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ record Archive(String what, OptionalInt strip) {
 
   void unpack(Path file, Store store, Name folder, EntrySink sink) throws IOException {
     // What to strip is known only at the archive's end. Spooling saves decompressing it twice.
-    try (Workspace workspace = new Workspace(store);
+    try (HostCommands workspace = new HostCommands(store);
         Sorter spool = new Sorter(workspace.folder())) {
       Survey survey = new Survey(Math.max(ALWAYS_ALLOWED, MAX_RATIO * Files.size(file)), spool);
       try {

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.Varve;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Globs;
-import dev.varve.layer.Name;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

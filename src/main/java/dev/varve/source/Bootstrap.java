@@ -4,16 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
-import dev.varve.layer.TarReader;
-import dev.varve.layer.TarWriter;
 import dev.varve.net.Network;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Pin;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
+import dev.varve.tar.TarWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -71,7 +71,7 @@ public final class Bootstrap {
           "Debian's signing keys are missing (%s); run: apt-get install debian-archive-keyring"
               .formatted(KEYRING));
     }
-    try (Workspace workspace = new Workspace(store)) {
+    try (HostCommands workspace = new HostCommands(store)) {
       List<AptSource> sources = defaultSources(base, workspace, log);
       List<Pin> pins =
           askApt(base, sources, workspace, log).stream()
@@ -87,7 +87,7 @@ public final class Bootstrap {
       throws IOException {
     requireMmdebstrap();
     downloads.fetchAll(resolved.pins);
-    try (Workspace workspace = new Workspace(store)) {
+    try (HostCommands workspace = new HostCommands(store)) {
       Path packages = workspace.write("packages.tar", out -> pack(resolved.pins, out));
       Path temporary = Files.createDirectory(workspace.folder().resolve("tmp"));
       List<String> command =
@@ -97,7 +97,7 @@ public final class Bootstrap {
               base.suite(),
               Varve.resource(Bootstrap.class, "bootstrap-unpack.sh"),
               Varve.resource(Bootstrap.class, "bootstrap-install.sh"));
-      Workspace.Outcome outcome = workspace.run(command, ENVIRONMENT, packages);
+      HostCommands.Outcome outcome = workspace.run(command, ENVIRONMENT, packages);
       Path system = output(outcome, "cannot bootstrap " + base.suite(), log);
       try (InputStream tar = Files.newInputStream(system)) {
         TarReader.readPlain(tar, new BaseFilter(resolved.aptSources, sink));
@@ -105,21 +105,21 @@ public final class Bootstrap {
     }
   }
 
-  static List<AptSource> defaultSources(Base.Bootstrap base, Workspace workspace, OutputStream log)
-      throws IOException {
+  static List<AptSource> defaultSources(
+      Base.Bootstrap base, HostCommands workspace, OutputStream log) throws IOException {
     String components = base.components().isEmpty() ? "main" : String.join(",", base.components());
-    Workspace.Outcome outcome =
+    HostCommands.Outcome outcome =
         workspace.run(script("default-sources.sh", "empty", base.suite(), components), ENVIRONMENT);
     return AptSource.parse(
         Files.readString(output(outcome, "mmdebstrap has no sources for " + base.suite(), log)));
   }
 
   private List<String> askApt(
-      Base.Bootstrap base, List<AptSource> sources, Workspace workspace, OutputStream log)
+      Base.Bootstrap base, List<AptSource> sources, HostCommands workspace, OutputStream log)
       throws IOException {
     StringBuilder list = new StringBuilder();
     for (AptSource source : sources) {
-      if (!Addresses.isLocal(network.mirrors().apply(source.url()))) {
+      if (!SourceUrls.isLocal(network.mirrors().apply(source.url()))) {
         network.requireOnline("choosing the packages of an unlocked " + base.suite() + " base");
       }
       list.append(source.line(network.mirrors(), KEYRING)).append('\n');
@@ -133,7 +133,7 @@ public final class Bootstrap {
         .ifPresent(pem -> command.add("-oAcquire::https::CaInfo=" + pem));
     Map<String, String> environment = new HashMap<>(ENVIRONMENT);
     environment.putAll(network.proxyEnvironment());
-    Workspace.Outcome outcome = workspace.run(command, environment);
+    HostCommands.Outcome outcome = workspace.run(command, environment);
     return Files.readAllLines(output(outcome, "cannot list the packages of " + base.suite(), log));
   }
 
@@ -149,7 +149,7 @@ public final class Bootstrap {
   }
 
   private static void requireMmdebstrap() {
-    if (!Workspace.isInstalled("mmdebstrap", SYSTEM_PATH)) {
+    if (!HostCommands.isInstalled("mmdebstrap", SYSTEM_PATH)) {
       throw new VarveException(
           "a bootstrapped base needs mmdebstrap; on Debian or Ubuntu run:"
               + " apt-get install mmdebstrap debian-archive-keyring uidmap");
@@ -163,7 +163,7 @@ public final class Bootstrap {
     return command;
   }
 
-  private static Path output(Workspace.Outcome outcome, String failure, OutputStream log)
+  private static Path output(HostCommands.Outcome outcome, String failure, OutputStream log)
       throws IOException {
     log.write(outcome.errors().getBytes(UTF_8));
     if (!outcome.succeeded()) {

@@ -1,11 +1,8 @@
 package dev.varve.source;
 
 import dev.varve.VarveException;
-import dev.varve.layer.BlobSink;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
-import dev.varve.layer.TarWriter;
 import dev.varve.net.Network;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
@@ -14,6 +11,9 @@ import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.recipe.Source;
 import dev.varve.store.Store;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -83,7 +83,7 @@ final class Commits {
   private void export(String url, String commit, boolean recurse, Name folder, EntrySink sink)
       throws IOException {
     List<GitRepository.Submodule> submodules;
-    try (Workspace workspace = new Workspace(store)) {
+    try (HostCommands workspace = new HostCommands(store)) {
       GitRepository repository = new GitRepository(workspace, network, hostEnvironment);
       repository.fetch(url, commit);
       List<GitTree.Item> items = repository.list(commit);
@@ -91,12 +91,12 @@ final class Commits {
       submodules = recurse ? repository.submodules(items) : List.of();
     }
     for (GitRepository.Submodule submodule : submodules) {
-      String address = Addresses.ofSubmodule(url, submodule.url());
+      String address = SourceUrls.ofSubmodule(url, submodule.url());
       // Git refuses this too: a remote repository could otherwise copy one of the host's.
-      if (Addresses.isLocal(address) && !Addresses.isLocal(url)) {
+      if (SourceUrls.isLocal(address) && !SourceUrls.isLocal(url)) {
         throw new VarveException(
             "%s has a submodule at %s with the local address %s; set submodules: false"
-                .formatted(Addresses.printable(url), submodule.path().text(), submodule.url()));
+                .formatted(SourceUrls.printable(url), submodule.path().text(), submodule.url()));
       }
       export(address, submodule.commit(), true, folder.resolve(submodule.path()), sink);
     }

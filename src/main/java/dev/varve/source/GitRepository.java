@@ -6,10 +6,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -51,11 +51,11 @@ final class GitRepository {
 
   record Submodule(Name path, String url, String commit) {}
 
-  private final Workspace workspace;
+  private final HostCommands workspace;
   private final Network network;
   private final Map<String, String> environment;
 
-  GitRepository(Workspace workspace, Network network, Map<String, String> hostEnvironment)
+  GitRepository(HostCommands workspace, Network network, Map<String, String> hostEnvironment)
       throws IOException {
     this.workspace = workspace;
     this.network = network;
@@ -72,15 +72,15 @@ final class GitRepository {
   }
 
   void fetch(String url, String commit) throws IOException {
-    String shown = Addresses.printable(url);
+    String shown = SourceUrls.printable(url);
     if (!HASH.matcher(commit).matches()) {
       throw new InputException(shown + ": expected a commit's full hash, found '" + commit + "'");
     }
     String address = network.mirrors().apply(Url.of(url).withCredentials());
-    if (!Addresses.isLocal(address)) {
+    if (!SourceUrls.isLocal(address)) {
       network.requireOnline("fetching " + shown);
     }
-    if (!Workspace.isInstalled("git", environment.getOrDefault("PATH", ""))) {
+    if (!HostCommands.isInstalled("git", environment.getOrDefault("PATH", ""))) {
       throw new VarveException("fetching " + shown + " needs git; install the package git");
     }
     String format = commit.length() == SHA1_DIGITS ? "sha1" : "sha256";
@@ -88,7 +88,7 @@ final class GitRepository {
 
     if (!git("fetch", "--quiet", "--no-tags", "--depth=1", "--", address, commit).succeeded()) {
       // Older servers give only what a branch or tag points to, and plain HTTP ones no depth.
-      Workspace.Outcome whole =
+      HostCommands.Outcome whole =
           git("fetch", "--quiet", "--tags", "--", address, "+refs/heads/*:refs/remotes/origin/*");
       if (!whole.succeeded()) {
         throw new VarveException("git cannot fetch " + shown + ":" + whole.cause());
@@ -158,7 +158,7 @@ final class GitRepository {
     return urls;
   }
 
-  private Workspace.Outcome git(String... arguments) throws IOException {
+  private HostCommands.Outcome git(String... arguments) throws IOException {
     return workspace.run(command(arguments), environment);
   }
 
@@ -169,7 +169,7 @@ final class GitRepository {
     return command;
   }
 
-  private static Path output(Workspace.Outcome outcome) {
+  private static Path output(HostCommands.Outcome outcome) {
     if (!outcome.succeeded()) {
       throw new VarveException("git failed with exit code " + outcome.exitCode() + outcome.cause());
     }

@@ -1,7 +1,7 @@
 package dev.varve.source;
 
-import dev.varve.layer.Entry;
 import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -6,10 +6,10 @@ import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
 import dev.varve.recipe.Source;
 import dev.varve.store.FileHashes;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;

@@ -3,13 +3,13 @@ package dev.varve.source;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.VarveException;
-import dev.varve.layer.Bytes;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.oci.VerifyingInputStream;
+import dev.varve.tar.Bytes;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -20,7 +20,7 @@ final class PathBytes {
     if (CharMatcher.ascii().matchesAllOf(text)) {
       return text.getBytes(US_ASCII);
     }
-    byte[] bytes = Addresses.decode(ROOT.resolve(path).toUri().getRawPath());
+    byte[] bytes = SourceUrls.decode(ROOT.resolve(path).toUri().getRawPath());
     // A URI is absolute, and gains a slash if it happens to name a folder.
     boolean gainedSlash = bytes[bytes.length - 1] == '/' && !text.endsWith("/");
     return Arrays.copyOfRange(

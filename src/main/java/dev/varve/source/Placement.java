@@ -1,9 +1,9 @@
 package dev.varve.source;
 
 import dev.varve.VarveException;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;

@@ -55,14 +55,14 @@ public final class SigningKeys {
           ("the key of the repository %s has been issued anew, as when its expiry is extended:"
                   + " the lock has %s, and %s now gives %s; run `varve lock --update`")
               .formatted(
-                  key.name(), key.sha256(), Addresses.printable(key.url()), Digest.of(armoured)));
+                  key.name(), key.sha256(), SourceUrls.printable(key.url()), Digest.of(armoured)));
     }
     store.put(MediaTypes.BYTES, armoured);
   }
 
   private KeyFile download(String repository, String url, List<String> fingerprints)
       throws IOException {
-    KeyFile file = KeyFile.parse(store.read(downloads.fetch(url)), Addresses.printable(url));
+    KeyFile file = KeyFile.parse(store.read(downloads.fetch(url)), SourceUrls.printable(url));
     KeyFile trusted = file.only(fingerprints);
     if (trusted.fingerprints().isEmpty()) {
       throw new VarveException(
@@ -71,7 +71,7 @@ public final class SigningKeys {
               .formatted(
                   repository,
                   String.join(" or ", fingerprints),
-                  Addresses.printable(url),
+                  SourceUrls.printable(url),
                   String.join(", ", file.fingerprints())));
     }
     return trusted;

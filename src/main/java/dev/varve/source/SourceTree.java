@@ -1,6 +1,6 @@
 package dev.varve.source;
 
-import dev.varve.layer.Entries;
+import dev.varve.tar.Entries;
 import java.util.SortedMap;
 
 /**

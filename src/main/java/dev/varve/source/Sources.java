@@ -2,11 +2,6 @@ package dev.varve.source;
 
 import com.google.common.collect.ImmutableSortedMap;
 import dev.varve.InputException;
-import dev.varve.layer.Entries;
-import dev.varve.layer.Entry;
-import dev.varve.layer.EntrySink;
-import dev.varve.layer.Name;
-import dev.varve.layer.TarReader;
 import dev.varve.net.Network;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -15,6 +10,11 @@ import dev.varve.recipe.Source;
 import dev.varve.store.Downloads;
 import dev.varve.store.FileHashes;
 import dev.varve.store.Store;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -94,10 +94,10 @@ public final class Sources {
     if (source instanceof Source.Local) {
       what = "local files";
     } else if (source instanceof Source.Url url) {
-      what = Addresses.printable(url.url()) + " " + url.sha256();
+      what = SourceUrls.printable(url.url()) + " " + url.sha256();
     } else if (source instanceof Source.Git git) {
       what =
-          (Addresses.isLocal(git.url()) ? "a local repository" : Addresses.printable(git.url()))
+          (SourceUrls.isLocal(git.url()) ? "a local repository" : SourceUrls.printable(git.url()))
               + " at "
               + git.commit();
     } else {
@@ -108,19 +108,19 @@ public final class Sources {
   }
 
   private SourceTree unpacked(Source.Url url, Name into) {
-    Archive archive = new Archive(Addresses.printable(url.url()), url.strip());
+    Archive archive = new Archive(SourceUrls.printable(url.url()), url.strip());
     String strip = url.strip().isPresent() ? ", strip " + url.strip().getAsInt() : "";
     return new Pinned(
-        into.resolve(Addresses.fileName(url.url())),
+        into.resolve(SourceUrls.fileName(url.url())),
         "unpacked " + url.sha256() + strip,
         sink -> archive.unpack(downloads.file(url.url(), url.sha256()), store, into, sink));
   }
 
   private SourceTree kept(Source.Url url, Name into) {
-    Name name = Addresses.fileName(url.url());
+    Name name = SourceUrls.fileName(url.url());
     if (name.isRoot()) {
       throw new InputException(
-          Addresses.printable(url.url()) + " does not end in a file name to keep it under");
+          SourceUrls.printable(url.url()) + " does not end in a file name to keep it under");
     }
     return new Pinned(
         into.resolve(name),
@@ -138,7 +138,7 @@ public final class Sources {
     return new Pinned(
         // A checkout's folder has another name on each machine.
         into.resolve(
-            Addresses.isLocal(git.url()) ? Name.of("repository") : Addresses.fileName(git.url())),
+            SourceUrls.isLocal(git.url()) ? Name.of("repository") : SourceUrls.fileName(git.url())),
         "commit " + git.commit() + (git.submodules() ? " with submodules" : ""),
         sink -> {
           try (InputStream tar = Files.newInputStream(commits.file(git))) {

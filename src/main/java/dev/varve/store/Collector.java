@@ -55,7 +55,7 @@ public final class Collector {
     folder.checkedId();
     Lease gate = folder.gate();
     try (gate) {
-      if (!Session.folders(folder, /* alive= */ true).isEmpty()) {
+      if (!StoreSession.folders(folder, /* alive= */ true).isEmpty()) {
         throw new VarveException(
             "the store " + root + " is in use by another Varve; run gc again when that has ended");
       }

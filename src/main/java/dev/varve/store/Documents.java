@@ -22,8 +22,8 @@ final class Documents {
 
   private Documents() {}
 
-  static void write(Session session, Path file, byte[] body) throws IOException {
-    try (Draft draft = session.draft()) {
+  static void write(StoreSession session, Path file, byte[] body) throws IOException {
+    try (PendingFile draft = session.draft()) {
       draft.write(header(body));
       draft.write(body);
       draft.publish(file);

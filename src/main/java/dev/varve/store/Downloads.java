@@ -2,10 +2,10 @@ package dev.varve.store;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
-import dev.varve.layer.BlobSink;
 import dev.varve.net.Downloader;
 import dev.varve.net.Url;
 import dev.varve.net.UrlCredentials;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;

@@ -2,7 +2,7 @@ package dev.varve.store;
 
 import dev.varve.InputException;
 import dev.varve.Lease;
-import dev.varve.layer.BlobSink;
+import dev.varve.oci.BlobSink;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -34,14 +34,14 @@ public final class Store implements BlobSource, BlobSink, Closeable {
 
   private final StoreFolder folder;
   private final String id;
-  private final Session session;
-  private final Blobs blobs;
+  private final StoreSession session;
+  private final BlobFiles blobs;
 
-  private Store(StoreFolder folder, String id, Session session) {
+  private Store(StoreFolder folder, String id, StoreSession session) {
     this.folder = folder;
     this.id = id;
     this.session = session;
-    this.blobs = new Blobs(folder, session);
+    this.blobs = new BlobFiles(folder, session);
   }
 
   /**
@@ -64,10 +64,10 @@ public final class Store implements BlobSource, BlobSink, Closeable {
       Lease gate = folder.gate();
       try (gate) {
         String id = folder.prepare();
-        for (Path dead : Session.folders(folder, /* alive= */ false)) {
+        for (Path dead : StoreSession.folders(folder, /* alive= */ false)) {
           Folders.remove(dead);
         }
-        return new Store(folder, id, Session.begin(folder));
+        return new Store(folder, id, StoreSession.begin(folder));
       }
     } catch (IOException e) {
       throw folder.explain(e);
@@ -95,7 +95,7 @@ public final class Store implements BlobSource, BlobSink, Closeable {
 
   /** Whether some process still has the store open under that name. */
   public boolean isAlive(String session) {
-    return Session.isAlive(folder, session);
+    return StoreSession.isAlive(folder, session);
   }
 
   public long freeSpace() {

@@ -61,7 +61,7 @@ record StoreFolder(Path root) {
   String prepare() throws IOException {
     if (!isMarked()) {
       Files.deleteIfExists(root.resolve(NEW_MARKER));
-      try (Draft draft = new Draft(this, root.resolve(NEW_MARKER))) {
+      try (PendingFile draft = new PendingFile(this, root.resolve(NEW_MARKER))) {
         draft.write(Json.bytes(new Marker(FORMAT, randomName())));
         draft.publish(root.resolve(MARKER));
       }

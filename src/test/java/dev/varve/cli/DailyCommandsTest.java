@@ -3,7 +3,7 @@ package dev.varve.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.FaultyServer;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -11,11 +11,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DailyCommandsTest {
-  private Sandbox box;
+  private Workdir box;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    box = Sandbox.withoutEngine(folder);
+    box = Workdir.withoutEngine(folder);
   }
 
   @Test
@@ -48,7 +48,7 @@ class DailyCommandsTest {
     box.environment().put("PATH", box.path("empty").toString());
     box.write("docker/config.json", "{\"credsStore\": \"desktop\"}");
 
-    Sandbox.Outcome outcome = box.varve("doctor");
+    Workdir.Outcome outcome = box.varve("doctor");
 
     outcome.failedWith(1);
     assertThat(outcome.out())

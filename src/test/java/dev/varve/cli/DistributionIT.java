@@ -2,8 +2,8 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.TestRegistry;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,12 +17,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The tar.gz and the action's script, which exist once Maven has packaged the project. */
 class DistributionIT {
-  private Sandbox box;
+  private Workdir box;
   private Path varve;
 
   @BeforeEach
   void unpack(@TempDir Path folder) throws IOException {
-    box = Sandbox.withoutEngine(folder);
+    box = Workdir.withoutEngine(folder);
     Files.createDirectories(box.path("un packed"));
     box.run(
             "tar",
@@ -110,7 +110,7 @@ class DistributionIT {
 
   @Test
   void theActionSummarisesTheFindingsOfAStrictBuildAndFails() throws IOException {
-    Sandbox job = Sandbox.in(box.path("strict"));
+    Workdir job = Workdir.in(box.path("strict"));
     job.image("strict: true\nlayers: [{name: a, run: ln -s /gone /my_link}]");
     job.environment()
         .putAll(

@@ -3,8 +3,8 @@ package dev.varve.cli;
 import static dev.varve.testing.TestImage.file;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.TestImage;
+import dev.varve.testing.Workdir;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,11 +20,11 @@ import org.junit.jupiter.api.io.TempDir;
 class FullDiskIT {
   private static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1");
 
-  private Sandbox sandbox;
+  private Workdir sandbox;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.in(folder);
+    sandbox = Workdir.in(folder);
     new TestImage()
         .layer(file("etc/os-release", "ID=debian\nVERSION_ID=12\n"), file("big", noise()))
         .write(sandbox.path("base"));

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.varve.oci.Json;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.FaultyServer.Response;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ class HungEngineTest {
             removals.release();
             return Response.LATE;
           });
-      Sandbox sandbox = Sandbox.withoutEngine(folder);
+      Workdir sandbox = Workdir.withoutEngine(folder);
       sandbox.environment().put("DOCKER_HOST", "tcp://" + engine.address());
       Process varve = sandbox.process(List.of("-XX:TieredStopAtLevel=1"), "gc").start();
       try {

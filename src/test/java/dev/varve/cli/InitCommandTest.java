@@ -2,7 +2,7 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -11,19 +11,19 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class InitCommandTest {
-  private Sandbox box;
+  private Workdir box;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    box = Sandbox.withoutEngine(folder);
+    box = Workdir.withoutEngine(folder);
   }
 
-  private Sandbox.Outcome init(Object... options) {
+  private Workdir.Outcome init(Object... options) {
     return box.varve(
         Stream.concat(Stream.of("init", box.path("app")), Stream.of(options)).toArray());
   }
 
-  private Sandbox.Outcome plan() {
+  private Workdir.Outcome plan() {
     return box.varve("plan", box.path("app/image.yaml"), "--json");
   }
 

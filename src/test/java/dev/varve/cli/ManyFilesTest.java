@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.inspect.ImageDiff;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
 import dev.varve.oci.Image;
 import dev.varve.oci.Json;
-import dev.varve.testing.Sandbox;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import dev.varve.testing.TestImage;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,11 +24,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Images with as many files as the heap can index, and more. Files and heap are scaled down. */
 class ManyFilesTest {
-  private Sandbox sandbox;
+  private Workdir sandbox;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.withoutEngine(folder);
+    sandbox = Workdir.withoutEngine(folder);
   }
 
   @ParameterizedTest
@@ -45,7 +45,7 @@ class ManyFilesTest {
   void aDiffAtTheLimitReportsEveryFile() throws IOException {
     write("a", 40_000, 0644);
     write("b", 40_000, 0600);
-    Sandbox.Outcome diff = run("-Xmx50m", "diff", "a", "b", "--json");
+    Workdir.Outcome diff = run("-Xmx50m", "diff", "a", "b", "--json");
     assertThat(diff.failedWith(1)).isEmpty();
     assertThat(
             Json.read(diff.out().getBytes(UTF_8), JsonNode.class, "the diff").path("files").size())
@@ -72,7 +72,7 @@ class ManyFilesTest {
     return image.build();
   }
 
-  private Sandbox.Outcome run(String heap, Object... arguments) throws IOException {
+  private Workdir.Outcome run(String heap, Object... arguments) throws IOException {
     return sandbox.run(
         sandbox.process(List.of(heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"), arguments));
   }

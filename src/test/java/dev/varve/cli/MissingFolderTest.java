@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import dev.varve.testing.FaultyRegistry;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -15,11 +15,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Names that could be layouts or references. An empty registry stands in for Docker Hub. */
 class MissingFolderTest {
-  private Sandbox sandbox;
+  private Workdir sandbox;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.withoutEngine(folder);
+    sandbox = Workdir.withoutEngine(folder);
   }
 
   @ParameterizedTest
@@ -57,7 +57,7 @@ class MissingFolderTest {
         .doesNotContain("folder");
   }
 
-  private Sandbox.Outcome run(String line) throws IOException {
+  private Workdir.Outcome run(String line) throws IOException {
     try (FaultyRegistry hub = new FaultyRegistry()) {
       String mirror = " --mirror https://docker.io/v2=" + hub.server().url("/v2");
       return sandbox.varve(Splitter.on(' ').splitToList(line + mirror).toArray());

@@ -3,9 +3,9 @@ package dev.varve.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.recipe.Library;
-import dev.varve.recipe.Parameter;
-import dev.varve.recipe.Schema;
+import dev.varve.recipe.schema.Schema;
+import dev.varve.recipe.yaml.Library;
+import dev.varve.recipe.yaml.Parameter;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.oci.Json;
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.TestImage;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,11 +20,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One {@code --output} folder, and several builds. */
 class SharedOutputTest {
-  private Sandbox sandbox;
+  private Workdir sandbox;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.withoutEngine(folder);
+    sandbox = Workdir.withoutEngine(folder);
   }
 
   @Test

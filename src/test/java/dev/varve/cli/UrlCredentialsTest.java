@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.Varve;
+import dev.varve.lock.LockFile;
 import dev.varve.net.PrivateServer;
 import dev.varve.oci.Digest;
-import dev.varve.recipe.LockFile;
 import dev.varve.store.Store;
 import dev.varve.testing.FaultyServer;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,11 +50,11 @@ class UrlCredentialsTest {
       """
           .formatted("a".repeat(64), "b".repeat(40));
 
-  private Sandbox box;
+  private Workdir box;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    box = Sandbox.withoutEngine(folder);
+    box = Workdir.withoutEngine(folder);
     box.write("root/etc/os-release", "ID=debian\nVERSION_ID=13\nVERSION_CODENAME=trixie\n");
     box.run("tar", "-cf", "base.tar", "--mtime=@0", "-C", "root", ".").succeeded();
     box.varve("lock", image("layers: []")).succeeded();
@@ -64,7 +64,7 @@ class UrlCredentialsTest {
     return box.write("image.yaml", "base: {rootfs: base.tar}\n" + yaml);
   }
 
-  private Sandbox.Outcome plan(String yaml, String server) throws IOException {
+  private Workdir.Outcome plan(String yaml, String server) throws IOException {
     return box.varve("plan", image(yaml), "--json", "--set", "server=" + server);
   }
 
@@ -79,7 +79,7 @@ class UrlCredentialsTest {
         "me:'s3cret\""
       })
   void aPlanAndItsKeysAreThoseOfTheUrlWithoutCredentials(String credentials) throws IOException {
-    Sandbox.Outcome plan = plan(EVERYWHERE, "https://" + credentials + "@a.test");
+    Workdir.Outcome plan = plan(EVERYWHERE, "https://" + credentials + "@a.test");
 
     assertThat(plan.layer("app").path("key").asText()).isNotEmpty();
     assertThat(plan.layer("app")).isEqualTo(plan(EVERYWHERE, "https://a.test").layer("app"));

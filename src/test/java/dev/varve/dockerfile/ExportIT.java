@@ -2,10 +2,10 @@ package dev.varve.dockerfile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestPackage;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.UUID;
@@ -71,7 +71,7 @@ class ExportIT {
 
   @Test
   void dockerBuildsWhatVarveBuilds() throws IOException {
-    Sandbox box = Sandbox.in(folder);
+    Workdir box = Workdir.in(folder);
     String ours = "varve-test:" + UUID.randomUUID();
     String theirs = "varve-test:" + UUID.randomUUID();
     try (SignedRepository vendor = new SignedRepository()) {
@@ -105,7 +105,7 @@ class ExportIT {
 
   @Test
   void aBaseWithoutANameTravelsInTheContext() throws IOException {
-    Sandbox box = Sandbox.in(folder);
+    Workdir box = Workdir.in(folder);
     box.image(
         "env: {FROM_BASE: kept}\nentrypoint: [echo]\nlayers: [{name: tidy, run: rm /etc/issue}]");
     box.build().succeeded();
@@ -129,13 +129,13 @@ class ExportIT {
     }
   }
 
-  private static void dockerBuild(Sandbox box, String name) throws IOException {
-    Sandbox.Outcome build =
+  private static void dockerBuild(Workdir box, String name) throws IOException {
+    Workdir.Outcome build =
         box.run("docker", "build", "--network=host", "--force-rm", "--tag", name, "context");
     assertThat(build.exit()).as("%s%s", build.out(), build.err()).isZero();
   }
 
-  private static String survey(Sandbox box, String image) throws IOException {
+  private static String survey(Workdir box, String image) throws IOException {
     return docker(box, "run", "--rm", "--network=none", "--entrypoint=bash", image, "-c", SURVEY)
         + docker(
             box,
@@ -144,7 +144,7 @@ class ExportIT {
             image);
   }
 
-  private static String docker(Sandbox box, String... arguments) throws IOException {
+  private static String docker(Workdir box, String... arguments) throws IOException {
     return box.run(Stream.concat(Stream.of("docker"), Stream.of(arguments)).toArray())
         .succeeded()
         .out();

@@ -2,7 +2,7 @@ package dev.varve.dockerfile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
@@ -10,16 +10,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ExportTest {
-  private Sandbox box;
+  private Workdir box;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    box = Sandbox.withoutEngine(folder);
+    box = Workdir.withoutEngine(folder);
     box.write("root/etc/os-release", "ID=debian\nVERSION_ID=13\nVERSION_CODENAME=trixie\n");
     box.run("tar", "-cf", "base.tar", "-C", "root", ".").succeeded();
   }
 
-  private Sandbox.Outcome export(String yaml) throws IOException {
+  private Workdir.Outcome export(String yaml) throws IOException {
     return box.varve(
         "export-dockerfile",
         box.write("image.yaml", "base: {rootfs: base.tar}\n" + yaml),

@@ -3,8 +3,8 @@ package dev.varve.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.varve.engine.Engines;
-import dev.varve.engine.Owner;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.docker.Owner;
 import dev.varve.testing.TestEngine;
 import java.io.IOException;
 import java.nio.file.Files;

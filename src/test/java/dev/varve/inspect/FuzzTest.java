@@ -11,11 +11,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.VarveException;
-import dev.varve.layer.Bytes;
-import dev.varve.layer.DamagedArchiveException;
-import dev.varve.layer.Entry;
-import dev.varve.layer.Name;
-import dev.varve.layer.TarReader;
+import dev.varve.compress.DamagedArchiveException;
+import dev.varve.tar.Bytes;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
 import dev.varve.testing.Fixtures;
 import java.io.ByteArrayInputStream;
 import java.io.File;

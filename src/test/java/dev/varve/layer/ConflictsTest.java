@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.testing.Members;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;

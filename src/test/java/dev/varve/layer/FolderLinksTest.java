@@ -2,6 +2,8 @@ package dev.varve.layer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -4,9 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.compress.Codec;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
+import dev.varve.tar.Bytes;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
+import dev.varve.testing.Members;
+import dev.varve.testing.MemoryBlobs;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +31,7 @@ class LayerWriterTest {
 
   private final MemoryBlobs blobs = new MemoryBlobs();
 
-  private List<String> lines(Packed packed, int part) throws IOException {
+  private List<String> lines(PackedLayer packed, int part) throws IOException {
     return Members.lines(blobs.entries(packed.parts().get(part)));
   }
 
@@ -37,7 +44,7 @@ class LayerWriterTest {
                 Entry.file(Name.of("z"), 04755, 0)
                     .withOwner(4000000000L, 5)
                     .withXattrs(Map.of("user.x", Bytes.of(new byte[] {-1}))));
-    Packed packed = blobs.pack(members);
+    PackedLayer packed = blobs.pack(members);
     assertThat(packed.content()).isEqualTo(packed.parts().get(0).diffId());
     assertThat(
             List.of(
@@ -72,7 +79,7 @@ class LayerWriterTest {
                     value,
                     "trusted.overlay.origin",
                     value));
-    Packed packed =
+    PackedLayer packed =
         blobs.pack(
             new Members().with(labelled).with(Entry.hardlink(Name.of("pong"), plain.name())));
     assertThat(Members.entries(blobs.entries(packed.parts().get(0))))
@@ -92,7 +99,7 @@ class LayerWriterTest {
 
   @Test
   void makesNoPartOfNothing() throws IOException {
-    Packed packed = blobs.pack(Members.of());
+    PackedLayer packed = blobs.pack(Members.of());
     assertThat(packed.parts()).isEmpty();
     assertThat(packed.content()).isEqualTo(Digest.of(Members.of().tar()));
   }
@@ -131,7 +138,7 @@ class LayerWriterTest {
             .with(tmp)
             .file(Name.of("tmp/b"), new byte[90_000])
             .with(Entry.hardlink(Name.of("tmp/c"), Name.of("a")));
-    Packed packed = blobs.pack(members, new Packing(Codec.GZIP, 100_000), Slicing.NONE);
+    PackedLayer packed = blobs.pack(members, new Packing(Codec.GZIP, 100_000), Slicing.NONE);
     assertThat(packed.parts()).hasSize(2).allMatch(part -> part.tarSize() <= 100_000);
     assertThat(lines(packed, 0)).endsWith("tmp/", "tmp/c=>a");
     assertThat(Members.entries(blobs.entries(packed.parts().get(1)))).hasSize(2).startsWith(tmp);
@@ -155,7 +162,7 @@ class LayerWriterTest {
                 new Slicing.Item(Name.of("k/gfx3"), "7", false),
                 new Slicing.Item(Name.of("k/gfx4"), "7", false)),
             BY_NAME);
-    Packed packed = blobs.pack(members, WHOLE, slicing);
+    PackedLayer packed = blobs.pack(members, WHOLE, slicing);
     assertThat(packed.parts()).map(Part::slice).containsExactly("", "gfx1", "gfx2");
     assertThat(lines(packed, 0)).containsExactly("k/", "-k/gfx1", "k/gfx3=same", "k/gfx4=>k/gfx3");
     assertThat(lines(packed, 1)).containsExactly("k/", "k/gfx1=new");
@@ -166,7 +173,7 @@ class LayerWriterTest {
 
   @Test
   void repackingPromotesLinksWhoseFileIsDropped() throws IOException {
-    Packed all =
+    PackedLayer all =
         blobs.pack(
             Members.of(
                 "dev/",
@@ -177,7 +184,7 @@ class LayerWriterTest {
                 "lib/b=>dev/a",
                 "lib/c=>dev/a",
                 "-z"));
-    Packed kept =
+    PackedLayer kept =
         Parts.repack(
             all.parts(),
             all.listing(),

@@ -3,8 +3,13 @@ package dev.varve.layer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.compress.Codec;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.testing.Members;
+import dev.varve.testing.MemoryBlobs;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -41,12 +46,12 @@ class PackagingPropertyTest {
     Slicing slicing = slicing(upper, tree(lower, List.of()).keySet());
     Packing packing = new Packing(Codec.values()[seed % 2], 2000 + random.nextInt(40_000));
 
-    Packed whole =
+    PackedLayer whole =
         blobs.pack(
             upper,
             new Packing(Codec.GZIP, Long.MAX_VALUE),
             new Slicing(Map.of(), slicing.replaced()));
-    Packed split = blobs.pack(upper, packing, slicing);
+    PackedLayer split = blobs.pack(upper, packing, slicing);
 
     assertThat(split.content()).isEqualTo(whole.content()).isEqualTo(Digest.of(upper.tar()));
     assertThat(Listing.of(sink -> Parts.read(split.parts(), blobs, sink)).items())
@@ -68,7 +73,7 @@ class PackagingPropertyTest {
     }
   }
 
-  private Packed repack(Packed packed, Packing packing) throws IOException {
+  private PackedLayer repack(PackedLayer packed, Packing packing) throws IOException {
     Listing listing = Listing.load(packed.listing().save(blobs), blobs);
     return Parts.repack(packed.parts(), listing, blobs, name -> true, RULE, packing, blobs);
   }

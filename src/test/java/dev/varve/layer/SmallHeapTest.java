@@ -3,7 +3,16 @@ package dev.varve.layer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.BulkInputStream;
+import dev.varve.compress.Codec;
 import dev.varve.oci.Descriptor;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarCursor;
+import dev.varve.tar.TarWriter;
+import dev.varve.testing.Bash;
+import dev.varve.testing.Members;
+import dev.varve.testing.MemoryBlobs;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package dev.varve.library;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.oci.Digest;
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
+import dev.varve.testing.Workdir;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -105,7 +105,7 @@ final class Internet implements Closeable {
 
   /** Serves a repository of one commit, and returns the commit's hash. */
   String git(String url, Map<String, String> files, Submodule... submodules) throws IOException {
-    Sandbox clone = Sandbox.withoutEngine(Files.createTempDirectory(scratch, "git"));
+    Workdir clone = Workdir.withoutEngine(Files.createTempDirectory(scratch, "git"));
     clone.environment().put("GIT_CONFIG_GLOBAL", "/dev/null");
     for (Map.Entry<String, String> file : files.entrySet()) {
       clone
@@ -184,7 +184,7 @@ final class Internet implements Closeable {
     return page + name;
   }
 
-  private static String git(Sandbox clone, String... arguments) throws IOException {
+  private static String git(Workdir clone, String... arguments) throws IOException {
     Object[] line = Stream.concat(Stream.of("git", "-C", "tree"), Stream.of(arguments)).toArray();
     return clone.run(line).succeeded().out().strip();
   }

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.layer.Archives;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Manifest;
-import dev.varve.testing.Sandbox;
-import dev.varve.testing.Sandbox.Outcome;
+import dev.varve.tar.Archives;
 import dev.varve.testing.TestRegistry;
+import dev.varve.testing.Workdir;
+import dev.varve.testing.Workdir.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -34,10 +34,10 @@ class RealRocmIT {
   // Static, so that the tests share the compiler's layer.
   @TempDir private static Path store;
 
-  private final Sandbox sandbox;
+  private final Workdir sandbox;
 
   RealRocmIT(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.in(folder);
+    sandbox = Workdir.in(folder);
     sandbox
         .environment()
         .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));

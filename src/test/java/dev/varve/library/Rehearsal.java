@@ -2,7 +2,7 @@ package dev.varve.library;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ final class Rehearsal implements AutoCloseable {
 
   /** A build of a file in {@code images/}. It is copied, so that nothing is written beside it. */
   Trial shipped(String image, StandInBase base) throws IOException {
-    Sandbox sandbox = sandbox();
+    Workdir sandbox = sandbox();
     Files.copy(Path.of("images", image + ".yaml"), sandbox.path("image.yaml"));
     Files.copy(Path.of("images", "manylinux-rocm.yaml"), sandbox.path("manylinux-rocm.yaml"));
     return new Trial(sandbox, internet.mirrors()).with("--base=" + base(base));
@@ -52,7 +52,7 @@ final class Rehearsal implements AutoCloseable {
 
   /** A build of an image file with this text, after its base. */
   Trial written(StandInBase base, String yaml) throws IOException {
-    Sandbox sandbox = sandbox();
+    Workdir sandbox = sandbox();
     sandbox.write("image.yaml", "base: " + base(base) + "\n" + yaml);
     return new Trial(sandbox, internet.mirrors());
   }
@@ -75,8 +75,8 @@ final class Rehearsal implements AutoCloseable {
     return bases.get(base);
   }
 
-  private Sandbox sandbox() throws IOException {
-    Sandbox sandbox = Sandbox.in(Files.createTempDirectory(folder, "sandbox"));
+  private Workdir sandbox() throws IOException {
+    Workdir sandbox = Workdir.in(Files.createTempDirectory(folder, "sandbox"));
     sandbox.environment().put("VARVE_STORE", folder.resolve("store").toString());
     return sandbox;
   }

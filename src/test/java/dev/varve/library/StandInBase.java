@@ -2,8 +2,8 @@ package dev.varve.library;
 
 import com.google.common.collect.ImmutableList;
 import dev.varve.testing.EnterpriseBase;
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.SignedRepository;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -27,7 +27,7 @@ enum StandInBase {
   }
 
   /** Builds it in a sandbox, and returns it as a value for {@code --base}. */
-  String build(Sandbox sandbox, SignedRepository distribution) throws IOException {
+  String build(Workdir sandbox, SignedRepository distribution) throws IOException {
     for (String name : List.of("system.yaml", file)) {
       sandbox.write(name, Files.readString(Projects.RESOURCES.resolve(name)));
     }
@@ -46,7 +46,7 @@ enum StandInBase {
 
   /** What all of them start from. Its store is in {@code target}, so it outlives a run. */
   private static String withTools() throws IOException {
-    Sandbox sandbox = Sandbox.in(Sandbox.ownFolder("rehearsal-base"));
+    Workdir sandbox = Workdir.in(Workdir.ownFolder("rehearsal-base"));
     String layers = Files.readString(Projects.RESOURCES.resolve("tools.yaml"));
     sandbox.write("image.yaml", "base: {rootfs: " + EnterpriseBase.rootfs() + "}\n" + layers);
     sandbox.build().succeeded();

@@ -1,12 +1,12 @@
 package dev.varve.library;
 
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** An image file in a sandbox, and the options to build it with. */
-record Trial(Sandbox sandbox, List<String> options) {
+record Trial(Workdir sandbox, List<String> options) {
   Trial with(String... more) {
     return new Trial(sandbox, Stream.concat(options.stream(), Stream.of(more)).toList());
   }
@@ -16,7 +16,7 @@ record Trial(Sandbox sandbox, List<String> options) {
         Stream.of(assignments).map(assignment -> "--set=" + assignment).toArray(String[]::new));
   }
 
-  Sandbox.Outcome build() {
+  Workdir.Outcome build() {
     return sandbox.build(options.toArray());
   }
 

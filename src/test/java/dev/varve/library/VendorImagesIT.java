@@ -8,7 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.layer.Entry;
+import dev.varve.tar.Entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

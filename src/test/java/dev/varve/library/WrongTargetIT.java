@@ -3,7 +3,7 @@ package dev.varve.library;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.Fixtures;
-import dev.varve.testing.Sandbox;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,10 +14,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A project that ignores the target list. What hipcc once made stands in for the compiler. */
 class WrongTargetIT {
-  private final Sandbox sandbox;
+  private final Workdir sandbox;
 
   WrongTargetIT(@TempDir Path folder) throws IOException {
-    sandbox = Sandbox.in(folder);
+    sandbox = Workdir.in(folder);
     Files.write(sandbox.path("libgfx906.so"), Fixtures.read("rocm/libgfx906.so"));
   }
 

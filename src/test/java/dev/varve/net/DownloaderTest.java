@@ -26,8 +26,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DownloaderTest {
-  private static final Patience BRIEF =
-      new Patience(3, Duration.ofMillis(1), Duration.ofSeconds(2));
+  private static final RetryPolicy BRIEF =
+      new RetryPolicy(3, Duration.ofMillis(1), Duration.ofSeconds(2));
 
   private final byte[] file = new byte[1_000_000];
   private FaultyServer server;

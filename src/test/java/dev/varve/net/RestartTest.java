@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.testing.FaultyRegistry;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.FaultyServer.Response;
-import dev.varve.testing.Sandbox;
 import dev.varve.testing.TestImage;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -20,13 +20,14 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Servers that take no connection for a while. */
 class RestartTest {
-  private final Patience patience = new Patience(8, Duration.ofMillis(20), Duration.ofSeconds(20));
+  private final RetryPolicy patience =
+      new RetryPolicy(8, Duration.ofMillis(20), Duration.ofSeconds(20));
   private final Downloader downloader =
       new Downloader(new Network(Mirrors.NONE, Map.of(), List.of(), false, false, patience));
 
   @Test
   void aPushOutlastsARestartOfThreeSeconds(@TempDir Path folder) throws IOException {
-    Sandbox sandbox = Sandbox.withoutEngine(folder);
+    Workdir sandbox = Workdir.withoutEngine(folder);
     Path layout = new TestImage().layer(file("a", 1000)).write(sandbox.path("out"));
     try (FaultyRegistry registry = new FaultyRegistry()) {
       registry.server().on("PATCH", 1, registry.server().restart(Duration.ofSeconds(3)));

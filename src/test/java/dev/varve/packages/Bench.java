@@ -3,20 +3,20 @@ package dev.varve.packages;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
-import dev.varve.engine.Command;
-import dev.varve.engine.Container;
-import dev.varve.engine.ContainerSpec;
-import dev.varve.engine.Engine;
-import dev.varve.engine.Engines;
-import dev.varve.layer.Name;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.docker.Container;
+import dev.varve.sandbox.docker.Engine;
+import dev.varve.sandbox.docker.Engines;
 import dev.varve.source.SigningKeys;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
+import dev.varve.tar.Name;
 import dev.varve.testing.TestEngine;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -68,14 +68,14 @@ final class Bench implements Closeable {
   }
 
   Shell online(String image) throws IOException {
-    Container container = engine().start(ContainerSpec.of(image).withNetwork());
+    Container container = engine().start(SandboxSpec.of(image).withNetwork());
     Map<String, String> env = new HashMap<>(ENV);
     env.putAll(NetworkAccess.grant(tools().network(), container));
     return new Shell(container, env, log);
   }
 
   Shell offline(String image) throws IOException {
-    return new Shell(engine().start(ContainerSpec.of(image)), ENV, log);
+    return new Shell(engine().start(SandboxSpec.of(image)), ENV, log);
   }
 
   String log() {

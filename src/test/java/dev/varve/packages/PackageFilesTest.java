@@ -2,7 +2,7 @@ package dev.varve.packages;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.layer.Name;
+import dev.varve.tar.Name;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -15,7 +15,7 @@ class EnvironmentTest {
   @Test
   void searchPathsGrowAtTheFrontWithNoEmptyOrRepeatedElement() throws IOException {
     Recipe recipe =
-        Recipes.of(
+        Graphs.of(
             folder,
             """
         paths: {PATH: [/app]}
@@ -33,7 +33,7 @@ class EnvironmentTest {
   @Test
   void targetsReachHipStepsAndTheImageAlone() throws IOException {
     Recipe recipe =
-        Recipes.of(
+        Graphs.of(
             folder,
             """
         targets: gfx1100, gfx90a

@@ -15,7 +15,7 @@ class GraphTest {
   @TempDir Path folder;
 
   private List<Layer> layers(String yaml) throws IOException {
-    return Recipes.of(folder, "layers:\n" + yaml).layers();
+    return Graphs.of(folder, "layers:\n" + yaml).layers();
   }
 
   private static List<String> names(List<Node> nodes) {

@@ -19,7 +19,7 @@ class KeyTest {
   @TempDir Path folder;
 
   private Key key(String yaml, Key.Need... needs) throws IOException {
-    Recipe recipe = Recipes.of(folder, yaml);
+    Recipe recipe = Graphs.of(folder, yaml);
     Graph graph = Graph.of(recipe.layers());
     Node node = graph.node("a");
     return new Key(

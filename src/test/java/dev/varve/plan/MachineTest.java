@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class MachineTest {
   private static final long GB = 1_000_000_000L;
-  private static final Layer.Appetite MIOPEN = new Layer.Appetite(4 * GB, 32 * GB, true, 0);
+  private static final Layer.Resources MIOPEN = new Layer.Resources(4 * GB, 32 * GB, true, 0);
 
   @Test
   void jobsFollowCoresOrMemoryWhicheverRunsOutFirst() {
@@ -28,11 +28,12 @@ class MachineTest {
   @Test
   void stepsThatStartTogetherSplitTheMachine() {
     Machine machine = new Machine(16, 8, 12 * GB);
-    Machine.Jobs first = machine.share(Layer.Appetite.DEFAULT, 2, 2, 0).orElseThrow();
-    Machine.Jobs second = machine.share(Layer.Appetite.DEFAULT, 2, 1, first.memory()).orElseThrow();
+    Machine.Jobs first = machine.share(Layer.Resources.DEFAULT, 2, 2, 0).orElseThrow();
+    Machine.Jobs second =
+        machine.share(Layer.Resources.DEFAULT, 2, 1, first.memory()).orElseThrow();
 
     assertThat(List.of(first.compile(), second.compile())).containsExactly(6, 6);
-    assertThat(machine.share(Layer.Appetite.DEFAULT, 3, 1, first.memory() + second.memory()))
+    assertThat(machine.share(Layer.Resources.DEFAULT, 3, 1, first.memory() + second.memory()))
         .isEmpty();
   }
 }

@@ -67,7 +67,9 @@ class LoginTest extends RegistryFixture {
         folder.resolve("config.json"),
         Files.createDirectory(folder.resolve(".docker")).resolve("config.json"));
 
-    assertThat(new Credentials(Map.of("HOME", folder.toString()), warnings::add).find("docker.io"))
+    assertThat(
+            new DockerCredentials(Map.of("HOME", folder.toString()), warnings::add)
+                .find("docker.io"))
         .contains(Credential.from("me", "secret"));
   }
 
@@ -110,7 +112,7 @@ class LoginTest extends RegistryFixture {
 
   static final class PrintSecret {
     public static void main(String[] arguments) {
-      Credentials credentials = new Credentials(System.getenv(), System.out::println);
+      DockerCredentials credentials = new DockerCredentials(System.getenv(), System.out::println);
       System.out.print(credentials.find("a.test").orElseThrow().getPassword());
     }
   }

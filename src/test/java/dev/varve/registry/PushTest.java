@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.InputException;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
-import dev.varve.net.Patience;
+import dev.varve.net.RetryPolicy;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -112,7 +112,7 @@ class PushTest extends RegistryFixture {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aBodyWhoseReplyIsLostOrLateGoesToANewUpload(boolean lost) throws IOException {
-    Patience hasty = new Patience(8, Duration.ofMillis(1), Duration.ofMillis(600));
+    RetryPolicy hasty = new RetryPolicy(8, Duration.ofMillis(1), Duration.ofMillis(600));
     Registries registries =
         registries(new Network(Mirrors.NONE, Map.of(), List.of(), false, false, hasty));
     server.on(

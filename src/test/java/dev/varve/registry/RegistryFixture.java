@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
-import dev.varve.net.Patience;
+import dev.varve.net.RetryPolicy;
 import dev.varve.oci.Json;
 import dev.varve.testing.FaultyRegistry;
 import dev.varve.testing.FaultyServer;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A registry that can misbehave, a sample image, and clients with an empty Docker folder. */
 abstract class RegistryFixture {
-  static final Patience BRIEF = new Patience(3, Duration.ofMillis(1), Duration.ofSeconds(20));
+  static final RetryPolicy BRIEF = new RetryPolicy(3, Duration.ofMillis(1), Duration.ofSeconds(20));
 
   @TempDir Path folder;
   final Sample sample = Sample.image();

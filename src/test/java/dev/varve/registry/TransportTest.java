@@ -7,7 +7,7 @@ import dev.varve.Content;
 import dev.varve.net.Http;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
-import dev.varve.net.Patience;
+import dev.varve.net.RetryPolicy;
 import dev.varve.net.TransientException;
 import dev.varve.oci.Image;
 import dev.varve.testing.FaultyRegistry;
@@ -117,7 +117,7 @@ class TransportTest extends RegistryFixture {
 
   @Test
   void anUploadThatIsNotReadTimesOut() throws IOException {
-    Patience once = new Patience(1, Duration.ZERO, Duration.ofMillis(600));
+    RetryPolicy once = new RetryPolicy(1, Duration.ZERO, Duration.ofMillis(600));
     Http http = new Http(new Network(Mirrors.NONE, Map.of(), List.of(), false, false, once));
     Content endless =
         out -> {

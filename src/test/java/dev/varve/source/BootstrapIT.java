@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
 import dev.varve.layer.Listing;
-import dev.varve.layer.Name;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Pin;
+import dev.varve.tar.Name;
 import dev.varve.testing.FaultyServer;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -54,7 +54,7 @@ class BootstrapIT extends Fixture {
                     request.line().endsWith("/Release")
                         ? FaultyServer.Response.of(200, release)
                         : FaultyServer.Response.of(404));
-        Workspace workspace = new Workspace(store)) {
+        HostCommands workspace = new HostCommands(store)) {
       Network network =
           mirrored(
               Bootstrap.defaultSources(TRIXIE, workspace, NO_LOG).stream()

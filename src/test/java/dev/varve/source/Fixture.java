@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.Varve;
-import dev.varve.layer.Entries;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
+import dev.varve.tar.Entries;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

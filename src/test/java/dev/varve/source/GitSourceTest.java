@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
-import dev.varve.layer.TarReader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.recipe.Source;
+import dev.varve.tar.TarReader;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.TestCertificate;
 import java.io.ByteArrayInputStream;
@@ -146,7 +146,7 @@ class GitSourceTest extends Fixture {
     "https://host/a/b, git@other:c, git@other:c"
   })
   void resolvesASubmodulesAddressAsGitDoes(String parent, String address, String expected) {
-    assertThat(Addresses.ofSubmodule(parent, address)).isEqualTo(expected);
+    assertThat(SourceUrls.ofSubmodule(parent, address)).isEqualTo(expected);
   }
 
   private FaultyServer.Response serve(FaultyServer.Request request) {

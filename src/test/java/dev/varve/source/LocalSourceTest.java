@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.layer.Layout;
+import dev.varve.image.OciLayout;
+import dev.varve.lock.LockFile;
 import dev.varve.net.Downloader;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
-import dev.varve.recipe.LockFile;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Source;
 import dev.varve.store.Downloads;
@@ -105,13 +105,13 @@ class LocalSourceTest extends Fixture {
 
     Descriptor config =
         store.put(MediaTypes.CONFIG, ImageConfig.empty(Platform.LINUX_AMD64).bytes());
-    Layout.write(
+    OciLayout.write(
         temp.resolve("build/out"), "x", Manifest.image(config, List.of()), List.of(), store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
         .markOutput(List.of(new Source.Local(temp, List.of(), "")));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
-        .write(LockFile.beside(temp.resolve("image.yaml")));
+        .write(temp.resolve("image.lock"));
 
     assertThat(open(".").identity())
         .isEqualTo(before)

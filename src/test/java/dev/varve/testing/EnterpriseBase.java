@@ -1,10 +1,10 @@
 package dev.varve.testing;
 
 import dev.varve.Varve;
-import dev.varve.engine.Engine;
-import dev.varve.engine.EngineLayer;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.sandbox.RootfsLayer;
+import dev.varve.sandbox.docker.Engine;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -39,6 +39,6 @@ public final class EnterpriseBase {
     Descriptor blob =
         Descriptor.of("application/vnd.oci.image.layer.v1.tar", digest, Files.size(tar));
     return engine.stack(
-        List.of(new EngineLayer(blob, digest, wanted -> Files.newInputStream(tar))));
+        List.of(new RootfsLayer(blob, digest, wanted -> Files.newInputStream(tar))));
   }
 }

@@ -3,8 +3,8 @@ package dev.varve.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Suppliers;
-import dev.varve.engine.Engines;
-import dev.varve.engine.Owner;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.docker.Owner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

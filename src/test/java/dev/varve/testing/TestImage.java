@@ -2,10 +2,7 @@ package dev.varve.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.layer.Entry;
-import dev.varve.layer.Layout;
-import dev.varve.layer.Name;
-import dev.varve.layer.TarWriter;
+import dev.varve.image.OciLayout;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
@@ -14,6 +11,9 @@ import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -111,7 +111,7 @@ public final class TestImage {
   /** Writes the image as an OCI layout, and returns the folder. */
   public Path write(Path folder) throws IOException {
     Image image = build();
-    Layout.write(folder, "latest", image.manifest(), List.of(), image.blobs());
+    OciLayout.write(folder, "latest", image.manifest(), List.of(), image.blobs());
     return folder;
   }
 }

@@ -1,0 +1,153 @@
+package dev.varve.assemble;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Maps;
+import dev.varve.cache.Cache;
+import dev.varve.cache.LayerResult;
+import dev.varve.check.CheckedLayer;
+import dev.varve.check.Finding;
+import dev.varve.check.ImageCheck;
+import dev.varve.inspect.LayerIndex;
+import dev.varve.layer.Parts;
+import dev.varve.oci.Digest;
+import dev.varve.plan.Node;
+import dev.varve.recipe.FindingKind;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.rocm.KernelFiles;
+import dev.varve.rocm.Targets;
+import dev.varve.rootfs.FileIndexes;
+import dev.varve.rootfs.LinkerCache;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Gathers what is wrong with a build's layers and image. The verdict on an image is cached. */
+public final class Findings {
+  private record Verdict(@JsonProperty("findings") List<Finding> findings) {}
+
+  private final ResolvedImage project;
+  private final Cache cache;
+  private final FileIndexes indexes;
+
+  public Findings(ResolvedImage project, Cache cache, FileIndexes indexes) {
+    this.project = project;
+    this.cache = cache;
+    this.indexes = indexes;
+  }
+
+  /** The findings that the image file does not allow. {@code done} is in order. */
+  public List<Finding> of(List<LayerResult> done, Optional<Assembler.Assembled> assembled)
+      throws IOException {
+    List<Finding> findings = new ArrayList<>();
+    for (LayerResult layer : done) {
+      if (layer.record().noDeviceCode()) {
+        findings.add(
+            new Finding(
+                FindingKind.NO_DEVICE_CODE,
+                layer.name(),
+                layer.name(),
+                layer.name()
+                    + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'"));
+      }
+      findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
+      assembled
+          .map(image -> image.selections().get(layer.name()))
+          .ifPresent(
+              selection -> findings.addAll(unmatched(layer, "runtime", selection.unmatched())));
+    }
+    if (assembled.isPresent()) {
+      findings.addAll(
+          ofImage(done.stream().filter(layer -> layer.node().shipped()).toList(), assembled.get()));
+    }
+    return findings.stream()
+        .filter(finding -> !project.recipe().policy().allows(finding.kind(), finding.subject()))
+        .toList();
+  }
+
+  private static List<Finding> unmatched(LayerResult layer, String key, List<String> patterns) {
+    return patterns.stream()
+        .filter(layer.node().layer().output().userWritten()::contains)
+        .map(
+            pattern ->
+                new Finding(
+                    FindingKind.UNMATCHED_PATTERN,
+                    pattern,
+                    layer.name(),
+                    "the %s pattern '%s' matches none of the files that %s writes. Correct it or remove it"
+                        .formatted(key, pattern, layer.name())))
+        .toList();
+  }
+
+  private List<Finding> ofImage(List<LayerResult> shipped, Assembler.Assembled assembled)
+      throws IOException {
+    if (shipped.isEmpty()) {
+      return List.of();
+    }
+    Targets targets = project.effectiveTargets();
+    Digest key =
+        Cache.key(
+            "findings",
+            ImageCheck.RULES,
+            assembled.image().manifest().digest(),
+            targets,
+            shipped.stream()
+                .map(layer -> List.of(layer.record().content(), mounts(layer.node())))
+                .toList());
+    Optional<Verdict> known = cache.find(key, Verdict.class);
+    if (known.isPresent()) {
+      return known.get().findings();
+    }
+    FileIndexes.BaseIndex base = indexes.base(project.base());
+    List<CheckedLayer> layers = new ArrayList<>();
+    for (LayerResult layer : shipped) {
+      layers.add(asShipped(layer, Optional.ofNullable(assembled.selections().get(layer.name()))));
+    }
+    if (assembled.linkerCache().isPresent()) {
+      layers.add(
+          CheckedLayer.whole(
+              LinkerCache.NAME, indexes.load(assembled.linkerCache().get(), List.of())));
+    }
+    List<Finding> findings =
+        ImageCheck.of(indexes.load(base), layers, assembled.image().config())
+            .findings(targets, Set.copyOf(base.faults()));
+    cache.save(key, new Verdict(findings), List.of());
+    return findings;
+  }
+
+  /** Leaves out of a layer's index what packaging and the targets leave out of its blobs. */
+  private CheckedLayer asShipped(LayerResult layer, Optional<RuntimePatterns.Selection> selection)
+      throws IOException {
+    List<String> mounts = mounts(layer.node());
+    LayerIndex whole = indexes.load(layer.record(), mounts);
+    if (selection.isEmpty() && layer.record().parts().stream().allMatch(project::ships)) {
+      return new CheckedLayer(layer.name(), whole, Set.of(), mounts);
+    }
+    Predicate<Name> keep =
+        selection.isPresent() ? Globs.of(selection.get().patterns())::matches : name -> true;
+    Targets targets = project.shippedTargets();
+    Set<Name> otherGpus =
+        new HashSet<>(
+            Maps.filterValues(
+                    Parts.slicing(whole.listing(), keep, KernelFiles::slice).slices(),
+                    slice -> !KernelFiles.serves(slice, targets))
+                .keySet());
+    Set<Name> omitted = new HashSet<>(otherGpus);
+    whole.listing().files().stream().filter(keep.negate()).forEach(omitted::add);
+    return new CheckedLayer(
+        layer.name(),
+        new LayerIndex(whole.listing().only(keep, otherGpus), whole.facts()),
+        omitted,
+        mounts);
+  }
+
+  /** The cache folders that a layer's files must not point into. */
+  public static List<String> mounts(Node node) {
+    return node.layer().sandbox().caches().values().stream().sorted().toList();
+  }
+}

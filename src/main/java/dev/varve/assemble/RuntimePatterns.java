@@ -1,0 +1,106 @@
+package dev.varve.assemble;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.cache.LayerResult;
+import dev.varve.layer.FolderLinks;
+import dev.varve.layer.Listing;
+import dev.varve.layer.Tree;
+import dev.varve.oci.Digest;
+import dev.varve.resolve.ResolvedBase;
+import dev.varve.rootfs.FileIndexes;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Spells each layer's {@code runtime} patterns by the real paths that the image's links lead to.
+ */
+public final class RuntimePatterns {
+  /**
+   * What a runtime image keeps of one layer.
+   *
+   * @param unmatched the patterns, as written, that keep nothing
+   */
+  record Selection(
+      @JsonProperty("patterns") List<String> patterns,
+      @JsonProperty("unmatched") List<String> unmatched) {}
+
+  private record Selections(@JsonProperty("layers") Map<String, Selection> layers) {}
+
+  private final Cache cache;
+  private final BlobFetcher blobs;
+  private final FileIndexes indexes;
+
+  public RuntimePatterns(Cache cache, BlobFetcher blobs, FileIndexes indexes) {
+    this.cache = cache;
+    this.blobs = blobs;
+    this.indexes = indexes;
+  }
+
+  /** The selection of each of the {@code shipped} layers that has patterns, by its name. */
+  Map<String, Selection> of(ResolvedBase base, List<LayerResult> shipped) throws IOException {
+    Map<String, List<String>> written = new HashMap<>();
+    shipped.forEach(
+        layer ->
+            layer
+                .node()
+                .layer()
+                .output()
+                .runtime()
+                .ifPresent(patterns -> written.put(layer.name(), patterns)));
+    if (written.isEmpty()) {
+      return Map.of();
+    }
+    Digest key =
+        Cache.key(
+            "runtime patterns",
+            base.content(),
+            shipped.stream().map(layer -> List.of(layer.name(), layer.record().content())).toList(),
+            written);
+    Optional<Selections> known = cache.find(key, Selections.class);
+    if (known.isPresent()) {
+      return known.get().layers();
+    }
+    Tree tree = new Tree();
+    tree.apply(Listing.load(indexes.base(base).listing(), blobs), 0);
+    Map<String, Listing> listings = new HashMap<>();
+    for (LayerResult layer : shipped) {
+      Listing listing = Listing.load(layer.record().listing(), blobs);
+      listings.put(layer.name(), listing);
+      tree.apply(listing, listings.size());
+    }
+    FolderLinks links = FolderLinks.of(tree);
+    Map<String, Selection> selections = new HashMap<>();
+    written.forEach(
+        (name, patterns) ->
+            selections.put(
+                name, select(patterns, links, requireNonNull(listings.get(name)).names())));
+    cache.save(key, new Selections(selections), List.of());
+    return selections;
+  }
+
+  private static Selection select(List<String> written, FolderLinks links, List<Name> names) {
+    Set<String> patterns = new LinkedHashSet<>();
+    List<String> unmatched = new ArrayList<>();
+    for (String pattern : written) {
+      FolderLinks.Followed followed = links.follow(pattern, link -> true);
+      patterns.addAll(followed.patterns());
+      patterns.addAll(followed.links());
+      if (names.stream().noneMatch(Globs.of(followed.patterns())::matches)) {
+        unmatched.add(pattern);
+      }
+    }
+    return new Selection(List.copyOf(patterns), unmatched);
+  }
+}

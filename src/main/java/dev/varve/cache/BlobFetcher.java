@@ -1,0 +1,191 @@
+package dev.varve.cache;
+
+import com.google.common.io.ByteStreams;
+import dev.varve.Background;
+import dev.varve.VarveException;
+import dev.varve.net.TransientException;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.progress.Event;
+import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.store.Store;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+
+/** The store's blobs, and those that are known to be elsewhere and are fetched on first use. */
+public final class BlobFetcher implements BlobSource, AutoCloseable {
+  private static final int DOWNLOADS_AT_ONCE = 4;
+
+  private final Store store;
+  private final Registries registries;
+  private final Consumer<Event> events;
+  private final BadBlobs bad;
+  private final Map<Digest, Descriptor> paddedCopies = new ConcurrentHashMap<>();
+  private final Map<Digest, Reference> inRegistry = new ConcurrentHashMap<>();
+  private final Map<Digest, BlobSource> onDisk = new ConcurrentHashMap<>();
+  private final Map<Digest, Future<?>> downloads = new ConcurrentHashMap<>();
+  private final Background background = new Background("download", DOWNLOADS_AT_ONCE);
+  private volatile boolean closed;
+
+  public BlobFetcher(Store store, Registries registries, BadBlobs bad, Consumer<Event> events) {
+    this.bad = bad;
+    this.store = store;
+    this.registries = registries;
+    this.events = events;
+  }
+
+  public void locate(List<Descriptor> blobs, Reference repository) {
+    for (Descriptor entry : blobs) {
+      Descriptor blob = PaddedCopy.original(entry);
+      inRegistry.put(blob.digest(), repository);
+      if (!blob.equals(entry)) {
+        paddedCopies.put(blob.digest(), entry);
+      }
+    }
+  }
+
+  /** Notes blobs that are read where they lie, so that the store need not hold a copy. */
+  public void locate(List<Descriptor> blobs, BlobSource source) {
+    blobs.forEach(blob -> onDisk.put(blob.digest(), source));
+  }
+
+  /** A repository that a push can mount the blob from. */
+  public Optional<Reference> repositoryOf(Descriptor blob) {
+    return isDamagedInRegistry(blob)
+        ? Optional.empty()
+        : Optional.ofNullable(inRegistry.get(blob.digest()));
+  }
+
+  public boolean isDamagedInRegistry(Descriptor blob) {
+    return bad.isDamaged(blob) || paddedCopies.containsKey(blob.digest());
+  }
+
+  /** Whether an entry of a registry's record is known to be of no use, and is not here either. */
+  boolean isUnobtainable(Descriptor entry) throws IOException {
+    return bad.contains(entry) && !isLocal(PaddedCopy.original(entry));
+  }
+
+  public boolean isLocal(Descriptor blob) throws IOException {
+    return onDisk.containsKey(blob.digest()) || store.has(blob);
+  }
+
+  @Override
+  public InputStream open(Descriptor blob) throws IOException {
+    BlobSource source = onDisk.get(blob.digest());
+    if (source != null) {
+      return source.open(blob);
+    }
+    fetch(List.of(blob));
+    return store.open(blob);
+  }
+
+  /** Brings into the store, side by side, those of the blobs that a registry is known to have. */
+  public void fetch(List<Descriptor> blobs) throws IOException {
+    for (Future<?> download : startFetching(blobs)) {
+      Background.await(download);
+    }
+  }
+
+  /**
+   * A source for a reader that goes through {@code blobs} in order but may skip the first ones, as
+   * an engine does. Its first request starts the download of all that follow.
+   */
+  public BlobSource readingAhead(List<Descriptor> blobs) {
+    List<Digest> order = blobs.stream().map(Descriptor::digest).toList();
+    return blob -> {
+      int index = order.indexOf(blob.digest());
+      if (index >= 0) {
+        startFetching(blobs.subList(index, blobs.size()));
+      }
+      return open(blob);
+    };
+  }
+
+  private List<Future<?>> startFetching(List<Descriptor> blobs) throws IOException {
+    List<Future<?>> started = new ArrayList<>();
+    for (Descriptor blob : blobs) {
+      Reference repository = inRegistry.get(blob.digest());
+      if (repository == null || isLocal(blob)) {
+        continue;
+      }
+      if (closed) {
+        download(blob, repository);
+      } else {
+        started.add(
+            downloads.computeIfAbsent(
+                blob.digest(), digest -> background.start(() -> download(blob, repository))));
+      }
+    }
+    return started;
+  }
+
+  private Descriptor download(Descriptor blob, Reference repository) throws IOException {
+    Descriptor entry = paddedCopies.getOrDefault(blob.digest(), blob);
+    try {
+      try {
+        copy(blob, entry, repository);
+      } catch (DigestMismatchException perhapsOnTheWay) {
+        events.accept(new Event.Warning(perhapsOnTheWay.getMessage() + "; getting it again"));
+        copy(blob, entry, repository);
+      }
+      return blob;
+    } catch (DigestMismatchException e) {
+      bad.addDamaged(entry);
+      throw new VarveException(repository.name() + " has damaged the blob " + entry.digest(), e);
+    } catch (IOException | VarveException e) {
+      if (Thread.currentThread().isInterrupted() || !isLost(entry, repository, e)) {
+        throw e;
+      }
+      bad.addLost(entry);
+      throw new VarveException(repository.name() + " has lost the blob " + entry.digest(), e);
+    }
+  }
+
+  private boolean isLost(Descriptor entry, Reference repository, Exception failure) {
+    try {
+      return !(failure instanceof TransientException) && !registries.open(repository).has(entry);
+    } catch (IOException | VarveException e) {
+      return false;
+    }
+  }
+
+  private void copy(Descriptor blob, Descriptor entry, Reference repository) throws IOException {
+    String what = "pull " + blob.digest().brief();
+    try (InputStream whole = registries.open(repository).open(entry)) {
+      InputStream in = entry.equals(blob) ? whole : ByteStreams.limit(whole, blob.size());
+      store.put(
+          blob,
+          new FilterInputStream(in) {
+            private long done;
+
+            @Override
+            public int read(byte[] buffer, int offset, int length) throws IOException {
+              int count = in.read(buffer, offset, length);
+              if (count > 0) {
+                done += count;
+                events.accept(new Event.Transfer(what, done, blob.size()));
+              }
+              return count;
+            }
+          });
+    }
+  }
+
+  /** An image that outlives its build still fetches blobs, on its reader's thread. */
+  @Override
+  public void close() {
+    closed = true;
+    background.close();
+  }
+}

@@ -1,0 +1,115 @@
+package dev.varve.cache;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.VarveException;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.plan.Key;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Documents under keys, in the store and in a registry. Each is the config of an OCI manifest whose
+ * layers are the blobs it refers to, so that any registry can hold it and keeps those blobs alive.
+ */
+public final class Cache {
+  private static final int FORMAT = 1;
+  private static final String MEDIA_TYPE = "application/vnd.varve.cache.v" + FORMAT + "+json";
+  private static final byte[] NOTHING = "{}".getBytes(UTF_8);
+
+  private record Document(@JsonProperty("key") Digest key, @JsonProperty("value") JsonNode value) {}
+
+  /** A document, and whether it was this machine's. */
+  public record Hit<T>(T value, boolean local) {}
+
+  private final Store store;
+  private final BlobFetcher blobs;
+  private final Optional<RegistryCache> registry;
+
+  public Cache(Store store, BlobFetcher blobs, Optional<RegistryCache> registry) {
+    this.store = store;
+    this.blobs = blobs;
+    this.registry = registry;
+  }
+
+  /** A key for something other than a layer. */
+  public static Digest key(String kind, Object... parts) {
+    return Digest.of(Json.bytes(List.of(kind, Key.FORMAT, List.of(parts))));
+  }
+
+  public <T> Optional<T> find(Digest key, Class<T> type) throws IOException {
+    return lookUp(key, type).map(Hit::value);
+  }
+
+  /** The document under a key, if every blob that it refers to can be had. */
+  public <T> Optional<Hit<T>> lookUp(Digest key, Class<T> type) throws IOException {
+    Optional<Manifest> local = store.record(key);
+    if (local.isPresent() && isWhole(local.get())) {
+      registry.ifPresent(shared -> shared.offer(key, local.get()));
+      return Optional.of(new Hit<>(read(key, local.get(), type), true));
+    }
+    return findShared(key, type).map(value -> new Hit<>(value, false));
+  }
+
+  /** The registry's document under a key, whatever the store holds. */
+  public <T> Optional<T> findShared(Digest key, Class<T> type) throws IOException {
+    Optional<Manifest> record = registry.isPresent() ? registry.get().find(key) : Optional.empty();
+    if (record.isEmpty()) {
+      return Optional.empty();
+    }
+    T value = read(key, record.get(), type);
+    store.putRecord(key, record.get());
+    return Optional.of(value);
+  }
+
+  /** Whether there is a record under a key, whatever has become of its blobs. */
+  public boolean has(Digest key) throws IOException {
+    return store.record(key).isPresent() || (registry.isPresent() && registry.get().has(key));
+  }
+
+  /** Whether a look-up has missed because the registry has lost or damaged a blob. */
+  public boolean isBroken(Digest key) {
+    return registry.filter(shared -> shared.isBroken(key)).isPresent();
+  }
+
+  public void save(Digest key, Object value, List<Descriptor> referred) throws IOException {
+    Descriptor document = store.put(MEDIA_TYPE, Json.bytes(new Document(key, Json.tree(value))));
+    // Some registries refuse a manifest without layers.
+    Manifest record =
+        Manifest.image(
+            document,
+            referred.isEmpty() ? List.of(store.put(MediaTypes.EMPTY, NOTHING)) : referred);
+    store.putRecord(key, record);
+    registry.ifPresent(shared -> shared.upload(key, record));
+  }
+
+  private boolean isWhole(Manifest record) throws IOException {
+    for (Descriptor blob : record.blobs()) {
+      if (!blob.mediaType().equals(MediaTypes.EMPTY) && !store.has(blob)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private <T> T read(Digest key, Manifest record, Class<T> type) throws IOException {
+    String what = "the cache record " + key.brief();
+    Document document = Json.read(blobs.read(record.config()), Document.class, what);
+    if (!record.config().mediaType().equals(MEDIA_TYPE) || !key.equals(document.key())) {
+      throw new VarveException(
+          what
+              + " was written for another key; delete the tag "
+              + RegistryCache.tag(key)
+              + " from the cache repository");
+    }
+    return Json.read(Json.bytes(document.value()), type, what);
+  }
+}

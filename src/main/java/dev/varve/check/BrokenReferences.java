@@ -1,0 +1,190 @@
+package dev.varve.check;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Splitter;
+import dev.varve.inspect.BuildPaths;
+import dev.varve.inspect.Contents;
+import dev.varve.oci.ImageConfig;
+import dev.varve.recipe.FindingKind;
+import dev.varve.rocm.Elf;
+import dev.varve.rocm.KernelFiles;
+import dev.varve.tar.Globs;
+import dev.varve.tar.Name;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Finds the links, search paths and settings of an image that lead to nothing. */
+final class BrokenReferences {
+  /** What an engine provides, or a program makes, once a container runs. */
+  private static final Globs AT_RUN_TIME =
+      Globs.of(
+          List.of(
+              "/dev",
+              "/proc",
+              "/sys",
+              "/run",
+              "/var/run",
+              "/etc/hosts",
+              "/etc/hostname",
+              "/etc/resolv.conf"));
+
+  private static final String GONE = ", which only the build had. ";
+
+  private final Contents contents;
+  private final List<CheckedLayer> layers;
+  private final List<BuildPaths> buildPaths;
+
+  /** {@code layers} are all those of {@code contents}. */
+  BrokenReferences(Contents contents, List<CheckedLayer> layers) {
+    this.contents = contents;
+    this.layers = layers;
+    this.buildPaths = layers.stream().map(layer -> new BuildPaths(layer.mounts())).toList();
+  }
+
+  List<Finding> inFiles() {
+    List<Finding> findings = new ArrayList<>();
+    contents.symlinks().forEach(link -> check(link).ifPresent(findings::add));
+    contents
+        .binaries()
+        .forEach(
+            (name, binary) ->
+                binary.hostLinkage().flatMap(elf -> check(name, elf)).ifPresent(findings::add));
+    contents
+        .buildPaths()
+        .forEach(
+            (name, path) -> {
+              if (isMissing(path)) {
+                findings.add(
+                    finding(
+                        FindingKind.BUILD_PATH,
+                        name,
+                        "names "
+                            + path
+                            + GONE
+                            + "Install what it needs outside that folder; with pip, do not use --editable"));
+              }
+            });
+    return findings;
+  }
+
+  /** The variables and the command. A working folder is left alone: a checkout is mounted there. */
+  List<Finding> inSettings(ImageConfig config) {
+    BuildPaths any =
+        new BuildPaths(layers.stream().flatMap(layer -> layer.mounts().stream()).toList());
+    Map<String, List<String>> paths = new TreeMap<>();
+    config
+        .environment()
+        .forEach(
+            (name, value) -> {
+              if (name.endsWith("PATH")) {
+                paths.put(name, Splitter.on(':').splitToList(value));
+              }
+            });
+    for (String key : List.of("Entrypoint", "Cmd")) {
+      paths.put(
+          key.equals("Cmd") ? "command" : "entrypoint",
+          config.settings().path(key).valueStream().limit(1).map(JsonNode::asText).toList());
+    }
+    List<Finding> findings = new ArrayList<>();
+    paths.forEach(
+        (name, values) ->
+            values.stream()
+                .filter(any::holds)
+                .filter(this::isMissing)
+                .findFirst()
+                .ifPresent(
+                    path ->
+                        findings.add(
+                            new Finding(
+                                FindingKind.BUILD_PATH,
+                                name,
+                                "",
+                                "the image's "
+                                    + name
+                                    + " names "
+                                    + path
+                                    + GONE
+                                    + "Install those files elsewhere, or set it under 'build-env'"))));
+    return findings;
+  }
+
+  private Optional<Finding> check(Name link) {
+    Optional<Name> reached = contents.resolve(link);
+    // Folders are in every image, whichever GPU their files are for.
+    if (reached.isPresent() && !isEmptiedKernelFolder(reached.get())) {
+      return Optional.empty();
+    }
+    String written =
+        new String(requireNonNull(contents.nodes().get(link)).item().entry().linkTarget(), UTF_8);
+    Name target =
+        contents.locate(
+            contents.parse(
+                written.startsWith("/") ? written : link.parent().text() + "/" + written));
+    if (AT_RUN_TIME.matches(target)
+        || (reached.isEmpty() && contents.nodes().containsKey(target) && !target.equals(link))) {
+      return Optional.empty(); // Of a chain of links, the last is reported.
+    }
+    String leads = "is a link to " + target;
+    if (buildPaths.get(contents.layerOf(link)).holds("/" + target.text())) {
+      return Optional.of(
+          finding(FindingKind.BUILD_PATH, link, leads + GONE + "Copy the file instead"));
+    }
+    Optional<CheckedLayer> holder =
+        layers.stream()
+            .filter(layer -> layer.omitted().stream().anyMatch(name -> name.startsWith(target)))
+            .findFirst();
+    Optional<String> slice = KernelFiles.slice(target);
+    String why;
+    if (slice.isPresent() && holder.isPresent()) {
+      why = ", which is left out as another GPU's. Add " + slice.get() + " to 'keep-targets'";
+    } else if (holder.isPresent()) {
+      why = ", which is left out. Add it to the 'runtime' of " + holder.get().name();
+    } else {
+      why = ", which is not in the image. Ship that, or exclude the link";
+    }
+    return Optional.of(finding(FindingKind.DANGLING_LINK, link, leads + why));
+  }
+
+  private boolean isEmptiedKernelFolder(Name name) {
+    return KernelFiles.slice(name).isPresent()
+        && layers.stream()
+            .flatMap(layer -> layer.omitted().stream())
+            .anyMatch(file -> file.startsWith(name));
+  }
+
+  private Optional<Finding> check(Name name, Elf elf) {
+    return Stream.of(elf.rpath(), elf.runpath(), elf.needed(), elf.interpreter().stream().toList())
+        .flatMap(List::stream)
+        .filter(
+            path ->
+                path.startsWith("/")
+                    && buildPaths.get(contents.layerOf(name)).holds(path)
+                    && isMissing(path))
+        .findFirst()
+        .map(
+            path ->
+                finding(
+                    FindingKind.BUILD_PATH,
+                    name,
+                    "looks for libraries at "
+                        + path
+                        + GONE
+                        + "Install it rather than copy it from the build tree, or set its RPATH"));
+  }
+
+  private boolean isMissing(String path) {
+    return contents.resolve(contents.parse(path)).isEmpty();
+  }
+
+  private Finding finding(FindingKind kind, Name file, String rest) {
+    return new Finding(
+        kind, file.toString(), layers.get(contents.layerOf(file)).name(), file + " " + rest);
+  }
+}

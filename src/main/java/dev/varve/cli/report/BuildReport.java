@@ -1,0 +1,152 @@
+package dev.varve.cli.report;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Sizes;
+import dev.varve.check.Finding;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Image;
+import dev.varve.oci.Json;
+import dev.varve.pipeline.BuildResult;
+import dev.varve.pipeline.Outputs;
+import dev.varve.recipe.FindingKind;
+import dev.varve.registry.Reference;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** A finished build, for people and for scripts. */
+public record BuildReport(String cell, BuildResult result, Outputs outputs) {
+
+  private static final int WARNINGS_OF_A_KIND = 20;
+
+  /** A warning for each finding, as far as anyone would read them. */
+  public List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    for (FindingKind kind : FindingKind.values()) {
+      List<Finding> found =
+          result.findings().stream().filter(finding -> finding.kind() == kind).toList();
+      found.stream()
+          .limit(WARNINGS_OF_A_KIND)
+          .forEach(finding -> warnings.add(finding.message() + ". [" + finding.id() + "]"));
+      if (found.size() > WARNINGS_OF_A_KIND) {
+        warnings.add(
+            "and %d more of the kind %s, which --json lists"
+                .formatted(found.size() - WARNINGS_OF_A_KIND, kind));
+      }
+    }
+    return warnings;
+  }
+
+  /** Why a strict build wrote nothing. */
+  public Optional<String> refusal() {
+    int count = result.findings().size();
+    return Optional.of(
+            "the build%s is strict and has %s, so nothing was written. To accept one, list its [name] under 'allow' in the image file"
+                .formatted(
+                    cell.isEmpty() ? "" : " of " + cell,
+                    count == 1 ? "a finding" : count + " findings"))
+        .filter(unused -> result.refused());
+  }
+
+  /** The image, unless there is none or it was refused. */
+  private Optional<Image> image() {
+    return result.image().filter(unused -> !result.refused());
+  }
+
+  public String summary() {
+    List<List<String>> rows =
+        new ArrayList<>(List.of(List.of("LAYER", "STATUS", "SIZE", "TIME", "REASON")));
+    for (BuildResult.Layer layer : result.layers()) {
+      rows.add(
+          List.of(
+              layer.name() + (layer.shipped() ? "" : " (not shipped)"),
+              status(layer),
+              Sizes.format(layer.size()),
+              layer.built() ? Formats.duration(layer.time()) : "",
+              layer.reason()));
+    }
+    StringBuilder text =
+        new StringBuilder(result.layers().isEmpty() ? "" : "\n" + Formats.table(rows) + "\n");
+    result
+        .image()
+        .ifPresent(
+            image ->
+                text.append(
+                    "The image is %s in %d blobs.\n"
+                        .formatted(Sizes.format(size(image)), image.manifest().layers().size())));
+    if (result.leftOut() > 0) {
+      text.append("Left out ")
+          .append(Sizes.format(result.leftOut()))
+          .append(" of kernels for other GPUs.\n");
+    }
+    if (!result.unpinned().isEmpty()) {
+      text.append(
+          "Not pinned: %s. See 'varve lock'.\n".formatted(String.join(", ", result.unpinned())));
+    }
+    outputs.layout().ifPresent(folder -> text.append("Wrote ").append(folder.path()).append('\n'));
+    outputs.push().forEach(reference -> text.append("Pushed ").append(reference).append('\n'));
+    result.exported().forEach(exported -> text.append("Exported ").append(exported).append('\n'));
+    if (outputs.export().isPresent() && result.exported().isEmpty()) {
+      text.append("warning: no layer exports anything; name files under a layer's 'export'\n");
+    }
+    return text.toString();
+  }
+
+  public String howToRun(boolean privateEngine) {
+    String name = outputs.load().get(0);
+    if (privateEngine) {
+      return "Loaded %s into a private engine, which now stops. Start Docker and build again (no step will rerun), then: docker run --rm %s\n"
+          .formatted(name, name);
+    }
+    return "Loaded %s. Run it with: docker run --rm %s\n"
+        .formatted(String.join(", ", outputs.load()), name);
+  }
+
+  public String digestLine() {
+    return image().map(image -> (image.manifest().digest() + " " + cell).strip() + "\n").orElse("");
+  }
+
+  public ObjectNode json() {
+    ObjectNode root = Json.object();
+    image()
+        .ifPresent(
+            image ->
+                root.put("digest", image.manifest().digest().toString()).put("size", size(image)));
+    ArrayNode layers = root.putArray("layers");
+    for (BuildResult.Layer layer : result.layers()) {
+      layers
+          .addObject()
+          .put("name", layer.name())
+          .put("status", status(layer))
+          .put("reason", layer.reason())
+          .put("shipped", layer.shipped())
+          .put("content", layer.content().toString())
+          .put("size", layer.size())
+          .put("seconds", layer.time().toMillis() / 1000.0);
+    }
+    root.put("leftOut", result.leftOut());
+    result.unpinned().forEach(root.putArray("unpinned")::add);
+    outputs.push().stream().map(Reference::toString).forEach(root.putArray("pushed")::add);
+    outputs.load().forEach(root.putArray("loaded")::add);
+    result.exported().stream().map(Path::toString).forEach(root.putArray("exported")::add);
+    return root.put("refused", result.refused()).set("findings", json(result.findings()));
+  }
+
+  static ArrayNode json(List<Finding> findings) {
+    ArrayNode list = Json.object().arrayNode();
+    findings.forEach(
+        finding ->
+            list.addObject().put("id", finding.id()).setAll((ObjectNode) Json.tree(finding)));
+    return list;
+  }
+
+  private static String status(BuildResult.Layer layer) {
+    return layer.built() ? "built" : "cached";
+  }
+
+  private static long size(Image image) {
+    return image.manifest().layers().stream().mapToLong(Descriptor::size).sum();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.varve.cli.report;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.oci.Json;
+import java.util.List;
+import java.util.function.Function;
+
+/** The JSON of a command that may have worked on several cells of a matrix. */
+public final class Cells {
+  private Cells() {}
+
+  /** The first image at the top, as without a matrix, and with one every image in a list too. */
+  public static <T> String json(
+      List<T> reports, Function<T, String> cell, Function<T, ObjectNode> json) {
+    ObjectNode root = json.apply(reports.get(0));
+    if (!cell.apply(reports.get(0)).isEmpty()) {
+      root.putArray("images")
+          .addAll(
+              reports.stream()
+                  .map(report -> json.apply(report).put("cell", cell.apply(report)))
+                  .toList());
+    }
+    return Json.pretty(root) + "\n";
+  }
+}

@@ -1,0 +1,171 @@
+package dev.varve.cli.report;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Sizes;
+import dev.varve.oci.Json;
+import dev.varve.pipeline.BuildPlan;
+import dev.varve.plan.Node;
+import dev.varve.plan.RecipeCredentials;
+import dev.varve.plan.Script;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pip;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
+import dev.varve.rocm.Targets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A forecast, for people and for scripts. */
+public record PlanReport(String cell, BuildPlan forecast) {
+
+  public List<String> warnings() {
+    List<String> warnings = new ArrayList<>(forecast.recipe().warnings());
+
+    if (forecast.diskNeeded() > forecast.diskFree()) {
+      warnings.add(
+          "the disk is too small for this build; see 'varve gc', and 'varve prune-host' on a CI runner");
+    }
+    return warnings;
+  }
+
+  public String text() {
+    List<List<String>> rows = new ArrayList<>(List.of(List.of("LAYER", "JOBS", "STATUS")));
+    for (BuildPlan.Entry entry : forecast.layers()) {
+      Node node = entry.node();
+      rows.add(
+          List.of(
+              node.name() + (node.shipped() ? "" : " (not shipped)"),
+              node.work().steps().isEmpty()
+                  ? ""
+                  : entry.jobs().compile() + " (link " + entry.jobs().link() + ")",
+              status(entry)
+                  + (entry.status() == BuildPlan.Status.BUILD ? ": " + entry.reason() : "")));
+    }
+    Targets targets = forecast.recipe().targets();
+    return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
+        + "Base: %s (%s%s)\n"
+            .formatted(
+                forecast.base(),
+                forecast
+                    .system()
+                    .map(system -> (system.id() + " " + system.version()).strip() + ", ")
+                    .orElse(""),
+                forecast.baseCached() ? "cached" : "not cached")
+        + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
+        + "\n"
+        + Formats.table(rows)
+        + "\nDisk: "
+        + disk()
+        + Sizes.format(forecast.diskFree())
+        + " is free.\n";
+  }
+
+  private String disk() {
+    String known =
+        forecast.diskNeeded() == 0
+            ? ""
+            : "about " + Sizes.format(forecast.diskNeeded()) + " is needed; ";
+    return known
+        + (forecast.unsized().isEmpty()
+            ? ""
+            : "no size is known for " + String.join(", ", forecast.unsized()) + "; ");
+  }
+
+  public ObjectNode json() {
+    ObjectNode root = Json.object().put("name", forecast.recipe().name());
+    ObjectNode base =
+        root.putObject("base").put("source", forecast.base()).put("cached", forecast.baseCached());
+    forecast.system().ifPresent(system -> base.set("system", Json.tree(system)));
+    root.set("targets", Json.tree(forecast.recipe().targets().names()));
+    ArrayNode layers = root.putArray("layers");
+    forecast.layers().forEach(entry -> layers.add(layer(entry)));
+    root.putObject("disk")
+        .put("needed", forecast.diskNeeded())
+        .put("free", forecast.diskFree())
+        .set("unsized", Json.tree(forecast.unsized()));
+    root.set("warnings", Json.tree(warnings()));
+    return root;
+  }
+
+  private static String status(BuildPlan.Entry entry) {
+    return switch (entry.status()) {
+      case CACHED -> "cached";
+      case BUILD -> "build";
+      case DEPENDS -> entry.reason();
+    };
+  }
+
+  private static ObjectNode layer(BuildPlan.Entry entry) {
+    Node node = entry.node();
+    Layer shown = RecipeCredentials.REMOVED.in(node.layer());
+    Work work = shown.work();
+    ObjectNode layer =
+        Json.object()
+            .put("name", node.name())
+            .put("status", status(entry))
+            .put("reason", entry.reason())
+            .put("shipped", node.shipped());
+    entry.key().ifPresent(key -> layer.put("key", key.toString()));
+    layer.set("needs", Json.tree(node.needs()));
+    layer.set("parameters", Json.tree(shown.parameters()));
+    node.layer().hip().ifPresent(hip -> layer.set("targets", Json.tree(hip.targets().names())));
+    layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());
+    layer.put("network", node.layer().sandbox().network());
+    layer.set("devices", Json.tree(node.layer().sandbox().devices()));
+    layer
+        .putArray("repositories")
+        .addAll(
+            work.packages().map(Packages::repositories).orElse(List.of()).stream()
+                .map(PlanReport::repository)
+                .toList());
+    layer.set("packages", Json.tree(work.packages().map(Packages::install).orElse(List.of())));
+    layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
+    work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
+    layer.putArray("sources").addAll(work.sources().stream().map(PlanReport::source).toList());
+    layer.set("environment", Json.tree(RecipeCredentials.REMOVED.in(entry.environment())));
+    layer.put("script", Script.of(shown).whole());
+    layer.set("exclude", Json.tree(node.layer().output().exclude()));
+    layer.set("export", Json.tree(node.layer().output().export()));
+    return layer;
+  }
+
+  private static ObjectNode repository(Packages.Repository repository) {
+    ObjectNode json = Json.object().put("name", repository.name()).put("url", repository.url());
+    if (!repository.suite().isEmpty()) {
+      json.put("suite", repository.suite()).set("components", Json.tree(repository.components()));
+    }
+    repository.priority().ifPresent(priority -> json.put("priority", priority));
+    repository.pin().ifPresent(pin -> json.put("pin", pin));
+    return json.set("key", Json.tree(repository.key()));
+  }
+
+  private static ObjectNode pip(Pip pip) {
+    ObjectNode json = Json.object().put("python", pip.python()).put("buildOnly", pip.buildOnly());
+    json.set("packages", Json.tree(pip.packages()));
+    json.set("requirements", Json.tree(pip.requirements()));
+    json.set(
+        "indexes",
+        Json.tree(Stream.concat(pip.indexUrl().stream(), pip.extraIndexUrls().stream()).toList()));
+
+    pip.venv().ifPresent(venv -> json.put("venv", venv));
+    return json;
+  }
+
+  private static ObjectNode source(Source source) {
+    ObjectNode json = Json.object();
+    if (source instanceof Source.Local local) {
+      json.put("path", local.path().toString());
+    } else if (source instanceof Source.Url url) {
+      json.put("url", url.url()).put("sha256", url.sha256().hex());
+    } else if (source instanceof Source.Git git) {
+      json.put("git", git.url()).put("commit", git.commit()).put("submodules", git.submodules());
+    } else if (source instanceof Source.Debian debian) {
+      json.put("debian", debian.name()).put("suite", debian.suite());
+      debian.sha256().ifPresent(sha256 -> json.put("sha256", sha256.hex()));
+    }
+    return json.put("into", source.into());
+  }
+}

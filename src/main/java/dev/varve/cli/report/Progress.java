@@ -1,0 +1,18 @@
+package dev.varve.cli.report;
+
+import dev.varve.progress.Event;
+import java.io.PrintWriter;
+import java.util.function.Consumer;
+
+/** Shows a build's events on stderr. Once closed, it shows nothing more. */
+public interface Progress extends Consumer<Event>, AutoCloseable {
+  /** {@code live} redraws lines in place, which takes a terminal. */
+  static Progress on(PrintWriter err, boolean live, boolean colour, boolean verbose) {
+    return live && !verbose
+        ? new LiveProgress(err, colour)
+        : new PlainProgress(err::println, verbose);
+  }
+
+  @Override
+  void close();
+}

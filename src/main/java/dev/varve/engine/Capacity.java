@@ -1,4 +1,0 @@
-package dev.varve.engine;
-
-/** The cores and the bytes of memory of the engine's machine. */
-public record Capacity(int cores, long memory) {}

@@ -1,0 +1,34 @@
+package dev.varve.image;
+
+import dev.varve.oci.Descriptor;
+import dev.varve.progress.Event;
+import dev.varve.registry.Pusher;
+import dev.varve.registry.Transfer;
+import java.util.function.Consumer;
+
+/** Tells of a pusher's progress in events. */
+public final class PushProgress implements Pusher.Listener {
+  private final Consumer<Event> events;
+
+  public PushProgress(Consumer<Event> events) {
+    this.events = events;
+  }
+
+  @Override
+  public void progress(Descriptor blob, long bytesSoFar) {
+    if (bytesSoFar < blob.size()) {
+      report(blob, bytesSoFar);
+    }
+  }
+
+  @Override
+  public void done(Descriptor blob, Transfer how) {
+    if (how == Transfer.UPLOADED) {
+      report(blob, blob.size());
+    }
+  }
+
+  private void report(Descriptor blob, long done) {
+    events.accept(new Event.Transfer("push " + blob.digest().brief(), done, blob.size()));
+  }
+}

@@ -1,9 +1,0 @@
-package dev.varve.layer;
-
-import java.io.IOException;
-
-/** Entries that are produced on demand. */
-@FunctionalInterface
-public interface Entries {
-  void into(EntrySink sink) throws IOException;
-}

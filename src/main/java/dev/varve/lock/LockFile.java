@@ -1,0 +1,62 @@
+package dev.varve.lock;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.Maps;
+import dev.varve.OutputFiles;
+import dev.varve.net.Url;
+import dev.varve.oci.Digest;
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Pin;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What the names in an image file resolved to, so that a later build gets the same files. */
+public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
+  /**
+   * The base.
+   *
+   * @param source the base as the image file names it
+   * @param digest absent for a base that is made from its {@code pins}
+   */
+  public record BaseLock(
+      String source, @Nullable Digest digest, Os system, List<String> aptSources, List<Pin> pins) {}
+
+  /**
+   * One layer's downloads.
+   *
+   * @param request a digest of what was asked for, which tells when the entry is stale
+   * @param parameters credentials are dropped from them
+   */
+  public record LayerLock(
+      Digest request, Map<String, String> parameters, List<String> sources, List<Pin> pins) {
+    public LayerLock {
+      parameters = new TreeMap<>(Maps.transformValues(parameters, Url::redact));
+    }
+  }
+
+  /** Reads a lock, if there is one. */
+  public static Optional<LockFile> read(Path file) throws IOException {
+    return Files.exists(file) ? Optional.of(LockFormat.read(file)) : Optional.empty();
+  }
+
+  /** Whether the file has credentials in it, as an older lock may. Reading drops them. */
+  public static boolean holdsCredentials(Path file) throws IOException {
+    return !Url.findAll(Files.readString(file)).isEmpty();
+  }
+
+  /** Replaces the file in one move, so that no reader sees half a lock. */
+  public void write(Path file) throws IOException {
+    // Not createTempFile, whose files only their owner can read.
+    Path aside = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
+    OutputFiles.replace(file, aside, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
+  }
+}

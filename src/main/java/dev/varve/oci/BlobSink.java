@@ -1,0 +1,19 @@
+package dev.varve.oci;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** Somewhere that new blobs can be written. */
+@FunctionalInterface
+public interface BlobSink {
+  Upload begin() throws IOException;
+
+  /**
+   * A blob on its way in. Closing it without a commit discards it. It may be written by several
+   * threads in turn.
+   */
+  abstract class Upload extends OutputStream {
+    /** Keeps the bytes written so far, and names them. */
+    public abstract Descriptor commit(String mediaType) throws IOException;
+  }
+}

@@ -1,0 +1,93 @@
+package dev.varve.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.Varve;
+import dev.varve.VarveException;
+import dev.varve.net.Url;
+import dev.varve.packages.PackageManager.Shell;
+import dev.varve.sandbox.Command;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * One of this package's shell scripts. Its standard output is its result; its standard error goes
+ * to the log.
+ *
+ * @param purpose completes "could not ..."
+ */
+record PackageScript(String purpose, String text, Map<String, String> env) {
+  private static final Pattern COMPLAINT =
+      Pattern.compile("(?:E|Error|ERROR|error|Failed to resolve the transaction): *(\\S.*)");
+
+  /** Joins resource files, so that the earlier ones can define functions for the last. */
+  static PackageScript of(String purpose, String... resources) {
+    StringBuilder text = new StringBuilder();
+    for (String resource : resources) {
+      text.append(Varve.resource(PackageScript.class, resource));
+    }
+    return new PackageScript(purpose, text.toString(), Map.of());
+  }
+
+  PackageScript with(String variable, String value) {
+    Map<String, String> more = new HashMap<>(env);
+    more.put(variable, value);
+    return new PackageScript(purpose, text, more);
+  }
+
+  String run(Shell shell, List<String> arguments) throws IOException {
+    List<String> words = new ArrayList<>(List.of("bash", "-euo", "pipefail", "-c", text, "varve"));
+    words.addAll(arguments);
+    Map<String, String> variables = new HashMap<>(shell.env());
+    variables.putAll(env);
+    ByteArrayOutputStream result = new ByteArrayOutputStream();
+    Transcript errors = new Transcript(shell.log());
+    int status = shell.container().exec(new Command(words, variables, "/"), result, errors);
+    if (status != 0) {
+      throw new VarveException("could not " + purpose + ": " + cause(errors.text(), status));
+    }
+    return result.toString(UTF_8);
+  }
+
+  /** The first error is the cause; what follows it is mostly consequence. */
+  static String cause(String errors, int status) {
+    return errors
+        .lines()
+        .map(COMPLAINT::matcher)
+        .filter(line -> line.matches())
+        .map(line -> Url.redact(line.group(1).strip()))
+        .findFirst()
+        .orElse("exit code " + status);
+  }
+
+  /** Passes output on to the log, and remembers it. */
+  private static final class Transcript extends OutputStream {
+    private final ByteArrayOutputStream seen = new ByteArrayOutputStream();
+    private final OutputStream log;
+
+    Transcript(OutputStream log) {
+      this.log = log;
+    }
+
+    @Override
+    public void write(int b) throws IOException {
+      write(new byte[] {(byte) b}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      seen.write(bytes, offset, length);
+      log.write(bytes, offset, length);
+    }
+
+    String text() {
+      return seen.toString(UTF_8);
+    }
+  }
+}

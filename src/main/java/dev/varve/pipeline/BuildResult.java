@@ -1,0 +1,42 @@
+package dev.varve.pipeline;
+
+import dev.varve.check.Finding;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a build did.
+ *
+ * @param image absent when only some layers were asked for
+ * @param leftOut the uncompressed bytes of kernels for GPUs that the image does not target
+ * @param unpinned what the lock file does not pin
+ * @param findings those that the image file does not allow
+ * @param refused whether they kept the image and the exports from their outputs
+ */
+public record BuildResult(
+    Optional<Image> image,
+    List<Layer> layers,
+    long leftOut,
+    List<String> unpinned,
+    List<Path> exported,
+    List<Finding> findings,
+    boolean refused) {
+
+  /**
+   * What became of one layer.
+   *
+   * @param size its uncompressed bytes
+   */
+  public record Layer(
+      String name,
+      boolean built,
+      String reason,
+      boolean shipped,
+      Digest content,
+      long size,
+      Duration time) {}
+}

@@ -1,0 +1,74 @@
+package dev.varve.pipeline;
+
+import dev.varve.cache.LayerResult;
+import dev.varve.lock.LockFile;
+import dev.varve.lock.Pinning;
+import dev.varve.plan.Node;
+import dev.varve.progress.Event;
+import dev.varve.recipe.Pin;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.step.LayerCache;
+import dev.varve.step.StepExecutor;
+import dev.varve.step.Task;
+import dev.varve.step.TaskFactory;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Brings a lock file up to date. Resolving a layer takes the layers below it, which are built if
+ * need be.
+ */
+final class Locker {
+  private final ResolvedImage project;
+  private final Scheduler scheduler;
+  private final TaskFactory tasks;
+  private final LayerCache layers;
+  private final StepExecutor steps;
+  private final Consumer<Event> events;
+
+  Locker(
+      ResolvedImage project,
+      Scheduler scheduler,
+      TaskFactory tasks,
+      LayerCache layers,
+      StepExecutor steps,
+      Consumer<Event> events) {
+    this.project = project;
+    this.scheduler = scheduler;
+    this.tasks = tasks;
+    this.layers = layers;
+    this.steps = steps;
+    this.events = events;
+  }
+
+  /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
+  LockFile lock(Predicate<String> update) throws IOException {
+    Pinning pinning = project.pinning();
+    SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>(pinning.runtimeEntries());
+    for (Node node : project.graph().nodes()) {
+      pinning.pin(node, node.resolvesNames() ? pins(node, update.test(node.name())) : List.of());
+      entries.put(node.name(), pinning.entry(node.name()).orElseThrow());
+    }
+    return new LockFile(project.base().lock(), entries);
+  }
+
+  private List<Pin> pins(Node node, boolean update) throws IOException {
+    Optional<List<Pin>> locked = project.pinning().pins(node);
+    if (locked.isPresent() && !update) {
+      return locked.get();
+    }
+    Task task = tasks.of(project, node, scheduler.run(project.graph().before(node)));
+    // A first lock records the image that was built and tested, not a newer one.
+    Optional<LayerResult> built = update ? Optional.empty() : layers.peek(task);
+    if (built.isPresent()) {
+      return built.get().record().pins();
+    }
+    events.accept(new Event.Notice("resolving " + node.name()));
+    return steps.resolve(task);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.varve.pipeline;
+
+import dev.varve.layer.Packing;
+import dev.varve.registry.Reference;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * How layers are made and kept.
+ *
+ * @param noCache run every step, and with empty cache mounts
+ * @param locked refuse whatever the lock file does not pin
+ * @param runtime ship only the runtime part of each layer
+ * @param keepFailed keep a failed step's files in the engine, for a shell
+ * @param jobs the cores that steps share, if not the engine's
+ * @param parallel the most steps at once, if not the default
+ */
+public record Options(
+    boolean noCache,
+    boolean locked,
+    boolean runtime,
+    boolean keepFailed,
+    Packing packing,
+    Optional<Shared> cache,
+    OptionalInt jobs,
+    OptionalInt parallel,
+    Map<String, byte[]> secrets) {
+
+  /**
+   * Far below the 10 GB that ghcr.io takes, and small enough to send again after a broken upload.
+   */
+  public static final long DEFAULT_MAX_LAYER_SIZE = 2_000_000_000L;
+
+  /** These options for a command that must leave the registry cache as it is. */
+  public Options readOnly() {
+    return new Options(
+        noCache,
+        locked,
+        runtime,
+        keepFailed,
+        packing,
+        cache.map(shared -> new Shared(shared.repository, true, false, false)),
+        jobs,
+        parallel,
+        secrets);
+  }
+
+  /**
+   * A cache in a registry.
+   *
+   * @param downloads whether packages and sources are written to it too
+   * @param mounts whether cache mounts travel through it
+   */
+  public record Shared(Reference repository, boolean readOnly, boolean downloads, boolean mounts) {}
+}

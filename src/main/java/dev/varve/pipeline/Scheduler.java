@@ -1,0 +1,264 @@
+package dev.varve.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.Background;
+import dev.varve.VarveException;
+import dev.varve.cache.LayerRecord;
+import dev.varve.cache.LayerResult;
+import dev.varve.plan.Machine;
+import dev.varve.plan.Node;
+import dev.varve.progress.Event;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.step.LayerCache;
+import dev.varve.step.StepExecutor;
+import dev.varve.step.Task;
+import dev.varve.step.TaskFactory;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Looks each layer up once its needs are done, and runs the missing ones side by side. */
+final class Scheduler {
+  private static final int MOST_STEPS = 64;
+
+  /** How long a failure waits for the running steps, to be told at the end with theirs. */
+  private static final int FAILURE_WAIT_SECONDS = 5;
+
+  /** {@code supplied} is what to do once the step has its inputs. */
+  private record Waiting(Task task, String reason, Runnable supplied) {}
+
+  private record Running(Task task, Machine.Jobs jobs) {}
+
+  private final ResolvedImage project;
+  private final Options options;
+  private final TaskFactory tasks;
+  private final LayerCache layers;
+  private final StepExecutor steps;
+  private final Consumer<Event> events;
+  private final Consumer<LayerResult> listener;
+
+  private final Map<String, LayerResult> done = new HashMap<>();
+  private final Set<String> warned = new HashSet<>();
+  private final Deque<Waiting> waiting = new ArrayDeque<>();
+  private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
+
+  /** {@code listener} hears of each layer as soon as it is done. */
+  Scheduler(
+      ResolvedImage project,
+      Options options,
+      TaskFactory tasks,
+      LayerCache layers,
+      StepExecutor steps,
+      Consumer<Event> events,
+      Consumer<LayerResult> listener) {
+    this.project = project;
+    this.options = options;
+    this.tasks = tasks;
+    this.layers = layers;
+    this.steps = steps;
+    this.events = events;
+    this.listener = listener;
+  }
+
+  /**
+   * Builds layers, which must come in order and with their needs. After a failure nothing new
+   * starts, but running steps finish: an hour of compiling is not thrown away for a sibling's typo.
+   */
+  Map<String, LayerResult> run(List<Node> nodes) throws IOException {
+    List<Node> pending = new ArrayList<>(nodes);
+    pending.removeIf(node -> done.containsKey(node.name()));
+    tasks.snapshot(pending);
+    StepFailures failures = new StepFailures(events);
+    try (Background downloads = new Background("fetch-ahead", 1);
+        Background background = new Background("step", MOST_STEPS)) {
+      CompletionService<LayerResult> completions = background.completions();
+      do {
+        try {
+          lookUp(pending, downloads);
+          start(completions);
+        } catch (IOException | RuntimeException e) {
+          failures.add("the image", e);
+        }
+      } while (failures.isEmpty()
+          && !running.isEmpty()
+          && collect(Background.next(completions), failures));
+      drain(completions, failures);
+    }
+    failures.throwIfAny();
+    return Map.copyOf(done);
+  }
+
+  private void lookUp(List<Node> pending, Background downloads) throws IOException {
+    for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
+      Node node = each.next();
+      if (done.keySet().containsAll(node.needs())) {
+        each.remove();
+        Task task = tasks.of(project, node, done);
+        Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+        if (cached.isPresent()) {
+          finish(cached.get());
+        } else {
+          warnOfSecrets(node, pending);
+          fetchAhead(List.of(node), downloads);
+          List<Node> above = packagesAbove(node, pending);
+          waiting.add(
+              new Waiting(
+                  task,
+                  options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
+                  () -> fetchAhead(above, downloads)));
+        }
+      }
+    }
+  }
+
+  /** The package layers that a changed package database all but surely rebuilds too. */
+  private static List<Node> packagesAbove(Node missing, List<Node> pending) {
+    return pending.stream()
+        .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
+        .filter(later -> later.sees().contains(missing.name()))
+        .toList();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
+  private void fetchAhead(List<Node> nodes, Background downloads) {
+    for (Node node : nodes) {
+      downloads.start(
+          () -> {
+            steps.fetchAhead(node);
+            return node;
+          });
+    }
+  }
+
+  /** A layer that lacks a secret fails only when its turn comes, which may be hours away. */
+  private void warnOfSecrets(Node missing, List<Node> pending) {
+    for (Node later : pending) {
+      List<String> lacking =
+          later.layer().sandbox().secrets().stream()
+              .filter(name -> !options.secrets().containsKey(name))
+              .toList();
+      if (!lacking.isEmpty() && later.sees().contains(missing.name()) && warned.add(later.name())) {
+        events.accept(
+            new Event.Warning(
+                later.name()
+                    + " will fail unless it is cached: no --secret gives it "
+                    + String.join(", ", lacking)));
+      }
+    }
+  }
+
+  private void start(CompletionService<LayerResult> completions) throws IOException {
+    if (waiting.isEmpty()) {
+      return;
+    }
+    Machine machine = steps.machine();
+    int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
+    while (!waiting.isEmpty() && running.size() < slots) {
+      Waiting next = waiting.element();
+      Optional<Machine.Jobs> jobs = share(machine, next.task(), slots - running.size());
+      if (jobs.isEmpty()) {
+        return;
+      }
+      waiting.remove();
+      running.put(
+          completions.submit(() -> build(next, jobs.get())), new Running(next.task(), jobs.get()));
+    }
+  }
+
+  private Optional<Machine.Jobs> share(Machine machine, Task task, int freeSlots) {
+    if (task.node().work().steps().isEmpty()) {
+      return Optional.of(Machine.Jobs.SERIAL);
+    }
+    int starting =
+        (int)
+            waiting.stream()
+                .limit(freeSlots)
+                .filter(other -> !other.task().node().work().steps().isEmpty())
+                .count();
+    int busy = (int) running.values().stream().filter(other -> other.jobs().memory() > 0).count();
+    long held = running.values().stream().mapToLong(other -> other.jobs().memory()).sum();
+    return machine.share(task.node().layer().resources(), busy + starting, starting, held);
+  }
+
+  private LayerResult build(Waiting next, Machine.Jobs jobs) throws IOException {
+    Task task = next.task();
+    try (Closeable unused = layers.lock(task)) {
+      // Whoever held the lock may have built this very key.
+      Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+      if (cached.isPresent()) {
+        return cached.get();
+      }
+      events.accept(new Event.Started(task.name(), next.reason()));
+      long start = System.nanoTime();
+      LayerRecord built = steps.run(task, jobs, next.supplied());
+      return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
+    }
+  }
+
+  /** Takes in a step that has ended, and says whether it succeeded. */
+  private boolean collect(Future<LayerResult> ended, StepFailures failures) {
+    String name = requireNonNull(running.remove(ended)).task().name();
+    try {
+      finish(Background.await(ended));
+      return true;
+    } catch (IOException | RuntimeException e) {
+      failures.add(name, e);
+      return false;
+    }
+  }
+
+  private void drain(CompletionService<LayerResult> completions, StepFailures failures) {
+    if (!running.isEmpty()) {
+      events.accept(
+          new Event.Notice(
+              "after an error, waiting for the running layers, so that they are kept; Ctrl-C stops them"));
+    }
+    try {
+      while (!running.isEmpty()) {
+        Future<LayerResult> ended = completions.poll(FAILURE_WAIT_SECONDS, TimeUnit.SECONDS);
+        if (ended == null) {
+          failures.tellNow();
+        } else {
+          collect(ended, failures);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void finish(LayerResult layer) {
+    Optional<String> beside =
+        layer.record().changesDatabase()
+            ? project.graph().offChainBeside(layer.node())
+            : Optional.empty();
+    if (beside.isPresent()) {
+      throw new VarveException(
+          "%s: %s changed the package database on a branch beside %s. List its packages under 'packages' or 'build-packages', or give it 'packages: []' to chain it with the other package layers"
+              .formatted(layer.node().layer().position(), layer.name(), beside.get()));
+    }
+    done.put(layer.name(), layer);
+    events.accept(new Event.Finished(layer.report()));
+    layer
+        .record()
+        .warnings()
+        .forEach(warning -> events.accept(new Event.Warning(layer.name() + ": " + warning)));
+    listener.accept(layer);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.varve.recipe.schema;
+
+import dev.varve.oci.Json;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The JSON Schema of recipes, for editors. */
+public final class Schema {
+  private Schema() {}
+
+  /** One schema that takes both image files and layer files. */
+  public static String json() {
+    Map<String, Object> definitions = new HashMap<>();
+    List<Object> files =
+        List.of(Grammar.IMAGE.schema(definitions), Grammar.LAYER_FILE.schema(definitions));
+    return Json.pretty(
+        Map.of(
+            "$schema",
+            "http://json-schema.org/draft-07/schema#",
+            "title",
+            "Varve image or layer file",
+            "anyOf",
+            files,
+            "definitions",
+            definitions));
+  }
+}

@@ -1,0 +1,59 @@
+package dev.varve.recipe.yaml;
+
+import dev.varve.recipe.Position;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.schema.Grammar;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * An image file as written, merged with the files that it extends.
+ *
+ * @param keys all but {@code extends} and {@code layers}
+ * @param layers by name, in the order listed
+ */
+record ImageDocument(Table keys, Map<String, Definition> layers) {
+  static ImageDocument read(Path file) throws IOException {
+    return read(file, new HashSet<>());
+  }
+
+  private static ImageDocument read(Path file, Set<Path> reading) throws IOException {
+    reading.add(file.toRealPath());
+    Table own = Grammar.IMAGE.check(Yaml.read(file));
+    Optional<Scalar> parent = own.text("extends");
+    if (parent.isEmpty()) {
+      return new ImageDocument(Table.empty(own.origin()), Map.of()).extendedBy(own);
+    }
+    Path parentFile = parent.get().hostFile();
+    if (reading.contains(parentFile.toRealPath())) {
+      throw parent.get().error("extending '" + parent.get().text() + "' leads back to this file");
+    }
+    return read(parentFile, reading).extendedBy(own);
+  }
+
+  private ImageDocument extendedBy(Table file) throws IOException {
+    Map<String, Definition> all = new LinkedHashMap<>(layers);
+    Map<String, Position> places = new HashMap<>();
+    for (Table entry : file.tables("layers")) {
+      Definition layer = Definition.read(entry);
+      Position first = places.put(layer.name(), entry.origin().position());
+      if (first != null) {
+        throw entry.error(
+            "the layer on line %d is called '%s' too; give one another 'name'"
+                .formatted(first.line(), layer.name()));
+      }
+      all.merge(layer.name(), layer, Definition::overriddenBy);
+    }
+    // A base is replaced whole: half of one kind and half of another is no base.
+    Table inherited = file.has("base") ? keys.without("base") : keys;
+    return new ImageDocument(
+        Grammar.IMAGE.merge(inherited, file.without("extends", "layers"), false), all);
+  }
+}

@@ -1,0 +1,249 @@
+package dev.varve.recipe.yaml;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.InputException;
+import dev.varve.net.Url;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Policy;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Settings;
+import dev.varve.recipe.expr.Functions;
+import dev.varve.recipe.expr.Items;
+import dev.varve.recipe.expr.Origin;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Scope;
+import dev.varve.recipe.expr.Spelling;
+import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.expr.Value;
+import dev.varve.recipe.schema.Grammar;
+import dev.varve.recipe.schema.ScalarShape;
+import dev.varve.rocm.Targets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * An image file, read and checked as far as that can be done without knowing the base's system.
+ * {@link #resolve} does the rest.
+ */
+public final class ImageFile {
+  private static final Pattern VARIABLE_IN_PATH = Pattern.compile("(^|:)\\$\\{?[A-Za-z_]");
+
+  private static final Pattern TAG = Pattern.compile("\\w[\\w.-]{0,127}");
+
+  private final Path path;
+  private final String cell;
+  private final ImageDocument document;
+  private final List<Assignment> assignments;
+  private final Map<String, String> parameters;
+  private final Scope scope;
+  private final Base base;
+  private final Optional<Os> system;
+  private final Targets targets;
+
+  private ImageFile(Path path, ImageDocument document, Matrix.Cell cell, Overrides overrides) {
+    this.path = path;
+    this.cell = cell.name();
+    this.document = document;
+    this.assignments = overrides.sets().stream().map(Assignment::parse).toList();
+
+    Table keys = document.keys();
+    Parameters declared =
+        new Parameters(
+            cell.declaring(keys.tableOrEmpty("parameters")),
+            cell.parameters(),
+            assignments.stream().filter(set -> set.layer().isEmpty()).toList());
+    this.scope = declared.bind(Scope.EMPTY, keys.origin());
+    this.parameters = declared.values(scope);
+    this.base =
+        option("--base", overrides.base()).map(BaseReader::read).orElseGet(this::writtenBase);
+    this.system = bootstrapped(base).or(this::writtenSystem);
+    this.targets =
+        option("--targets", overrides.targets())
+            .or(() -> cell.values().text(Matrix.TARGETS))
+            .map(Functions::targets)
+            .orElseGet(() -> writtenTargets("targets"));
+  }
+
+  /** Reads a file that describes one image. */
+  public static ImageFile read(Path file, Overrides overrides) throws IOException {
+    return single(readAll(file, overrides));
+  }
+
+  /** The only image of some cells, for a command that works on one. */
+  public static ImageFile single(List<ImageFile> cells) {
+    if (cells.size() > 1) {
+      throw new InputException(
+          cells.get(0).path
+              + " has a matrix; choose one of its cells with --cell: "
+              + cells.stream().map(ImageFile::cell).collect(joining(", ")));
+    }
+    return cells.get(0);
+  }
+
+  /** Reads a file as each cell of its matrix sees it. */
+  public static List<ImageFile> readAll(Path file, Overrides overrides) throws IOException {
+    if (!Files.exists(file) || Files.isDirectory(file)) {
+      throw new InputException(
+          file
+              + ": expected an image file, found "
+              + (Files.exists(file) ? "a folder" : "no such file"));
+    }
+    ImageDocument document = ImageDocument.read(file);
+    return Matrix.cells(document.keys().tableOrEmpty("matrix"), overrides).stream()
+        .map(cell -> new ImageFile(file, document, cell, overrides))
+        .toList();
+  }
+
+  /** The name of this cell of the matrix; empty if there is no matrix. */
+  public String cell() {
+    return cell;
+  }
+
+  /** What to call the image where a name has no tag. */
+  public List<String> tags() {
+    List<Scalar> written =
+        document
+            .keys()
+            .get("tags")
+            .map(tags -> ScalarShape.TEXT_OR_LIST.expand(tags, imageScope(system)).texts())
+            .orElse(List.of());
+    if (written.isEmpty()) {
+      return List.of(cell.isEmpty() ? "latest" : cell);
+    }
+    return written.stream()
+        .map(tag -> tag.matching(TAG, "a tag of up to 128 letters, digits, '.', '_' and '-'"))
+        .distinct()
+        .toList();
+  }
+
+  private Scope imageScope(Optional<Os> os) {
+    return scope.withSystem(os).with("targets", use -> Items.of(targets.names(), use));
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** Where this image's lock file is, or would be. Each cell of a matrix has its own. */
+  public Path lockPath() {
+    Path lock =
+        path.resolveSibling(path.getFileName().toString().replaceFirst("\\.ya?ml$", "") + ".lock");
+    return cell.isEmpty() ? lock : lock.resolveSibling(name() + "." + cell + ".lock");
+  }
+
+  /** The file's name without its extension. */
+  public String name() {
+    return path.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
+  }
+
+  public Base base() {
+    return base;
+  }
+
+  /** The base's system, as far as the file tells it. */
+  public Optional<Os> system() {
+    return system;
+  }
+
+  /** Works out the layers for a system. Without one, whatever depends on it is an error. */
+  public Recipe resolve(Optional<Os> os) {
+    Scope image = imageScope(os);
+    Set<String> warnings = new LinkedHashSet<>();
+    Instances spelling = new Instances(image, parameters, assignments, warnings::add);
+    List<Instance> instances =
+        document.layers().values().stream().flatMap(layer -> spelling.of(layer).stream()).toList();
+    checkAssignedLayers(instances);
+
+    NeedsReader needs = new NeedsReader(instances, document.layers().keySet());
+    List<Layer> layers =
+        instances.stream()
+            .map(layer -> LayerReader.read(layer, needs.read(layer), targets))
+            .toList();
+    Table keys =
+        Grammar.IMAGE.expand(
+            document.keys().without("parameters", "base", "matrix", "tags"), image);
+    Settings settings = SettingsReader.read(keys);
+    warnOfVariables(settings, warnings);
+    layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
+    return new Recipe(
+        name(),
+        targets,
+        writtenTargets("keep-targets"),
+        settings,
+        new Policy(
+            keys.flag("strict", false),
+            keys.texts("allow").stream().map(SettingsReader::allowed).toList()),
+        layers,
+        warnings.stream().map(Url::redact).toList());
+  }
+
+  private void checkAssignedLayers(List<Instance> instances) {
+    Set<String> known = new LinkedHashSet<>(document.layers().keySet());
+    instances.forEach(layer -> known.add(layer.name()));
+    for (Assignment assignment : assignments) {
+      Optional<String> unknown = assignment.layer().filter(name -> !known.contains(name));
+      if (unknown.isPresent()) {
+        throw assignment
+            .value()
+            .error("unknown layer '" + unknown.get() + "'" + Spelling.hint(unknown.get(), known));
+      }
+    }
+  }
+
+  private static void warnOfVariables(Settings settings, Set<String> warnings) {
+    settings
+        .env()
+        .forEach(
+            (name, value) -> {
+              if (!Url.findAll(value).isEmpty()) {
+                warnings.add("the image gets " + name + " without the credentials in its URL");
+              }
+              if (VARIABLE_IN_PATH.matcher(value).find()) {
+                warnings.add(
+                    "%s is set to '%s' literally: variables in 'env' are not expanded"
+                        .formatted(name, value));
+              }
+            });
+  }
+
+  private Base writtenBase() {
+    Table keys = document.keys();
+    Table written =
+        keys.table("base")
+            .orElseThrow(
+                () -> keys.error("an image file needs 'base', such as 'base: ubuntu:24.04'"));
+    return BaseReader.read(Grammar.BASE.expand(written, scope));
+  }
+
+  private Optional<Os> writtenSystem() {
+    return written("system").filter(Value::holds).map(name -> name.single().parse(Os::named));
+  }
+
+  private Targets writtenTargets(String key) {
+    return written(key).map(Functions::targets).orElse(Targets.NONE);
+  }
+
+  private Optional<Value> written(String key) {
+    return document.keys().get(key).map(value -> ScalarShape.TEXT_OR_LIST.expand(value, scope));
+  }
+
+  private static Optional<Os> bootstrapped(Base base) {
+    return base instanceof Base.Bootstrap bootstrap
+        ? Os.ofCodename(bootstrap.suite())
+        : Optional.empty();
+  }
+
+  private static Optional<Scalar> option(String name, Optional<String> value) {
+    return value.map(text -> new Scalar(text, Origin.ofOption(name)));
+  }
+}

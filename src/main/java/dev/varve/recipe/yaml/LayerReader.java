@@ -1,0 +1,111 @@
+package dev.varve.recipe.yaml;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.varve.Sizes;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.expr.Functions;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.schema.Grammar;
+import dev.varve.rocm.Targets;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads the parts of a layer that surround its work. */
+final class LayerReader {
+  private LayerReader() {}
+
+  static Layer read(Instance instance, Layer.Needs needs, Targets imageTargets) {
+    Table layer = instance.body();
+    return new Layer(
+        instance.name(),
+        instance.position(),
+        instance.parameters(),
+        needs,
+        layer.enabled("hip").map(hip -> hip(hip, instance, imageTargets)),
+        WorkReader.read(layer, instance.scope()),
+        sandbox(layer),
+        output(layer),
+        appetite(layer),
+        SettingsReader.read(layer));
+  }
+
+  private static Layer.Hip hip(Table hip, Instance instance, Targets imageTargets) {
+    Targets targets = hip.get("targets").map(Functions::targets).orElse(imageTargets);
+    if (targets.isEmpty()) {
+      throw instance
+          .position()
+          .error(
+              "layer '%s' compiles for GPUs, but has no targets; add a line like 'targets: [gfx90a, gfx1100]' to the image file, or pass --targets"
+                  .formatted(instance.name()));
+    }
+    return new Layer.Hip(targets, globs(hip, "exempt"));
+  }
+
+  private static Layer.SandboxOptions sandbox(Table layer) {
+    return new Layer.SandboxOptions(
+        layer.flag("network", false),
+        layer.texts("devices").stream().map(Scalar::absolutePath).toList(),
+        layer.texts("secrets").stream()
+            .map(name -> name.matching(Grammar.NAME, Grammar.A_NAME))
+            .toList(),
+        layer.tableOrEmpty("caches").read((name, folder) -> folder.single().absolutePath()),
+        layer.flag("ccache", false));
+  }
+
+  private static Layer.Output output(Table layer) {
+    return new Layer.Output(
+        globs(layer, "exclude"),
+        layer.get("runtime").map(given -> globs(layer, "runtime")),
+        layer.texts("export").stream().map(WorkReader::glob).toList(),
+        Stream.of("exclude", "runtime")
+            .flatMap(key -> layer.texts(key).stream())
+            .filter(pattern -> !pattern.origin().builtIn())
+            .map(WorkReader::glob)
+            .collect(toSet()));
+  }
+
+  private static Layer.Resources appetite(Table layer) {
+    Table memory = layer.tableOrEmpty("memory");
+    long compile = perJob(memory, "compile").orElse(Layer.Resources.DEFAULT.compileMemory());
+    return new Layer.Resources(
+        compile,
+        perJob(memory, "link").orElse(Math.max(compile, Layer.Resources.DEFAULT.linkMemory())),
+        layer
+            .text("cores")
+            .map(cores -> cores.oneOf(List.of("physical", "logical")).equals("physical"))
+            .orElse(false),
+        layer.text("size").map(size -> size.parse(Sizes::parse)).orElse(0L));
+  }
+
+  private static Optional<Long> perJob(Table memory, String key) {
+    return memory
+        .text(key)
+        .map(
+            text -> {
+              long bytes = text.parse(Sizes::parse);
+              if (bytes < 1_000_000) {
+                throw text.error(
+                    "no job runs in " + Sizes.format(bytes) + "; add a unit, as in 4GB");
+              }
+              return bytes;
+            });
+  }
+
+  /** Patterns of files in the image. A relative one would quietly match at the root alone. */
+  private static List<String> globs(Table table, String key) {
+    return table.texts(key).stream()
+        .map(
+            pattern -> {
+              if (!pattern.text().startsWith("/") && !pattern.text().startsWith("**")) {
+                throw pattern.error(
+                    "'%s' is not absolute; start it with '/', or with '**/' to match in any folder"
+                        .formatted(pattern.text()));
+              }
+              return WorkReader.glob(pattern);
+            })
+        .toList();
+  }
+}

@@ -1,0 +1,65 @@
+package dev.varve.recipe.yaml;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.varve.recipe.FindingKind;
+import dev.varve.recipe.Policy;
+import dev.varve.recipe.Settings;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.expr.Value;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Reads the keys that image files and layers share. */
+final class SettingsReader {
+  private static final Pattern FOLDER = Pattern.compile("[^:$]+");
+
+  private SettingsReader() {}
+
+  static Settings read(Table table) {
+    return new Settings(
+        variables(table.tableOrEmpty("env")),
+        table.tableOrEmpty("paths").read((name, folders) -> folders(folders)),
+        table.stringsIfGiven("entrypoint"),
+        table.stringsIfGiven("command"),
+        table.string("user"),
+        table.text("workdir").map(Scalar::absolutePath),
+        table.tableOrEmpty("labels").read((name, value) -> value.single().text()));
+  }
+
+  static Map<String, String> variables(Table env) {
+    return env.read(
+        (name, value) -> {
+          String text = value.single().text();
+          if (Pattern.compile("\\$\\{?" + name + "\\b").matcher(text).find()) {
+            throw value.error(
+                "%s refers to itself, but variables are not expanded; to add to it, write 'paths: {%s: [FOLDER]}'"
+                    .formatted(name, name));
+          }
+          return text;
+        });
+  }
+
+  private static List<String> folders(Value list) {
+    return list.texts().stream()
+        .map(
+            folder ->
+                folder.matching(
+                    FOLDER, "one folder, without ':' or '$' (the old value is kept behind it)"))
+        .distinct()
+        .toList();
+  }
+
+  /** An item of an image file's {@code allow}. */
+  static Policy.Allowed allowed(Scalar item) {
+    String[] words = item.text().split(":", 2);
+    Map<String, FindingKind> kinds =
+        Maps.uniqueIndex(List.of(FindingKind.values()), FindingKind::toString);
+    String kind = item.with(words[0].strip()).oneOf(List.copyOf(kinds.keySet()));
+    return new Policy.Allowed(
+        requireNonNull(kinds.get(kind)), words.length == 1 ? "*" : words[1].strip());
+  }
+}

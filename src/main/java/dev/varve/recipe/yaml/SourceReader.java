@@ -1,0 +1,108 @@
+package dev.varve.recipe.yaml;
+
+import dev.varve.net.Url;
+import dev.varve.oci.Digest;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Table;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Reads one item of {@code sources}. */
+final class SourceReader {
+  private static final Map<String, List<String>> KEYS_BY_KIND =
+      Map.of(
+          "path", List.of("ignore"),
+          "url", List.of("sha256", "unpack", "strip"),
+          "git", List.of("commit", "submodules"),
+          "debian", List.of("suite", "sha256"));
+  private static final Pattern URL = Pattern.compile("(https?://|file:/)\\S+");
+  private static final Pattern ARCHIVE =
+      Pattern.compile("(?i)\\.(tar(\\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst|zip)([?#].*)?$");
+  private static final Pattern SHA256 = Pattern.compile("(?i)(sha256:)?[0-9a-f]{64}");
+  private static final Pattern COMMIT = Pattern.compile("(?i)[0-9a-f]{40}|[0-9a-f]{64}");
+  private static final Pattern DEBIAN_NAME = Pattern.compile("[a-z0-9][a-z0-9.+-]*");
+
+  private SourceReader() {}
+
+  static Source read(Table source) {
+    String into = source.text("into").map(Scalar::sourcePath).orElse("");
+    return switch (kind(source)) {
+      case "path" ->
+          new Source.Local(source.required("path").hostPath(), source.strings("ignore"), into);
+      case "url" -> download(source, into);
+      case "git" ->
+          new Source.Git(
+              repository(source.required("git")),
+              source
+                  .required("commit")
+                  .matching(COMMIT, "a full commit hash, since tags and branches move")
+                  .toLowerCase(Locale.ROOT),
+              source.flag("submodules", false),
+              into);
+      default ->
+          new Source.Debian(
+              source.required("debian").matching(DEBIAN_NAME, "a source package's name"),
+              source.required("suite").matching(DEBIAN_NAME, "a suite, such as trixie"),
+              source.text("sha256").map(SourceReader::digest),
+              into);
+    };
+  }
+
+  static String url(Scalar text) {
+    if (!URL.matcher(text.text()).matches()) {
+      throw text.error(
+          "expected an http, https or file address, found '" + Url.mask(text.text()) + "'");
+    }
+    return text.text();
+  }
+
+  private static String kind(Table source) {
+    List<String> kinds = KEYS_BY_KIND.keySet().stream().filter(source::has).toList();
+    if (kinds.size() != 1) {
+      throw source.error("a source has exactly one of 'path', 'url', 'git' and 'debian'");
+    }
+    String kind = kinds.get(0);
+    List<String> allowed = KEYS_BY_KIND.getOrDefault(kind, List.of());
+    source
+        .without(kind, "into", "when")
+        .entries()
+        .forEach(
+            (key, value) -> {
+              if (!allowed.contains(key)) {
+                throw value.error(
+                    "'%s' does not go with '%s', which takes: %s"
+                        .formatted(key, kind, String.join(", ", allowed)));
+              }
+            });
+    return kind;
+  }
+
+  private static Source download(Table source, String into) {
+    Scalar address = source.required("url");
+    String url = url(address);
+    Scalar sha256 =
+        source
+            .text("sha256")
+            .orElseThrow(
+                () -> address.error("give the sha256 of " + Url.of(url) + "; sha256sum prints it"));
+    return new Source.Url(
+        url,
+        digest(sha256),
+        source.flag("unpack", source.has("strip") || ARCHIVE.matcher(Url.redact(url)).find()),
+        source.text("strip").stream().mapToInt(Scalar::number).findFirst(),
+        into);
+  }
+
+  /** As git reads it: an address has a colon before any slash, and anything else is a folder. */
+  private static String repository(Scalar text) {
+    return text.text().matches("\\w[^/]*:.*") ? text.text() : text.hostPath().toString();
+  }
+
+  private static Digest digest(Scalar text) {
+    String hex = text.matching(SHA256, "a SHA-256 of 64 hex digits").toLowerCase(Locale.ROOT);
+    return new Digest(hex.replace("sha256:", ""));
+  }
+}

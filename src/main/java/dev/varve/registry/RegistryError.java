@@ -1,0 +1,58 @@
+package dev.varve.registry;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.VarveException;
+import dev.varve.net.Reply;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import java.io.IOException;
+
+/** A registry's "no", which asking again will not change. */
+final class RegistryError extends IOException {
+  private static final long serialVersionUID = 1L;
+  private static final int MAX_DETAIL = 300;
+
+  private final int status;
+
+  private RegistryError(String message, int status) {
+    super(message);
+    this.status = status;
+  }
+
+  /** The exception for an unwanted reply: a refusal, or a transient one if waiting may help. */
+  static IOException of(Reply reply, String attempted, String advice) throws IOException {
+    String message =
+        "cannot %s: HTTP %d%s%s".formatted(attempted, reply.status(), details(reply), advice);
+    return reply.isTransient()
+        ? reply.failure(message)
+        : new RegistryError(message, reply.status());
+  }
+
+  /** Only the protocol's own errors are shown: a storage server's page may quote a signed URL. */
+  private static String details(Reply reply) throws IOException {
+    try (reply) {
+      String text =
+          Json.read(reply.body().readNBytes(Manifest.MAX_SIZE), JsonNode.class, "the reply")
+              .path("errors")
+              .valueStream()
+              .map(error -> error.path("code").asText() + ": " + error.path("message").asText())
+              .collect(joining("; "))
+              .replaceAll("\\p{Cntrl}", " ");
+      return text.isEmpty()
+          ? ""
+          : " (" + text.substring(0, Math.min(text.length(), MAX_DETAIL)) + ")";
+    } catch (VarveException notJson) {
+      return "";
+    }
+  }
+
+  boolean isDenial() {
+    return isDenial(status);
+  }
+
+  static boolean isDenial(int status) {
+    return status == 401 || status == 403;
+  }
+}

@@ -1,0 +1,30 @@
+package dev.varve.resolve;
+
+import dev.varve.lock.LockFile;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Platform;
+import dev.varve.recipe.Os;
+import java.util.List;
+
+/**
+ * A base that is ready to build on. Its layers may still be in a registry.
+ *
+ * @param content what keys depend on: its files, however they are packed
+ * @param lock what pins it
+ */
+public record ResolvedBase(
+    ImageConfig config, List<Descriptor> layers, Digest content, LockFile.BaseLock lock) {
+  public static final String NAME = "base";
+
+  /** Stands in, while planning, for a base that is in no cache. */
+  public static ResolvedBase unknown(LockFile.BaseLock lock) {
+    return new ResolvedBase(
+        ImageConfig.empty(Platform.LINUX_AMD64), List.of(), Digest.of(""), lock);
+  }
+
+  public Os system() {
+    return lock.system();
+  }
+}

@@ -1,0 +1,136 @@
+package dev.varve.rootfs;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.Background;
+import dev.varve.Varve;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.cache.LayerRecord;
+import dev.varve.check.ImageCheck;
+import dev.varve.inspect.FileFacts;
+import dev.varve.inspect.LayerIndex;
+import dev.varve.layer.Layers;
+import dev.varve.layer.Listing;
+import dev.varve.layer.Part;
+import dev.varve.layer.Parts;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.resolve.ResolvedBase;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+
+/**
+ * The listings and file facts of a base and of layers. What no record holds is read once, and
+ * cached.
+ */
+public final class FileIndexes {
+  private static final int LAYERS_AT_ONCE = 4;
+
+  /**
+   * A base, as one layer.
+   *
+   * @param newest the time of its newest file, or that of every layer if that is later
+   * @param faults what the check of an image finds in it alone
+   */
+  public record BaseIndex(
+      @JsonProperty("listing") Descriptor listing,
+      @JsonProperty("facts") Descriptor facts,
+      @JsonProperty("newest") long newest,
+      @JsonProperty("faults") List<String> faults) {}
+
+  private final Store store;
+  private final BlobFetcher blobs;
+  private final Cache cache;
+
+  public FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
+    this.store = store;
+    this.blobs = blobs;
+    this.cache = cache;
+  }
+
+  public synchronized BaseIndex base(ResolvedBase base) throws IOException {
+    Digest key =
+        Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
+    Optional<BaseIndex> known = cache.find(key, BaseIndex.class);
+    if (known.isPresent()) {
+      return known.get();
+    }
+    LayerIndex index = read(base);
+    BaseIndex made =
+        new BaseIndex(
+            index.listing().save(store),
+            index.facts().save(store),
+            newest(index.listing()),
+            ImageCheck.of(index, List.of(), base.config()).faults());
+    cache.save(key, made, List.of(made.listing(), made.facts()));
+    return made;
+  }
+
+  public LayerIndex load(BaseIndex base) throws IOException {
+    return load(base.listing(), base.facts());
+  }
+
+  /** {@code mounts} are the cache folders of the step that made the layer. */
+  public LayerIndex load(LayerRecord layer, List<String> mounts) throws IOException {
+    Descriptor facts = layer.facts();
+    return load(layer.listing(), facts == null ? lateFacts(layer, mounts) : facts);
+  }
+
+  private LayerIndex load(Descriptor listing, Descriptor facts) throws IOException {
+    blobs.fetch(List.of(listing, facts));
+    return new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
+  }
+
+  /** For a record that has none. A slice holds only kernels, and so is not fetched. */
+  private Descriptor lateFacts(LayerRecord layer, List<String> mounts) throws IOException {
+    Digest key = Cache.key("file facts", layer.content(), mounts);
+    Optional<Descriptor> known = cache.find(key, Descriptor.class);
+    if (known.isPresent()) {
+      return known.get();
+    }
+    List<Part> common = layer.parts().stream().filter(part -> part.slice().isEmpty()).toList();
+    blobs.fetch(common.stream().map(Part::blob).toList());
+    Descriptor facts =
+        LayerIndex.read(sink -> Parts.read(common, blobs, sink), mounts, store.scratch())
+            .facts()
+            .save(store);
+    cache.save(key, facts, List.of(facts));
+    return facts;
+  }
+
+  private LayerIndex read(ResolvedBase base) throws IOException {
+    Image image =
+        new Image(
+            Manifest.image(base.config().descriptor(), base.layers()),
+            base.config(),
+            blobs.readingAhead(base.layers()));
+    Map<Integer, LayerIndex> layers = new ConcurrentSkipListMap<>();
+    Path scratch = store.scratch();
+    Background.forEach(
+        "index",
+        LAYERS_AT_ONCE,
+        IntStream.range(0, base.layers().size()).boxed().toList(),
+        i ->
+            layers.put(
+                i, LayerIndex.read(sink -> Layers.read(image, i, sink), List.of(), scratch)));
+    return LayerIndex.flatten(List.copyOf(layers.values()));
+  }
+
+  /** A time in the future is passed over: make and Ninja never finish with such a source. */
+  private static long newest(Listing listing) {
+    long now = Instant.now().getEpochSecond();
+    return listing.items().stream()
+        .mapToLong(item -> item.entry().mtime())
+        .filter(time -> time <= now)
+        .reduce(Varve.EPOCH.getEpochSecond(), Math::max);
+  }
+}

@@ -1,0 +1,210 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.github.dockerjava.core.LocalDirectorySSLConfig;
+import com.github.dockerjava.transport.DockerHttpClient;
+import com.github.dockerjava.transport.DockerHttpClient.Request;
+import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
+import dev.varve.Content;
+import dev.varve.VarveException;
+import dev.varve.oci.Json;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Docker's HTTP API, through docker-java's transport. Its typed commands are left out: they copy
+ * exec output a kilobyte at a time, hide a failed load, and never negotiate a version.
+ */
+public final class Api implements Closeable {
+  // Minor versions of API 1: Docker 19.03 and Docker 27.
+  private static final int OLDEST = 40;
+  private static final int NEWEST = 47;
+  private static final Duration GREETING = Duration.ofSeconds(20);
+  // A step may be silent for hours, and an engine may unpack for as long before it replies.
+  private static final Duration FOREVER = Duration.ofDays(365);
+
+  private final Endpoint endpoint;
+  private final DockerHttpClient http;
+  private final JsonNode server;
+  private final int version;
+  private volatile @Nullable JsonNode info;
+
+  private Api(Endpoint endpoint, DockerHttpClient http) throws IOException {
+    this.endpoint = endpoint;
+    this.http = http;
+    Request.Builder request = Request.builder().method(Method.GET).path("/version");
+    server = json(new Exchange(http, request, false, "cannot connect").send(null, GREETING));
+    int offered = minor(server.path("ApiVersion"));
+    if (offered < OLDEST) {
+      throw new VarveException(
+          "the engine at %s speaks API '%s', and Varve needs 1.%d; install Docker 20.10 or later"
+              .formatted(endpoint, server.path("ApiVersion").asText(), OLDEST));
+    }
+    version = Math.max(minor(server.path("MinAPIVersion")), Math.min(offered, NEWEST));
+  }
+
+  /** Greets the engine and agrees on a version of the API. */
+  static Api connect(Endpoint endpoint) throws IOException {
+    ZerodepDockerHttpClient.Builder builder =
+        new ZerodepDockerHttpClient.Builder()
+            .dockerHost(endpoint.address())
+            .connectionTimeout(GREETING);
+    endpoint
+        .certificates()
+        .ifPresent(folder -> builder.sslConfig(new LocalDirectorySSLConfig(folder.toString())));
+    DockerHttpClient http;
+    try {
+      http = builder.build();
+    } catch (RuntimeException e) {
+      throw new IOException("its TLS files cannot be used: " + e.getMessage(), e);
+    }
+    try {
+      return new Api(endpoint, http);
+    } catch (IOException | RuntimeException e) {
+      http.close();
+      throw e;
+    }
+  }
+
+  /** Connects if an engine answers at a socket. */
+  static Optional<Api> probe(Path socket) throws InterruptedIOException {
+    try {
+      return Files.exists(socket)
+          ? Optional.of(connect(Endpoint.socket(socket)))
+          : Optional.empty();
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  static String escape(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace("%2F", "/");
+  }
+
+  Endpoint endpoint() {
+    return endpoint;
+  }
+
+  /** The product and its version, such as "Docker 28.5.2". */
+  String product() {
+    return (isPodman() ? "Podman " : "Docker ") + server.path("Version").asText();
+  }
+
+  boolean isPodman() {
+    return server.at("/Components/0/Name").asText().startsWith("Podman");
+  }
+
+  /** Docker reads zstd layers from version 23. */
+  boolean readsZstd() {
+    return version >= 42;
+  }
+
+  /** What {@code docker info} prints. It is slow to gather, so it is asked for once. */
+  JsonNode info() throws IOException {
+    JsonNode known = info;
+    if (known == null) {
+      known = get("/info");
+      info = known;
+    }
+    return known;
+  }
+
+  JsonNode get(String path) throws IOException {
+    return json(download(path));
+  }
+
+  Optional<JsonNode> find(String path) throws IOException {
+    try {
+      return Optional.of(get(path));
+    } catch (EngineException e) {
+      if (e.isNotFound()) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  InputStream download(String path) throws IOException {
+    return send(Method.GET, path, Request.builder(), null);
+  }
+
+  /** Posts nothing. Docker refuses even an empty document where it expects none. */
+  JsonNode post(String path) throws IOException {
+    return json(send(Method.POST, path, Request.builder(), null));
+  }
+
+  JsonNode post(String path, Object document) throws IOException {
+    return json(open(path, document));
+  }
+
+  /** Posts a document, and gives the reply as it arrives. */
+  InputStream open(String path, Object document) throws IOException {
+    Request.Builder request =
+        Request.builder()
+            .putHeader("Content-Type", "application/json")
+            .bodyBytes(Json.bytes(document));
+    return send(Method.POST, path, request, null);
+  }
+
+  /** Streams a tar to the engine, and returns the text of the reply. */
+  String upload(Method method, String path, Content tar) throws IOException {
+    Request.Builder request = Request.builder().putHeader("Content-Type", "application/x-tar");
+    try (InputStream reply = send(method, path, request, tar)) {
+      return new String(reply.readAllBytes(), UTF_8);
+    }
+  }
+
+  /** Removes something; false if it was gone already, or is in use. */
+  boolean delete(String path) throws IOException {
+    try {
+      json(send(Method.DELETE, path, Request.builder(), null));
+      return true;
+    } catch (EngineException e) {
+      if (e.isNotFound() || e.isConflict()) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    http.close();
+  }
+
+  private InputStream send(
+      Method method, String path, Request.Builder request, @Nullable Content body)
+      throws IOException {
+    // Offered gzip, Docker compresses archives on one core, eight times slower than it sends them.
+    request.method(method).path("/v1." + version + path).putHeader("Accept-Encoding", "identity");
+    return new Exchange(http, request, body != null, "the engine at " + endpoint)
+        .send(body, FOREVER);
+  }
+
+  private JsonNode json(InputStream reply) throws IOException {
+    try (reply) {
+      byte[] bytes = reply.readAllBytes();
+      return bytes.length == 0
+          ? Json.object()
+          : Json.read(bytes, JsonNode.class, "the reply of the engine at " + endpoint);
+    }
+  }
+
+  private static int minor(JsonNode version) {
+    String text = version.asText();
+    return text.matches("1\\.\\d{1,4}") ? Integer.parseInt(text.substring(2)) : 0;
+  }
+}

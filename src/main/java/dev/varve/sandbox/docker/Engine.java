@@ -1,0 +1,115 @@
+package dev.varve.sandbox.docker;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.sandbox.Capacity;
+import dev.varve.sandbox.RootfsLayer;
+import dev.varve.sandbox.SandboxSpec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Optional;
+
+/** A connection to Docker or Podman, on behalf of one session of one store. */
+public final class Engine {
+  private final Api api;
+  private final Owner owner;
+  private final boolean isPrivate;
+  private final Images images;
+  private final Containers containers;
+
+  Engine(Api api, Owner owner, boolean isPrivate) {
+    this.api = api;
+    this.owner = owner;
+    this.isPrivate = isPrivate;
+    this.images = new Images(api, owner);
+    this.containers = new Containers(api, owner);
+  }
+
+  public Capacity capacity() throws IOException {
+    JsonNode info = api.info();
+    return new Capacity(info.path("NCPU").asInt(), info.path("MemTotal").asLong());
+  }
+
+  /** Whether it is reached through a Unix socket, and so is taken to run on this machine. */
+  public boolean isLocal() {
+    return api.endpoint().isLocal();
+  }
+
+  /** Whether Varve started it, and will stop it. */
+  public boolean isPrivate() {
+    return isPrivate;
+  }
+
+  /** As DOCKER_HOST would name it. */
+  public String address() {
+    return api.endpoint().toString();
+  }
+
+  /** Such as "Docker 28.5.2" or "Podman 4.3.1". */
+  public String version() {
+    return api.product();
+  }
+
+  /**
+   * The name of an image with these layers and no settings. Only layers the engine lacks are read.
+   */
+  public String stack(List<RootfsLayer> layers) throws IOException {
+    return images.stack(layers);
+  }
+
+  /** Loads an image so that the engine can run, save and push it. */
+  public void load(Image image, List<String> names) throws IOException {
+    images.load(image, names);
+  }
+
+  /** The tar that {@code docker save} writes. */
+  public InputStream save(String name) throws IOException {
+    return api.download("/images/get?names=" + Api.escape(name));
+  }
+
+  /** The digest of the image's configuration, or on the containerd store that of its manifest. */
+  public Optional<Digest> imageId(String name) throws IOException {
+    return images.id(name);
+  }
+
+  public Container start(SandboxSpec spec) throws IOException {
+    return containers.start(spec);
+  }
+
+  public Snapshots snapshots() {
+    return new Snapshots(api, owner);
+  }
+
+  /** Removes this store's abandoned containers and builder images, and nothing of anybody else. */
+  public Cleared clear(boolean cacheMounts, boolean dryRun) throws IOException {
+    int abandoned = containers.removeAbandoned(dryRun);
+    return new Cleared(
+        abandoned, images.removeBuilders(dryRun), cacheMounts ? removeVolumes(dryRun) : 0);
+  }
+
+  void removeAbandoned() throws IOException {
+    containers.removeAbandoned(false);
+  }
+
+  void abort() {
+    containers.abort();
+  }
+
+  void disconnect() throws IOException {
+    try (api) {
+      containers.close();
+    }
+  }
+
+  private int removeVolumes(boolean dryRun) throws IOException {
+    int count = 0;
+    for (JsonNode volume : api.get("/volumes?" + owner.filter()).path("Volumes")) {
+      if (dryRun || api.delete("/volumes/" + volume.path("Name").asText())) {
+        count++;
+      }
+    }
+    return count;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.varve.Background;
+import dev.varve.BulkInputStream;
+import dev.varve.step.Workbench;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.Future;
+
+/**
+ * A named pipe that is mounted into a container, so that a layer's bytes need not pass through the
+ * engine's daemons, which copy them three times.
+ *
+ * <p>An engine in a virtual machine may mount a pipe that leads nowhere. So a line is put into it
+ * first, and only a job that finds that line uses the pipe. The job's first byte of standard output
+ * tells which way the rest goes.
+ */
+public final class Fifo {
+  public static final String IN_CONTAINER = "/varve/pipe";
+  private static final int THROUGH_THE_PIPE = 'p';
+
+  private final Path path;
+
+  private Fifo(Path path) {
+    this.path = path;
+  }
+
+  /** Makes one in a folder, unless this system or that file system cannot. */
+  public static Optional<Fifo> in(Path folder) throws InterruptedIOException {
+    Path path = folder.resolve("pipe");
+    try {
+      Process mkfifo =
+          new ProcessBuilder("mkfifo", "-m", "600", path.toString())
+              .redirectError(ProcessBuilder.Redirect.DISCARD)
+              .start();
+      return mkfifo.waitFor() == 0 ? Optional.of(new Fifo(path)) : Optional.empty();
+    } catch (IOException e) {
+      return Optional.empty();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while making a pipe");
+    }
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** The output of one of {@link Workbench}'s jobs, whichever way it comes. */
+  public InputStream stream(Container container, String... job) throws IOException {
+    // While it is open both ways, opening it again does not block, and it keeps the line.
+    try (FileChannel held = FileChannel.open(path, READ, WRITE)) {
+      held.write(ByteBuffer.wrap(new byte[] {'\n'}));
+      InputStream output = container.stream(Workbench.job("piped", job));
+      try {
+        return output.read() == THROUGH_THE_PIPE
+            ? new Piped(FileChannel.open(path, READ), output)
+            : output;
+      } catch (IOException | RuntimeException e) {
+        output.close();
+        throw e;
+      }
+    }
+  }
+
+  /** A pipe's bytes, which cannot reach their end unless the job succeeded. */
+  private static final class Piped extends BulkInputStream {
+    private final FileChannel pipe;
+    private final InputStream output;
+    private final Future<?> job;
+
+    Piped(FileChannel pipe, InputStream output) {
+      this.pipe = pipe;
+      this.output = output;
+      // Unread, its standard error would fill up and stop it.
+      this.job = Background.once("job", () -> output.transferTo(OutputStream.nullOutputStream()));
+    }
+
+    @Override
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+      int count = pipe.read(ByteBuffer.wrap(buffer, offset, length));
+      if (count < 0) {
+        Background.await(job);
+      }
+      return count;
+    }
+
+    @Override
+    public void close() throws IOException {
+      try (output) {
+        pipe.close();
+      }
+    }
+  }
+}

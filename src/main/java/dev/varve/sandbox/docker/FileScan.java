@@ -1,0 +1,93 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.varve.VarveException;
+import dev.varve.step.Workbench;
+import dev.varve.tar.Name;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/**
+ * The files of a container at one moment. Whatever changes a file moves its ctime, which no step
+ * can set back, so two scans find every change without reading any file.
+ */
+public final class FileScan {
+  private static final int NO_GNU_TOOLS = 3;
+
+  /** What {@code find} says of one file; the ctime is in nanoseconds. */
+  public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
+    public boolean isDirectory() {
+      return type == 'd';
+    }
+
+    /** Sockets cannot be in a tar, and mean nothing without their process. */
+    public boolean isSocket() {
+      return type == 's';
+    }
+  }
+
+  private FileScan() {}
+
+  /** Reports every file outside {@code pruned}; false if the image lacks the tools for that. */
+  public static boolean run(Workbench bench, List<String> pruned, BiConsumer<Name, Stat> files)
+      throws IOException {
+    List<String> patterns =
+        pruned.stream().map(folder -> folder.replaceAll("[\\\\*?\\[]", "\\\\$0")).toList();
+    int status = bench.status(Workbench.job("scan", patterns), new Records(files));
+    if (status != 0 && status != NO_GNU_TOOLS) {
+      throw new VarveException(
+          "its files could not be listed: find ended with exit code " + status);
+    }
+    return status == 0;
+  }
+
+  /**
+   * Parses records of the form {@code TYPE INODE LINKS MODE UID GID CTIME PATH}, each ended by a
+   * NUL.
+   */
+  private static final class Records extends OutputStream {
+    private final BiConsumer<Name, Stat> files;
+    private final ByteArrayOutputStream record = new ByteArrayOutputStream();
+
+    Records(BiConsumer<Name, Stat> files) {
+      this.files = files;
+    }
+
+    @Override
+    public void write(int value) {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+      int start = offset;
+      for (int i = offset; i < offset + length; i++) {
+        if (bytes[i] == 0) {
+          record.write(bytes, start, i - start);
+          parse(record.toString(ISO_8859_1).split(" ", 8));
+          record.reset();
+          start = i + 1;
+        }
+      }
+      record.write(bytes, start, offset + length - start);
+    }
+
+    private void parse(String[] fields) {
+      files.accept(
+          Name.of(fields[7].getBytes(ISO_8859_1)),
+          new Stat(
+              fields[0].charAt(0),
+              Long.parseUnsignedLong(fields[1]),
+              Integer.parseInt(fields[2]),
+              Integer.parseInt(fields[3], 8),
+              Long.parseLong(fields[4]),
+              Long.parseLong(fields[5]),
+              new BigDecimal(fields[6]).movePointRight(9).longValue()));
+    }
+  }
+}

@@ -1,0 +1,272 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import dev.varve.Content;
+import dev.varve.VarveException;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Json;
+import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import dev.varve.sandbox.RootfsLayer;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Puts images into the engine, sending as little as it can. */
+final class Images {
+  static final String BUILDERS = "localhost/varve-builder";
+  private static final long WORTH_DROPPING = 64 << 20;
+
+  /** Loads an image whose first {@code held} layers the engine has. */
+  private interface Sender {
+    void send(int held) throws IOException;
+  }
+
+  private final Api api;
+  private final Owner owner;
+  private final Map<String, List<Digest>> chainsOfImage = new ConcurrentHashMap<>();
+  private final Set<Digest> loadedChains = ConcurrentHashMap.newKeySet();
+  private final Map<Digest, ReentrantLock> sending = new ConcurrentHashMap<>();
+
+  Images(Api api, Owner owner) {
+    this.api = api;
+    this.owner = owner;
+  }
+
+  Optional<Digest> id(String name) throws IOException {
+    return inspect(name).map(image -> Digest.parse(image.path("Id").asText()));
+  }
+
+  String stack(List<RootfsLayer> layers) throws IOException {
+    if (layers.isEmpty()) {
+      throw new VarveException("a step cannot run on a base that has no layer, and so no shell");
+    }
+    List<Digest> chains = chains(layers.stream().map(RootfsLayer::diffId).toList());
+    String name = BUILDERS + ":" + owner.shortStore() + "-" + chains.get(chains.size() - 1).hex();
+    if (id(name).isEmpty() || isSending(chains)) {
+      inTurn(chains, held -> loadBuilder(builder(layers), name, held));
+    }
+    return name;
+  }
+
+  void load(Image image, List<String> names) throws IOException {
+    if (isContainerdStore() || image.manifest().layers().isEmpty()) {
+      // That store runs an image from its snapshots, but saves and pushes it from its blobs.
+      send(image, names, 0);
+    } else {
+      inTurn(chains(image.config().diffIds()), held -> sendOrResend(image, names, held));
+    }
+  }
+
+  /** Removes this store's builder images, unless a container uses them, and counts them. */
+  int removeBuilders(boolean dryRun) throws IOException {
+    int count = 0;
+    for (JsonNode image : api.get("/images/json?" + owner.filter())) {
+      // An image that somebody named is theirs, though it has inherited the label.
+      boolean adopted =
+          image
+              .path("RepoTags")
+              .valueStream()
+              .map(JsonNode::asText)
+              .anyMatch(tag -> !tag.startsWith(BUILDERS + ":") && !tag.equals("<none>:<none>"));
+      if (!adopted && (dryRun || api.delete("/images/" + image.path("Id").asText()))) {
+        count++;
+      }
+    }
+    loadedChains.clear();
+    return count;
+  }
+
+  /** The containerd store names an image before it has unpacked it. */
+  private boolean isSending(List<Digest> chains) {
+    return !loadedChains.contains(chains.get(chains.size() - 1))
+        && chains.stream().map(sending::get).anyMatch(lock -> lock != null && lock.isLocked());
+  }
+
+  /**
+   * Calls that lack the same layer queue up behind it, and find it there when their turn comes.
+   * Others load side by side.
+   */
+  private void inTurn(List<Digest> chains, Sender sender) throws IOException {
+    Set<Digest> listed = listChains();
+    while (true) {
+      int held = held(chains, listed);
+      Digest awaited = chains.get(Math.min(held, chains.size() - 1));
+      Lock lock = sending.computeIfAbsent(awaited, chain -> new ReentrantLock());
+      try {
+        lock.lockInterruptibly();
+      } catch (InterruptedException e) {
+        throw Exchange.interrupted();
+      }
+      try {
+        if (held(chains, listed) == held) {
+          sender.send(held);
+          loadedChains.addAll(chains);
+          return;
+        }
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  private int held(List<Digest> chains, Set<Digest> listed) {
+    return (int)
+        chains.stream().takeWhile(id -> listed.contains(id) || loadedChains.contains(id)).count();
+  }
+
+  private void sendOrResend(Image image, List<String> names, int held) throws IOException {
+    try {
+      if (held > 0 && isContainerdStore()) {
+        send(withStandIns(image, held), names, 0);
+      } else {
+        send(image, names, held);
+      }
+    } catch (EngineException e) {
+      if (held == 0) {
+        throw e;
+      }
+      // The layers were pruned meanwhile, or listed but never unpacked.
+      send(image, names, 0);
+    }
+  }
+
+  private void loadBuilder(Image image, String name, int held) throws IOException {
+    if (loadedChains.containsAll(chains(image.config().diffIds())) && id(name).isPresent()) {
+      return;
+    }
+    sendOrResend(image, List.of(name), held);
+    List<Descriptor> layers = image.manifest().layers();
+    long sent = layers.stream().skip(held).mapToLong(Descriptor::size).sum();
+    // The containerd store keeps a layer twice, packed and unpacked. A builder needs only the
+    // latter, so its name moves on to an image of stand-ins.
+    if (sent > WORTH_DROPPING && isContainerdStore()) {
+      Optional<Digest> packed = id(name);
+      send(withStandIns(image, layers.size()), List.of(name), 0);
+      if (packed.isPresent() && !packed.equals(id(name))) {
+        api.delete("/images/" + packed.get());
+      }
+    }
+  }
+
+  /**
+   * The containerd store can neither inspect nor commit an image that lacks a blob, so an empty tar
+   * stands in for each layer that it holds. It finds those by their diff IDs; if one is gone, the
+   * stand-in fails that same check.
+   */
+  private static Image withStandIns(Image image, int held) {
+    byte[] emptyTar = new byte[1024];
+    Descriptor standIn = Descriptor.of(MediaTypes.LAYER, emptyTar);
+    List<Descriptor> layers = new ArrayList<>(image.manifest().layers());
+    Collections.fill(layers.subList(0, held), standIn);
+    return new Image(
+        Manifest.image(image.manifest().config(), layers),
+        image.config(),
+        blob ->
+            blob.equals(standIn) ? new ByteArrayInputStream(emptyTar) : image.blobs().open(blob));
+  }
+
+  private boolean isContainerdStore() throws IOException {
+    return api.info().path("DriverStatus").toString().contains("io.containerd.snapshotter");
+  }
+
+  private void send(Image image, List<String> names, int held) throws IOException {
+    Content archive = new LoadArchive(image, names, held, api.readsZstd());
+    String reply = api.upload(Method.POST, "/images/load?quiet=true", archive);
+    for (String line : reply.lines().filter(text -> !text.isBlank()).toList()) {
+      JsonNode message =
+          line.startsWith("{")
+              ? Json.read(line.getBytes(UTF_8), JsonNode.class, "the engine's reply")
+              : Json.object().put("stream", line);
+      String text = message.path("error").asText(message.path("stream").asText()).strip();
+      // The containerd store reports a failed unpack as a line of progress, and keeps the image.
+      boolean halfLoaded = text.contains("Error unpacking image");
+      if (halfLoaded) {
+        for (String name : names) {
+          api.delete("/images/" + Api.escape(name));
+        }
+      }
+      if (halfLoaded || message.has("error")) {
+        throw new EngineException(
+            500, "the engine at " + api.endpoint() + " could not load an image: " + text);
+      }
+    }
+  }
+
+  private Set<Digest> listChains() throws IOException {
+    Set<Digest> chains = new HashSet<>();
+    for (JsonNode image : api.get("/images/json")) {
+      String id = image.path("Id").asText();
+      List<Digest> known = chainsOfImage.get(id);
+      if (known == null) {
+        known = inspectChains(id);
+        chainsOfImage.put(id, known);
+      }
+      chains.addAll(known);
+    }
+    return chains;
+  }
+
+  private List<Digest> inspectChains(String id) throws IOException {
+    try {
+      JsonNode layers = api.get("/images/" + id + "/json").at("/RootFS/Layers");
+      return chains(layers.valueStream().map(layer -> Digest.parse(layer.asText())).toList());
+    } catch (EngineException e) {
+      // Somebody else's image, just removed or damaged, is no reason to fail a build.
+      return List.of();
+    }
+  }
+
+  private Optional<JsonNode> inspect(String name) throws IOException {
+    return api.find("/images/" + Api.escape(name) + "/json");
+  }
+
+  /** The layers alone, without their base's volumes, user, entrypoint or environment. */
+  private Image builder(List<RootfsLayer> layers) {
+    ObjectNode settings = Json.object();
+    settings.putObject("Labels").put(Owner.STORE_LABEL, owner.store());
+    ImageConfig config = ImageConfig.empty(Platform.LINUX_AMD64).withSettings(settings);
+    List<Descriptor> blobs = new ArrayList<>();
+    Map<Digest, BlobSource> sources = new HashMap<>();
+    for (RootfsLayer layer : layers) {
+      Descriptor blob = layer.blob();
+      config = config.withLayer(layer.diffId(), "varve");
+      blobs.add(Descriptor.of(MediaTypes.ociLayer(blob.mediaType()), blob.digest(), blob.size()));
+      sources.put(blob.digest(), ignored -> layer.source().open(blob));
+    }
+    return new Image(
+        Manifest.image(config.descriptor(), blobs),
+        config,
+        blob -> requireNonNull(sources.get(blob.digest())).open(blob));
+  }
+
+  /** OCI's chain IDs: an engine holds a layer only together with all those below it. */
+  private static List<Digest> chains(List<Digest> diffIds) {
+    List<Digest> chains = new ArrayList<>();
+    for (Digest diffId : diffIds) {
+      chains.add(
+          chains.isEmpty() ? diffId : Digest.of(chains.get(chains.size() - 1) + " " + diffId));
+    }
+    return chains;
+  }
+}

@@ -1,0 +1,31 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * Whose containers, images and volumes these are. Stores that share an engine never touch each
+ * other's.
+ *
+ * @param sessionAlive tells a running build of this store from one that was killed
+ */
+public record Owner(String store, String session, Predicate<String> sessionAlive) {
+  static final String STORE_LABEL = "dev.varve.store";
+  static final String SESSION_LABEL = "dev.varve.session";
+
+  /** The store's identity in characters that any engine accepts in a name. */
+  String shortStore() {
+    return Digest.of(store).brief();
+  }
+
+  /** The query that limits a listing to this store. */
+  String filter() {
+    Object filters = Map.of("label", List.of(STORE_LABEL + "=" + store));
+    return "filters=" + Api.escape(new String(Json.bytes(filters), UTF_8));
+  }
+}

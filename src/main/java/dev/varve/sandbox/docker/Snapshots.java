@@ -1,0 +1,52 @@
+package dev.varve.sandbox.docker;
+
+import dev.varve.oci.Digest;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+
+/** The files of containers that are gone, kept as images until they are replaced or cleared. */
+public final class Snapshots {
+  private static final String VERSION_LABEL = "dev.varve.version";
+
+  private final Api api;
+  private final Owner owner;
+
+  Snapshots(Api api, Owner owner) {
+    this.api = api;
+    this.owner = owner;
+  }
+
+  /** Keeps a container's files under a name, in place of what was there. Mounts are not kept. */
+  public void keep(Container container, String name, Digest version) throws IOException {
+    forget(name);
+    api.post(
+        "/commit?container=%s&repo=%s&tag=%s&changes=%s"
+            .formatted(
+                container.id(),
+                Api.escape(Images.BUILDERS),
+                tag(name),
+                Api.escape("LABEL " + VERSION_LABEL + "=" + version.hex())),
+        Map.of());
+  }
+
+  /** The id of the image under a name, if it is that version. */
+  public Optional<String> find(String name, Digest version) throws IOException {
+    return api.find(path(name) + "/json")
+        .filter(
+            image -> image.at("/Config/Labels").path(VERSION_LABEL).asText().equals(version.hex()))
+        .map(image -> image.path("Id").asText());
+  }
+
+  public void forget(String name) throws IOException {
+    api.delete(path(name) + "?noprune=true");
+  }
+
+  private String path(String name) {
+    return "/images/" + Api.escape(Images.BUILDERS + ":" + tag(name));
+  }
+
+  private String tag(String name) {
+    return owner.shortStore() + "-kept-" + Digest.of(name).brief();
+  }
+}

@@ -1,0 +1,51 @@
+package dev.varve.sandbox.docker;
+
+import dev.varve.VarveException;
+import dev.varve.sandbox.Command;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Interactive commands. Java cannot put a terminal into raw mode, so the docker command does it.
+ */
+final class Terminal {
+  private final Endpoint endpoint;
+
+  Terminal(Endpoint endpoint) {
+    this.endpoint = endpoint;
+  }
+
+  int run(String container, Command command) throws IOException {
+    List<String> line = new ArrayList<>(List.of("docker"));
+    line.addAll(endpoint.cliOptions());
+    line.addAll(List.of("exec", "--interactive", "--workdir", command.folder()));
+    if (isPresent()) {
+      line.add("--tty");
+    }
+    command.assignments().forEach(assignment -> line.add("--env=" + assignment));
+    line.add(container);
+    line.addAll(command.arguments());
+    Process docker;
+    try {
+      docker = new ProcessBuilder(line).inheritIO().start();
+    } catch (IOException e) {
+      throw new VarveException("a shell needs the docker command on the PATH; install it", e);
+    }
+    try {
+      return docker.waitFor();
+    } catch (InterruptedException e) {
+      docker.destroy();
+      throw Exchange.interrupted();
+    }
+  }
+
+  // System.console() says yes to a pipe on Java 22 to 24.
+  private static boolean isPresent() throws IOException {
+    try {
+      return new ProcessBuilder("sh", "-c", "test -t 0").inheritIO().start().waitFor() == 0;
+    } catch (InterruptedException e) {
+      throw Exchange.interrupted();
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.varve.sandbox.docker;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.Background;
+import java.io.IOException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+
+/** Runs clean-up to its end, even for a caller that is interrupted. The caller keeps its flag. */
+final class Uninterrupted {
+  @FunctionalInterface
+  interface Task<T> {
+    T run() throws IOException;
+  }
+
+  private Uninterrupted() {}
+
+  static <T> T run(Task<T> task) throws IOException {
+    FutureTask<T> future = new FutureTask<>(task::run);
+    Background.daemon("engine-uninterrupted", future).start();
+    try {
+      return requireNonNull(Uninterruptibles.getUninterruptibly(future));
+    } catch (ExecutionException e) {
+      throw Background.cause(e);
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package dev.varve.source;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Manifest;
+import dev.varve.pipeline.Options;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** Keeps packages and sources in the registry cache, since distributions drop old versions. */
+public final class DownloadCache {
+  private record Kept(@JsonProperty("blobs") List<Descriptor> blobs) {}
+
+  private final Store store;
+  private final Sources sources;
+  private final BlobFetcher blobs;
+  private final Cache cache;
+  private final Optional<Options.Shared> shared;
+
+  public DownloadCache(
+      Store store,
+      Sources sources,
+      BlobFetcher blobs,
+      Cache cache,
+      Optional<Options.Shared> shared) {
+    this.store = store;
+    this.sources = sources;
+    this.blobs = blobs;
+    this.cache = cache;
+    this.shared = shared;
+  }
+
+  /** Uploads what a layer was made from, if that was asked for and the store still has it. */
+  public void share(List<Pin> pins, List<Source> used) throws IOException {
+    if (shared.filter(options -> options.downloads() && !options.readOnly()).isEmpty()) {
+      return;
+    }
+    if (isStored(pins)) {
+      keep(key(pins), pins.stream().map(Pin::blob).distinct().toList());
+    }
+    for (Source source : used) {
+      Optional<Digest> key = key(source);
+      if (key.isPresent()) {
+        keep(key.get(), sources.stored(source));
+      }
+    }
+  }
+
+  /**
+   * Brings back what the store lacks and the registry cache has. The rest is downloaded as usual.
+   */
+  public void recover(List<Pin> pins, List<Source> used) throws IOException {
+    if (shared.isEmpty()) {
+      return;
+    }
+    if (!isStored(pins)) {
+      fetch(key(pins));
+    }
+    for (Source source : used) {
+      Optional<Digest> key = key(source);
+      if (key.isPresent() && sources.stored(source).isEmpty()) {
+        List<Descriptor> files = fetch(key.get());
+        if (source instanceof Source.Git git && !files.isEmpty()) {
+          store.putRecord(
+              Sources.recordKey(git), Manifest.image(files.get(0), files.subList(1, files.size())));
+        }
+      }
+    }
+  }
+
+  private void keep(Digest key, List<Descriptor> files) throws IOException {
+    if (!files.isEmpty() && cache.find(key, Kept.class).isEmpty()) {
+      cache.save(key, new Kept(files), files);
+    }
+  }
+
+  private List<Descriptor> fetch(Digest key) throws IOException {
+    List<Descriptor> files = cache.findShared(key, Kept.class).map(Kept::blobs).orElse(List.of());
+    blobs.fetch(files);
+    return files;
+  }
+
+  private boolean isStored(List<Pin> pins) throws IOException {
+    for (Pin pin : pins) {
+      if (!store.has(pin.blob())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static Digest key(List<Pin> pins) {
+    return Cache.key("packages", pins.stream().map(Pin::sha256).sorted().toList());
+  }
+
+  private static Optional<Digest> key(Source source) {
+    if (source instanceof Source.Url url) {
+      return Optional.of(Cache.key("download", url.sha256()));
+    }
+    return source instanceof Source.Git git
+        ? Optional.of(Cache.key("commit", Sources.recordKey(git)))
+        : Optional.empty();
+  }
+}

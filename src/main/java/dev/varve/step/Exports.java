@@ -1,0 +1,147 @@
+package dev.varve.step;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.OutputFiles;
+import dev.varve.Varve;
+import dev.varve.VarveException;
+import dev.varve.cache.LayerResult;
+import dev.varve.compress.Codec;
+import dev.varve.oci.BlobSource;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.plan.Node;
+import dev.varve.store.Store;
+import dev.varve.tar.Archives;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
+import dev.varve.tar.TarWriter;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+
+/** The files that layers hand to the host. They are cached with the layer, as one tar. */
+public final class Exports {
+  private Exports() {}
+
+  /** Stores what matches a layer's patterns, if it has any. */
+  static Optional<Descriptor> collect(
+      Node node, Workbench bench, UnaryOperator<EntrySink> guard, Store store) throws IOException {
+    List<String> patterns = node.layer().output().export();
+    if (patterns.isEmpty()) {
+      return Optional.empty();
+    }
+    try (InputStream tar = bench.container().stream(Workbench.job("exports", patterns))) {
+      return Optional.of(
+          Codec.GZIP.store(
+              store,
+              out -> {
+                try (TarWriter writer = new TarWriter(out)) {
+                  TarReader.readPlain(
+                      tar,
+                      guard.apply(
+                          (entry, body) ->
+                              writer.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body)));
+                }
+              }));
+    }
+  }
+
+  /** The exported files, with each wheel replaced by what is in it. */
+  static Entries unpacked(Descriptor exports, Store store) {
+    return sink ->
+        read(
+            exports,
+            store,
+            (entry, body) -> {
+              if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
+                sink.add(entry, body);
+                return;
+              }
+              Path wheel = store.scratch().resolve("wheel");
+              OutputFiles.write(wheel, body::transferTo);
+              Archives.read(
+                  wheel,
+                  (inner, bytes) ->
+                      sink.add(inner.withName(entry.name().resolve(inner.name())), bytes));
+              Files.delete(wheel);
+            });
+  }
+
+  /** Writes every layer's exports into a folder, and returns the files. */
+  public static List<Path> write(List<LayerResult> layers, BlobSource blobs, Path folder)
+      throws IOException {
+    // All are compared first, so that a clash leaves the folder as it was.
+    Map<Name, Map.Entry<String, Digest>> owners = new HashMap<>();
+    for (LayerResult layer : layers) {
+      forEachFile(
+          layer,
+          blobs,
+          (entry, body) -> {
+            Digest digest = Digest.of(body);
+            Map.Entry<String, Digest> other =
+                owners.putIfAbsent(entry.name(), Map.entry(layer.name(), digest));
+            if (other != null && !other.getValue().equals(digest)) {
+              throw new VarveException(
+                  "%s and %s export different files named %s"
+                      .formatted(other.getKey(), layer.name(), entry.name().text()));
+            }
+          });
+    }
+    Set<Path> written = new TreeSet<>();
+    for (LayerResult layer : layers) {
+      forEachFile(layer, blobs, (entry, body) -> written.add(write(entry, body, folder)));
+    }
+    return List.copyOf(written);
+  }
+
+  private static Path write(Entry entry, InputStream body, Path folder) throws IOException {
+    Path file = folder.resolve(entry.name().text());
+    Path aside =
+        Files.createTempFile(
+            Files.createDirectories(requireNonNull(file.getParent())), ".varve-", "");
+    String mode = (entry.mode() & 0100) == 0 ? "rw-r--r--" : "rwxr-xr-x";
+    OutputFiles.replace(
+        file,
+        aside,
+        out -> {
+          body.transferTo(out);
+          Files.setPosixFilePermissions(aside, PosixFilePermissions.fromString(mode));
+        });
+    return file;
+  }
+
+  private static void forEachFile(LayerResult layer, BlobSource blobs, EntrySink files)
+      throws IOException {
+    Descriptor exports = layer.record().exports();
+    if (exports != null) {
+      read(
+          exports,
+          blobs,
+          (entry, body) -> {
+            if (entry.type() == Entry.Type.FILE) {
+              files.add(entry, body);
+            }
+          });
+    }
+  }
+
+  private static void read(Descriptor exports, BlobSource blobs, EntrySink sink)
+      throws IOException {
+    try (InputStream tar = Codec.decompress(blobs.open(exports))) {
+      TarReader.readPlain(tar, sink);
+    }
+  }
+}

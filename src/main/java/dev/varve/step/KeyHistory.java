@@ -1,0 +1,73 @@
+package dev.varve.step;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.VarveException;
+import dev.varve.cache.LayerRecord;
+import dev.varve.net.Url;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Json;
+import dev.varve.plan.Key;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * What each layer of an image file was the last time, which is what a rebuild is explained against.
+ */
+public final class KeyHistory {
+  /** A layer's last key, and the size that it gave. */
+  public record Last(
+      @JsonProperty("key") Key key,
+      @JsonProperty("size") long size,
+      @JsonProperty("stored") long stored) {}
+
+  private final Store store;
+  private final Path imageFile;
+
+  public KeyHistory(Store store, Path imageFile) {
+    this.store = store;
+    this.imageFile = imageFile.toAbsolutePath().normalize();
+  }
+
+  public Optional<Last> last(String layer) throws IOException {
+    try {
+      return store.note(note(layer)).map(bytes -> redacted(Json.read(bytes, Last.class, "a note")));
+    } catch (VarveException damaged) {
+      return Optional.empty(); // Only an explanation is lost.
+    }
+  }
+
+  /** An older note may hold credentials, which a reason would quote. */
+  private static Last redacted(Last last) {
+    SortedMap<String, String> inputs = new TreeMap<>();
+    last.key().inputs().forEach((name, value) -> inputs.put(Url.redact(name), Url.redact(value)));
+    return new Last(
+        new Key(last.key().format(), inputs, last.key().needs()), last.size(), last.stored());
+  }
+
+  String whyMissing(Task task) throws IOException {
+    return last(task.name())
+        .map(last -> task.key().changeSince(last.key()).orElse("it is no longer in the cache"))
+        .orElse("not built before");
+  }
+
+  void remember(Task task, LayerRecord built) throws IOException {
+    byte[] last =
+        Json.bytes(
+            new Last(
+                task.key(),
+                built.size(),
+                built.blobs().stream().mapToLong(Descriptor::size).sum()));
+    if (!Arrays.equals(last, store.note(note(task.name())).orElse(null))) {
+      store.putNote(note(task.name()), last);
+    }
+  }
+
+  private String note(String layer) {
+    return "layer " + layer + " of " + imageFile;
+  }
+}

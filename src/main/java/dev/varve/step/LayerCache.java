@@ -1,0 +1,118 @@
+package dev.varve.step;
+
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.cache.LayerRecord;
+import dev.varve.cache.LayerResult;
+import dev.varve.layer.Part;
+import dev.varve.pipeline.BuildResult;
+import dev.varve.plan.Key;
+import dev.varve.source.DownloadCache;
+import dev.varve.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+
+/** The cache as one image file's layers use it. */
+public final class LayerCache {
+  public static final String NOT_USED = "the cache is not used";
+
+  private final Store store;
+  private final BlobFetcher blobs;
+  private final Cache cache;
+  private final KeyHistory history;
+  private final DownloadCache supplies;
+
+  public LayerCache(
+      Store store, BlobFetcher blobs, Cache cache, KeyHistory history, DownloadCache supplies) {
+    this.blobs = blobs;
+    this.store = store;
+    this.cache = cache;
+    this.history = history;
+    this.supplies = supplies;
+  }
+
+  /** Keeps other builds on this store from running the same step at the same time. */
+  public Closeable lock(Task task) throws IOException {
+    return store.lock(task.key().digest());
+  }
+
+  /** Looks a layer up and leaves no trace, so that planning does not change what a build says. */
+  public Optional<LayerResult> peek(Task task) throws IOException {
+    return cache
+        .lookUp(task.key().digest(), LayerRecord.class)
+        .map(
+            hit ->
+                done(
+                    task,
+                    hit.value(),
+                    false,
+                    hit.local() ? "its inputs are unchanged" : "found in the registry cache",
+                    Duration.ZERO));
+  }
+
+  public Optional<LayerResult> find(Task task) throws IOException {
+    Optional<LayerResult> found = peek(task);
+    if (found.isPresent()) {
+      used(task, found.get().record());
+    }
+    return found;
+  }
+
+  /**
+   * Fetches the rest of a layer whose parts are all here, so that it stays cached without the
+   * registry.
+   */
+  public void complete(LayerResult layer) throws IOException {
+    for (Part part : layer.record().parts()) {
+      if (!blobs.isLocal(part.blob())) {
+        return;
+      }
+    }
+    if (!layer.record().parts().isEmpty()) {
+      blobs.fetch(layer.record().blobs());
+    }
+  }
+
+  public String whyMissing(Task task) throws IOException {
+    Key key = task.key();
+    if (cache.isBroken(key.digest())) {
+      return "the registry cache has lost or damaged a blob of " + task.name();
+    }
+    // A fresh runner has no history to say that an earlier release built this very layer.
+    Key unrevised = key.unrevised();
+    if (history.last(task.name()).isEmpty()
+        && !unrevised.equals(key)
+        && cache.has(unrevised.digest())) {
+      return key.changeSince(unrevised).orElseThrow();
+    }
+    return history.whyMissing(task);
+  }
+
+  public LayerResult save(Task task, LayerRecord built, String reason, Duration time)
+      throws IOException {
+    cache.save(task.key().digest(), built, built.blobs());
+    if (task.pins().isEmpty() && !built.pins().isEmpty()) {
+      // Locking what was just built then costs no rebuild.
+      cache.save(task.unpinned().pinned(built.pins()).digest(), built, built.blobs());
+    }
+    used(task, built);
+    return done(task, built, true, reason, time);
+  }
+
+  private void used(Task task, LayerRecord built) throws IOException {
+    history.remember(task, built);
+    supplies.share(built.pins(), task.node().work().sources());
+  }
+
+  private static LayerResult done(
+      Task task, LayerRecord built, boolean ran, String reason, Duration time) {
+    return new LayerResult(
+        task.node(),
+        task.key().digest(),
+        built,
+        new BuildResult.Layer(
+            task.name(), ran, reason, task.node().shipped(), built.content(), built.size(), time));
+  }
+}

@@ -1,0 +1,120 @@
+package dev.varve.step;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.cache.LayerResult;
+import dev.varve.oci.Digest;
+import dev.varve.plan.Environment;
+import dev.varve.plan.Inputs;
+import dev.varve.plan.Key;
+import dev.varve.plan.Node;
+import dev.varve.plan.Revision;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.rocm.Targets;
+import dev.varve.source.SourceTree;
+import dev.varve.source.Sources;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Reads the files that a layer names, and makes its key. */
+public final class TaskFactory {
+  private final Sources sources;
+  private final Map<Source, SourceTree> opened = new HashMap<>();
+  private final Map<Path, byte[]> patchFiles = new HashMap<>();
+
+  public TaskFactory(Sources sources) {
+    this.sources = sources;
+  }
+
+  /**
+   * Lists and hashes the local files of all these layers at one moment. A file that is edited later
+   * fails the step that is sent it, so no image holds two versions of one.
+   */
+  public void snapshot(List<Node> nodes) throws IOException {
+    for (Node node : nodes) {
+      for (Source source : node.work().sources()) {
+        if (source instanceof Source.Local) {
+          open(source);
+        }
+      }
+      for (Work.Patch patch : node.work().patches()) {
+        read(patch);
+      }
+    }
+  }
+
+  private SourceTree open(Source source) throws IOException {
+    if (!opened.containsKey(source)) {
+      opened.put(source, sources.open(source));
+    }
+    return requireNonNull(opened.get(source));
+  }
+
+  private byte[] read(Work.Patch patch) throws IOException {
+    if (!patchFiles.containsKey(patch.file())) {
+      patchFiles.put(patch.file(), Files.readAllBytes(patch.file()));
+    }
+    return requireNonNull(patchFiles.get(patch.file()));
+  }
+
+  /** The task of a layer; needs that are not in {@code done} are left out of its key. */
+  public Task of(ResolvedImage project, Node node, Map<String, LayerResult> done)
+      throws IOException {
+    Map<Source, SourceTree> trees = new HashMap<>();
+    Map<String, String> files = new HashMap<>();
+    for (Source source : node.work().sources()) {
+      if (!(source instanceof Source.Debian)) {
+        SourceTree tree = open(source);
+        trees.put(source, tree);
+        // Where sources overlap, the later one wins in the container; the key holds both, in order.
+        tree.identity()
+            .forEach(
+                (name, identity) ->
+                    files.merge(
+                        "source " + name, identity, (first, second) -> first + ", " + second));
+      }
+    }
+    List<Source> listed = node.work().sources();
+    if (listed.size() > 1) {
+      files.put("order of sources", listed.stream().map(Sources::describe).collect(joining(", ")));
+    }
+    List<byte[]> patches = new ArrayList<>();
+    for (Work.Patch patch : node.work().patches()) {
+      byte[] bytes = read(patch);
+      patches.add(bytes);
+      files.merge(
+          "patch " + patch.file().getFileName(), Digest.of(bytes).toString(), String::concat);
+    }
+
+    SortedMap<String, String> environment =
+        Environment.ofStep(
+            project.base().config().environment(),
+            node,
+            project.graph(),
+            project.recipe().settings());
+    List<LayerResult> below = node.sees().stream().map(done::get).filter(Objects::nonNull).toList();
+    List<Key.Need> needs =
+        new ArrayList<>(List.of(new Key.Need("the base", project.base().content())));
+    below.forEach(need -> needs.add(new Key.Need(need.name(), need.record().content())));
+    boolean sliced =
+        below.stream()
+            .flatMap(need -> need.record().parts().stream())
+            .anyMatch(part -> !part.slice().isEmpty());
+    SortedMap<String, String> inputs = new TreeMap<>(Inputs.of(node.layer(), environment, files));
+    inputs.putAll(
+        Revision.inputs(node.layer(), sliced ? project.visibleTargets(node) : Targets.NONE));
+    Key key = new Key(Key.FORMAT, inputs, needs);
+    return new Task(node, key, project.pinning().pins(node), below, environment, trees, patches);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.varve.tar;
+
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Takes entries one at a time. */
+@FunctionalInterface
+public interface EntrySink {
+  /**
+   * Takes one entry. The body is empty unless the entry is a file. It is valid only during the
+   * call, and the sink need neither read nor close it.
+   */
+  void add(Entry entry, InputStream body) throws IOException;
+
+  /** Takes an entry that has no body. */
+  default void add(Entry entry) throws IOException {
+    add(entry, InputStream.nullInputStream());
+  }
+}

@@ -1,0 +1,110 @@
+package dev.varve.tar;
+
+import com.google.common.base.Splitter;
+import dev.varve.InputException;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Path patterns, each anchored at the root whether or not it begins with a slash.
+ *
+ * <p>{@code *}, {@code ?} and {@code [a-z]} or {@code [!a-z]} stay within one component, {@code **}
+ * crosses any number, and a backslash makes the next character literal.
+ */
+public final class Globs {
+  private final List<Pattern> patterns;
+
+  private Globs(List<Pattern> patterns) {
+    this.patterns = patterns;
+  }
+
+  public static Globs of(List<String> patterns) {
+    return new Globs(patterns.stream().map(Globs::compile).toList());
+  }
+
+  /** Whether a pattern matches the name, or a folder above it. */
+  public boolean matches(Name name) {
+    String path = name.isRoot() ? "/" : "/" + name.text() + "/";
+    for (Pattern pattern : patterns) {
+      if (pattern.matcher(path).lookingAt()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static Pattern compile(String glob) {
+    if (glob.isEmpty()) {
+      throw bad(glob, "it is empty; write / for everything");
+    }
+    List<String> components = Splitter.on('/').omitEmptyStrings().splitToList(glob);
+    StringBuilder regex = new StringBuilder("/");
+    for (int i = 0; i < components.size(); i++) {
+      switch (components.get(i)) {
+        case "." -> {}
+        case ".." -> throw bad(glob, "it holds '..'; write the whole path");
+        // As in ignore files, a final ** means a folder's contents and not the folder.
+        case "**" -> regex.append(i == components.size() - 1 ? "[^/]" : "(?:.*/)?");
+        default -> regex.append(translate(components.get(i), glob)).append('/');
+      }
+    }
+    return Pattern.compile(regex.toString(), Pattern.DOTALL);
+  }
+
+  private static String translate(String component, String glob) {
+    int[] chars = component.codePoints().toArray();
+    StringBuilder regex = new StringBuilder("(?=[^/])");
+    int at = 0;
+    while (at < chars.length) {
+      int start = at++;
+      switch (chars[start]) {
+        case '*' -> {
+          while (at < chars.length && chars[at] == '*') {
+            at++;
+          }
+          regex.append(at - start == 1 ? "[^/]*" : ".*");
+        }
+        case '?' -> regex.append("[^/]");
+        case '[' -> at = translateClass(chars, at, regex, glob);
+        case '\\' -> {
+          if (at == chars.length) {
+            throw bad(glob, "a backslash has nothing after it; write \\\\ for a literal one");
+          }
+          regex.append(literal(chars[at++]));
+        }
+        default -> regex.append(literal(chars[start]));
+      }
+    }
+    return regex.toString();
+  }
+
+  /** Translates the class whose members begin at {@code start}, and returns where it ends. */
+  private static int translateClass(int[] chars, int start, StringBuilder regex, String glob) {
+    boolean negated = start < chars.length && (chars[start] == '!' || chars[start] == '^');
+    int first = negated ? start + 1 : start;
+    regex.append(negated ? "(?!/)[^" : "(?!/)[");
+    int at = first;
+    while (at < chars.length && (at == first || chars[at] != ']')) {
+      boolean range = at + 2 < chars.length && chars[at + 1] == '-' && chars[at + 2] != ']';
+      int last = range ? at + 2 : at;
+      if (chars[last] < chars[at]) {
+        throw bad(glob, "a range runs backwards; put its lower end first");
+      }
+      regex.append(literal(chars[at])).append('-').append(literal(chars[last]));
+      at = last + 1;
+    }
+    if (at == chars.length) {
+      throw bad(glob, "a '[' is never closed; write \\[ for a literal one");
+    }
+    regex.append(']');
+    return at + 1;
+  }
+
+  private static String literal(int codePoint) {
+    return "\\x{" + Integer.toHexString(codePoint) + "}";
+  }
+
+  private static InputException bad(String glob, String why) {
+    return new InputException("'" + glob + "' is not a path pattern: " + why);
+  }
+}

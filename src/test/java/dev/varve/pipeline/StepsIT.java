@@ -1,0 +1,153 @@
+package dev.varve.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.FaultyRegistry;
+import dev.varve.testing.Workdir;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What a step is given, and what it may hand on. */
+class StepsIT {
+  private Workdir sandbox;
+
+  @BeforeEach
+  void open(@TempDir Path folder) throws IOException {
+    sandbox = Workdir.in(folder);
+  }
+
+  @Test
+  void aStepHasANetworkOnlyIfItAsks() throws IOException {
+    try (FaultyRegistry server = new FaultyRegistry()) {
+      String probe =
+          "if : 2>/dev/null </dev/tcp/%s; then echo open; else echo closed; fi"
+              .formatted(server.address().replace(':', '/'));
+      sandbox.environment().put("http_proxy", "http://127.0.0.1:9");
+      sandbox.image(
+          """
+          layers:
+            - {name: closed, run: '%s >/closed'}
+            - {name: open, network: true, run: '%s >/open; echo "$http_proxy" >>/open'}
+          """
+              .formatted(probe, probe));
+
+      assertThat(sandbox.inImage("cat /closed /open; echo \"${http_proxy:-none}\""))
+          .isEqualTo("closed\nopen\nhttp://127.0.0.1:9\nnone\n");
+      sandbox.environment().remove("http_proxy");
+      assertThat(sandbox.build().built()).isEmpty();
+    }
+  }
+
+  @Test
+  void layersThatStartTogetherShareTheCoresAndRunSideBySide() throws IOException {
+    sandbox.image(
+        """
+        layers:
+          - {name: a, needs: [], memory: {compile: 1MB, link: 1MB}, run: echo $JOBS >/a}
+          - {name: b, needs: [], memory: {compile: 1MB, link: 1MB}, run: echo $JOBS >/b}
+          - {name: c, memory: {compile: 1MB, link: 1TB}, run: echo $JOBS $LINK_JOBS >/c}
+        """);
+
+    assertThat(sandbox.inImage("cat /a /b /c", "--jobs", "8")).isEqualTo("4\n4\n8 1\n");
+  }
+
+  @Test
+  void patchesEditsAndAutotoolsTakeTheirTextAsText() throws IOException {
+    sandbox.write("app/word", "old & $1 \\n\n");
+    sandbox
+        .write("app/configure", "#!/bin/sh\nprintf '%s\\n' \"$@\" >arguments\n")
+        .toFile()
+        .setExecutable(true);
+    sandbox.write("app/Makefile", "all:\ninstall:\n\tcat word arguments >/result\n");
+    sandbox.image(
+        """
+        layers:
+          - name: app
+            sources: [{path: app}]
+            edits: [{files: "w*", find: "old & $1", replace: "& new"}]
+            autotools: {prefix: /opt/a b, options: ["--x=$(id); 'q'"]}
+        """);
+
+    assertThat(sandbox.inImage("cat /result"))
+        .isEqualTo("& new \\n\n--prefix=/opt/a b\n--x=$(id); 'q'\n");
+  }
+
+  @Test
+  void buildOnlyPackagesAndLayersStayOutOfTheImage() throws IOException {
+    sandbox.write("app/word", "old\n");
+    sandbox.write("fix.patch", "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+new\n");
+    sandbox.image(
+        """
+        layers:
+          - {name: tool, run: echo made >/tool}
+          - name: app
+            build-needs: [tool]
+            build-packages: [patch]
+            sources: [{path: app}]
+            patches: [fix.patch]
+            run: cat /tool word >/app
+        """);
+
+    assertThat(
+            sandbox.inImage(
+                "cat /app; [ ! -e /tool ] && [ ! -e /usr/bin/patch ] && ! dpkg -s patch"))
+        .isEqualTo("made\nnew\n");
+  }
+
+  @Test
+  void aRuntimeImageComesFromTheSameLayers() throws IOException {
+    sandbox.image(
+        """
+        layers:
+          - {name: tools, runtime: [], run: touch /compiler}
+          - {name: lib, runtime: [/opt/lib], run: "mkdir -p /opt/{lib,include} && touch /opt/lib/a /opt/include/a.h"}
+        """);
+    sandbox.build().succeeded();
+
+    assertThat(sandbox.build("--runtime").built()).isEmpty();
+    assertThat(sandbox.inImage("find /opt -type f; [ ! -e /compiler ]", "--runtime"))
+        .isEqualTo("/opt/lib/a\n");
+  }
+
+  @Test
+  void exportsComeFromTheCacheAndMayNotClash() throws IOException {
+    String layers =
+        "layers: [{name: py, each: ['3.9', '3.10'], ship: false, export: [dist/*], run: 'mkdir dist && echo $PARAM_ITEM >dist/%s.txt'}]";
+    sandbox.image(layers.formatted("$PARAM_ITEM"));
+    assertThat(sandbox.build().built()).containsExactly("py/3.9", "py/3.10");
+
+    assertThat(sandbox.build("--export", sandbox.path("wheels")).built()).isEmpty();
+    assertThat(sandbox.path("wheels/3.10.txt")).hasContent("3.10");
+
+    sandbox.image(layers.formatted("same"));
+    assertThat(sandbox.build("--export", sandbox.path("wheels")).failedWith(1))
+        .contains("py/3.9 and py/3.10 export different files named same.txt");
+    assertThat(sandbox.path("wheels/same.txt")).doesNotExist();
+  }
+
+  @Test
+  void oneInstallServesEveryTargetList() throws IOException {
+    sandbox.image(
+        """
+        layers:
+          - name: blas
+            run: |
+              mkdir -p /opt/rocblas/library && cd /opt/rocblas/library
+              for name in TensileLibrary_{gfx90a,gfx1030,gfx1100}.co TensileLibrary_fallback.dat; do echo old >$name; done
+          - {name: later, run: cd /opt/rocblas/library && rm *gfx1030* && echo new >TensileLibrary_gfx90a.co}
+        """);
+    String list = "cd /opt/rocblas/library; grep . * | cut -d_ -f2";
+
+    assertThat(sandbox.inImage(list, "--targets", "gfx1100"))
+        .isEqualTo("fallback.dat:old\ngfx1100.co:old\n");
+    assertThat(sandbox.build("--targets", "gfx1100").json().path("leftOut").asLong()).isPositive();
+    assertThat(sandbox.build("--targets", "gfx90a,gfx1030").built()).isEmpty();
+    assertThat(sandbox.inImage(list, "--targets", "gfx90a,gfx1030"))
+        .isEqualTo("fallback.dat:old\ngfx90a.co:new\n");
+    assertThat(sandbox.inImage(list))
+        .isEqualTo("fallback.dat:old\ngfx1100.co:old\ngfx90a.co:new\n");
+  }
+}

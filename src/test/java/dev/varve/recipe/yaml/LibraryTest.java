@@ -1,0 +1,116 @@
+package dev.varve.recipe.yaml;
+
+import static dev.varve.recipe.yaml.Recipes.layer;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Source;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LibraryTest {
+  private final Recipes recipes;
+
+  LibraryTest(@TempDir Path folder) {
+    recipes = new Recipes(folder);
+  }
+
+  @Test
+  void describesEveryLayerAndParameter() throws IOException {
+    assertThat(Library.layers())
+        .hasSameSizeAs(Path.of("layers").toFile().list())
+        .noneMatch(item -> item.description().isEmpty())
+        .flatMap(Library.Item::parameters)
+        .noneMatch(parameter -> parameter.description().isEmpty());
+    assertThat(Library.layer("onednn").parameters())
+        .filteredOn("name", "primitives")
+        .singleElement()
+        .returns(Parameter.Type.LIST, Parameter::type);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ubuntu 22.04", "rocky 9.6"})
+  void everyLayerResolvesOnAptAndDnf(String system) throws IOException {
+    StringBuilder image = new StringBuilder("system: " + system + "\ntargets: gfx90a\nlayers:\n");
+    Library.layers().forEach(item -> image.append("  - ").append(item.name()).append('\n'));
+
+    assertThat(recipes.image(image.toString()).layers())
+        .hasSizeGreaterThanOrEqualTo(Library.layers().size());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "almalinux 8.10, 6.1.2, rocm/rhel8/6.1.2/main, amdgpu/6.1.2/el/8/main/x86_64/",
+    "rocky 9.6, 7.2.2, rocm/el9/7.2.2/main, graphics/7.2.1/el/9.6/main/x86_64/",
+    "rhel 10.0, 10.0.0, rocm/el10/10.0/main, graphics/10.0/el/10/main/x86_64/"
+  })
+  void rocmsRpmRepositories(String system, String version, String rocm, String graphics)
+      throws IOException {
+    assertThat(rocm(system, "version: " + version).work().packages().orElseThrow().repositories())
+        .map(repository -> repository.url().replace("https://repo.radeon.com/", ""))
+        .containsExactly(rocm, graphics);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ubuntu 22.04, jammy", "debian 12, jammy", "ubuntu 24.04, noble", "debian 13, noble"})
+  void rocmsAptRepository(String system, String suite) throws IOException {
+    Packages.Repository repository =
+        rocm(system, "version: 6.4.1").work().packages().orElseThrow().repositories().get(0);
+
+    assertThat(repository.url()).isEqualTo("https://repo.radeon.com/rocm/apt/6.4.1");
+    assertThat(repository.suite()).isEqualTo(suite);
+    assertThat(repository.priority()).hasValue(600);
+    assertThat(repository.pin()).contains("release o=repo.radeon.com");
+    assertThat(repository.key().fingerprints())
+        .containsExactly("CA8BB4727A47B4D09B4EE8969386B48A1A693C5C");
+  }
+
+  @Test
+  void rocmFromTheRock() throws IOException {
+    Layer tarball =
+        rocm(
+            "fedora 40",
+            "from: tarball, version: 7.14.0, family: gfx110X-all, sha256: " + "a".repeat(64));
+    Source.Url source = (Source.Url) tarball.work().sources().get(0);
+
+    assertThat(source.url()).endsWith("/therock-dist-linux-gfx110X-all-7.14.0.tar.gz");
+    assertThat(source.strip()).hasValue(0);
+    assertThat(
+            rocm("fedora 40", "from: pip, version: 7.14.0").work().pip().orElseThrow().packages())
+        .containsExactly(
+            "setuptools", "rocm[libraries,devel,device-gfx90a,device-gfx1100]==7.14.0");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          fedora 40    | rocm                                       | not fedora 40
+          ubuntu 24.04 | {uses: rocm, with: {version: 6.1}}         | begin with ROCm 6.2
+          ubuntu 24.04 | {uses: rocm, with: {from: tarball}}        | sha256
+          debian 13    | miopen-kdb                                 | not for debian 13
+          rocky 9      | {uses: mkl, with: {from: system}}          | Only Debian and Ubuntu
+          debian 13    | {uses: toolchain, with: {gcc-toolset: 14}} | Enterprise Linux
+          debian 13    | ucx                                        | which the image does not have
+          """)
+  void impossibleMixesAreRefusedBeforeAnythingRuns(String system, String layer, String message) {
+    recipes
+        .refusal("system: " + system + "\nlayers: [" + layer + "]")
+        .hasMessageContainingAll("image.yaml:2", message);
+  }
+
+  private Layer rocm(String system, String with) throws IOException {
+    return layer(
+        recipes.image(
+            "system: %s\ntargets: gfx90a gfx1100\nlayers: [{uses: rocm, with: {%s}}]"
+                .formatted(system, with)),
+        "rocm");
+  }
+}
