@@ -10,11 +10,11 @@ import java.util.stream.Stream;
 
 /**
  * A change since key format 1 in what a step does. It enters the keys of the layers that it can
- * affect and of no others, which therefore stay cached. A new one takes a new input name; no name
- * may change.
+ * affect and of no others, which therefore stay cached. A new one takes an input name that no file,
+ * variable or package can give; no name may change.
  */
 public enum Revision {
-  SOURCE_TIMES("source times", "dates sources later than the files that they may replace"),
+  SOURCE_TIMES("times of sources", "dates sources later than the files that they may replace"),
   BUILD_TREES("cache mount rules", "keeps stale files in a cache mount out of the layer"),
   VISIBLE_KERNELS("visible kernels", "shows a hip step the kernels of its own GPUs alone"),
   EXCLUDE_LINKS("exclude rules", "follows links in 'exclude'"),

@@ -44,6 +44,16 @@ class StaleFilesIT {
         .isEqualTo("two\ntwo\n");
   }
 
+  @Test
+  void theNameOfASourceFileCannotHideItsContent() throws IOException {
+    sandbox.write("app/times", "one");
+    sandbox.image("layers: [{name: app, sources: [app], run: cp times /}]");
+    sandbox.build().succeeded();
+    sandbox.write("app/times", "two");
+
+    assertThat(sandbox.build().built()).containsExactly("app");
+  }
+
   private void project(String afterMake) throws IOException {
     sandbox.write("app/Makefile", MAKEFILE);
     sandbox.write("app/a.txt", "a\n");

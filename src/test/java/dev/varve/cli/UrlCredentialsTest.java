@@ -129,7 +129,7 @@ class UrlCredentialsTest {
     assertThat(LockFile.read(box.path("image.lock")).orElseThrow().layers().get("plain"))
         .isEqualTo(before.layers().get("plain"));
     assertThat(box.varve("plan", file, "--json").layer("plain").path("key").asText())
-        .isEqualTo("sha256:442ab2cbd1a0eda6150bbc8cef8ef8862164176e2d89ba86b4e60543dde92e82");
+        .isEqualTo("sha256:3c90774854423cb289f9c2759c2a1773b1a1ea6ce3324e655da3073dce93512a");
   }
 
   @Test

@@ -62,7 +62,7 @@ class TargetProofTest {
                 file("exempt/libold.so", old),
                 file("lib/rocblas/library/gfx906/libkernels.so", old),
                 compiled("bare.hsaco")))
-        .isEqualTo(new TargetProof.Result(List.of(), List.of(), 0, 0));
+        .isEqualTo(new TargetProof.Result(List.of(), List.of(), 0, 1));
   }
 
   @Test

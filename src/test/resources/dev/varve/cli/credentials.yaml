@@ -9,7 +9,7 @@ layers:
       - {git: "${{ git }}", commit: bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb}
       - {git: "git@a.test:y.git", commit: cccccccccccccccccccccccccccccccccccccccc}
     pip: {packages: [plain], index-url: "https://a.test/simple"}
-    run: curl "https://me:$TOKEN@a.test"
+    check: curl "https://me:$TOKEN@a.test"
   - name: private
     needs: []
     parameters: {url: {default: "https://me:s3cret@a.test"}}
