@@ -32,7 +32,8 @@ class ScriptKeysTest {
   @Test
   void everyScriptIsRecordedAsItIsNow() throws IOException {
     List<String> now = new ArrayList<>();
-    for (String folder : List.of("packages", "plan", "source", "step")) {
+    for (String folder :
+        List.of("packages", "plan", "rootfs", "sandbox/docker", "source", "step")) {
       try (Stream<Path> files = Files.list(RESOURCES.resolve(folder))) {
         for (Path file : files.toList()) {
           now.add(RESOURCES.relativize(file) + " " + code(file));

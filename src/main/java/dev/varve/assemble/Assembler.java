@@ -17,13 +17,14 @@ import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
-import dev.varve.pipeline.Services;
+import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Settings;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.rootfs.ConflictCheck;
 import dev.varve.rootfs.LayerLimit;
 import dev.varve.rootfs.LinkerCache;
+import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,38 +46,38 @@ public final class Assembler {
       Map<String, RuntimePatterns.Selection> selections,
       Optional<LayerRecord> linkerCache) {}
 
-  private final Services services;
-  private final ResolvedImage project;
+  private final Store store;
+  private final ResolvedImage resolved;
   private final Optional<RuntimePatterns> runtime;
   private final Packager packager;
-  private final ConflictCheck overlaps;
+  private final ConflictCheck conflicts;
   private final LinkerCache linker;
   private final BlobFetcher blobs;
 
   /** {@code runtime} is present for a runtime image. */
   public Assembler(
-      Services services,
-      ResolvedImage project,
+      Store store,
+      ResolvedImage resolved,
       Optional<RuntimePatterns> runtime,
       Packager packager,
-      ConflictCheck overlaps,
+      ConflictCheck conflicts,
       LinkerCache linker,
       BlobFetcher blobs) {
-    this.services = services;
-    this.project = project;
+    this.store = store;
+    this.resolved = resolved;
     this.runtime = runtime;
     this.packager = packager;
-    this.overlaps = overlaps;
+    this.conflicts = conflicts;
     this.linker = linker;
     this.blobs = blobs;
   }
 
   public Assembled assemble(Map<String, LayerResult> done) throws IOException {
-    List<LayerResult> shipped = project.shipped(done);
-    overlaps.check(project.graph(), shipped);
+    List<LayerResult> shipped = resolved.shipped(done);
+    conflicts.check(resolved.graph(), shipped);
 
     Map<String, RuntimePatterns.Selection> selections =
-        runtime.isPresent() ? runtime.get().of(project.base(), shipped) : Map.of();
+        runtime.isPresent() ? runtime.get().of(resolved.base(), shipped) : Map.of();
     long leftOut = 0;
     List<LayerResult> asShipped = new ArrayList<>();
     List<List<Part>> parts = new ArrayList<>();
@@ -86,22 +87,22 @@ public final class Assembler {
               .map(RuntimePatterns.Selection::patterns);
       List<Part> all = packager.parts(layer.record(), only);
       asShipped.add(only.isPresent() ? layer.reducedTo(all) : layer);
-      parts.add(all.stream().filter(project::ships).toList());
-      leftOut += all.stream().filter(part -> !project.ships(part)).mapToLong(Part::tarSize).sum();
+      parts.add(all.stream().filter(resolved::ships).toList());
+      leftOut += all.stream().filter(part -> !resolved.ships(part)).mapToLong(Part::tarSize).sum();
     }
-    Optional<LayerRecord> finishing = linker.of(project.base(), asShipped);
+    Optional<LayerRecord> finishing = linker.of(asShipped);
     parts.add(
         finishing.isPresent() ? packager.parts(finishing.get(), Optional.empty()) : List.of());
-    int room = LayerLimit.MOST - project.base().layers().size();
+    int room = LayerLimit.MOST - resolved.base().layers().size();
     return new Assembled(
         stack(shipped, new LayerLimit(packager).fit(parts, room)), leftOut, selections, finishing);
   }
 
   /** {@code parts} has those of each layer, and last those of the linker's cache. */
   private Image stack(List<LayerResult> shipped, List<List<Part>> parts) throws IOException {
-    ImageConfig config = project.base().config();
+    ImageConfig config = resolved.base().config();
     config = config.withSettings(settings(config));
-    List<Descriptor> layers = new ArrayList<>(project.base().layers());
+    List<Descriptor> layers = new ArrayList<>(resolved.base().layers());
     for (int i = 0; i < shipped.size(); i++) {
       Node node = shipped.get(i).node();
       for (Part part : parts.get(i)) {
@@ -113,10 +114,10 @@ public final class Assembler {
       }
     }
     for (Part part : parts.get(shipped.size())) {
-      layers.add(part.blob().annotated("dev.varve.layer", LinkerCache.NAME));
-      config = config.withLayer(part.diffId(), "varve " + LinkerCache.NAME);
+      layers.add(part.blob().annotated("dev.varve.layer", BuildUnit.LINKER_CACHE.name()));
+      config = config.withLayer(part.diffId(), "varve " + BuildUnit.LINKER_CACHE.name());
     }
-    Descriptor stored = services.store().put(MediaTypes.CONFIG, config.bytes());
+    Descriptor stored = store.put(MediaTypes.CONFIG, config.bytes());
     return new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers));
   }
 
@@ -124,12 +125,10 @@ public final class Assembler {
    * The key of the first thing that assembling would have to work out from blobs, if there is any.
    */
   public Optional<Digest> unfinished(Map<String, LayerResult> done) throws IOException {
-    List<LayerResult> shipped = project.shipped(done);
-    Optional<Digest> unchecked = overlaps.unchecked(project.graph(), shipped);
+    List<LayerResult> shipped = resolved.shipped(done);
+    Optional<Digest> unchecked = conflicts.unchecked(resolved.graph(), shipped);
     // A runtime image's libraries are known only once its layers have been filtered.
-    return unchecked.isPresent() || runtime.isPresent()
-        ? unchecked
-        : linker.missing(project.base(), shipped);
+    return unchecked.isPresent() || runtime.isPresent() ? unchecked : linker.missing(shipped);
   }
 
   /** The blobs of a layer that are sure to be in the image, and ready without more work. */
@@ -139,7 +138,7 @@ public final class Assembler {
             && packager.isSurelyCurrent(layer.record())
             && (runtime.isEmpty() || layer.node().layer().output().runtime().isEmpty());
     return ready
-        ? layer.record().parts().stream().filter(project::ships).map(Part::blob).toList()
+        ? layer.record().parts().stream().filter(resolved::ships).map(Part::blob).toList()
         : List.of();
   }
 
@@ -147,7 +146,7 @@ public final class Assembler {
     Descriptor blob = part.blob().annotated("dev.varve.layer", node.name());
     String needs =
         node.needs().stream()
-            .filter(need -> project.graph().node(need).shipped())
+            .filter(need -> resolved.graph().node(need).shipped())
             .collect(joining(","));
     if (!needs.isEmpty()) {
       blob = blob.annotated("dev.varve.needs", needs);
@@ -158,9 +157,9 @@ public final class Assembler {
   private ObjectNode settings(ImageConfig base) {
     ObjectNode settings = base.settings();
     ArrayNode env = settings.putArray("Env");
-    project.environment().forEach((name, value) -> env.add(name + "=" + value));
-    project.graph().shipped().forEach(node -> apply(node.layer().settings(), settings));
-    apply(project.recipe().settings(), settings);
+    resolved.environment().forEach((name, value) -> env.add(name + "=" + value));
+    resolved.graph().shipped().forEach(node -> apply(node.layer().settings(), settings));
+    apply(resolved.recipe().settings(), settings);
     return settings;
   }
 

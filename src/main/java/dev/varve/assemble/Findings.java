@@ -10,13 +10,12 @@ import dev.varve.check.ImageCheck;
 import dev.varve.inspect.LayerIndex;
 import dev.varve.layer.Parts;
 import dev.varve.oci.Digest;
-import dev.varve.plan.Node;
+import dev.varve.plan.BuildUnit;
 import dev.varve.recipe.FindingKind;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
 import dev.varve.rootfs.FileIndexes;
-import dev.varve.rootfs.LinkerCache;
 import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -31,12 +30,12 @@ import java.util.function.Predicate;
 public final class Findings {
   private record Verdict(@JsonProperty("findings") List<Finding> findings) {}
 
-  private final ResolvedImage project;
+  private final ResolvedImage resolved;
   private final Cache cache;
   private final FileIndexes indexes;
 
-  public Findings(ResolvedImage project, Cache cache, FileIndexes indexes) {
-    this.project = project;
+  public Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes) {
+    this.resolved = resolved;
     this.cache = cache;
     this.indexes = indexes;
   }
@@ -53,7 +52,7 @@ public final class Findings {
                 layer.name(),
                 layer.name(),
                 layer.name()
-                    + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'"));
+                    + " says 'hip: true', but none of its files holds device code. Turn on the resolved's HIP option, or remove 'hip'"));
       }
       findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
       assembled
@@ -66,7 +65,7 @@ public final class Findings {
           ofImage(done.stream().filter(layer -> layer.node().shipped()).toList(), assembled.get()));
     }
     return findings.stream()
-        .filter(finding -> !project.recipe().policy().allows(finding.kind(), finding.subject()))
+        .filter(finding -> !resolved.recipe().policy().allows(finding.kind(), finding.subject()))
         .toList();
   }
 
@@ -89,21 +88,24 @@ public final class Findings {
     if (shipped.isEmpty()) {
       return List.of();
     }
-    Targets targets = project.effectiveTargets();
+
     Digest key =
         Cache.key(
             "findings",
             ImageCheck.RULES,
             assembled.image().manifest().digest(),
-            targets,
+            resolved.effectiveTargets(),
             shipped.stream()
-                .map(layer -> List.of(layer.record().content(), mounts(layer.node())))
+                .map(layer -> List.of(layer.record().content(), layer.node().cacheFolders()))
                 .toList());
-    Optional<Verdict> known = cache.find(key, Verdict.class);
-    if (known.isPresent()) {
-      return known.get().findings();
-    }
-    FileIndexes.BaseIndex base = indexes.base(project.base());
+    return cache
+        .computeIfAbsent(key, Verdict.class, () -> check(shipped, assembled), verdict -> List.of())
+        .findings();
+  }
+
+  private Verdict check(List<LayerResult> shipped, Assembler.Assembled assembled)
+      throws IOException {
+    FileIndexes.BaseIndex base = indexes.base(resolved.base());
     List<CheckedLayer> layers = new ArrayList<>();
     for (LayerResult layer : shipped) {
       layers.add(asShipped(layer, Optional.ofNullable(assembled.selections().get(layer.name()))));
@@ -111,26 +113,25 @@ public final class Findings {
     if (assembled.linkerCache().isPresent()) {
       layers.add(
           CheckedLayer.whole(
-              LinkerCache.NAME, indexes.load(assembled.linkerCache().get(), List.of())));
+              BuildUnit.LINKER_CACHE.name(),
+              indexes.load(assembled.linkerCache().get(), List.of())));
     }
-    List<Finding> findings =
+    return new Verdict(
         ImageCheck.of(indexes.load(base), layers, assembled.image().config())
-            .findings(targets, Set.copyOf(base.faults()));
-    cache.save(key, new Verdict(findings), List.of());
-    return findings;
+            .findings(resolved.effectiveTargets(), Set.copyOf(base.faults())));
   }
 
   /** Leaves out of a layer's index what packaging and the targets leave out of its blobs. */
   private CheckedLayer asShipped(LayerResult layer, Optional<RuntimePatterns.Selection> selection)
       throws IOException {
-    List<String> mounts = mounts(layer.node());
+    List<String> mounts = layer.node().cacheFolders();
     LayerIndex whole = indexes.load(layer.record(), mounts);
-    if (selection.isEmpty() && layer.record().parts().stream().allMatch(project::ships)) {
+    if (selection.isEmpty() && layer.record().parts().stream().allMatch(resolved::ships)) {
       return new CheckedLayer(layer.name(), whole, Set.of(), mounts);
     }
     Predicate<Name> keep =
         selection.isPresent() ? Globs.of(selection.get().patterns())::matches : name -> true;
-    Targets targets = project.shippedTargets();
+    Targets targets = resolved.shippedTargets();
     Set<Name> otherGpus =
         new HashSet<>(
             Maps.filterValues(
@@ -144,10 +145,5 @@ public final class Findings {
         new LayerIndex(whole.listing().only(keep, otherGpus), whole.facts()),
         omitted,
         mounts);
-  }
-
-  /** The cache folders that a layer's files must not point into. */
-  public static List<String> mounts(Node node) {
-    return node.layer().sandbox().caches().values().stream().sorted().toList();
   }
 }

@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -68,10 +67,15 @@ public final class RuntimePatterns {
             base.content(),
             shipped.stream().map(layer -> List.of(layer.name(), layer.record().content())).toList(),
             written);
-    Optional<Selections> known = cache.find(key, Selections.class);
-    if (known.isPresent()) {
-      return known.get().layers();
-    }
+    return cache
+        .computeIfAbsent(
+            key, Selections.class, () -> select(base, shipped, written), all -> List.of())
+        .layers();
+  }
+
+  private Selections select(
+      ResolvedBase base, List<LayerResult> shipped, Map<String, List<String>> written)
+      throws IOException {
     Tree tree = new Tree();
     tree.apply(Listing.load(indexes.base(base).listing(), blobs), 0);
     Map<String, Listing> listings = new HashMap<>();
@@ -86,8 +90,7 @@ public final class RuntimePatterns {
         (name, patterns) ->
             selections.put(
                 name, select(patterns, links, requireNonNull(listings.get(name)).names())));
-    cache.save(key, new Selections(selections), List.of());
-    return selections;
+    return new Selections(selections);
   }
 
   private static Selection select(List<String> written, FolderLinks links, List<Name> names) {

@@ -15,12 +15,13 @@ import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Documents under keys, in the store and in a registry. Each is the config of an OCI manifest whose
  * layers are the blobs it refers to, so that any registry can hold it and keeps those blobs alive.
  */
-public final class Cache {
+public final class Cache implements AutoCloseable {
   private static final int FORMAT = 1;
   private static final String MEDIA_TYPE = "application/vnd.varve.cache.v" + FORMAT + "+json";
   private static final byte[] NOTHING = "{}".getBytes(UTF_8);
@@ -29,6 +30,11 @@ public final class Cache {
 
   /** A document, and whether it was this machine's. */
   public record Hit<T>(T value, boolean local) {}
+
+  /** Works out a document that is not cached. */
+  public interface Computation<T> {
+    T compute() throws IOException;
+  }
 
   private final Store store;
   private final BlobFetcher blobs;
@@ -47,6 +53,19 @@ public final class Cache {
 
   public <T> Optional<T> find(Digest key, Class<T> type) throws IOException {
     return lookUp(key, type).map(Hit::value);
+  }
+
+  /** The document under a key, made and saved if need be; {@code blobs} names what it refers to. */
+  public <T> T computeIfAbsent(
+      Digest key, Class<T> type, Computation<T> computation, Function<T, List<Descriptor>> blobs)
+      throws IOException {
+    Optional<T> known = find(key, type);
+    if (known.isPresent()) {
+      return known.get();
+    }
+    T value = computation.compute();
+    save(key, value, blobs.apply(value));
+    return value;
   }
 
   /** The document under a key, if every blob that it refers to can be had. */
@@ -89,6 +108,16 @@ public final class Cache {
             referred.isEmpty() ? List.of(store.put(MediaTypes.EMPTY, NOTHING)) : referred);
     store.putRecord(key, record);
     registry.ifPresent(shared -> shared.upload(key, record));
+  }
+
+  /** Waits for the registry to have everything, and returns the first failure if it will not. */
+  public Optional<Exception> finishUploads() {
+    return registry.flatMap(RegistryCache::finish);
+  }
+
+  @Override
+  public void close() {
+    registry.ifPresent(RegistryCache::close);
   }
 
   private boolean isWhole(Manifest record) throws IOException {

@@ -13,7 +13,6 @@ import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.recipe.Pin;
 import dev.varve.rocm.KernelFiles;
-import dev.varve.rootfs.LinkerCache;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
@@ -37,7 +36,7 @@ public record LayerRecord(
     @JsonProperty("listing") Descriptor listing,
     @JsonProperty("exports") @Nullable Descriptor exports,
     @JsonProperty("pins") List<Pin> pins,
-    @JsonProperty("linking") LinkerCache.Effect linking,
+    @JsonProperty("linking") LinkerEffect linking,
     @JsonProperty("changesDatabase") boolean changesDatabase,
     @JsonProperty("warnings") List<String> warnings,
     @JsonProperty("facts") @Nullable Descriptor facts,
@@ -72,12 +71,29 @@ public record LayerRecord(
         packed.listing().save(blobs),
         null,
         List.of(),
-        LinkerCache.Effect.NONE,
+        LinkerEffect.NONE,
         false,
         List.of(),
         facts.save(blobs),
         List.of(),
         false);
+  }
+
+  /** The same layer with what its step warned of. */
+  public LayerRecord withWarnings(List<String> given) {
+    return new LayerRecord(
+        content,
+        packaging,
+        parts,
+        listing,
+        exports,
+        pins,
+        linking,
+        changesDatabase,
+        given,
+        facts,
+        unmatched,
+        noDeviceCode);
   }
 
   /** The same layer with some files left out. Its blobs are then all that identifies it. */

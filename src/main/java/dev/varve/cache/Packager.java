@@ -8,6 +8,7 @@ import dev.varve.layer.Packing;
 import dev.varve.layer.Part;
 import dev.varve.layer.Parts;
 import dev.varve.layer.Slicing;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.store.Store;
@@ -24,7 +25,11 @@ import java.util.function.Predicate;
  * reruns for that.
  */
 public final class Packager {
-  private record Repacked(@JsonProperty("parts") List<Part> parts) {}
+  private record Repacked(@JsonProperty("parts") List<Part> parts) {
+    List<Descriptor> blobs() {
+      return parts.stream().map(Part::blob).toList();
+    }
+  }
 
   private final Packing packing;
   private final Store store;
@@ -48,40 +53,34 @@ public final class Packager {
   }
 
   /** The blobs of a layer, or of those of its files that match {@code only}. */
-  public List<Part> parts(LayerRecord built, Optional<List<String>> only) throws IOException {
-    if (only.isEmpty() && isCurrent(built)) {
-      return built.parts();
+  public List<Part> parts(LayerRecord layer, Optional<List<String>> only) throws IOException {
+    if (only.isEmpty() && isCurrent(layer)) {
+      return layer.parts();
     }
     // The old parts are named as well as the content: they hold the whiteouts of replaced kernels.
     Digest key =
         Cache.key(
             "packaging",
-            built.parts().stream().map(Part::diffId).toList(),
+            layer.parts().stream().map(Part::diffId).toList(),
             LayerRecord.packaging(packing),
             only.orElse(List.of("**")));
-    Optional<Repacked> known = cache.find(key, Repacked.class);
-    if (known.isPresent()) {
-      return known.get().parts();
-    }
     Predicate<Name> keep = only.isPresent() ? Globs.of(only.get())::matches : name -> true;
-    blobs.fetch(built.blobs());
-    List<Part> parts =
-        Parts.repack(
-                built.parts(),
-                Listing.load(built.listing(), blobs),
-                blobs,
-                keep,
-                KernelFiles::slice,
-                packing,
-                store)
-            .parts();
-    cache.save(key, new Repacked(parts), parts.stream().map(Part::blob).toList());
-    return parts;
+    return cache
+        .computeIfAbsent(key, Repacked.class, () -> repack(layer, keep), Repacked::blobs)
+        .parts();
+  }
+
+  private Repacked repack(LayerRecord layer, Predicate<Name> keep) throws IOException {
+    blobs.fetch(layer.blobs());
+    Listing listing = Listing.load(layer.listing(), blobs);
+    return new Repacked(
+        Parts.repack(layer.parts(), listing, blobs, keep, KernelFiles::slice, packing, store)
+            .parts());
   }
 
   /** A layer's blobs with the right slices, however they are compressed or split. */
-  public List<Part> sliced(LayerRecord built) throws IOException {
-    return hasOldSlices(built) ? parts(built, Optional.empty()) : built.parts();
+  public List<Part> sliced(LayerRecord layer) throws IOException {
+    return hasOldSlices(layer) ? parts(layer, Optional.empty()) : layer.parts();
   }
 
   /** One blob in place of neighbouring ones of a layer. */
@@ -89,31 +88,29 @@ public final class Packager {
     Digest key =
         Cache.key(
             "merged parts", parts.stream().map(Part::diffId).toList(), packing.codec().identity());
-    Optional<Repacked> known = cache.find(key, Repacked.class);
-    if (known.isPresent()) {
-      return known.get().parts().get(0);
-    }
-    blobs.fetch(parts.stream().map(Part::blob).toList());
-    Part part = Parts.merge(parts, blobs, packing.codec(), store);
-    cache.save(key, new Repacked(List.of(part)), List.of(part.blob()));
-    return part;
+    Cache.Computation<Repacked> merge =
+        () -> {
+          blobs.fetch(parts.stream().map(Part::blob).toList());
+          return new Repacked(List.of(Parts.merge(parts, blobs, packing.codec(), store)));
+        };
+    return cache.computeIfAbsent(key, Repacked.class, merge, Repacked::blobs).parts().get(0);
   }
 
-  private boolean isCurrent(LayerRecord built) throws IOException {
-    return built.packaging().equals(LayerRecord.packaging(packing))
-        || (built.packaging().equals(LayerRecord.packaging(packing, 1)) && !hasOldSlices(built));
+  private boolean isCurrent(LayerRecord layer) throws IOException {
+    return layer.packaging().equals(LayerRecord.packaging(packing))
+        || (layer.packaging().equals(LayerRecord.packaging(packing, 1)) && !hasOldSlices(layer));
   }
 
   /** As far as can be told with no blob. */
-  public boolean isSurelyCurrent(LayerRecord built) {
-    return built.packaging().equals(LayerRecord.packaging(packing));
+  public boolean isSurelyCurrent(LayerRecord layer) {
+    return layer.packaging().equals(LayerRecord.packaging(packing));
   }
 
   /** The first rules differ in two files alone, for which no layer without them is repacked. */
-  private boolean hasOldSlices(LayerRecord built) throws IOException {
-    return built.packaging().endsWith("slicing rules 1")
-        && built.parts().stream().anyMatch(part -> part.slice().equals("gfx908"))
-        && Listing.load(built.listing(), blobs).files().stream()
+  private boolean hasOldSlices(LayerRecord layer) throws IOException {
+    return layer.packaging().endsWith("slicing rules 1")
+        && layer.parts().stream().anyMatch(part -> part.slice().equals("gfx908"))
+        && Listing.load(layer.listing(), blobs).files().stream()
             .anyMatch(KernelFiles::isDefaultModel);
   }
 }

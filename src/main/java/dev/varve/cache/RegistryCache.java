@@ -5,7 +5,6 @@ import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;
-import dev.varve.pipeline.Options;
 import dev.varve.registry.Pusher;
 import dev.varve.registry.Registries;
 import dev.varve.registry.Repository;
@@ -26,7 +25,7 @@ import java.util.concurrent.Future;
 public final class RegistryCache implements AutoCloseable {
   private static final int RECORDS_AT_ONCE = 4;
 
-  private final Options.Shared options;
+  private final CacheOptions options;
   private final Repository repository;
   private final Pusher pusher;
   private final BlobFetcher blobs;
@@ -37,11 +36,7 @@ public final class RegistryCache implements AutoCloseable {
   private final List<Future<?>> uploads = new CopyOnWriteArrayList<>();
 
   public RegistryCache(
-      Options.Shared options,
-      Registries registries,
-      Pusher pusher,
-      BlobFetcher blobs,
-      Store store) {
+      CacheOptions options, Registries registries, Pusher pusher, BlobFetcher blobs, Store store) {
     this.store = store;
     this.options = options;
     this.repository = registries.open(options.repository());
@@ -96,7 +91,7 @@ public final class RegistryCache implements AutoCloseable {
   }
 
   /** Waits for the uploads, and returns the first failure among them. */
-  public Optional<Exception> finish() {
+  Optional<Exception> finish() {
     Optional<Exception> failure = Optional.empty();
     for (Future<?> upload : uploads) {
       try {

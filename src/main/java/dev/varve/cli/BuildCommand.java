@@ -9,6 +9,7 @@ import dev.varve.pipeline.BuildResult;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Outputs;
 import dev.varve.pipeline.Pipeline;
+import dev.varve.plan.BuildUnit;
 import dev.varve.progress.Event;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
@@ -85,18 +86,20 @@ final class BuildCommand implements Callable<Integer> {
     List<BuildReport> reports = new ArrayList<>();
     boolean cacheIsWhole;
     try (Session session = common.open(host)) {
-      Consumer<Event> events = session.services().events();
+      Consumer<Event> events = session.events();
       if (pruneHost) {
         PruneHostCommand.beforeBuild(host, session, root == null ? Path.of("/") : root, file);
       }
-      Pipeline builder = new Pipeline(session.services(), options);
+      Pipeline pipeline = session.pipeline(options);
       for (int i = 0; i < images.size(); i++) {
         ImageFile image = images.get(i);
         if (images.size() > 1) {
           events.accept(
               new Event.Notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell())));
         }
-        BuildResult result = builder.build(image, outputs.get(i), only, strict);
+        BuildResult result =
+            pipeline.build(
+                image, outputs.get(i), only.stream().map(BuildUnit::parse).toList(), strict);
         Outputs written = result.refused() ? Outputs.NONE : outputs.get(i);
         BuildReport report = new BuildReport(image.cell(), result, written);
         report.warnings().forEach(warning -> events.accept(new Event.Warning(warning)));
@@ -110,7 +113,7 @@ final class BuildCommand implements Callable<Integer> {
         events.accept(new Event.Notice((report.summary() + advice).stripTrailing()));
         reports.add(report);
       }
-      cacheIsWhole = builder.cacheIsWhole();
+      cacheIsWhole = pipeline.cacheIsWhole();
     }
     host.out()
         .print(

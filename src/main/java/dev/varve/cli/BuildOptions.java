@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
 import dev.varve.Sizes;
+import dev.varve.cache.CacheOptions;
 import dev.varve.compress.Codec;
 import dev.varve.layer.Packing;
 import dev.varve.pipeline.Options;
@@ -102,7 +103,7 @@ final class BuildOptions {
         host.variable("CI").isEmpty(),
         new Packing(codec, maxSize),
         Optional.ofNullable(cache)
-            .map(name -> new Options.Shared(Reference.parse(name), readOnly, downloads, mounts)),
+            .map(name -> new CacheOptions(Reference.parse(name), readOnly, downloads, mounts)),
         count("--jobs", jobs),
         count("--parallel", parallel),
         secrets(host));

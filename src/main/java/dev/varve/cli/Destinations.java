@@ -1,6 +1,7 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.image.LayoutSink;
 import dev.varve.pipeline.Outputs;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.registry.Reference;
@@ -70,7 +71,7 @@ final class Destinations {
   private Outputs of(ImageFile image, List<String> names) {
     List<String> tags = image.tags();
     return new Outputs(
-        Optional.ofNullable(output).map(folder -> new Outputs.Folder(folder, tags)),
+        Optional.ofNullable(output).map(folder -> new LayoutSink(folder, tags)),
         push.stream()
             .flatMap(name -> Names.tagged(name, tags).stream())
             .distinct()

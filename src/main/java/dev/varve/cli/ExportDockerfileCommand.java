@@ -2,10 +2,10 @@ package dev.varve.cli;
 
 import dev.varve.dockerfile.Exporter;
 import dev.varve.dockerfile.FromImage;
-import dev.varve.pipeline.Pipeline;
-import dev.varve.pipeline.Services;
+import dev.varve.net.Downloader;
 import dev.varve.plan.Script;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.store.Downloads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,11 +47,10 @@ final class ExportDockerfileCommand implements Callable<Integer> {
     ImageFile image = recipe.read(file);
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host)) {
-      Services services = session.services();
-      FromImage base = new Pipeline(services, new BuildOptions().resolve(host)).foundation(image);
+      FromImage base = session.pipeline(new BuildOptions().resolve(host)).base(image);
+      Downloads downloads = new Downloads(session.store(), new Downloader(session.network()));
       List<String> warnings =
-          new Exporter(services.store(), services.downloads(), services.network())
-              .export(image, base, folder);
+          new Exporter(session.store(), downloads, session.network()).export(image, base, folder);
       session.endProgress();
       warnings.forEach(warning -> host.err().println("warning: " + warning));
     }

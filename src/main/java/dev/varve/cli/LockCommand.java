@@ -5,6 +5,7 @@ import dev.varve.lock.LockChanges;
 import dev.varve.lock.LockFile;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
+import dev.varve.plan.BuildUnit;
 import dev.varve.progress.Event;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
@@ -68,16 +69,17 @@ final class LockCommand implements Callable<Integer> {
     Options options = how.resolve(host);
     List<String> moved = new ArrayList<>();
     try (Session session = common.open(host)) {
-      Pipeline builder = new Pipeline(session.services(), options);
+      Pipeline pipeline = session.pipeline(options);
       for (ImageFile image : images) {
         Optional<LockFile> before = LockFile.read(image.lockPath());
         LockFile after =
-            builder.lock(image, new Pipeline.Update(update && layers.isEmpty(), layers));
+            pipeline.lock(
+                image, layers.stream().map(BuildUnit::parse).toList(), update && layers.isEmpty());
         before.ifPresent(
             old ->
                 LockChanges.between(old, after)
                     .forEach(line -> moved.add((image.cell() + " " + line).strip())));
-        session.services().events().accept(new Event.Notice(save(before, after, image.lockPath())));
+        session.events().accept(new Event.Notice(save(before, after, image.lockPath())));
       }
     }
     moved.forEach(host.out()::println);

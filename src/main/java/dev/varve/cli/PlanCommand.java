@@ -7,7 +7,6 @@ import dev.varve.cli.report.Cells;
 import dev.varve.cli.report.PlanReport;
 import dev.varve.oci.Json;
 import dev.varve.pipeline.Options;
-import dev.varve.pipeline.Pipeline;
 import dev.varve.pipeline.Wave;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
@@ -61,8 +60,7 @@ final class PlanCommand implements Callable<Integer> {
     List<PlanReport> reports = new ArrayList<>();
     try (Session session = common.open(host)) {
       for (ImageFile image : images) {
-        reports.add(
-            new PlanReport(image.cell(), new Pipeline(session.services(), options).plan(image)));
+        reports.add(new PlanReport(image.cell(), session.pipeline(options).plan(image)));
       }
     }
     reports.stream()

@@ -68,7 +68,7 @@ final class PruneHostCommand implements Callable<Integer> {
         inUse(host, permitted, session.store().root())
             .inUse(imageFile.toAbsolutePath().resolveSibling("."), "the image file's folder");
     Pruner pruner = new Pruner(permitted, PruneList.with(List.of()), spared);
-    Consumer<String> notice = line -> session.services().events().accept(new Event.Notice(line));
+    Consumer<String> notice = line -> session.events().accept(new Event.Notice(line));
     try (ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
       Pruner.Report report =
           pruner.prune(

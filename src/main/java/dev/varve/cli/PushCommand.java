@@ -1,17 +1,20 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.image.OciLayout;
+import dev.varve.cache.BadBlobs;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.image.LayoutSource;
 import dev.varve.image.PushProgress;
+import dev.varve.image.RegistrySink;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
-import dev.varve.recipe.Base;
 import dev.varve.registry.Pusher;
 import dev.varve.registry.Reference;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -38,8 +41,8 @@ final class PushCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Base.Layout layout =
-        Session.layout(source)
+    LayoutSource layout =
+        LayoutSource.find(source)
             .orElseThrow(
                 () ->
                     new InputException(
@@ -47,14 +50,17 @@ final class PushCommand implements Callable<Integer> {
                             + source
                             + "' is not a folder; 'varve build --output DIR' writes a layout"));
     List<Reference> references = destinations.stream().map(Names::destination).toList();
-    Image image = OciLayout.read(layout.folder(), layout.tag());
+    Image image = layout.open();
     try (Session session = common.open(host);
-        Pusher pusher =
-            new Pusher(session.registries(), new PushProgress(session.services().events()))) {
-      pusher.push(image.manifest(), references, image.blobs(), blob -> Optional.empty());
-      for (Manifest referrer : OciLayout.referrers(layout.folder(), image.manifest().digest())) {
-        pusher.push(referrer, references, image.blobs(), blob -> Optional.empty());
-      }
+        Pusher pusher = new Pusher(session.registries(), new PushProgress(session.events()));
+        BlobFetcher blobs =
+            new BlobFetcher(
+                session.store(), session.registries(), new BadBlobs(), session.events())) {
+      List<Manifest> attached = layout.referrers(image);
+      Stream.concat(Stream.of(image.manifest()), attached.stream())
+          .forEach(manifest -> layout.offer(manifest.blobs(), blobs));
+      new RegistrySink(references, Optional.empty(), session.registries(), pusher, blobs)
+          .write(image, attached);
     }
     references.forEach(reference -> host.err().println("Pushed " + reference));
     host.out().println(image.manifest().digest());

@@ -1,59 +1,51 @@
 package dev.varve.cli;
 
 import com.google.common.io.Closer;
-import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.cli.report.Progress;
-import dev.varve.image.DockerArchive;
-import dev.varve.image.OciLayout;
-import dev.varve.net.Downloader;
+import dev.varve.image.ImageSources;
 import dev.varve.net.Network;
 import dev.varve.oci.Image;
-import dev.varve.pipeline.Services;
+import dev.varve.pipeline.Options;
+import dev.varve.pipeline.Pipeline;
 import dev.varve.progress.Event;
-import dev.varve.recipe.Base;
-import dev.varve.recipe.yaml.BaseReader;
-import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
+import dev.varve.sandbox.docker.DockerRunner;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.docker.Owner;
-import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
 /** What one command has open. Ctrl-C closes it too, so that no container outlives Varve. */
 final class Session implements Closeable {
   private final Host host;
-  private final Services services;
+  private final Store store;
+  private final Network network;
+  private final Registries registries;
+  private final Engines engines;
   private final Progress progress;
   private final Thread onSignal = new Thread(this::stop, "stop");
 
   Session(Host host, Store store, Network network, Set<String> insecure, Progress progress) {
     this.host = host;
     this.progress = progress;
-    this.services =
-        new Services(
-            store,
+    this.store = store;
+    this.network = network;
+    this.registries =
+        new Registries(
             network,
-            new Downloads(store, new Downloader(network)),
-            new Registries(
-                network,
-                insecure,
-                host.environment(),
-                warning -> progress.accept(new Event.Warning(warning))),
-            new Engines(
-                host.environment(),
-                store.engineFolder(),
-                new Owner(store.id(), store.session(), store::isAlive),
-                notice -> progress.accept(new Event.Notice(notice))),
-            progress);
+            insecure,
+            host.environment(),
+            warning -> progress.accept(new Event.Warning(warning)));
+    this.engines =
+        new Engines(
+            host.environment(),
+            store.engineFolder(),
+            new Owner(store.id(), store.session(), store::isAlive),
+            notice -> progress.accept(new Event.Notice(notice)));
     Runtime.getRuntime().addShutdownHook(onSignal);
   }
 
@@ -67,20 +59,29 @@ final class Session implements Closeable {
     }
   }
 
-  Services services() {
-    return services;
+  Pipeline pipeline(Options options) {
+    return new Pipeline(
+        store, network, registries, engines, new DockerRunner(engines, store), progress, options);
+  }
+
+  Consumer<Event> events() {
+    return progress;
+  }
+
+  Network network() {
+    return network;
   }
 
   Store store() {
-    return services.store();
+    return store;
   }
 
   Engines engines() {
-    return services.engines();
+    return engines;
   }
 
   Registries registries() {
-    return services.registries();
+    return registries;
   }
 
   /** Ends the display of progress, so that results can be printed. */
@@ -88,63 +89,8 @@ final class Session implements Closeable {
     progress.close();
   }
 
-  /**
-   * An image, named as a base is or by the path of a layout, with {@code :TAG} if it has several.
-   */
-  Image image(String text) throws IOException {
-    try {
-      return open(text);
-    } catch (IOException | VarveException e) {
-      Optional<String> hint = layout(text).isPresent() ? Optional.empty() : PathHint.of(text);
-      if (hint.isEmpty()) {
-        throw e;
-      }
-      String message = e.getMessage() + "\n" + hint.get();
-      throw e instanceof InputException
-          ? new InputException(message, e)
-          : new VarveException(message, e);
-    }
-  }
-
-  private Image open(String text) throws IOException {
-    Base base =
-        layout(text)
-            .<Base>map(Function.identity())
-            .orElseGet(() -> BaseReader.parse(text, Path.of("").toAbsolutePath()));
-    if (base instanceof Base.Layout layout) {
-      return OciLayout.read(layout.folder(), layout.tag());
-    }
-    if (base instanceof Base.Registry named) {
-      Reference reference = Reference.parse(named.reference());
-      return registries().open(reference).image(reference.qualifier());
-    }
-    if (base instanceof Base.Daemon || base instanceof Base.Archive) {
-      try (InputStream in =
-          base instanceof Base.Daemon named
-              ? engines().get().save(named.reference())
-              : Files.newInputStream(((Base.Archive) base).file())) {
-        return DockerArchive.read(in, store(), store());
-      }
-    }
-    throw new InputException(
-        "'"
-            + text
-            + "' is not an image; name a layout folder, a registry reference, docker-daemon:NAME:TAG or docker-archive:FILE");
-  }
-
-  /** The layout that {@code [oci:]DIR[:TAG]} names, if that folder exists. */
-  static Optional<Base.Layout> layout(String text) {
-    String path = text.startsWith("oci:") ? text.substring("oci:".length()) : text;
-    if (Files.isDirectory(Path.of(path))) {
-      return Optional.of(new Base.Layout(Path.of(path), Optional.empty()));
-    }
-    int colon = path.lastIndexOf(':');
-    if (colon > 0 && Files.exists(Path.of(path.substring(0, colon), "oci-layout"))) {
-      return Optional.of(
-          new Base.Layout(
-              Path.of(path.substring(0, colon)), Optional.of(path.substring(colon + 1))));
-    }
-    return Optional.empty();
+  Image image(String name) throws IOException {
+    return new ImageSources(store, registries, engines, network.offline()).open(name);
   }
 
   private void stop() {

@@ -1,7 +1,6 @@
 package dev.varve.cli;
 
 import dev.varve.pipeline.Options;
-import dev.varve.pipeline.Pipeline;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,7 +45,7 @@ final class ShellCommand implements Callable<Integer> {
     ImageFile image = recipe.read(file);
     Options options = how.resolve(host);
     try (Session session = common.open(host)) {
-      return new Pipeline(session.services(), options).shell(image, layer, command);
+      return session.pipeline(options).shell(image, layer, command);
     }
   }
 }

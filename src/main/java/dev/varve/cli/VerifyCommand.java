@@ -13,6 +13,7 @@ import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Outputs;
 import dev.varve.pipeline.Pipeline;
 import dev.varve.progress.Event;
+import dev.varve.progress.LayerReport;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Globs;
@@ -126,11 +127,11 @@ final class VerifyCommand implements Callable<Integer> {
     }
     ImageFile file = recipe.read(Path.of(subject));
     try (Session session = common.open(host)) {
-      Pipeline builder = new Pipeline(session.services(), uncached(how.resolve(host).readOnly()));
-      session.services().events().accept(new Event.Notice("Build 1 of 2"));
-      BuildResult first = builder.build(file, Outputs.NONE);
-      session.services().events().accept(new Event.Notice("Build 2 of 2"));
-      BuildResult second = builder.build(file, Outputs.NONE);
+      Pipeline pipeline = session.pipeline(uncached(how.resolve(host).readOnly()));
+      session.events().accept(new Event.Notice("Build 1 of 2"));
+      BuildResult first = pipeline.build(file, Outputs.NONE);
+      session.events().accept(new Event.Notice("Build 2 of 2"));
+      BuildResult second = pipeline.build(file, Outputs.NONE);
       session.endProgress();
 
       Image image = second.image().orElseThrow();
@@ -162,7 +163,7 @@ final class VerifyCommand implements Callable<Integer> {
             layer ->
                 second.layers().stream()
                     .noneMatch(other -> other.content().equals(layer.content())))
-        .map(BuildResult.Layer::name)
+        .map(LayerReport::name)
         .toList();
   }
 

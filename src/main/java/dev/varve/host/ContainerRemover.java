@@ -73,14 +73,7 @@ public final class ContainerRemover implements Remover, Closeable {
     String image =
         engine.stack(
             List.of(new RootfsLayer(blob, blob.digest(), any -> new ByteArrayInputStream(bytes))));
-    return engine.start(
-        new SandboxSpec(
-            image,
-            /* network= */ false,
-            Map.of(),
-            List.of(),
-            List.of(),
-            Map.of(root.toString(), "/host")));
+    return engine.start(SandboxSpec.of(image), Map.of(root.toString(), "/host"));
   }
 
   @Override

@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Sets;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
+import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Inputs;
+import dev.varve.plan.KeyInput;
 import dev.varve.plan.Node;
 import dev.varve.plan.RecipeCredentials;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
-import dev.varve.resolve.ResolvedBase;
 import dev.varve.source.Sources;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -102,7 +103,7 @@ public final class Pinning {
   /** The base and the layers that may come out differently on another day. */
   public List<String> unpinned() throws IOException {
     List<String> names = new ArrayList<>();
-    baseDrift.ifPresent(drift -> names.add(ResolvedBase.NAME));
+    baseDrift.ifPresent(drift -> names.add(BuildUnit.BASE.name()));
     for (Node node : graph.nodes()) {
       if (node.layer().sandbox().network() || (node.resolvesNames() && pins(node).isEmpty())) {
         names.add(node.name());
@@ -142,8 +143,10 @@ public final class Pinning {
     if (node.resolvesNames() && pins(node).isEmpty()) {
       return Optional.of(
           "it asks for other packages than were locked, or lies on other ones (now: "
-              + String.join(
-                  ", ", Inputs.requests(RecipeCredentials.REMOVED.in(node.layer()).work()).keySet())
+              + Inputs.requests(RecipeCredentials.REMOVED.in(node.layer()).work()).keySet().stream()
+                  .map(KeyInput::label)
+                  .sorted()
+                  .collect(Collectors.joining(", "))
               + ")");
     }
     return Optional.empty();
@@ -167,7 +170,8 @@ public final class Pinning {
 
   private Digest digest(Node node, Layer layer) throws IOException {
     List<Object> parts =
-        new ArrayList<>(List.of(Inputs.requests(layer.work()), PipInputs.of(layer, sources)));
+        new ArrayList<>(
+            List.of(KeyInput.stored(Inputs.requests(layer.work())), PipInputs.of(layer, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));

@@ -4,11 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.net.Mirrors;
 import dev.varve.net.UrlCredentials;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.sandbox.Command;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
-import java.io.ByteArrayInputStream;
+import dev.varve.sandbox.Shell;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,17 +43,14 @@ final class ConfigFiles {
     // Folders are made apart: in a tar, they would reset the modes of those that exist.
     List<String> mkdir = new ArrayList<>(List.of("mkdir", "-p", "-m", "755"));
     files.keySet().forEach(path -> mkdir.add(path.substring(0, path.lastIndexOf('/'))));
-    shell.container().output(new Command(mkdir, shell.env(), "/"));
+    shell.sandbox().output(new Command(mkdir, shell.env(), "/"));
     shell
-        .container()
-        .upload(
+        .sandbox()
+        .copyIn(
             "/",
             sink -> {
               for (Map.Entry<String, String> file : files.entrySet()) {
-                byte[] body = file.getValue().getBytes(UTF_8);
-                sink.add(
-                    Entry.file(Name.of(file.getKey()), 0644, body.length),
-                    new ByteArrayInputStream(body));
+                sink.addFile(file.getKey(), file.getValue().getBytes(UTF_8));
               }
             });
   }

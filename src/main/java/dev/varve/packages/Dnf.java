@@ -11,6 +11,7 @@ import dev.varve.oci.Descriptor;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.sandbox.Shell;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

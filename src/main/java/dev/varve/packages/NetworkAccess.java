@@ -6,10 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.Varve;
 import dev.varve.net.Network;
 import dev.varve.sandbox.Command;
-import dev.varve.sandbox.docker.Container;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
-import java.io.ByteArrayInputStream;
+import dev.varve.sandbox.Sandbox;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -32,21 +29,16 @@ public final class NetworkAccess {
   private NetworkAccess() {}
 
   /** Returns the variables that a command in the container needs to reach the network. */
-  public static Map<String, String> grant(Network network, Container container) throws IOException {
+  public static Map<String, String> grant(Network network, Sandbox sandbox) throws IOException {
     Map<String, String> env = new TreeMap<>(network.proxyEnvironment());
     String script = Varve.resource(NetworkAccess.class, "certificates.sh");
-    String own = new String(container.output(Command.of("sh", "-c", script)), UTF_8);
+    String own = new String(sandbox.output(Command.of("sh", "-c", script)), UTF_8);
     Optional<String> extra = network.extraCertificates().map(pem -> new String(pem, UTF_8));
     if (own.isBlank() || extra.isPresent()) {
       // Minimal bases trust nobody, and so could not reach a vendor's repository.
       byte[] bundle =
           ((own.isBlank() ? javaAuthorities() : own) + "\n" + extra.orElse("")).getBytes(UTF_8);
-      container.upload(
-          "/",
-          sink ->
-              sink.add(
-                  Entry.file(Name.of(BUNDLE), 0644, bundle.length),
-                  new ByteArrayInputStream(bundle)));
+      sandbox.copyIn("/", sink -> sink.addFile(BUNDLE, bundle));
       BUNDLE_VARIABLES.forEach(variable -> env.put(variable, BUNDLE));
     }
     return env;

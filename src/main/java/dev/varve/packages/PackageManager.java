@@ -6,14 +6,12 @@ import dev.varve.recipe.Os;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
-import dev.varve.sandbox.docker.Container;
+import dev.varve.sandbox.Shell;
 import dev.varve.source.SigningKeys;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.List;
-import java.util.Map;
 
 /** A system's package manager. Below {@code /varve} it keeps files that must not reach a layer. */
 public interface PackageManager {
@@ -22,9 +20,6 @@ public interface PackageManager {
 
   /** What a package manager needs on the host. */
   record Tools(Store store, Downloads downloads, SigningKeys keys, Network network) {}
-
-  /** A running container that has bash, the environment for its commands, and their log. */
-  record Shell(Container container, Map<String, String> env, OutputStream log) {}
 
   static PackageManager of(Os system, Tools tools) {
     if (system.manager().isEmpty()) {

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Shell;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -48,7 +48,7 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
     variables.putAll(env);
     ByteArrayOutputStream result = new ByteArrayOutputStream();
     Transcript errors = new Transcript(shell.log());
-    int status = shell.container().exec(new Command(words, variables, "/"), result, errors);
+    int status = shell.sandbox().exec(new Command(words, variables, "/"), result, errors);
     if (status != 0) {
       throw new VarveException("could not " + purpose + ": " + cause(errors.text(), status));
     }

@@ -5,11 +5,11 @@ import dev.varve.VarveException;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Shell;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -71,12 +71,13 @@ final class PinnedFiles {
     }
     fetchMissing(pins, pin -> fetch(pin, shell));
     shell
-        .container()
-        .upload(
-            FOLDER,
+        .sandbox()
+        .copyIn(
+            "/",
             sink -> {
+              sink.addFolder(FOLDER);
               for (Pin pin : pins) {
-                Name name = Name.of(path(pin).substring(FOLDER.length()));
+                Name name = Name.of(path(pin));
                 sink.add(Entry.directory(name.parent(), 0755), InputStream.nullInputStream());
                 try (InputStream body = tools.store().open(pin.blob())) {
                   sink.add(Entry.file(name, 0644, pin.size()), body);
@@ -100,14 +101,14 @@ final class PinnedFiles {
 
   /** Stores a container's file, which must be the pinned one. */
   void copyOut(Pin pin, String path, Shell shell) throws IOException {
-    try (InputStream in = shell.container().stream(Command.of("cat", "--", path))) {
+    try (InputStream in = shell.sandbox().stream(Command.of("cat", "--", path))) {
       tools.store().put(pin.blob(), in);
     }
   }
 
   /** Stores a container's file. */
   Descriptor copyOut(String path, Shell shell) throws IOException {
-    try (InputStream in = shell.container().stream(Command.of("cat", "--", path));
+    try (InputStream in = shell.sandbox().stream(Command.of("cat", "--", path));
         BlobSink.Upload upload = tools.store().begin()) {
       in.transferTo(upload);
       return upload.commit(MediaTypes.BYTES);

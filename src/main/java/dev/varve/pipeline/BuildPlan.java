@@ -1,6 +1,7 @@
 package dev.varve.pipeline;
 
 import dev.varve.oci.Digest;
+import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.recipe.Os;
@@ -27,7 +28,7 @@ public record BuildPlan(
     long diskNeeded,
     long diskFree,
     List<String> unsized,
-    Map<Digest, String> ready) {
+    Map<Digest, BuildUnit> ready) {
 
   /** Whether a layer's step would run. */
   public enum Status {

@@ -1,10 +1,9 @@
 package dev.varve.pipeline;
 
 import dev.varve.check.Finding;
-import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
+import dev.varve.progress.LayerReport;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -19,24 +18,9 @@ import java.util.Optional;
  */
 public record BuildResult(
     Optional<Image> image,
-    List<Layer> layers,
+    List<LayerReport> layers,
     long leftOut,
     List<String> unpinned,
     List<Path> exported,
     List<Finding> findings,
-    boolean refused) {
-
-  /**
-   * What became of one layer.
-   *
-   * @param size its uncompressed bytes
-   */
-  public record Layer(
-      String name,
-      boolean built,
-      String reason,
-      boolean shipped,
-      Digest content,
-      long size,
-      Duration time) {}
-}
+    boolean refused) {}

@@ -20,11 +20,11 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Brings a lock file up to date. Resolving a layer takes the layers below it, which are built if
- * need be.
+ * {@code varve lock}: brings a lock file up to date. Resolving a layer takes the layers below it,
+ * which are built if need be.
  */
 final class Locker {
-  private final ResolvedImage project;
+  private final ResolvedImage image;
   private final Scheduler scheduler;
   private final TaskFactory tasks;
   private final LayerCache layers;
@@ -32,13 +32,13 @@ final class Locker {
   private final Consumer<Event> events;
 
   Locker(
-      ResolvedImage project,
+      ResolvedImage image,
       Scheduler scheduler,
       TaskFactory tasks,
       LayerCache layers,
       StepExecutor steps,
       Consumer<Event> events) {
-    this.project = project;
+    this.image = image;
     this.scheduler = scheduler;
     this.tasks = tasks;
     this.layers = layers;
@@ -48,21 +48,21 @@ final class Locker {
 
   /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
   LockFile lock(Predicate<String> update) throws IOException {
-    Pinning pinning = project.pinning();
+    Pinning pinning = image.pinning();
     SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>(pinning.runtimeEntries());
-    for (Node node : project.graph().nodes()) {
+    for (Node node : image.graph().nodes()) {
       pinning.pin(node, node.resolvesNames() ? pins(node, update.test(node.name())) : List.of());
       entries.put(node.name(), pinning.entry(node.name()).orElseThrow());
     }
-    return new LockFile(project.base().lock(), entries);
+    return new LockFile(image.base().lock(), entries);
   }
 
   private List<Pin> pins(Node node, boolean update) throws IOException {
-    Optional<List<Pin>> locked = project.pinning().pins(node);
+    Optional<List<Pin>> locked = image.pinning().pins(node);
     if (locked.isPresent() && !update) {
       return locked.get();
     }
-    Task task = tasks.of(project, node, scheduler.run(project.graph().before(node)));
+    Task task = tasks.of(node, scheduler.run(image.graph().before(node), below -> {}));
     // A first lock records the image that was built and tested, not a newer one.
     Optional<LayerResult> built = update ? Optional.empty() : layers.peek(task);
     if (built.isPresent()) {

@@ -1,7 +1,7 @@
 package dev.varve.pipeline;
 
+import dev.varve.cache.CacheOptions;
 import dev.varve.layer.Packing;
-import dev.varve.registry.Reference;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -22,7 +22,7 @@ public record Options(
     boolean runtime,
     boolean keepFailed,
     Packing packing,
-    Optional<Shared> cache,
+    Optional<CacheOptions> cache,
     OptionalInt jobs,
     OptionalInt parallel,
     Map<String, byte[]> secrets) {
@@ -40,17 +40,9 @@ public record Options(
         runtime,
         keepFailed,
         packing,
-        cache.map(shared -> new Shared(shared.repository, true, false, false)),
+        cache.map(shared -> new CacheOptions(shared.repository(), true, false, false)),
         jobs,
         parallel,
         secrets);
   }
-
-  /**
-   * A cache in a registry.
-   *
-   * @param downloads whether packages and sources are written to it too
-   * @param mounts whether cache mounts travel through it
-   */
-  public record Shared(Reference repository, boolean readOnly, boolean downloads, boolean mounts) {}
 }

@@ -1,5 +1,6 @@
 package dev.varve.pipeline;
 
+import dev.varve.image.LayoutSink;
 import dev.varve.registry.Reference;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,14 +14,11 @@ import java.util.Optional;
  * @param attest whether an SBOM and provenance go with it
  */
 public record Outputs(
-    Optional<Folder> layout,
+    Optional<LayoutSink> layout,
     List<Reference> push,
     List<String> load,
     Optional<Path> export,
     boolean attest) {
   public static final Outputs NONE =
       new Outputs(Optional.empty(), List.of(), List.of(), Optional.empty(), false);
-
-  /** An OCI layout, and the image's tags in it. */
-  public record Folder(Path path, List<String> tags) {}
 }

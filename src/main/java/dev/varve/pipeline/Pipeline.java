@@ -4,41 +4,63 @@ import dev.varve.VarveException;
 import dev.varve.cache.BadBlobs;
 import dev.varve.dockerfile.FromImage;
 import dev.varve.lock.LockFile;
+import dev.varve.net.Network;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
+import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Graph;
 import dev.varve.progress.Event;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.registry.Registries;
+import dev.varve.resolve.ImageResolver;
+import dev.varve.resolve.ResolvedBase;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.rootfs.LayerLimit;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** Builds, plans and locks image files. */
+/** The way in for build, plan, lock and shell. It repeats a command that met a damaged blob. */
 public final class Pipeline {
-  /**
-   * Which pins to move to today's versions.
-   *
-   * @param layers by name; {@code base} is the base
-   */
-  public record Update(boolean everything, List<String> layers) {
-    boolean covers(String layer) {
-      return everything || layers.stream().anyMatch(name -> Graph.isCalled(layer, name));
-    }
-  }
 
   private interface Job<T> {
-    T run(BuildSession run) throws IOException;
+    T run(BuildSession session) throws IOException;
   }
 
-  private final Services services;
+  private final Store store;
+  private final Network network;
+  private final Registries registries;
+  private final Engines engines;
+  private final Runner runner;
+  private final Consumer<Event> events;
   private final Options options;
   private final BadBlobs bad = new BadBlobs();
   private boolean cacheIsWhole = true;
 
-  public Pipeline(Services services, Options options) {
-    this.services = services;
+  /**
+   * Steps run on {@code runner}; {@code engines} serves only bases and outputs that name an engine.
+   */
+  public Pipeline(
+      Store store,
+      Network network,
+      Registries registries,
+      Engines engines,
+      Runner runner,
+      Consumer<Event> events,
+      Options options) {
+    this.store = store;
+    this.network = network;
+    this.registries = registries;
+    this.engines = engines;
+    this.runner = runner;
+    this.events = events;
     this.options = options;
   }
 
@@ -48,38 +70,81 @@ public final class Pipeline {
   }
 
   /**
-   * Builds the layers in {@code only} with their needs and makes no image, unless there are none.
+   * Builds what {@code only} names with its needs, and makes no image; or if it is empty,
+   * everything.
    *
    * @param strict whether a finding keeps everything from its outputs, whatever the image file says
    */
-  public BuildResult build(ImageFile file, Outputs outputs, List<String> only, boolean strict)
+  public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {
-    return attempt(file, outputs, run -> run.build(only, strict));
+    return attempt(
+        file, outputs, session -> toRunSteps(session, only).builder().build(only, strict));
   }
 
   /** Needs no engine, and no network but for a registry cache. */
   public BuildPlan plan(ImageFile file) throws IOException {
-    return attempt(file, Outputs.NONE, BuildSession::plan);
+    return attempt(
+        file,
+        Outputs.NONE,
+        session ->
+            session
+                .on(session.resolver().peek(options.cache().isPresent()))
+                .planner()
+                .plan(store.freeSpace()));
   }
 
-  /** What the image file's lock should now hold. Writing it is left to the caller. */
-  public LockFile lock(ImageFile file, Update update) throws IOException {
-    return attempt(file, Outputs.NONE, run -> run.lock(update));
+  /**
+   * What the image file's lock should now hold. Writing it is left to the caller.
+   *
+   * @param update those whose pins move to today's versions
+   * @param everything whether all pins move
+   */
+  public LockFile lock(ImageFile file, List<BuildUnit> update, boolean everything)
+      throws IOException {
+    Predicate<String> moves =
+        layer -> everything || update.stream().anyMatch(unit -> Graph.isCalled(layer, unit.name()));
+    boolean baseMoves = everything || update.contains(BuildUnit.BASE);
+    return attempt(
+        file,
+        Outputs.NONE,
+        session ->
+            session.on(session.resolver().resolveToLock(update, baseMoves)).locker().lock(moves));
   }
 
   /** An image file's base alone, as its lock pins it. */
-  public FromImage foundation(ImageFile file) throws IOException {
-    return attempt(file, Outputs.NONE, BuildSession::foundation);
+  public FromImage base(ImageFile file) throws IOException {
+    return attempt(
+        file,
+        Outputs.NONE,
+        session -> {
+          ImageResolver resolver = session.resolver();
+          ResolvedBase base = resolver.base();
+          return new FromImage(
+              file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest)),
+              base.image(session.blobs()),
+              Optional.of(resolver.system(base)));
+        });
   }
 
   /** Runs a shell, or {@code command}, in a layer's container, and returns its exit code. */
   public int shell(ImageFile file, String layer, List<String> command) throws IOException {
-    return attempt(file, Outputs.NONE, run -> run.shell(layer, command));
+    List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
+    return attempt(
+        file,
+        Outputs.NONE,
+        session -> toRunSteps(session, named).shellOpener().open(layer, command));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */
   public boolean cacheIsWhole() {
     return cacheIsWhole;
+  }
+
+  private static BuildSession.ForImage toRunSteps(BuildSession session, List<BuildUnit> named)
+      throws IOException {
+    ResolvedImage image = session.resolver().resolve(named);
+    LayerLimit.refuseEarly(image);
+    return session.on(image);
   }
 
   /**
@@ -97,33 +162,32 @@ public final class Pipeline {
         if (!damaged.add(e.expected())) {
           throw e;
         }
-        services.events().accept(new Event.Warning(e.getMessage() + "; getting it again"));
+        events.accept(new Event.Warning(e.getMessage() + "; getting it again"));
       } catch (IOException | VarveException e) {
         if (bad.count() == known || options.cache().isEmpty()) {
           throw e;
         }
-        services
-            .events()
-            .accept(
-                new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
+        events.accept(
+            new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
       }
     }
   }
 
   private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
-    try (BuildSession run = new BuildSession(services, options, file, outputs, bad)) {
+    try (BuildSession session =
+        new BuildSession(
+            store, network, registries, engines, runner, events, options, file, outputs, bad)) {
       try {
-        return job.run(run);
+        return job.run(session);
       } finally {
-        // After a failure too: the finished layers are what the next attempt, anywhere, starts
-        // from.
-        finishUploads(run);
+        // After a failure too: the next attempt, anywhere, starts from the finished layers.
+        finishUploads(session);
       }
     }
   }
 
-  private void finishUploads(BuildSession run) throws DigestMismatchException {
-    Optional<Exception> failure = run.finishUploads();
+  private void finishUploads(BuildSession session) throws DigestMismatchException {
+    Optional<Exception> failure = session.finishUploads();
     if (failure.isEmpty()) {
       return;
     }
@@ -131,11 +195,9 @@ public final class Pipeline {
       throw damaged;
     }
     cacheIsWhole = false;
-    services
-        .events()
-        .accept(
-            new Event.Warning(
-                "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
-                    + failure.get().getMessage()));
+    events.accept(
+        new Event.Warning(
+            "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
+                + failure.get().getMessage()));
   }
 }

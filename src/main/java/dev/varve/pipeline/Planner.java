@@ -4,11 +4,12 @@ import dev.varve.assemble.Assembler;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
 import dev.varve.oci.Digest;
+import dev.varve.plan.BuildUnit;
+import dev.varve.plan.KeyDiff;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
-import dev.varve.recipe.Os;
-import dev.varve.resolve.ResolvedBase;
 import dev.varve.resolve.ResolvedImage;
+import dev.varve.sandbox.Capacity;
 import dev.varve.step.KeyHistory;
 import dev.varve.step.LayerCache;
 import dev.varve.step.Task;
@@ -21,13 +22,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Says what a build would do, from the caches alone. */
+/** {@code varve plan}: says what a build would do, from the caches alone. */
 final class Planner {
   /** The store's compressed copy of a layer is about two fifths of the engine's. */
   private static final double DISK_PER_BYTE = 1.4;
 
-  private final ResolvedImage project;
-  private final boolean baseCached;
+  private final ResolvedImage image;
+
   private final Options options;
   private final TaskFactory tasks;
   private final LayerCache layers;
@@ -36,28 +37,27 @@ final class Planner {
   private final Map<String, LayerResult> done = new HashMap<>();
 
   Planner(
-      ResolvedImage project,
-      boolean baseCached,
+      ResolvedImage image,
       Options options,
       TaskFactory tasks,
       LayerCache layers,
       KeyHistory history,
       Assembler assembler) {
     this.assembler = assembler;
-    this.project = project;
-    this.baseCached = baseCached;
+    this.image = image;
+
     this.options = options;
     this.tasks = tasks;
     this.layers = layers;
     this.history = history;
   }
 
-  BuildPlan forecast(Optional<Os> system, long diskFree) throws IOException {
-    Machine machine = Machines.of(Optional.empty(), options.jobs());
+  BuildPlan plan(long diskFree) throws IOException {
+    Machine machine = Machines.of(Capacity.here(), options.jobs());
     List<BuildPlan.Entry> entries = new ArrayList<>();
     List<String> unsized = new ArrayList<>();
     long disk = 0;
-    for (Node node : project.graph().nodes()) {
+    for (Node node : image.graph().nodes()) {
       BuildPlan.Entry entry = entry(node, machine);
       entries.add(entry);
       if (entry.status() != BuildPlan.Status.CACHED) {
@@ -70,10 +70,10 @@ final class Planner {
       }
     }
     return new BuildPlan(
-        project.recipe(),
-        project.base().lock().source(),
-        baseCached,
-        system,
+        image.recipe(),
+        image.base().lock().source(),
+        image.base().isKnown(),
+        image.system(),
         entries,
         disk,
         diskFree,
@@ -81,23 +81,32 @@ final class Planner {
         ready(entries));
   }
 
-  private Map<Digest, String> ready(List<BuildPlan.Entry> entries) throws IOException {
-    if (!baseCached) {
-      return Map.of(Cache.key(ResolvedBase.NAME, project.base().lock()), ResolvedBase.NAME);
+  private Map<Digest, BuildUnit> ready(List<BuildPlan.Entry> entries) throws IOException {
+    if (!image.base().isKnown()) {
+      return Map.of(Cache.key("base", image.base().lock()), BuildUnit.BASE);
     }
     if (done.size() == entries.size()) {
-      return assembler.unfinished(done).map(key -> Map.of(key, Wave.FINISHING)).orElse(Map.of());
+      return assembler
+          .unfinished(done)
+          .map(key -> Map.of(key, BuildUnit.LINKER_CACHE))
+          .orElse(Map.of());
     }
-    Map<Digest, String> ready = new LinkedHashMap<>();
+    Map<Digest, BuildUnit> ready = new LinkedHashMap<>();
     entries.stream()
         .filter(entry -> entry.status() == BuildPlan.Status.BUILD)
         .forEach(
-            entry -> entry.key().ifPresent(key -> ready.putIfAbsent(key, entry.node().name())));
+            entry ->
+                entry
+                    .key()
+                    .ifPresent(
+                        key ->
+                            ready.putIfAbsent(
+                                key, new BuildUnit.RecipeLayer(entry.node().name()))));
     return ready;
   }
 
   private BuildPlan.Entry entry(Node node, Machine machine) throws IOException {
-    Task task = tasks.of(project, node, done);
+    Task task = tasks.of(node, done);
     List<String> waitsFor = node.needs().stream().filter(need -> !done.containsKey(need)).toList();
     Optional<Digest> key = Optional.empty();
     BuildPlan.Status status = BuildPlan.Status.BUILD;
@@ -107,12 +116,14 @@ final class Planner {
     } else if (!waitsFor.isEmpty()) {
       // A change of its own settles it, unless an older build with these very inputs is still kept.
       Optional<String> change =
-          baseCached
-              ? history.last(node.name()).flatMap(last -> task.key().ownChangeSince(last.key()))
+          image.base().isKnown()
+              ? history
+                  .last(node.name())
+                  .flatMap(last -> new KeyDiff(last.key(), task.key()).ownReason())
               : Optional.empty();
       status = change.isPresent() ? BuildPlan.Status.BUILD : BuildPlan.Status.DEPENDS;
       reason = change.orElse("depends on " + String.join(", ", waitsFor));
-    } else if (!baseCached) {
+    } else if (!image.base().isKnown()) {
       reason = "the base is not in the cache";
     } else {
       key = Optional.of(task.key().digest());

@@ -6,10 +6,12 @@ import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
+import dev.varve.plan.Graph;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.progress.Event;
-import dev.varve.resolve.ResolvedImage;
+import dev.varve.sandbox.Runner;
+import dev.varve.step.InputStager;
 import dev.varve.step.LayerCache;
 import dev.varve.step.StepExecutor;
 import dev.varve.step.Task;
@@ -40,47 +42,59 @@ final class Scheduler {
   /** How long a failure waits for the running steps, to be told at the end with theirs. */
   private static final int FAILURE_WAIT_SECONDS = 5;
 
-  /** {@code supplied} is what to do once the step has its inputs. */
-  private record Waiting(Task task, String reason, Runnable supplied) {}
+  /** {@code staged} is what to do once the step has its inputs. */
+  private record Waiting(Task task, String reason, Runnable staged) {}
 
   private record Running(Task task, Machine.Jobs jobs) {}
 
-  private final ResolvedImage project;
+  private final Graph graph;
   private final Options options;
   private final TaskFactory tasks;
   private final LayerCache layers;
   private final StepExecutor steps;
+  private final InputStager inputs;
+  private final Runner runner;
   private final Consumer<Event> events;
-  private final Consumer<LayerResult> listener;
 
   private final Map<String, LayerResult> done = new HashMap<>();
   private final Set<String> warned = new HashSet<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
+  private Consumer<LayerResult> listener = layer -> {};
 
-  /** {@code listener} hears of each layer as soon as it is done. */
   Scheduler(
-      ResolvedImage project,
+      Graph graph,
       Options options,
       TaskFactory tasks,
       LayerCache layers,
       StepExecutor steps,
-      Consumer<Event> events,
-      Consumer<LayerResult> listener) {
-    this.project = project;
+      InputStager inputs,
+      Runner runner,
+      Consumer<Event> events) {
+    this.graph = graph;
     this.options = options;
     this.tasks = tasks;
     this.layers = layers;
     this.steps = steps;
+    this.inputs = inputs;
+    this.runner = runner;
     this.events = events;
-    this.listener = listener;
+  }
+
+  /** What steps have to share. */
+  Machine machine() throws IOException {
+    return Machines.of(runner.capacity(), options.jobs());
   }
 
   /**
    * Builds layers, which must come in order and with their needs. After a failure nothing new
    * starts, but running steps finish: an hour of compiling is not thrown away for a sibling's typo.
+   *
+   * @param listener hears of each layer as soon as it is done
    */
-  Map<String, LayerResult> run(List<Node> nodes) throws IOException {
+  Map<String, LayerResult> run(List<Node> nodes, Consumer<LayerResult> listener)
+      throws IOException {
+    this.listener = listener;
     List<Node> pending = new ArrayList<>(nodes);
     pending.removeIf(node -> done.containsKey(node.name()));
     tasks.snapshot(pending);
@@ -109,19 +123,19 @@ final class Scheduler {
       Node node = each.next();
       if (done.keySet().containsAll(node.needs())) {
         each.remove();
-        Task task = tasks.of(project, node, done);
+        Task task = tasks.of(node, done);
         Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
         if (cached.isPresent()) {
           finish(cached.get());
         } else {
           warnOfSecrets(node, pending);
-          fetchAhead(List.of(node), downloads);
+          prefetch(List.of(node), downloads);
           List<Node> above = packagesAbove(node, pending);
           waiting.add(
               new Waiting(
                   task,
                   options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
-                  () -> fetchAhead(above, downloads)));
+                  () -> prefetch(above, downloads)));
         }
       }
     }
@@ -136,11 +150,11 @@ final class Scheduler {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
-  private void fetchAhead(List<Node> nodes, Background downloads) {
+  private void prefetch(List<Node> nodes, Background downloads) {
     for (Node node : nodes) {
       downloads.start(
           () -> {
-            steps.fetchAhead(node);
+            inputs.prefetch(node);
             return node;
           });
     }
@@ -167,7 +181,7 @@ final class Scheduler {
     if (waiting.isEmpty()) {
       return;
     }
-    Machine machine = steps.machine();
+    Machine machine = machine();
     int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
     while (!waiting.isEmpty() && running.size() < slots) {
       Waiting next = waiting.element();
@@ -206,7 +220,7 @@ final class Scheduler {
       }
       events.accept(new Event.Started(task.name(), next.reason()));
       long start = System.nanoTime();
-      LayerRecord built = steps.run(task, jobs, next.supplied());
+      LayerRecord built = steps.run(task, jobs, next.staged());
       return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
     }
   }
@@ -245,9 +259,7 @@ final class Scheduler {
 
   private void finish(LayerResult layer) {
     Optional<String> beside =
-        layer.record().changesDatabase()
-            ? project.graph().offChainBeside(layer.node())
-            : Optional.empty();
+        layer.record().changesDatabase() ? graph.offChainBeside(layer.node()) : Optional.empty();
     if (beside.isPresent()) {
       throw new VarveException(
           "%s: %s changed the package database on a branch beside %s. List its packages under 'packages' or 'build-packages', or give it 'packages: []' to chain it with the other package layers"

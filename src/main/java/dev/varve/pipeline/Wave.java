@@ -1,7 +1,6 @@
 package dev.varve.pipeline;
 
 import dev.varve.oci.Digest;
-import dev.varve.rootfs.LinkerCache;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,10 +9,6 @@ import java.util.Map;
  * The work that can start now on as many machines as there are, given what a shared cache holds.
  */
 public final class Wave {
-  /**
-   * What {@code --only} calls the work on the whole image that may need a container or downloads.
-   */
-  public static final String FINISHING = LinkerCache.NAME;
 
   /** One machine's work: {@code build --cell CELL --only LAYER}. */
   public record Job(String layer, String cell) {}
@@ -21,8 +16,8 @@ public final class Wave {
   private final Map<Digest, Job> jobs = new LinkedHashMap<>();
 
   /** Adds one cell's missing layers, but for those that an earlier cell has too. */
-  public void add(String cell, BuildPlan forecast) {
-    forecast.ready().forEach((key, layer) -> jobs.putIfAbsent(key, new Job(layer, cell)));
+  public void add(String cell, BuildPlan plan) {
+    plan.ready().forEach((key, unit) -> jobs.putIfAbsent(key, new Job(unit.name(), cell)));
   }
 
   public List<Job> jobs() {

@@ -3,18 +3,18 @@ package dev.varve.plan;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.oci.Digest;
+import dev.varve.plan.KeyInput.Kind;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * Names what goes into a layer's key. Job counts, mirrors, proxies, the values of secrets,
+ * Gathers what goes into a layer's key. Job counts, mirrors, proxies, the values of secrets,
  * credentials in URLs, and how the layer is split or compressed are left out: none of them may
  * change what it holds.
  */
@@ -24,75 +24,77 @@ public final class Inputs {
   /**
    * The inputs that a layer has by itself.
    *
-   * @param files what identifies each source and patch, by the name that a rebuild should give
+   * @param files what identifies each source and patch
    */
-  public static SortedMap<String, String> of(
-      Layer written, Map<String, String> environment, Map<String, String> files) {
+  public static Map<KeyInput, String> of(
+      Layer written, Map<String, String> environment, Map<KeyInput, String> files) {
     Layer layer = RecipeCredentials.REMOVED.in(written);
-    SortedMap<String, String> inputs = new TreeMap<>(files);
+    Map<KeyInput, String> inputs = new HashMap<>(files);
     RecipeCredentials.REMOVED
         .in(environment)
-        .forEach((name, value) -> inputs.put("variable " + name, value));
+        .forEach((name, value) -> inputs.put(Kind.VARIABLE.of(name), value));
     layer
         .parameters()
         .forEach(
             (name, value) -> {
-              inputs.remove("variable " + Layer.variable(name), value);
-              inputs.put("parameter " + name, value);
+              inputs.remove(Kind.VARIABLE.of(Layer.variable(name)), value);
+              inputs.put(Kind.PARAMETER.of(name), value);
             });
     layer
         .hip()
         .ifPresent(
             hip -> {
-              inputs.put("targets", hip.targets().join(";"));
-              put(inputs, "exempt files", hip.exempt());
+              inputs.put(Kind.TARGETS.alone(), hip.targets().join(";"));
+              put(inputs, Kind.EXEMPT.alone(), hip.exempt());
             });
     inputs.putAll(requests(layer.work()));
 
     Script script = Script.of(layer);
-    putHashed(inputs, "patching", script.preparation());
-    putHashed(inputs, "script", script.steps());
-    putHashed(inputs, "check", script.check());
+    putHashed(inputs, Kind.PATCHING.alone(), script.preparation());
+    putHashed(inputs, Kind.SCRIPT.alone(), script.steps());
+    putHashed(inputs, Kind.CHECK.alone(), script.check());
 
     Layer.SandboxOptions sandbox = layer.sandbox();
     if (sandbox.network()) {
-      inputs.put("network access", "open");
+      inputs.put(Kind.NETWORK.alone(), "open");
     }
-    put(inputs, "devices", sandbox.devices());
-    put(inputs, "secrets", sandbox.secrets());
-    put(inputs, "cache folders", sandbox.caches().values().stream().sorted().toList());
-    put(inputs, "excluded files", layer.output().exclude());
-    put(inputs, "exported files", layer.output().export());
+    put(inputs, Kind.DEVICES.alone(), sandbox.devices());
+    put(inputs, Kind.SECRETS.alone(), sandbox.secrets());
+    put(inputs, Kind.CACHE_FOLDERS.alone(), sandbox.caches().values().stream().sorted().toList());
+    put(inputs, Kind.EXCLUDE.alone(), layer.output().exclude());
+    put(inputs, Kind.EXPORT.alone(), layer.output().export());
     return inputs;
   }
 
   /** What a layer asks for by name: the part of its key that a lock entry answers. */
-  public static SortedMap<String, String> requests(Work work) {
-    SortedMap<String, String> inputs = new TreeMap<>();
+  public static Map<KeyInput, String> requests(Work work) {
+    Map<KeyInput, String> inputs = new HashMap<>();
     work.packages()
         .ifPresent(
             packages -> {
-              packages.install().forEach(name -> inputs.put("package " + name, "install"));
-              packages.unpack().forEach(name -> inputs.put("unpacked package " + name, "unpack"));
+              packages.install().forEach(name -> inputs.put(Kind.PACKAGE.of(name), "install"));
+              packages
+                  .unpack()
+                  .forEach(name -> inputs.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
               packages
                   .repositories()
                   .forEach(
                       repository ->
-                          put(inputs, "repository " + repository.name(), describe(repository)));
+                          put(inputs, Kind.REPOSITORY.of(repository.name()), describe(repository)));
             });
     work.pip()
         .ifPresent(
             pip -> {
-              put(inputs, "pip packages", pip.packages());
-              put(inputs, "pip requirement files", pip.requirements());
+              put(inputs, Kind.PIP_PACKAGES.alone(), pip.packages());
+              put(inputs, Kind.PIP_REQUIREMENTS.alone(), pip.requirements());
               put(
                   inputs,
-                  "pip indexes",
+                  Kind.PIP_INDEXES.alone(),
                   Stream.concat(Stream.of(pip.indexUrl().orElse("")), pip.extraIndexUrls().stream())
                       .toList());
               put(
                   inputs,
-                  "pip interpreter",
+                  Kind.PIP_INTERPRETER.alone(),
                   List.of(
                       pip.python(),
                       pip.venv().orElse(""),
@@ -102,7 +104,7 @@ public final class Inputs {
       if (source instanceof Source.Debian debian) {
         put(
             inputs,
-            "Debian source " + debian.name(),
+            Kind.DEBIAN_SOURCE.of(debian.name()),
             List.of(debian.suite(), debian.sha256().map(Digest::hex).orElse(""), debian.into()));
       }
     }
@@ -119,7 +121,7 @@ public final class Inputs {
         String.join(" ", repository.key().fingerprints()));
   }
 
-  private static void put(Map<String, String> inputs, String name, List<String> words) {
+  private static void put(Map<KeyInput, String> inputs, KeyInput name, List<String> words) {
     if (!words.isEmpty()) {
       inputs.merge(
           name,
@@ -128,7 +130,7 @@ public final class Inputs {
     }
   }
 
-  private static void putHashed(Map<String, String> inputs, String name, String text) {
+  private static void putHashed(Map<KeyInput, String> inputs, KeyInput name, String text) {
     if (!text.isEmpty()) {
       inputs.put(name, Digest.of(text).toString());
     }

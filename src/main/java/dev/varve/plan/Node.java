@@ -27,6 +27,11 @@ public record Node(Layer layer, boolean shipped, List<String> needs, List<String
     return !work().steps().isEmpty() || work().check().isPresent();
   }
 
+  /** The folders of its cache mounts, but for ccache's. */
+  public List<String> cacheFolders() {
+    return layer.sandbox().caches().values().stream().sorted().toList();
+  }
+
   /** Whether the layer asks for things by name, which a lock file pins to files. */
   public boolean resolvesNames() {
     return packages().isPresent()

@@ -5,8 +5,6 @@ import dev.varve.recipe.Layer;
 import dev.varve.rocm.Targets;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * A change since key format 1 in what a step does. It enters the keys of the layers that it can
@@ -33,22 +31,22 @@ public enum Revision {
    *
    * @param visibleKernels the GPUs whose kernels it sees, if the layers below have any to hide
    */
-  public static Map<String, String> inputs(Layer layer, Targets visibleKernels) {
-    Map<String, String> inputs = new HashMap<>();
+  public static Map<KeyInput, String> inputs(Layer layer, Targets visibleKernels) {
+    Map<KeyInput, String> inputs = new HashMap<>();
     if (datesSources(layer)) {
-      inputs.put(SOURCE_TIMES.input, "2");
+      inputs.put(SOURCE_TIMES.input(), "2");
     }
     if (!layer.work().steps().isEmpty() && !layer.sandbox().caches().isEmpty()) {
-      inputs.put(BUILD_TREES.input, "2");
+      inputs.put(BUILD_TREES.input(), "2");
     }
     if (!layer.work().steps().isEmpty() && !layer.sandbox().secrets().isEmpty()) {
-      inputs.put(SECRET_SEARCH.input, "2");
+      inputs.put(SECRET_SEARCH.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {
-      inputs.put(EXCLUDE_LINKS.input, "2");
+      inputs.put(EXCLUDE_LINKS.input(), "2");
     }
     if (!visibleKernels.isEmpty()) {
-      inputs.put(VISIBLE_KERNELS.input, visibleKernels.join(";"));
+      inputs.put(VISIBLE_KERNELS.input(), visibleKernels.join(";"));
     }
     return inputs;
   }
@@ -58,12 +56,8 @@ public enum Revision {
     return !layer.work().sources().isEmpty() && !layer.work().steps().isEmpty();
   }
 
-  static Optional<Revision> ofInput(String name) {
-    return Stream.of(values()).filter(revision -> revision.input.equals(name)).findFirst();
-  }
-
-  String input() {
-    return input;
+  KeyInput input() {
+    return KeyInput.Kind.REVISION.of(input);
   }
 
   String reason() {

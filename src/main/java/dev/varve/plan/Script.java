@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  * @param check runs once the layer is captured
  */
 public record Script(String preparation, String steps, String check) {
-  public static final Script NONE = new Script("", "", "");
 
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w@%+=:,./-]+");
 

@@ -1,7 +1,5 @@
 package dev.varve.progress;
 
-import dev.varve.pipeline.BuildResult;
-
 /** Something that a person watching a build would want to know. Events arrive from any thread. */
 public sealed interface Event {
   /** A layer, or the base, missed the cache and is being made. */
@@ -13,7 +11,7 @@ public sealed interface Event {
   /** A line that a step printed. */
   record Output(String layer, String line) implements Event {}
 
-  record Finished(BuildResult.Layer layer) implements Event {}
+  record Finished(LayerReport layer) implements Event {}
 
   /** A step failed while others go on; the build will fail. */
   record Failed(String layer, String message) implements Event {}

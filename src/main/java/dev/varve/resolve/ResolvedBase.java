@@ -1,8 +1,10 @@
 package dev.varve.resolve;
 
+import dev.varve.cache.BlobFetcher;
 import dev.varve.lock.LockFile;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
 import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Platform;
 import dev.varve.recipe.Os;
@@ -16,15 +18,24 @@ import java.util.List;
  */
 public record ResolvedBase(
     ImageConfig config, List<Descriptor> layers, Digest content, LockFile.BaseLock lock) {
-  public static final String NAME = "base";
+  private static final Digest UNKNOWN = Digest.of("");
 
   /** Stands in, while planning, for a base that is in no cache. */
-  public static ResolvedBase unknown(LockFile.BaseLock lock) {
-    return new ResolvedBase(
-        ImageConfig.empty(Platform.LINUX_AMD64), List.of(), Digest.of(""), lock);
+  static ResolvedBase unknown(LockFile.BaseLock lock) {
+    return new ResolvedBase(ImageConfig.empty(Platform.LINUX_AMD64), List.of(), UNKNOWN, lock);
   }
 
   public Os system() {
     return lock.system();
+  }
+
+  /** False for the stand-in of a plan. */
+  public boolean isKnown() {
+    return !content.equals(UNKNOWN);
+  }
+
+  /** The base as an image, for reading its layers in order. */
+  public Image image(BlobFetcher blobs) {
+    return Image.of(config, layers, blobs.readingAhead(layers));
   }
 }

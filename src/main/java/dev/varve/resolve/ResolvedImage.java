@@ -8,15 +8,22 @@ import dev.varve.lock.Pinning;
 import dev.varve.plan.Environment;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
+import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
 import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** An image file with everything settled that needs no step to run. */
-public record ResolvedImage(Recipe recipe, Graph graph, ResolvedBase base, Pinning pinning) {
+/**
+ * An image file with everything settled that needs no step to run.
+ *
+ * @param system absent only in a plan, while nothing says what the base is
+ */
+public record ResolvedImage(
+    Recipe recipe, Graph graph, ResolvedBase base, Optional<Os> system, Pinning pinning) {
   /** The GPUs whose kernels ship; none means all. */
   public Targets shippedTargets() {
     return recipe.targets().isEmpty() ? Targets.NONE : recipe.targets().plus(keptTargets());

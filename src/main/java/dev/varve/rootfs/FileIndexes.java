@@ -16,7 +16,6 @@ import dev.varve.layer.Parts;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
-import dev.varve.oci.Manifest;
 import dev.varve.resolve.ResolvedBase;
 import dev.varve.store.Store;
 import java.io.IOException;
@@ -24,7 +23,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 
@@ -60,19 +58,17 @@ public final class FileIndexes {
   public synchronized BaseIndex base(ResolvedBase base) throws IOException {
     Digest key =
         Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
-    Optional<BaseIndex> known = cache.find(key, BaseIndex.class);
-    if (known.isPresent()) {
-      return known.get();
-    }
+    return cache.computeIfAbsent(
+        key, BaseIndex.class, () -> index(base), made -> List.of(made.listing(), made.facts()));
+  }
+
+  private BaseIndex index(ResolvedBase base) throws IOException {
     LayerIndex index = read(base);
-    BaseIndex made =
-        new BaseIndex(
-            index.listing().save(store),
-            index.facts().save(store),
-            newest(index.listing()),
-            ImageCheck.of(index, List.of(), base.config()).faults());
-    cache.save(key, made, List.of(made.listing(), made.facts()));
-    return made;
+    return new BaseIndex(
+        index.listing().save(store),
+        index.facts().save(store),
+        newest(index.listing()),
+        ImageCheck.of(index, List.of(), base.config()).faults());
   }
 
   public LayerIndex load(BaseIndex base) throws IOException {
@@ -92,27 +88,20 @@ public final class FileIndexes {
 
   /** For a record that has none. A slice holds only kernels, and so is not fetched. */
   private Descriptor lateFacts(LayerRecord layer, List<String> mounts) throws IOException {
-    Digest key = Cache.key("file facts", layer.content(), mounts);
-    Optional<Descriptor> known = cache.find(key, Descriptor.class);
-    if (known.isPresent()) {
-      return known.get();
-    }
     List<Part> common = layer.parts().stream().filter(part -> part.slice().isEmpty()).toList();
-    blobs.fetch(common.stream().map(Part::blob).toList());
-    Descriptor facts =
-        LayerIndex.read(sink -> Parts.read(common, blobs, sink), mounts, store.scratch())
-            .facts()
-            .save(store);
-    cache.save(key, facts, List.of(facts));
-    return facts;
+    Cache.Computation<Descriptor> read =
+        () -> {
+          blobs.fetch(common.stream().map(Part::blob).toList());
+          return LayerIndex.read(sink -> Parts.read(common, blobs, sink), mounts, store.scratch())
+              .facts()
+              .save(store);
+        };
+    return cache.computeIfAbsent(
+        Cache.key("file facts", layer.content(), mounts), Descriptor.class, read, List::of);
   }
 
   private LayerIndex read(ResolvedBase base) throws IOException {
-    Image image =
-        new Image(
-            Manifest.image(base.config().descriptor(), base.layers()),
-            base.config(),
-            blobs.readingAhead(base.layers()));
+    Image image = base.image(blobs);
     Map<Integer, LayerIndex> layers = new ConcurrentSkipListMap<>();
     Path scratch = store.scratch();
     Background.forEach(

@@ -25,11 +25,11 @@ public final class LayerLimit {
   }
 
   /** Refuses an image that no merging could help, before any of its steps runs. */
-  public static void refuseEarly(ResolvedImage project) {
-    int base = project.base().layers().size();
+  public static void refuseEarly(ResolvedImage image) {
+    int base = image.base().layers().size();
     int deepest =
-        project.graph().nodes().stream().mapToInt(node -> node.sees().size()).max().orElse(0);
-    int own = Math.max(project.graph().shipped().size(), deepest);
+        image.graph().nodes().stream().mapToInt(node -> node.sees().size()).max().orElse(0);
+    int own = Math.max(image.graph().shipped().size(), deepest);
     if (own > 0 && base + own + 1 > MOST) {
       throw new InputException(
           "the base has %d layers, the image stacks %d on them and one for ld.so.cache, and Docker pulls at most %d; join some layers, or use a flatter base"

@@ -1,163 +1,134 @@
 package dev.varve.rootfs;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.Varve;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
+import dev.varve.cache.LinkerEffect;
 import dev.varve.cache.Packager;
-import dev.varve.layer.Listing;
+import dev.varve.layer.PackedLayer;
 import dev.varve.oci.Digest;
-import dev.varve.plan.Script;
 import dev.varve.resolve.ResolvedBase;
 import dev.varve.rocm.Targets;
+import dev.varve.sandbox.Bash;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
-import dev.varve.sandbox.docker.Engines;
-import dev.varve.step.Workbench;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Globs;
-import dev.varve.tar.Name;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The layer that holds {@code /etc/ld.so.cache}. That file is derived from all the others, so no
  * step's layer may have it. Each step leaves the one for the layers that it saw; only when no step
- * saw every library of the image does it take a container of its own.
+ * saw every library of the image does it take a sandbox of its own.
  */
 public final class LinkerCache {
-  public static final String NAME = "ld.so.cache";
-  private static final Pattern LIBRARY = Pattern.compile(".*\\.so(\\..*)?");
-  private static final Globs CONFIGURATION =
-      Globs.of(List.of("/etc/ld.so.conf", "/etc/ld.so.conf.d/*"));
-
-  /** How a layer bears on the linker's cache. */
-  public enum Effect {
-    @JsonProperty("NONE")
-    NONE,
-    /** It has links or deletions, which may change where others' libraries are found. */
-    @JsonProperty("PATHS")
-    PATHS,
-    @JsonProperty("LIBRARIES")
-    LIBRARIES
-  }
-
-  /** A layer, as far as the linker's cache depends on it. */
-  public record Input(Digest content, Effect effect) {}
-
+  private final ResolvedBase base;
   private final Cache cache;
   private final Packager packager;
-  private final RootfsLoader stacks;
-  private final Engines engines;
+  private final RootfsLoader loader;
+  private final Runner runner;
 
-  public LinkerCache(Cache cache, Packager packager, RootfsLoader stacks, Engines engines) {
+  public LinkerCache(
+      ResolvedBase base, Cache cache, Packager packager, RootfsLoader loader, Runner runner) {
+    this.base = base;
     this.cache = cache;
     this.packager = packager;
-    this.stacks = stacks;
-    this.engines = engines;
+    this.loader = loader;
+    this.runner = runner;
   }
 
-  public static Effect effect(Listing listing) {
-    return listing.items().stream()
-        .map(item -> effect(item.entry()))
-        .max(Comparator.naturalOrder())
-        .orElse(Effect.NONE);
-  }
-
-  private static Effect effect(Entry entry) {
-    if (entry.type() != Entry.Type.DIRECTORY
-        && (LIBRARY.matcher(entry.name().fileName()).matches()
-            || CONFIGURATION.matches(entry.name()))) {
-      return Effect.LIBRARIES;
+  /** Brings the file up to date in a sandbox that was started on {@code layers}. */
+  public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {
+    if (isStale(layers)) {
+      refresh(sandbox);
     }
-    return switch (entry.type()) {
-      case SYMLINK, WHITEOUT, OPAQUE -> Effect.PATHS;
-      default -> Effect.NONE;
-    };
-  }
-
-  public static List<Input> inputs(List<LayerResult> layers) {
-    return layers.stream()
-        .map(layer -> new Input(layer.record().content(), layer.record().linking()))
-        .toList();
-  }
-
-  /** Whether the base's own file is out of date once these layers lie on it. */
-  public static boolean isStale(List<Input> layers) {
-    return layers.stream().anyMatch(layer -> layer.effect() == Effect.LIBRARIES);
   }
 
   /**
-   * Makes the file afresh after a step, for its check.
+   * Brings the file up to date after a step, for its check.
    *
-   * @param exact whether the container holds just what {@code layers} do, so that an image of those
-   *     can use the file
+   * @param exact whether the sandbox holds just what the layers do, so that an image of those can
+   *     use the file
    */
-  public void refresh(ResolvedBase base, List<Input> layers, Workbench bench, boolean exact)
+  public void refreshAfter(
+      List<LayerResult> below, PackedLayer made, Sandbox sandbox, boolean exact)
       throws IOException {
-    if (isStale(layers) && exact) {
-      save(base, layers, bench);
-    } else if (isStale(layers)) {
-      bench.status(Workbench.job("link"), OutputStream.nullOutputStream());
+    LinkerEffect effect = LinkerEffect.of(made.listing());
+    if (effect == LinkerEffect.NONE || (effect == LinkerEffect.PATHS && !isStale(below))) {
+      return;
+    }
+    if (exact) {
+      LayerRecord layer = capture(sandbox);
+      cache.save(key(below, Stream.of(made.content())), layer, layer.blobs());
+    } else {
+      refresh(sandbox);
     }
   }
 
-  private LayerRecord save(ResolvedBase base, List<Input> layers, Workbench bench)
-      throws IOException {
-    byte[] file = bench.container().output(Workbench.job("linker_cache"));
-    LayerRecord layer =
-        packager.write(
-            sink -> {
-              if (file.length > 0) {
-                sink.add(Entry.directory(Name.of("etc"), 0755), InputStream.nullInputStream());
-                Workbench.add(sink, "etc/" + NAME, file);
-              }
-            });
-    cache.save(key(base, layers), layer, layer.blobs());
-    return layer;
-  }
-
-  /** The key of an image's finishing layer, if it needs one that is not cached. */
-  public Optional<Digest> missing(ResolvedBase base, List<LayerResult> shipped) throws IOException {
-    Digest key = key(base, inputs(shipped));
-    return isStale(inputs(shipped)) && cache.find(key, LayerRecord.class).isEmpty()
+  /** The key of this layer for an image, if it needs one that is not cached. */
+  public Optional<Digest> missing(List<LayerResult> shipped) throws IOException {
+    Digest key = key(shipped, Stream.empty());
+    return isStale(shipped) && cache.find(key, LayerRecord.class).isEmpty()
         ? Optional.of(key)
         : Optional.empty();
   }
 
-  /** The finishing layer for an image, if it needs one. */
-  public Optional<LayerRecord> of(ResolvedBase base, List<LayerResult> shipped) throws IOException {
-    List<Input> layers = inputs(shipped);
-    if (!isStale(layers)) {
-      return Optional.empty();
-    }
-    Optional<LayerRecord> known = cache.find(key(base, layers), LayerRecord.class);
-    if (known.isPresent()) {
-      return known;
-    }
-    String image =
-        stacks.of(
-            base,
-            shipped.stream().filter(layer -> layer.record().linking() != Effect.NONE).toList(),
-            Targets.NONE);
-    try (Workbench bench =
-        new Workbench(engines.get().start(SandboxSpec.of(image)), Script.NONE, Map.of())) {
-      return Optional.of(save(base, layers, bench));
+  /** This layer for an image, if it needs one. */
+  public Optional<LayerRecord> of(List<LayerResult> shipped) throws IOException {
+    return isStale(shipped)
+        ? Optional.of(
+            cache.computeIfAbsent(
+                key(shipped, Stream.empty()),
+                LayerRecord.class,
+                () -> make(shipped),
+                LayerRecord::blobs))
+        : Optional.empty();
+  }
+
+  private LayerRecord make(List<LayerResult> shipped) throws IOException {
+    String rootfs = loader.load(base, relevant(shipped).toList(), Targets.NONE);
+    try (Sandbox sandbox = runner.start(SandboxSpec.of(rootfs))) {
+      return capture(sandbox);
     }
   }
 
-  private static Digest key(ResolvedBase base, List<Input> layers) {
+  private LayerRecord capture(Sandbox sandbox) throws IOException {
+    byte[] file = sandbox.output(ldconfig("print"));
+    return packager.write(
+        sink -> {
+          if (file.length > 0) {
+            sink.addFolder("etc");
+            sink.addFile("etc/ld.so.cache", file);
+          }
+        });
+  }
+
+  private static void refresh(Sandbox sandbox) throws IOException {
+    Bash.status(sandbox, ldconfig(), OutputStream.nullOutputStream());
+  }
+
+  private static Command ldconfig(String... arguments) {
+    return Bash.script(Varve.resource(LinkerCache.class, "ldconfig.sh"), List.of(arguments));
+  }
+
+  /** Whether the base's own file is out of date once these layers lie on it. */
+  private static boolean isStale(List<LayerResult> layers) {
+    return layers.stream().anyMatch(layer -> layer.record().linking() == LinkerEffect.LIBRARIES);
+  }
+
+  private static Stream<LayerResult> relevant(List<LayerResult> layers) {
+    return layers.stream().filter(layer -> layer.record().linking() != LinkerEffect.NONE);
+  }
+
+  private Digest key(List<LayerResult> layers, Stream<Digest> above) {
     return Cache.key(
-        NAME,
+        "ld.so.cache",
         base.content(),
-        layers.stream()
-            .filter(layer -> layer.effect() != Effect.NONE)
-            .map(Input::content)
-            .toList());
+        Stream.concat(relevant(layers).map(layer -> layer.record().content()), above).toList());
   }
 }

@@ -12,30 +12,30 @@ import dev.varve.resolve.ResolvedBase;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
 import dev.varve.sandbox.RootfsLayer;
-import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.Runner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Puts layers into the engine, on top of the base. */
+/** Loads the base and some layers into the runner, as the root file system of a sandbox. */
 public final class RootfsLoader {
-  private final Engines engines;
+  private final Runner runner;
   private final BlobFetcher blobs;
   private final Packager packager;
 
-  public RootfsLoader(Engines engines, BlobFetcher blobs, Packager packager) {
-    this.engines = engines;
+  public RootfsLoader(Runner runner, BlobFetcher blobs, Packager packager) {
+    this.runner = runner;
     this.blobs = blobs;
     this.packager = packager;
   }
 
   /**
-   * An image of the base and {@code layers}.
+   * Returns the name of the root file system.
    *
    * @param targets if not empty, kernels for other GPUs are left out
    */
-  public String of(ResolvedBase base, List<LayerResult> layers, Targets targets)
+  public String load(ResolvedBase base, List<LayerResult> layers, Targets targets)
       throws IOException {
     List<Descriptor> stack = new ArrayList<>(base.layers());
     List<Digest> diffIds = new ArrayList<>(base.config().diffIds());
@@ -52,11 +52,9 @@ public final class RootfsLoader {
       diffIds.add(part.diffId());
     }
     BlobSource source = blobs.readingAhead(stack);
-    return engines
-        .get()
-        .stack(
-            IntStream.range(0, stack.size())
-                .mapToObj(i -> new RootfsLayer(stack.get(i), diffIds.get(i), source))
-                .toList());
+    return runner.load(
+        IntStream.range(0, stack.size())
+            .mapToObj(i -> new RootfsLayer(stack.get(i), diffIds.get(i), source))
+            .toList());
   }
 }

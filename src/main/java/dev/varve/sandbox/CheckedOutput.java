@@ -3,23 +3,21 @@ package dev.varve.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.VarveException;
-import dev.varve.sandbox.docker.Api;
-import dev.varve.sandbox.docker.DockerExec;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
 /** A command's standard output, which cannot reach its end unless the command succeeded. */
-public final class CheckedOutput extends InputStream {
+final class CheckedOutput extends InputStream {
   private static final int STDERR_KEPT = 8 << 10;
 
   private final Tail stderr = new Tail();
-  private final DockerExec execution;
+  private final Execution execution;
   private final String program;
   private boolean succeeded;
 
-  public CheckedOutput(Api api, String container, Command command) throws IOException {
-    execution = DockerExec.start(api, container, command, stderr);
+  CheckedOutput(Sandbox sandbox, Command command) throws IOException {
+    execution = sandbox.start(command, stderr);
     program = command.arguments().get(0);
   }
 

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A program to run as root in a container. Its standard input is empty. */
+/** A program to run as root in a sandbox. Its standard input is empty. */
 public record Command(List<String> arguments, Map<String, String> env, String folder) {
   public Command {
     arguments = List.copyOf(arguments);

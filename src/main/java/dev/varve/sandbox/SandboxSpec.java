@@ -4,37 +4,26 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A container that idles as root until it is given commands. Its image needs only {@code /bin/sh}.
+ * How to start a sandbox. Its root file system needs only {@code /bin/sh}.
  *
- * @param caches the folder of each named cache, which outlives the container
+ * @param rootfs as {@link Runner#load} named it
+ * @param caches the folder of each named cache mount, which outlives the sandbox
  * @param devices host devices, or folders of them, such as {@code /dev/dri}
- * @param binds the path in the container for each path of the engine's host
+ * @param tmpfs folders in memory
  */
 public record SandboxSpec(
-    String image,
+    String rootfs,
     boolean network,
     Map<String, String> caches,
     List<String> devices,
-    List<String> tmpfs,
-    Map<String, String> binds) {
-
-  public SandboxSpec {
-    caches = Map.copyOf(caches);
-    devices = List.copyOf(devices);
-    tmpfs = List.copyOf(tmpfs);
-    binds = Map.copyOf(binds);
-  }
+    List<String> tmpfs) {
 
   /** With no network and no mount. */
-  public static SandboxSpec of(String image) {
-    return new SandboxSpec(image, false, Map.of(), List.of(), List.of(), Map.of());
-  }
-
-  public SandboxSpec withBinds(Map<String, String> given) {
-    return new SandboxSpec(image, network, caches, devices, tmpfs, given);
+  public static SandboxSpec of(String rootfs) {
+    return new SandboxSpec(rootfs, false, Map.of(), List.of(), List.of());
   }
 
   public SandboxSpec withNetwork() {
-    return new SandboxSpec(image, true, caches, devices, tmpfs, binds);
+    return new SandboxSpec(rootfs, true, caches, devices, tmpfs);
   }
 }

@@ -3,10 +3,10 @@ package dev.varve.source;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
+import dev.varve.cache.CacheOptions;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;
-import dev.varve.pipeline.Options;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
 import dev.varve.store.Store;
@@ -22,14 +22,10 @@ public final class DownloadCache {
   private final Sources sources;
   private final BlobFetcher blobs;
   private final Cache cache;
-  private final Optional<Options.Shared> shared;
+  private final Optional<CacheOptions> shared;
 
   public DownloadCache(
-      Store store,
-      Sources sources,
-      BlobFetcher blobs,
-      Cache cache,
-      Optional<Options.Shared> shared) {
+      Store store, Sources sources, BlobFetcher blobs, Cache cache, Optional<CacheOptions> shared) {
     this.store = store;
     this.sources = sources;
     this.blobs = blobs;

@@ -1,6 +1,5 @@
 package dev.varve.starter;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.registry.Reference;
@@ -10,7 +9,6 @@ import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.store.Store;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,7 +41,7 @@ public final class Doctor {
 
   public List<Diagnosis> examine(List<Reference> repositories) throws IOException {
     List<Diagnosis> all = new ArrayList<>();
-    Capacity capacity = ownCapacity();
+    Capacity capacity = Capacity.here();
     try {
       Optional<Engine> engine = engines.running();
       all.add(
@@ -51,14 +49,7 @@ public final class Doctor {
               .map(found -> Diagnosis.ok("engine", found.version() + " at " + found.address()))
               .orElseGet(this::noEngine));
       if (engine.isPresent()) {
-        Capacity reported = engine.get().capacity();
-        // An engine in a limited container still reports its host's size.
-        capacity =
-            engine.get().isLocal()
-                ? new Capacity(
-                    Math.min(capacity.cores(), reported.cores()),
-                    Math.min(capacity.memory(), reported.memory()))
-                : reported;
+        capacity = engine.get().capacity();
       }
     } catch (IOException | VarveException e) {
       all.add(Diagnosis.failed("engine", String.valueOf(e.getMessage()), ""));
@@ -140,11 +131,5 @@ public final class Doctor {
                     name,
                     "not on PATH; only " + users + " need it",
                     "On Debian or Ubuntu: sudo apt-get install " + packages));
-  }
-
-  private static Capacity ownCapacity() {
-    return new Capacity(
-        Runtime.getRuntime().availableProcessors(),
-        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
   }
 }

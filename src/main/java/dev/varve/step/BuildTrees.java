@@ -8,9 +8,10 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
-import dev.varve.plan.Key;
+import dev.varve.plan.KeyInput;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.source.SourceTree;
 import dev.varve.tar.EntrySink;
 import java.io.IOException;
@@ -21,8 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -39,10 +38,9 @@ import org.jspecify.annotations.Nullable;
  *       stay.
  * </ul>
  */
-public final class BuildTrees {
+final class BuildTrees {
   static final String NOTE = ".varve-sources";
 
-  private static final String SOURCE = "source ";
   private static final Digest NO_CONTEXT = Digest.of("");
 
   private record Dated(
@@ -64,22 +62,22 @@ public final class BuildTrees {
     }
   }
 
-  private final Workbench bench;
+  private final Sandbox sandbox;
   private final long time;
   private final Map<String, Dated> files = new HashMap<>();
   private final Map<String, Note> notes = new HashMap<>();
 
-  private BuildTrees(Workbench bench, long time) {
-    this.bench = bench;
+  private BuildTrees(Sandbox sandbox, long time) {
+    this.sandbox = sandbox;
     this.time = time;
   }
 
   /**
    * Readies a step's mounts for its sources, which are dated {@code time} unless they have changed.
    */
-  static BuildTrees prepare(Task task, List<Pin> pins, Workbench bench, long time)
+  static BuildTrees prepare(Task task, List<Pin> pins, Sandbox sandbox, long time)
       throws IOException {
-    BuildTrees trees = new BuildTrees(bench, time);
+    BuildTrees trees = new BuildTrees(sandbox, time);
     if (!folders(task).isEmpty()) {
       trees.update(task, pins);
       trees.writeNotes();
@@ -88,11 +86,11 @@ public final class BuildTrees {
   }
 
   /** Has the next step make everything again, as after a person has worked in the mounts. */
-  public static void distrust(Task task, Workbench bench) throws IOException {
+  static void distrust(Task task, Sandbox sandbox) throws IOException {
     for (String folder : folders(task)) {
-      Optional<Note> note = read(bench, folder);
+      Optional<Note> note = read(sandbox, folder);
       if (note.isPresent()) {
-        write(bench, folder, new Note(NO_CONTEXT, Map.of(), note.get().names()));
+        write(sandbox, folder, new Note(NO_CONTEXT, Map.of(), note.get().names()));
       }
     }
   }
@@ -107,18 +105,18 @@ public final class BuildTrees {
   /** Also called after the step, which may have swept its note away with other unknown files. */
   void writeNotes() throws IOException {
     for (Map.Entry<String, Note> note : notes.entrySet()) {
-      write(bench, note.getKey(), note.getValue());
+      write(sandbox, note.getKey(), note.getValue());
     }
   }
 
   private void update(Task task, List<Pin> pins) throws IOException {
     Map<String, String> identities = localFiles(task);
-    SortedMap<String, String> rest = new TreeMap<>(task.unpinned().inputs());
-    identities.keySet().forEach(path -> rest.put(SOURCE + path, "file"));
-    Digest context = new Key(Key.FORMAT, rest, task.unpinned().needs()).pinned(pins).digest();
+    Map<KeyInput, String> anyContent = new HashMap<>();
+    identities.keySet().forEach(path -> anyContent.put(KeyInput.Kind.SOURCE.of(path), "file"));
+    Digest context = task.unpinned().with(anyContent).pinned(pins).digest();
     List<Note> current = new ArrayList<>();
     for (String folder : folders(task)) {
-      Optional<Note> note = read(bench, folder);
+      Optional<Note> note = read(sandbox, folder);
       if (note.isPresent() && note.get().context().equals(context)) {
         current.add(note.get());
         notes.put(folder, new Note(context, files, note.get().names()));
@@ -134,8 +132,7 @@ public final class BuildTrees {
     long now =
         known.size() == identities.size()
             ? time
-            : Long.parseLong(
-                new String(bench.container().output(Workbench.job("next_second")), UTF_8));
+            : Long.parseLong(new String(sandbox.output(StepScripts.helper("next_second")), UTF_8));
     identities.forEach(
         (path, identity) -> files.put(path, new Dated(identity, known.getOrDefault(path, now))));
   }
@@ -164,7 +161,7 @@ public final class BuildTrees {
         had.containsKey(layer) ? List.of(had.get(layer)) : had.values();
     boolean lost =
         had.isEmpty() ? !names.isEmpty() : !earlier.stream().allMatch(names::containsAll);
-    bench.container().output(Workbench.job(lost ? "empty" : "backdate", folder));
+    sandbox.output(StepScripts.helper(lost ? "empty" : "backdate", folder));
     if (lost) {
       had.replaceAll((other, unused) -> new TreeSet<>());
     }
@@ -183,7 +180,8 @@ public final class BuildTrees {
             (source, tree) -> {
               if (source instanceof Source.Local) {
                 for (String path : tree.identity().keySet()) {
-                  String identity = requireNonNull(task.unpinned().inputs().get(SOURCE + path));
+                  String identity =
+                      requireNonNull(task.unpinned().get(KeyInput.Kind.SOURCE.of(path)));
                   if (identity.matches("(file|executable) [^ ]+") && !path.contains("\\")) {
                     identities.put(path, identity);
                   }
@@ -209,8 +207,8 @@ public final class BuildTrees {
     return task.node().layer().sandbox().caches().values();
   }
 
-  private static Optional<Note> read(Workbench bench, String folder) throws IOException {
-    byte[] bytes = bench.container().output(Workbench.job("show", folder + "/" + NOTE));
+  private static Optional<Note> read(Sandbox sandbox, String folder) throws IOException {
+    byte[] bytes = sandbox.output(StepScripts.helper("show", folder + "/" + NOTE));
     try {
       return Optional.of(Json.read(bytes, Note.class, NOTE));
     } catch (VarveException missingOrTorn) {
@@ -218,7 +216,7 @@ public final class BuildTrees {
     }
   }
 
-  private static void write(Workbench bench, String folder, Note note) throws IOException {
-    bench.container().unpack(folder, sink -> Workbench.add(sink, NOTE, Json.bytes(note)));
+  private static void write(Sandbox sandbox, String folder, Note note) throws IOException {
+    sandbox.copyIn(folder, sink -> sink.addFile(NOTE, Json.bytes(note)));
   }
 }

@@ -6,14 +6,16 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
 import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
+import dev.varve.cache.CacheOptions;
 import dev.varve.compress.Codec;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
-import dev.varve.pipeline.Options;
 import dev.varve.plan.Environment;
 import dev.varve.plan.Node;
+import dev.varve.sandbox.Bash;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.Shell;
 import dev.varve.store.Store;
-import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarReader;
@@ -30,7 +32,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The folders that outlive one step, and their way to and from a registry. */
+/** Cache mounts: the folders that outlive a step, and their way to and from a registry. */
 public final class CacheMounts {
   private static final String CCACHE_LOG = "/varve/ccache.log";
 
@@ -39,13 +41,29 @@ public final class CacheMounts {
   private final Store store;
   private final BlobFetcher blobs;
   private final Cache cache;
-  private final Options options;
+  private final Optional<CacheOptions> shared;
+  private final boolean noCache;
+  private final Map<String, byte[]> secrets;
 
-  public CacheMounts(Store store, BlobFetcher blobs, Cache cache, Options options) {
+  /**
+   * Mounts for one build.
+   *
+   * @param noCache whether steps get empty folders in their place
+   * @param secrets what no mount may hold when it is uploaded
+   */
+  public CacheMounts(
+      Store store,
+      BlobFetcher blobs,
+      Cache cache,
+      Optional<CacheOptions> shared,
+      boolean noCache,
+      Map<String, byte[]> secrets) {
     this.store = store;
     this.blobs = blobs;
     this.cache = cache;
-    this.options = options;
+    this.shared = shared.filter(CacheOptions::mounts);
+    this.noCache = noCache;
+    this.secrets = secrets;
   }
 
   /** A layer's cache folders, by the name of their volume. */
@@ -58,7 +76,7 @@ public final class CacheMounts {
   }
 
   SortedMap<String, String> volumes(Node node) {
-    return options.noCache() ? Collections.emptySortedMap() : folders(node);
+    return noCache ? Collections.emptySortedMap() : folders(node);
   }
 
   /** Keeps other steps out of a layer's cache folders. ccache minds its own. */
@@ -76,33 +94,36 @@ public final class CacheMounts {
   }
 
   /** Makes the folders where they are not mounted, and fills empty mounts from the registry. */
-  void prepare(Node node, Workbench bench) throws IOException {
-    if (options.noCache() && !folders(node).isEmpty()) {
-      bench
-          .container()
-          .upload(
-              "/",
-              sink -> {
-                for (String folder : folders(node).values()) {
-                  sink.add(Entry.directory(Name.of(folder), 0755), InputStream.nullInputStream());
-                }
-              });
+  Shell prepare(Node node, Shell shell) throws IOException {
+    Sandbox sandbox = shell.sandbox();
+    if (noCache && !folders(node).isEmpty()) {
+      sandbox.copyIn(
+          "/",
+          sink -> {
+            for (String folder : folders(node).values()) {
+              sink.addFolder(folder);
+            }
+          });
     }
-    if (node.layer().sandbox().ccache()) {
-      bench.addEnvironment(Map.of("CCACHE_STATSLOG", CCACHE_LOG));
+    if (shared.isPresent()) {
+      for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
+        restore(mount.getKey(), mount.getValue(), sandbox);
+      }
     }
-    if (options.cache().filter(Options.Shared::mounts).isEmpty()) {
-      return;
-    }
-    for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
-      if (bench.status(Workbench.job("is_empty", mount.getValue()), OutputStream.nullOutputStream())
-          == 0) {
-        Optional<Saved> saved = cache.findShared(key(mount.getKey()), Saved.class);
-        if (saved.isPresent()) {
-          try (InputStream tar = Codec.decompress(blobs.open(saved.get().tar()))) {
-            bench.container().upload(mount.getValue(), sink -> TarReader.readPlain(tar, sink));
-          }
-        }
+    return node.layer().sandbox().ccache()
+        ? shell.withEnv(Map.of("CCACHE_STATSLOG", CCACHE_LOG))
+        : shell;
+  }
+
+  private void restore(String name, String folder, Sandbox sandbox) throws IOException {
+    boolean empty =
+        Bash.status(
+                sandbox, StepScripts.helper("is_empty", folder), OutputStream.nullOutputStream())
+            == 0;
+    Optional<Saved> saved = empty ? cache.findShared(key(name), Saved.class) : Optional.empty();
+    if (saved.isPresent()) {
+      try (InputStream tar = Codec.decompress(blobs.open(saved.get().tar()))) {
+        sandbox.copyIn(folder, sink -> TarReader.readPlain(tar, sink));
       }
     }
   }
@@ -110,24 +131,23 @@ public final class CacheMounts {
   /**
    * Sends them to the registry, unless one holds a secret, whichever layer or build put it there.
    */
-  void save(Node node, Workbench bench) throws IOException {
-    if (options.cache().filter(shared -> shared.mounts() && !shared.readOnly()).isEmpty()) {
+  void save(Node node, Sandbox sandbox) throws IOException {
+    if (shared.filter(options -> !options.readOnly()).isEmpty()) {
       return;
     }
     for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
-      refuseSecrets(mount.getValue(), bench);
-      try (InputStream tar =
-          bench.container().stream(Workbench.job("pack_folder", mount.getValue()))) {
+      refuseSecrets(mount.getValue(), sandbox);
+      try (InputStream tar = sandbox.copyOut(mount.getValue())) {
         Descriptor blob = Codec.GZIP.store(store, tar::transferTo);
         cache.save(key(mount.getKey()), new Saved(blob), List.of(blob));
       }
     }
   }
 
-  private void refuseSecrets(String folder, Workbench bench) throws IOException {
+  private void refuseSecrets(String folder, Sandbox sandbox) throws IOException {
     SecretSearch search =
         new SecretSearch(
-            options.secrets(),
+            secrets,
             "--cache-mounts would upload it, so the mount has been emptied; remove that file before the step ends");
     if (search.isEmpty()) {
       return;
@@ -136,7 +156,7 @@ public final class CacheMounts {
         search.guard((entry, body) -> body.transferTo(OutputStream.nullOutputStream()));
     List<SecretLeakException> leaks = new ArrayList<>();
     // The stream is read to its end, since the container can run nothing else until then.
-    try (InputStream tar = bench.container().stream(Workbench.job("pack_folder", folder))) {
+    try (InputStream tar = sandbox.copyOut(folder)) {
       TarReader.readPlain(
           tar,
           (entry, body) -> {
@@ -148,17 +168,15 @@ public final class CacheMounts {
           });
     }
     if (!leaks.isEmpty()) {
-      bench.container().output(Workbench.job("empty", folder));
+      sandbox.output(StepScripts.helper("empty", folder));
       throw leaks.get(0);
     }
   }
 
   /** How ccache did in the step that has just run. */
-  static String ccacheRate(Workbench bench) throws IOException {
+  static String ccacheRate(Sandbox sandbox) throws IOException {
     List<String> lines =
-        new String(bench.container().output(Workbench.job("show", CCACHE_LOG)), UTF_8)
-            .lines()
-            .toList();
+        new String(sandbox.output(StepScripts.helper("show", CCACHE_LOG)), UTF_8).lines().toList();
     long hits =
         lines.stream()
             .filter(

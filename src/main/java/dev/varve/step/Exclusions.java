@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import dev.varve.layer.FolderLinks;
+import dev.varve.sandbox.Change;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -20,12 +22,11 @@ import java.util.TreeMap;
  * @param unmatched the patterns, as written, that match nothing that the step wrote
  */
 record Exclusions(Globs globs, List<String> unmatched) {
-  static Exclusions of(
-      List<String> written, Map<Name, LayerChanges.Change> changes, Workbench bench)
+  static Exclusions of(List<String> written, Map<Name, Change> changes, Sandbox sandbox)
       throws IOException {
     FolderLinks links =
         written.stream().anyMatch(FolderLinks::mayCross)
-            ? links(bench)
+            ? links(sandbox)
             : new FolderLinks(new TreeMap<>());
     List<String> all = new ArrayList<>();
     List<String> unmatched = new ArrayList<>();
@@ -40,8 +41,8 @@ record Exclusions(Globs globs, List<String> unmatched) {
     return new Exclusions(Globs.of(all), unmatched);
   }
 
-  private static FolderLinks links(Workbench bench) throws IOException {
-    String output = new String(bench.container().output(Workbench.job("folder_links")), ISO_8859_1);
+  private static FolderLinks links(Sandbox sandbox) throws IOException {
+    String output = new String(sandbox.output(StepScripts.helper("folder_links")), ISO_8859_1);
     List<Name> names =
         Splitter.on('\0')
             .omitEmptyStrings()

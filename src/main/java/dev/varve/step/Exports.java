@@ -11,6 +11,7 @@ import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.plan.Node;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.store.Store;
 import dev.varve.tar.Archives;
 import dev.varve.tar.Entries;
@@ -31,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The files that layers hand to the host. They are cached with the layer, as one tar. */
 public final class Exports {
@@ -38,12 +40,15 @@ public final class Exports {
 
   /** Stores what matches a layer's patterns, if it has any. */
   static Optional<Descriptor> collect(
-      Node node, Workbench bench, UnaryOperator<EntrySink> guard, Store store) throws IOException {
+      Node node, Sandbox sandbox, UnaryOperator<EntrySink> guard, Store store) throws IOException {
     List<String> patterns = node.layer().output().export();
     if (patterns.isEmpty()) {
       return Optional.empty();
     }
-    try (InputStream tar = bench.container().stream(Workbench.job("exports", patterns))) {
+    try (InputStream tar =
+        sandbox.stream(
+            StepScripts.helper(
+                Stream.concat(Stream.of("exports"), patterns.stream()).toArray(String[]::new)))) {
       return Optional.of(
           Codec.GZIP.store(
               store,

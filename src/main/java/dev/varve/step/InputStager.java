@@ -1,134 +1,193 @@
 package dev.varve.step;
 
+import dev.varve.Varve;
 import dev.varve.packages.PackageManager;
 import dev.varve.packages.PipInstaller;
+import dev.varve.plan.Node;
+import dev.varve.plan.Revision;
 import dev.varve.plan.Script;
-import dev.varve.recipe.Os;
+import dev.varve.progress.Event;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.rootfs.FileIndexes;
+import dev.varve.rootfs.LinkerCache;
+import dev.varve.sandbox.Shell;
+import dev.varve.source.DownloadCache;
 import dev.varve.source.SourceTree;
 import dev.varve.source.Sources;
-import dev.varve.tar.Entries;
 import dev.varve.tar.EntrySink;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Finds the files that a layer's names stand for, and puts them and its sources into a container.
+ * Resolves a step's package names to pinned files, and brings those and its sources into its
+ * sandbox.
  */
 public final class InputStager {
+  /**
+   * Seconds after the newest file below them. An installer that goes by time, such as CMake, make
+   * or {@code cp -u}, would otherwise keep the lower layer's file.
+   */
+  private static final int SOURCES_LATER_BY = 2;
 
-  private final Os system;
+  private final ResolvedImage image;
   private final Sources sources;
   private final PackageManager.Tools tools;
+  private final DownloadCache downloadCache;
+  private final FileIndexes indexes;
+  private final Consumer<Event> events;
 
-  public InputStager(Os system, Sources sources, PackageManager.Tools tools) {
-    this.system = system;
+  public InputStager(
+      ResolvedImage image,
+      Sources sources,
+      PackageManager.Tools tools,
+      DownloadCache downloadCache,
+      FileIndexes indexes,
+      Consumer<Event> events) {
+    this.image = image;
     this.sources = sources;
     this.tools = tools;
+    this.downloadCache = downloadCache;
+    this.indexes = indexes;
+    this.events = events;
   }
 
-  /** Pins a layer's packages, in a container that has a network and is thrown away afterwards. */
-  List<Pin> resolve(Task task, Workbench bench, OutputStream log) throws IOException {
+  /**
+   * Downloads what the lock pins for a layer. Keys and files inside the image are left to {@link
+   * #stage}.
+   */
+  public void prefetch(Node node) throws IOException {
+    List<Pin> pins = image.pinning().pins(node).orElse(List.of());
+    downloadCache.recover(pins, List.of());
+    tools
+        .downloads()
+        .fetchAll(
+            pins.stream()
+                .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))
+                .toList());
+  }
+
+  /** Pins a layer's packages. The sandbox needs a network, and is spoilt afterwards. */
+  List<Pin> resolve(Task task, Shell shell) throws IOException {
+    Optional<Pip> pip = task.node().work().pip();
+    if (pip.isPresent()) {
+      LinkerCache.refresh(task.below(), shell.sandbox());
+    }
     List<Pin> pins = new ArrayList<>();
     Optional<Packages> packages = task.node().packages();
     if (packages.isPresent()) {
-      pins.addAll(manager().resolve(packages.get(), shell(bench, log)));
+      pins.addAll(manager().resolve(packages.get(), shell));
     }
     for (Source source : task.node().work().sources()) {
       if (source instanceof Source.Debian debian) {
-        pins.add(manager().resolveSource(debian, shell(bench, log)));
+        pins.add(manager().resolveSource(debian, shell));
       }
     }
-    Optional<Pip> pip = task.node().work().pip();
     if (pip.isPresent()) {
       // What pip picks depends on the interpreter and on the requirement files as they will be.
-      deliver(task, pins, bench, UnaryOperator.identity(), log);
-      prepare(task, pins, bench, log);
-      pins.addAll(new PipInstaller(tools).resolve(pip.get(), shell(bench, log)));
+      copyIn(task, pins, shell, UnaryOperator.identity());
+      installAndPatch(task, pins, shell);
+      pins.addAll(new PipInstaller(tools).resolve(pip.get(), shell));
     }
     return pins;
   }
 
-  /** Copies in sources, patches and pinned files. All of them land where no layer looks. */
-  void deliver(
-      Task task, List<Pin> pins, Workbench bench, UnaryOperator<EntrySink> dating, OutputStream log)
+  /** Brings in sources, patches and pinned files. All of them land outside the layer. */
+  BuildTrees stage(Task task, List<Pin> pins, Shell shell) throws IOException {
+    events.accept(new Event.Phase(task.name(), "fetching inputs"));
+    downloadCache.recover(pins, task.node().work().sources());
+    long time =
+        Revision.datesSources(task.node().layer())
+            ? indexes.base(image.base()).newest() + SOURCES_LATER_BY
+            : Varve.EPOCH.getEpochSecond();
+    BuildTrees trees = BuildTrees.prepare(task, pins, shell.sandbox(), time);
+    copyIn(task, pins, shell, trees::dating);
+    LinkerCache.refresh(task.below(), shell.sandbox());
+    return trees;
+  }
+
+  /** Installs what was staged, and returns the shell in which the layer's script can run. */
+  Shell install(Task task, List<Pin> pins, Shell shell) throws IOException {
+    long count =
+        pins.stream()
+            .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
+            .count();
+    if (count > 0) {
+      events.accept(
+          new Event.Phase(
+              task.name(), "installing " + count + (count == 1 ? " package" : " packages")));
+    }
+    installAndPatch(task, pins, shell);
+    Optional<Pip> pip = task.node().work().pip();
+    if (pip.isPresent()) {
+      new PipInstaller(tools).install(pip.get(), only(pins, Pin.Kind.PIP), shell);
+    }
+    return withBuildVenv(task, shell);
+  }
+
+  /**
+   * Puts the virtual environment of build-only Python packages on the path, if the layer has one.
+   */
+  static Shell withBuildVenv(Task task, Shell shell) {
+    return task.node().work().pip().filter(Pip::buildOnly).isPresent()
+        ? shell.withEnv(Map.of("PATH", PipInstaller.BUILD_VENV + "/bin:" + shell.env().get("PATH")))
+        : shell;
+  }
+
+  private void copyIn(Task task, List<Pin> pins, Shell shell, UnaryOperator<EntrySink> dating)
       throws IOException {
     Work work = task.node().work();
     Iterator<Pin> tarballs = only(pins, Pin.Kind.DEBIAN_SOURCE).iterator();
     for (Source source : work.sources()) {
-      SourceTree tree = task.sources().get(source);
-      if (tree == null) {
-        Pin pin = tarballs.next();
-        tree = sources.archive(tools.downloads().fetch(pin), source.into());
-      }
-      Entries files = tree;
-      bench.container().unpack("/src", sink -> files.into(dating.apply(sink)));
+      SourceTree opened = task.sources().get(source);
+      SourceTree tree =
+          opened != null
+              ? opened
+              : sources.archive(tools.downloads().fetch(tarballs.next()), source.into());
+      shell.sandbox().copyIn("/src", sink -> tree.into(dating.apply(sink)));
     }
     if (!work.patches().isEmpty()) {
-      bench
-          .container()
-          .upload(
+      shell
+          .sandbox()
+          .copyIn(
               "/",
               sink -> {
                 for (int i = 0; i < work.patches().size(); i++) {
-                  Workbench.add(
-                      sink, Script.patchPath(i, work.patches().get(i)), task.patches().get(i));
+                  sink.addFile(Script.patchPath(i, work.patches().get(i)), task.patches().get(i));
                 }
               });
     }
     if (task.node().packages().isPresent()) {
-      manager().stage(systemPins(pins), shell(bench, log));
+      manager().stage(systemPins(pins), shell);
     }
     List<Pin> python = only(pins, Pin.Kind.PIP);
     if (!python.isEmpty()) {
-      new PipInstaller(tools).stage(python, shell(bench, log));
+      new PipInstaller(tools).stage(python, shell);
     }
   }
 
-  /** Installs what was delivered, so that the layer's own steps can run. */
-  void install(Task task, List<Pin> pins, Workbench bench, OutputStream log) throws IOException {
-    prepare(task, pins, bench, log);
-    Optional<Pip> pip = task.node().work().pip();
-    if (pip.isPresent()) {
-      new PipInstaller(tools).install(pip.get(), only(pins, Pin.Kind.PIP), shell(bench, log));
-      useBuildVenv(task, bench);
-    }
-  }
-
-  public static void useBuildVenv(Task task, Workbench bench) {
-    if (task.node().work().pip().filter(Pip::buildOnly).isPresent()) {
-      bench.addEnvironment(
-          Map.of("PATH", PipInstaller.BUILD_VENV + "/bin:" + bench.environment().get("PATH")));
-    }
-  }
-
-  private void prepare(Task task, List<Pin> pins, Workbench bench, OutputStream log)
-      throws IOException {
+  private void installAndPatch(Task task, List<Pin> pins, Shell shell) throws IOException {
     Optional<Packages> packages = task.node().packages();
     if (packages.isPresent()) {
-      manager().install(packages.get(), systemPins(pins), shell(bench, log));
+      manager().install(packages.get(), systemPins(pins), shell);
     }
     if (!Script.of(task.node().layer()).preparation().isEmpty()) {
-      bench.run(Workbench.PREPARATION, "patching its sources", log);
+      StepScripts.run(StepScripts.PREPARATION, "patching its sources", shell);
     }
   }
 
   private PackageManager manager() {
-    return PackageManager.of(system, tools);
-  }
-
-  private static PackageManager.Shell shell(Workbench bench, OutputStream log) {
-    return new PackageManager.Shell(bench.container(), bench.environment(), log);
+    return PackageManager.of(image.system().orElseThrow(), tools);
   }
 
   private static List<Pin> systemPins(List<Pin> pins) {

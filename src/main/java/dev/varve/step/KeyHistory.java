@@ -7,6 +7,7 @@ import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
 import dev.varve.plan.Key;
+import dev.varve.plan.KeyDiff;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,9 +16,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/**
- * What each layer of an image file was the last time, which is what a rebuild is explained against.
- */
+/** The last key of each layer of an image file, against which a cache miss is explained. */
 public final class KeyHistory {
   /** A layer's last key, and the size that it gave. */
   public record Last(
@@ -51,7 +50,9 @@ public final class KeyHistory {
 
   String whyMissing(Task task) throws IOException {
     return last(task.name())
-        .map(last -> task.key().changeSince(last.key()).orElse("it is no longer in the cache"))
+        .map(
+            last ->
+                new KeyDiff(last.key(), task.key()).reason().orElse("it is no longer in the cache"))
         .orElse("not built before");
   }
 

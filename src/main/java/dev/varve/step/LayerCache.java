@@ -5,8 +5,9 @@ import dev.varve.cache.Cache;
 import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
 import dev.varve.layer.Part;
-import dev.varve.pipeline.BuildResult;
 import dev.varve.plan.Key;
+import dev.varve.plan.KeyDiff;
+import dev.varve.progress.LayerReport;
 import dev.varve.source.DownloadCache;
 import dev.varve.store.Store;
 import java.io.Closeable;
@@ -14,7 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 
-/** The cache as one image file's layers use it. */
+/** Looks up and saves the layers of one image file, by their tasks' keys. */
 public final class LayerCache {
   public static final String NOT_USED = "the cache is not used";
 
@@ -22,15 +23,15 @@ public final class LayerCache {
   private final BlobFetcher blobs;
   private final Cache cache;
   private final KeyHistory history;
-  private final DownloadCache supplies;
+  private final DownloadCache downloads;
 
   public LayerCache(
-      Store store, BlobFetcher blobs, Cache cache, KeyHistory history, DownloadCache supplies) {
+      Store store, BlobFetcher blobs, Cache cache, KeyHistory history, DownloadCache downloads) {
     this.blobs = blobs;
     this.store = store;
     this.cache = cache;
     this.history = history;
-    this.supplies = supplies;
+    this.downloads = downloads;
   }
 
   /** Keeps other builds on this store from running the same step at the same time. */
@@ -85,7 +86,7 @@ public final class LayerCache {
     if (history.last(task.name()).isEmpty()
         && !unrevised.equals(key)
         && cache.has(unrevised.digest())) {
-      return key.changeSince(unrevised).orElseThrow();
+      return new KeyDiff(unrevised, key).reason().orElseThrow();
     }
     return history.whyMissing(task);
   }
@@ -103,7 +104,7 @@ public final class LayerCache {
 
   private void used(Task task, LayerRecord built) throws IOException {
     history.remember(task, built);
-    supplies.share(built.pins(), task.node().work().sources());
+    downloads.share(built.pins(), task.node().work().sources());
   }
 
   private static LayerResult done(
@@ -112,7 +113,7 @@ public final class LayerCache {
         task.node(),
         task.key().digest(),
         built,
-        new BuildResult.Layer(
+        new LayerReport(
             task.name(), ran, reason, task.node().shipped(), built.content(), built.size(), time));
   }
 }

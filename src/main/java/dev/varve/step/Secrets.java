@@ -1,12 +1,11 @@
 package dev.varve.step;
 
 import dev.varve.plan.Node;
-import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.tar.EntrySink;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -15,11 +14,11 @@ import java.util.TreeMap;
  * The secrets of one step. They live in memory in its container, and a file that holds one fails
  * it.
  */
-public final class Secrets {
+final class Secrets {
 
   private final Map<String, byte[]> values = new TreeMap<>();
 
-  public Secrets(Node node, Map<String, byte[]> given) {
+  Secrets(Node node, Map<String, byte[]> given) {
     for (String name : node.layer().sandbox().secrets()) {
       byte[] value = given.get(name);
       if (value == null) {
@@ -33,20 +32,19 @@ public final class Secrets {
     }
   }
 
-  public Collection<byte[]> values() {
+  Collection<byte[]> values() {
     return values.values();
   }
 
   List<String> mounts() {
-    return values.isEmpty() ? List.of() : List.of(Workbench.SECRETS);
+    return values.isEmpty() ? List.of() : List.of("/run/secrets");
   }
 
-  void giveTo(Workbench bench) throws IOException {
+  void giveTo(Sandbox sandbox) throws IOException {
     for (Map.Entry<String, byte[]> secret : values.entrySet()) {
-      Command job = Workbench.job("secret", secret.getKey());
-      Map<String, String> env = new HashMap<>(job.env());
-      env.put("SECRET", Base64.getEncoder().encodeToString(secret.getValue()));
-      bench.container().output(job.withEnv(env));
+      String encoded = Base64.getEncoder().encodeToString(secret.getValue());
+      sandbox.output(
+          StepScripts.helper("secret", secret.getKey()).withEnv(Map.of("SECRET", encoded)));
     }
   }
 

@@ -8,6 +8,7 @@ import dev.varve.oci.Digest;
 import dev.varve.plan.Environment;
 import dev.varve.plan.Inputs;
 import dev.varve.plan.Key;
+import dev.varve.plan.KeyInput;
 import dev.varve.plan.Node;
 import dev.varve.plan.Revision;
 import dev.varve.recipe.Source;
@@ -25,15 +26,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
-import java.util.TreeMap;
 
-/** Reads the files that a layer names, and makes its key. */
+/** Hashes a layer's sources and patches, and computes its cache key. */
 public final class TaskFactory {
+  private final ResolvedImage image;
   private final Sources sources;
   private final Map<Source, SourceTree> opened = new HashMap<>();
   private final Map<Path, byte[]> patchFiles = new HashMap<>();
 
-  public TaskFactory(Sources sources) {
+  public TaskFactory(ResolvedImage image, Sources sources) {
+    this.image = image;
     this.sources = sources;
   }
 
@@ -69,10 +71,9 @@ public final class TaskFactory {
   }
 
   /** The task of a layer; needs that are not in {@code done} are left out of its key. */
-  public Task of(ResolvedImage project, Node node, Map<String, LayerResult> done)
-      throws IOException {
+  public Task of(Node node, Map<String, LayerResult> done) throws IOException {
     Map<Source, SourceTree> trees = new HashMap<>();
-    Map<String, String> files = new HashMap<>();
+    Map<KeyInput, String> files = new HashMap<>();
     for (Source source : node.work().sources()) {
       if (!(source instanceof Source.Debian)) {
         SourceTree tree = open(source);
@@ -82,39 +83,42 @@ public final class TaskFactory {
             .forEach(
                 (name, identity) ->
                     files.merge(
-                        "source " + name, identity, (first, second) -> first + ", " + second));
+                        KeyInput.Kind.SOURCE.of(name),
+                        identity,
+                        (first, second) -> first + ", " + second));
       }
     }
     List<Source> listed = node.work().sources();
     if (listed.size() > 1) {
-      files.put("order of sources", listed.stream().map(Sources::describe).collect(joining(", ")));
+      files.put(
+          KeyInput.Kind.SOURCE_ORDER.alone(),
+          listed.stream().map(Sources::describe).collect(joining(", ")));
     }
     List<byte[]> patches = new ArrayList<>();
     for (Work.Patch patch : node.work().patches()) {
       byte[] bytes = read(patch);
       patches.add(bytes);
       files.merge(
-          "patch " + patch.file().getFileName(), Digest.of(bytes).toString(), String::concat);
+          KeyInput.Kind.PATCH.of(String.valueOf(patch.file().getFileName())),
+          Digest.of(bytes).toString(),
+          String::concat);
     }
 
     SortedMap<String, String> environment =
         Environment.ofStep(
-            project.base().config().environment(),
-            node,
-            project.graph(),
-            project.recipe().settings());
+            image.base().config().environment(), node, image.graph(), image.recipe().settings());
     List<LayerResult> below = node.sees().stream().map(done::get).filter(Objects::nonNull).toList();
     List<Key.Need> needs =
-        new ArrayList<>(List.of(new Key.Need("the base", project.base().content())));
+        new ArrayList<>(List.of(new Key.Need("the base", image.base().content())));
     below.forEach(need -> needs.add(new Key.Need(need.name(), need.record().content())));
     boolean sliced =
         below.stream()
             .flatMap(need -> need.record().parts().stream())
             .anyMatch(part -> !part.slice().isEmpty());
-    SortedMap<String, String> inputs = new TreeMap<>(Inputs.of(node.layer(), environment, files));
+    Map<KeyInput, String> inputs = new HashMap<>(Inputs.of(node.layer(), environment, files));
     inputs.putAll(
-        Revision.inputs(node.layer(), sliced ? project.visibleTargets(node) : Targets.NONE));
-    Key key = new Key(Key.FORMAT, inputs, needs);
-    return new Task(node, key, project.pinning().pins(node), below, environment, trees, patches);
+        Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE));
+    Key key = Key.of(inputs, needs);
+    return new Task(node, key, image.pinning().pins(node), below, environment, trees, patches);
   }
 }

@@ -88,4 +88,12 @@ public final class FileHashes {
       return Digest.of(in);
     }
   }
+
+  /** The digest of one file, remembered at once. */
+  public static Digest once(Store store, Path file) throws IOException {
+    FileHashes hashes = new FileHashes(store);
+    Digest digest = hashes.of(file);
+    hashes.save();
+    return digest;
+  }
 }

@@ -1,5 +1,6 @@
 package dev.varve.tar;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
@@ -15,5 +16,15 @@ public interface EntrySink {
   /** Takes an entry that has no body. */
   default void add(Entry entry) throws IOException {
     add(entry, InputStream.nullInputStream());
+  }
+
+  /** Adds a plain file that belongs to root. */
+  default void addFile(String path, byte[] bytes) throws IOException {
+    add(Entry.file(Name.of(path), 0644, bytes.length), new ByteArrayInputStream(bytes));
+  }
+
+  /** Adds a folder that belongs to root. */
+  default void addFolder(String path) throws IOException {
+    add(Entry.directory(Name.of(path), 0755), InputStream.nullInputStream());
   }
 }

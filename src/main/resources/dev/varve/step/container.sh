@@ -1,54 +1,7 @@
 #!/bin/bash
-# What Varve does inside a builder container. The first argument names the job.
+# What Varve does inside a step's sandbox. The first argument names the function.
 set -euo pipefail
 umask 022
-
-# Succeeds if the image has GNU find and tar, so that changes can be found by scanning.
-can_scan() {
-  [[ $(find / -maxdepth 0 --version 2>/dev/null) == *GNU* && $(tar --version 2>/dev/null) == *GNU* ]]
-}
-
-# FOLDER...: one record for each file outside those folders. Exits with 3 if it cannot.
-scan() {
-  can_scan || exit 3
-  local prune=(-false) folder
-  for folder; do
-    prune+=(-o -path "$folder")
-  done
-  exec find / -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %P\0'
-}
-
-# JOB...: prints "p" and runs the job into /varve/pipe if a line waits there, which shows that the pipe
-# leads to Varve. Otherwise the job's output follows an "s".
-piped() {
-  if [[ -p /varve/pipe ]] && { exec 3<>/varve/pipe; } 2>/dev/null && read -r -t 0 -u 3; then
-    read -r -u 3
-    printf p
-    "$@" >&3
-  else
-    printf s
-    "$@"
-  fi
-}
-
-# A tar of the files in /varve/changed, in that order.
-pack() {
-  exec tar --create --file=- --directory=/ --format=posix --blocking-factor=512 --numeric-owner \
-    --pax-option=delete=atime,delete=ctime --xattrs --xattrs-include='*' \
-    --no-recursion --null --no-unquote --files-from=/varve/changed
-}
-
-# Makes ld.so.cache match the libraries that are there now. It makes no links: they would be in no layer.
-link() {
-  local ldconfig
-  ldconfig=$(PATH=/usr/sbin:/sbin:/usr/bin:/bin command -v ldconfig) || return 0
-  "$ldconfig" -X 2>/dev/null || true
-}
-
-linker_cache() {
-  link
-  [[ ! -f /etc/ld.so.cache ]] || cat /etc/ld.so.cache
-}
 
 # FILE: runs a layer's script. What it leaves running is ended, so that the files hold still.
 run() {
@@ -125,11 +78,6 @@ folder_links() {
       printf '%s\0%s\0' "$link" "$PWD"
     fi
   done
-}
-
-# FOLDER
-pack_folder() {
-  exec tar --create --file=- --directory="$1" --format=posix --numeric-owner .
 }
 
 # [COMMAND...]: a shell in the sources, in which varve_layer runs the layer's script.

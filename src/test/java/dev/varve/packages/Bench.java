@@ -6,10 +6,10 @@ import dev.varve.Varve;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Shell;
 import dev.varve.sandbox.docker.Container;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
@@ -85,7 +85,7 @@ final class Bench implements Closeable {
   static String run(Shell shell, String script) throws IOException {
     Command command =
         new Command(List.of("bash", "-euo", "pipefail", "-c", script), shell.env(), "/");
-    return new String(shell.container().output(command), UTF_8).strip();
+    return new String(shell.sandbox().output(command), UTF_8).strip();
   }
 
   /**

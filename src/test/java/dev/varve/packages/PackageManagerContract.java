@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
 import dev.varve.recipe.Pin;
+import dev.varve.sandbox.Shell;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
 import java.io.IOException;

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
-import dev.varve.packages.PackageManager.Shell;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
+import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
 import dev.varve.testing.SignedRepository;
 import java.io.ByteArrayOutputStream;

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,8 +23,7 @@ class KeyTest {
     Recipe recipe = Graphs.of(folder, yaml);
     Graph graph = Graph.of(recipe.layers());
     Node node = graph.node("a");
-    return new Key(
-        Key.FORMAT,
+    return Key.of(
         Inputs.of(
             node.layer(), Environment.ofStep(Map.of(), node, graph, recipe.settings()), Map.of()),
         List.of(needs));
@@ -47,7 +47,7 @@ class KeyTest {
             new Key.Need("renamed", BASE.content()));
 
     assertThat(dressed.digest()).isEqualTo(plain.digest());
-    assertThat(dressed.changeSince(plain)).isEmpty();
+    assertThat(new KeyDiff(plain, dressed).reason()).isEmpty();
   }
 
   @ParameterizedTest
@@ -67,7 +67,18 @@ class KeyTest {
     Key now = key("layers: [{name: a, run: make, " + after + "}]", BASE);
 
     assertThat(now.digest()).isNotEqualTo(old.digest());
-    assertThat(now.changeSince(old)).contains(reason);
+    assertThat(new KeyDiff(old, now).reason()).contains(reason);
+  }
+
+  /** Else a file, variable or package of some name would share its entry with another input. */
+  @Test
+  void noTwoInputsAreSpelledAlike() {
+    Stream<KeyInput> kinds =
+        Stream.of(KeyInput.Kind.values())
+            .filter(kind -> kind != KeyInput.Kind.REVISION)
+            .map(KeyInput.Kind::alone);
+    assertThat(Stream.concat(kinds, Stream.of(Revision.values()).map(Revision::input)))
+        .allSatisfy(input -> assertThat(KeyInput.parse(input.stored())).isEqualTo(input));
   }
 
   @Test
@@ -77,9 +88,10 @@ class KeyTest {
     Key.Need two = new Key.Need("two", Digest.of("2"));
     Key old = key(yaml, BASE, one, two);
 
-    assertThat(key(yaml, BASE, two, one).changeSince(old)).contains("its needs changed order");
-    assertThat(key(yaml, BASE, one).changeSince(old)).contains("it no longer sees two");
-    assertThat(key(yaml, BASE, one, new Key.Need("two", Digest.of("3"))).changeSince(old))
+    assertThat(new KeyDiff(old, key(yaml, BASE, two, one)).reason())
+        .contains("its needs changed order");
+    assertThat(new KeyDiff(old, key(yaml, BASE, one)).reason()).contains("it no longer sees two");
+    assertThat(new KeyDiff(old, key(yaml, BASE, one, new Key.Need("two", Digest.of("3")))).reason())
         .contains("two changed");
   }
 

@@ -89,7 +89,7 @@ public final class SignedRepository implements Closeable {
 
   private synchronized String publish(String path, Command build, TestPackage... packages)
       throws IOException {
-    tools.upload(
+    tools.copyIn(
         "/",
         sink -> {
           for (int i = 0; i < packages.length; i++) {

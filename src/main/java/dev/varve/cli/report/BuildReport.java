@@ -9,6 +9,7 @@ import dev.varve.oci.Image;
 import dev.varve.oci.Json;
 import dev.varve.pipeline.BuildResult;
 import dev.varve.pipeline.Outputs;
+import dev.varve.progress.LayerReport;
 import dev.varve.recipe.FindingKind;
 import dev.varve.registry.Reference;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
   public String summary() {
     List<List<String>> rows =
         new ArrayList<>(List.of(List.of("LAYER", "STATUS", "SIZE", "TIME", "REASON")));
-    for (BuildResult.Layer layer : result.layers()) {
+    for (LayerReport layer : result.layers()) {
       rows.add(
           List.of(
               layer.name() + (layer.shipped() ? "" : " (not shipped)"),
@@ -115,7 +116,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
             image ->
                 root.put("digest", image.manifest().digest().toString()).put("size", size(image)));
     ArrayNode layers = root.putArray("layers");
-    for (BuildResult.Layer layer : result.layers()) {
+    for (LayerReport layer : result.layers()) {
       layers
           .addObject()
           .put("name", layer.name())
@@ -142,7 +143,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     return list;
   }
 
-  private static String status(BuildResult.Layer layer) {
+  private static String status(LayerReport layer) {
     return layer.built() ? "built" : "cached";
   }
 

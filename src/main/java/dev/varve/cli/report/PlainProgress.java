@@ -1,8 +1,8 @@
 package dev.varve.cli.report;
 
 import dev.varve.Sizes;
-import dev.varve.pipeline.BuildResult;
 import dev.varve.progress.Event;
+import dev.varve.progress.LayerReport;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -43,7 +43,7 @@ final class PlainProgress implements Progress {
           ? Optional.of("[" + output.layer() + "] | " + output.line())
           : Optional.empty();
     } else if (event instanceof Event.Finished finished) {
-      BuildResult.Layer layer = finished.layer();
+      LayerReport layer = finished.layer();
       return Optional.of(
           "["
               + layer.name()

@@ -6,10 +6,8 @@ import dev.varve.recipe.Base;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -64,13 +62,14 @@ public final class BaseReader {
     };
   }
 
-  /** A folder's name may hold a colon, so one that exists is taken whole. */
+  /** The layout need not exist yet. */
   private static Base layout(String text, Path folder) {
-    int colon = text.indexOf(':');
-    return colon < 0 || Files.isDirectory(path(text, folder))
-        ? new Base.Layout(path(text, folder), Optional.empty())
-        : new Base.Layout(
-            path(text.substring(0, colon), folder), Optional.of(text.substring(colon + 1)));
+    String[] parts = text.split(":", 2);
+    Base.Layout layout =
+        Base.Layout.find(text, folder)
+            .orElse(
+                new Base.Layout(folder.resolve(parts[0]), Stream.of(parts).skip(1).findFirst()));
+    return new Base.Layout(layout.folder().toAbsolutePath().normalize(), layout.tag());
   }
 
   private static String reference(String text) {

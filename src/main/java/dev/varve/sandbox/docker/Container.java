@@ -4,8 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
 import dev.varve.Varve;
 import dev.varve.oci.Digest;
-import dev.varve.sandbox.CheckedOutput;
+import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Diff;
+import dev.varve.sandbox.Execution;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.tar.Entries;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
@@ -16,75 +19,108 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
-/** A running builder. Closing it removes it, with whatever still runs inside. */
-public final class Container implements Closeable {
+/** A sandbox that is a running container. */
+public final class Container implements Sandbox {
   private final Api api;
   private final String id;
   private final Containers maker;
+  private final Optional<Fifo> fifo;
   private volatile boolean dismissed;
 
-  Container(Api api, String id, Containers maker) {
+  Container(Api api, String id, Containers maker, Optional<Fifo> fifo) {
     this.api = api;
     this.id = id;
     this.maker = maker;
+    this.fifo = fifo;
+  }
+
+  /** This container, given that it has mounted a named pipe. */
+  Container using(Fifo mounted) {
+    return new Container(api, id, maker, Optional.of(mounted));
   }
 
   public String id() {
     return id;
   }
 
-  /** Runs a command and returns its exit code. Both streams are written by the calling thread. */
-  public int exec(Command command, OutputStream stdout, OutputStream stderr) throws IOException {
-    try (DockerExec execution = DockerExec.start(api, id, command, stderr)) {
-      execution.transferTo(stdout);
-      return execution.exitCode();
-    }
+  @Override
+  public Execution start(Command command, OutputStream stderr) throws IOException {
+    return DockerExec.start(api, id, command, stderr);
   }
 
-  /**
-   * A command's standard output. If the command fails, the stream ends in a {@link VarveException}
-   * that quotes its standard error. Do not wait for another command in this container while the
-   * stream lies unread: Docker 20.10 ends a container's commands one at a time.
-   */
-  public InputStream stream(Command command) throws IOException {
-    return new CheckedOutput(api, id, command);
-  }
-
-  /** All of {@link #stream}, for output that is known to be small. */
-  public byte[] output(Command command) throws IOException {
-    try (InputStream output = stream(command)) {
-      return output.readAllBytes();
-    }
-  }
-
-  /** Runs a command on this process's own input and output, and returns its exit code. */
+  @Override
   public int attach(Command command) throws IOException {
     return new Terminal(api.endpoint()).run(id, command);
   }
 
-  /**
-   * Unpacks entries, with their owners, below a folder, which is made if it is missing. Docker
-   * cannot write into a tmpfs this way.
-   */
-  public void upload(String folder, Entries entries) throws IOException {
-    Name name = Name.of(folder);
-    if (!name.isRoot() && !holds("[ -d \"$1\" ]", folder)) {
-      unpack("/", sink -> sink.add(Entry.directory(name, 0755), InputStream.nullInputStream()));
-    }
-    unpack(folder, entries);
+  @Override
+  public void copyIn(String folder, Entries entries) throws IOException {
+    // Podman gives everything to the container's user unless copyUIDGID is off.
+    api.upload(
+        Method.PUT,
+        "/containers/" + id + "/archive?copyUIDGID=false&path=" + Api.escape(folder),
+        out -> {
+          TarWriter tar = new TarWriter(out);
+          entries.into(tar);
+          tar.close();
+        });
   }
 
-  /** Whether the kernel has killed a process of this container for lack of memory. */
+  @Override
+  public InputStream copyOut(String folder) throws IOException {
+    return stream(files("pack_folder", List.of(folder)));
+  }
+
+  /**
+   * Scanning costs what the change costs, but takes GNU find and tar. A commit reads the whole
+   * image.
+   */
+  @Override
+  public Watch watch(List<String> ignored, Path scratch) throws IOException {
+    List<String> pruned =
+        Stream.concat(Stream.of("/dev", "/proc", "/sys"), ignored.stream()).toList();
+    Optional<Map<Name, FileScan.Stat>> before = FileScan.all(this, pruned);
+    return () -> {
+      Optional<Diff> scanned =
+          before.isPresent() ? ScanDiff.since(before.get(), this, pruned) : Optional.empty();
+      return scanned.isPresent() ? scanned.get() : CommitDiff.of(this, pruned, scratch);
+    };
+  }
+
+  /** A function of {@code files.sh}. */
+  static Command files(String function, List<String> arguments) {
+    return Bash.script(
+        Varve.resource(Container.class, "files.sh"),
+        Stream.concat(Stream.of(function), arguments.stream()).toList());
+  }
+
+  /** A tar of the files that {@code list} names, each ended by a NUL, in that order. */
+  InputStream pack(byte[] list) throws IOException {
+    copyIn("/", sink -> sink.addFile("/varve/changed", list));
+    return fifo.isPresent() ? fifo.get().stream(this, "pack") : stream(files("pack", List.of()));
+  }
+
+  @Override
   public boolean outOfMemory() throws IOException {
     JsonNode state = api.get("/containers/" + id + "/json").path("State");
     if (state.path("OOMKilled").asBoolean()) {
       return true;
     }
     // Docker 20.10 sets that flag only when the container's first process ends.
-    return state.path("Running").asBoolean()
-        && holds(Varve.resource(Container.class, "out-of-memory.sh"), "");
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    Command probe =
+        Command.of("/bin/sh", "-c", Varve.resource(Container.class, "out-of-memory.sh"));
+    return state.path("Running").asBoolean() && exec(probe, nowhere, nowhere) == 0;
+  }
+
+  @Override
+  public void snapshot(String name, Digest version) throws IOException {
+    maker.snapshots().keep(id, name, version);
   }
 
   /**
@@ -92,7 +128,7 @@ public final class Container implements Closeable {
    * This needs no program in the image, but reads the whole image and loses {@code user.*}
    * attributes.
    */
-  public void changes(Path scratch, EntrySink sink) throws IOException {
+  void commit(Path scratch, EntrySink sink) throws IOException {
     String image = api.post("/commit?container=" + id, Map.of()).path("Id").asText();
     Closeable committed = () -> api.delete("/images/" + image + "?noprune=true");
     try (committed;
@@ -113,10 +149,11 @@ public final class Container implements Closeable {
   }
 
   /**
-   * Closes an idle container without waiting. That takes an engine seconds for each gigabyte
-   * written, since unmounting an overlay flushes it.
+   * Removal takes an engine seconds for each gigabyte written, since unmounting an overlay flushes
+   * it.
    */
-  public void dismiss() {
+  @Override
+  public void closeInBackground() {
     dismissed = true;
     maker.removeSoon(id);
   }
@@ -126,23 +163,5 @@ public final class Container implements Closeable {
     if (!dismissed) {
       maker.removeNow(id);
     }
-  }
-
-  /** As {@link #upload}, and one command quicker, for a folder that is known to be there. */
-  public void unpack(String folder, Entries entries) throws IOException {
-    // Podman gives everything to the container's user unless copyUIDGID is off.
-    api.upload(
-        Method.PUT,
-        "/containers/" + id + "/archive?copyUIDGID=false&path=" + Api.escape(folder),
-        out -> {
-          TarWriter tar = new TarWriter(out);
-          entries.into(tar);
-          tar.close();
-        });
-  }
-
-  private boolean holds(String condition, String argument) throws IOException {
-    OutputStream nowhere = OutputStream.nullOutputStream();
-    return exec(Command.of("/bin/sh", "-c", condition, "sh", argument), nowhere, nowhere) == 0;
   }
 }

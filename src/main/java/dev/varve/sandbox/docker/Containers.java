@@ -48,9 +48,9 @@ final class Containers implements Closeable {
     this.owner = owner;
   }
 
-  Container start(SandboxSpec spec) throws IOException {
-    String id = create(describe(spec));
-    Container container = new Container(api, id, this);
+  Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
+    String id = create(describe(spec, binds));
+    Container container = new Container(api, id, this, Optional.empty());
     try {
       api.post("/containers/" + id + "/start");
       return container;
@@ -59,6 +59,10 @@ final class Containers implements Closeable {
         throw e;
       }
     }
+  }
+
+  Snapshots snapshots() {
+    return new Snapshots(api, owner);
   }
 
   void removeNow(String id) throws IOException {
@@ -155,10 +159,10 @@ final class Containers implements Closeable {
     }
   }
 
-  private ObjectNode describe(SandboxSpec spec) throws IOException {
+  private ObjectNode describe(SandboxSpec spec, Map<String, String> binds) throws IOException {
     ObjectNode container =
         Json.object()
-            .put("Image", spec.image())
+            .put("Image", spec.rootfs())
             .put("Hostname", HOST_NAME)
             .put("User", "0:0")
             .put("WorkingDir", "/")
@@ -191,7 +195,7 @@ final class Containers implements Closeable {
           .put("CgroupPermissions", "rwm");
     }
     ArrayNode mounts = host.putArray("Mounts");
-    spec.binds().forEach((source, target) -> mounts.add(mount("bind", source, target)));
+    binds.forEach((source, target) -> mounts.add(mount("bind", source, target)));
     for (Map.Entry<String, String> cache : spec.caches().entrySet()) {
       ObjectNode mount = mount("volume", volume(cache.getKey()), cache.getValue());
       mounts.add(mount.set("VolumeOptions", Json.object().put("NoCopy", true)));

@@ -3,9 +3,9 @@ package dev.varve.sandbox.docker;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.BulkInputStream;
 import dev.varve.Varve;
 import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Execution;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** A running command, read as its standard output. See exec.sh for the marker that ends it. */
-public final class DockerExec extends BulkInputStream {
+/** A command that {@code docker exec} runs. See exec.sh for the marker that ends it. */
+final class DockerExec extends Execution {
   private static final String SCRIPT = Varve.resource(DockerExec.class, "exec.sh");
 
   private final Api api;
@@ -38,7 +38,7 @@ public final class DockerExec extends BulkInputStream {
     this.marker = marker;
   }
 
-  public static DockerExec start(Api api, String container, Command command, OutputStream stderr)
+  static DockerExec start(Api api, String container, Command command, OutputStream stderr)
       throws IOException {
     // It begins with a control character, so that no text in a live log is held back.
     String marker = "\036" + UUID.randomUUID();
@@ -53,7 +53,7 @@ public final class DockerExec extends BulkInputStream {
     return new DockerExec(api, id, new Frames(reply, stderr), marker);
   }
 
-  /** How the command ended, once its output has been read to the end. */
+  @Override
   public int exitCode() throws IOException {
     // The output may close a moment before the engine records the exit.
     for (long pause = 1; pause < 10_000; pause *= 2) {

@@ -9,6 +9,7 @@ import dev.varve.sandbox.SandboxSpec;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A connection to Docker or Podman, on behalf of one session of one store. */
@@ -27,9 +28,18 @@ public final class Engine {
     this.containers = new Containers(api, owner);
   }
 
+  /**
+   * An engine reports its host's size even from inside a limited container, which a local one
+   * shares with Varve.
+   */
   public Capacity capacity() throws IOException {
-    JsonNode info = api.info();
-    return new Capacity(info.path("NCPU").asInt(), info.path("MemTotal").asLong());
+    int cores = api.info().path("NCPU").asInt();
+    long memory = api.info().path("MemTotal").asLong();
+    if (!isLocal()) {
+      return new Capacity(cores, memory, false);
+    }
+    Capacity here = Capacity.here();
+    return new Capacity(Math.min(cores, here.cores()), Math.min(memory, here.memory()), true);
   }
 
   /** Whether it is reached through a Unix socket, and so is taken to run on this machine. */
@@ -75,11 +85,16 @@ public final class Engine {
   }
 
   public Container start(SandboxSpec spec) throws IOException {
-    return containers.start(spec);
+    return start(spec, Map.of());
   }
 
-  public Snapshots snapshots() {
-    return new Snapshots(api, owner);
+  /** {@code binds} has the path in the container for some paths of the engine's host. */
+  public Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
+    return containers.start(spec, binds);
+  }
+
+  Snapshots snapshots() {
+    return containers.snapshots();
   }
 
   /** Removes this store's abandoned containers and builder images, and nothing of anybody else. */

@@ -5,7 +5,6 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.varve.Background;
 import dev.varve.BulkInputStream;
-import dev.varve.step.Workbench;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -13,6 +12,8 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Future;
 
@@ -24,8 +25,8 @@ import java.util.concurrent.Future;
  * first, and only a job that finds that line uses the pipe. The job's first byte of standard output
  * tells which way the rest goes.
  */
-public final class Fifo {
-  public static final String IN_CONTAINER = "/varve/pipe";
+final class Fifo {
+  static final String IN_CONTAINER = "/varve/pipe";
   private static final int THROUGH_THE_PIPE = 'p';
 
   private final Path path;
@@ -35,7 +36,7 @@ public final class Fifo {
   }
 
   /** Makes one in a folder, unless this system or that file system cannot. */
-  public static Optional<Fifo> in(Path folder) throws InterruptedIOException {
+  static Optional<Fifo> in(Path folder) throws InterruptedIOException {
     Path path = folder.resolve("pipe");
     try {
       Process mkfifo =
@@ -51,16 +52,17 @@ public final class Fifo {
     }
   }
 
-  public Path path() {
-    return path;
+  /** The bind mount that brings it into a container. */
+  Map<String, String> bind() {
+    return Map.of(path.toString(), IN_CONTAINER);
   }
 
-  /** The output of one of {@link Workbench}'s jobs, whichever way it comes. */
-  public InputStream stream(Container container, String... job) throws IOException {
+  /** The output of a function of {@code files.sh}, or of a program, whichever way it comes. */
+  InputStream stream(Container container, String... job) throws IOException {
     // While it is open both ways, opening it again does not block, and it keeps the line.
     try (FileChannel held = FileChannel.open(path, READ, WRITE)) {
       held.write(ByteBuffer.wrap(new byte[] {'\n'}));
-      InputStream output = container.stream(Workbench.job("piped", job));
+      InputStream output = container.stream(Container.files("piped", List.of(job)));
       try {
         return output.read() == THROUGH_THE_PIPE
             ? new Piped(FileChannel.open(path, READ), output)

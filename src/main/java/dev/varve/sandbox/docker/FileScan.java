@@ -3,42 +3,52 @@ package dev.varve.sandbox.docker;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.VarveException;
-import dev.varve.step.Workbench;
+import dev.varve.sandbox.Bash;
 import dev.varve.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 
 /**
  * The files of a container at one moment. Whatever changes a file moves its ctime, which no step
  * can set back, so two scans find every change without reading any file.
  */
-public final class FileScan {
+final class FileScan {
   private static final int NO_GNU_TOOLS = 3;
 
   /** What {@code find} says of one file; the ctime is in nanoseconds. */
-  public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
-    public boolean isDirectory() {
+  record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
+    boolean isDirectory() {
       return type == 'd';
     }
 
     /** Sockets cannot be in a tar, and mean nothing without their process. */
-    public boolean isSocket() {
+    boolean isSocket() {
       return type == 's';
     }
   }
 
   private FileScan() {}
 
+  /** Every file outside {@code pruned}; empty if the image lacks the tools to list them. */
+  static Optional<Map<Name, Stat>> all(Container container, List<String> pruned)
+      throws IOException {
+    Map<Name, Stat> files = new HashMap<>();
+    return run(container, pruned, files::put) ? Optional.of(files) : Optional.empty();
+  }
+
   /** Reports every file outside {@code pruned}; false if the image lacks the tools for that. */
-  public static boolean run(Workbench bench, List<String> pruned, BiConsumer<Name, Stat> files)
+  static boolean run(Container container, List<String> pruned, BiConsumer<Name, Stat> files)
       throws IOException {
     List<String> patterns =
         pruned.stream().map(folder -> folder.replaceAll("[\\\\*?\\[]", "\\\\$0")).toList();
-    int status = bench.status(Workbench.job("scan", patterns), new Records(files));
+    int status = Bash.status(container, Container.files("scan", patterns), new Records(files));
     if (status != 0 && status != NO_GNU_TOOLS) {
       throw new VarveException(
           "its files could not be listed: find ended with exit code " + status);

@@ -12,7 +12,6 @@ import dev.varve.oci.MediaTypes;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarWriter;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -74,13 +73,13 @@ final class LoadArchive implements Content {
         layers.equals(image.manifest().layers())
             ? image.manifest()
             : Manifest.image(config, layers);
-    add(tar, path(config), image.config().bytes());
-    add(tar, path(manifest.descriptor()), manifest.bytes());
-    add(tar, "oci-layout", Json.bytes(Map.of("imageLayoutVersion", "1.0.0")));
-    add(tar, "index.json", index(manifest.descriptor()).bytes());
+    tar.addFile(path(config), image.config().bytes());
+    tar.addFile(path(manifest.descriptor()), manifest.bytes());
+    tar.addFile("oci-layout", Json.bytes(Map.of("imageLayoutVersion", "1.0.0")));
+    tar.addFile("index.json", index(manifest.descriptor()).bytes());
     List<String> files = layers.stream().map(LoadArchive::path).toList();
     Object classic = Map.of("Config", path(config), "RepoTags", names, "Layers", files);
-    add(tar, "manifest.json", Json.bytes(List.of(classic)));
+    tar.addFile("manifest.json", Json.bytes(List.of(classic)));
     tar.close();
   }
 
@@ -116,10 +115,6 @@ final class LoadArchive implements Content {
                         .annotated("org.opencontainers.image.ref.name", name))
             .toList();
     return Manifest.index(entries.isEmpty() ? List.of(manifest) : entries);
-  }
-
-  private static void add(TarWriter tar, String path, byte[] bytes) throws IOException {
-    tar.add(Entry.file(Name.of(path), 0644, bytes.length), new ByteArrayInputStream(bytes));
   }
 
   private static String path(Descriptor blob) {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The files of containers that are gone, kept as images until they are replaced or cleared. */
-public final class Snapshots {
+final class Snapshots {
   private static final String VERSION_LABEL = "dev.varve.version";
 
   private final Api api;
@@ -18,12 +18,12 @@ public final class Snapshots {
   }
 
   /** Keeps a container's files under a name, in place of what was there. Mounts are not kept. */
-  public void keep(Container container, String name, Digest version) throws IOException {
-    forget(name);
+  void keep(String container, String name, Digest version) throws IOException {
+    drop(name);
     api.post(
         "/commit?container=%s&repo=%s&tag=%s&changes=%s"
             .formatted(
-                container.id(),
+                container,
                 Api.escape(Images.BUILDERS),
                 tag(name),
                 Api.escape("LABEL " + VERSION_LABEL + "=" + version.hex())),
@@ -31,14 +31,14 @@ public final class Snapshots {
   }
 
   /** The id of the image under a name, if it is that version. */
-  public Optional<String> find(String name, Digest version) throws IOException {
+  Optional<String> find(String name, Digest version) throws IOException {
     return api.find(path(name) + "/json")
         .filter(
             image -> image.at("/Config/Labels").path(VERSION_LABEL).asText().equals(version.hex()))
         .map(image -> image.path("Id").asText());
   }
 
-  public void forget(String name) throws IOException {
+  void drop(String name) throws IOException {
     api.delete(path(name) + "?noprune=true");
   }
 

@@ -4,10 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.varve.plan.Script;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.SandboxSpec;
-import dev.varve.step.Workbench;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestEngine;
 import java.io.IOException;
@@ -36,8 +34,7 @@ class FifoIT {
   }
 
   private Container start(Map<String, String> binds) throws IOException {
-    SandboxSpec spec = SandboxSpec.of(TestBase.image()).withBinds(binds);
-    return new Workbench(engines.get().start(spec), Script.NONE, Map.of()).container();
+    return engines.get().start(SandboxSpec.of(TestBase.image()), binds);
   }
 
   private String read(Container container, String script) throws IOException {
@@ -48,7 +45,7 @@ class FifoIT {
 
   @Test
   void carriesAJobsOutputAgainAndAgain() throws IOException {
-    Container container = start(Map.of(fifo.path().toString(), Fifo.IN_CONTAINER));
+    Container container = start(fifo.bind());
 
     assertThat(read(container, "readlink /proc/self/fd/1")).isEqualTo("/varve/pipe\n");
     assertThat(read(container, "yes | head -c 5000000 >&2; yes | head -c 3000000"))
@@ -60,7 +57,7 @@ class FifoIT {
   @Test
   void aPipeThatLeadsNowhereIsNotUsed() throws IOException {
     Container container = start(Map.of());
-    container.output(Command.of("mkfifo", Fifo.IN_CONTAINER));
+    container.output(Command.of("sh", "-c", "mkdir /varve && mkfifo " + Fifo.IN_CONTAINER));
 
     assertThat(read(container, "readlink /proc/self/fd/1")).startsWith("pipe:");
   }

@@ -187,7 +187,7 @@ class ImagesIT {
     String image = engine.stack(List.of(base(), layer("old")));
     try (Container container = engine.start(SandboxSpec.of(image))) {
       sh(container, "rm /old; touch /new");
-      container.changes(scratch, (entry, body) -> changes.put(entry.name().text(), entry.type()));
+      container.commit(scratch, (entry, body) -> changes.put(entry.name().text(), entry.type()));
     }
     assertThat(changes).isEqualTo(Map.of("old", Entry.Type.WHITEOUT, "new", Entry.Type.FILE));
     assertThat(scratch).isEmptyDirectory();

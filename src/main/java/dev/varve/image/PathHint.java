@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve.image;
 
 import java.nio.file.Files;
 import java.nio.file.Path;

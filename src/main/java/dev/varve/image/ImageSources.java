@@ -1,0 +1,71 @@
+package dev.varve.image;
+
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.oci.Image;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.yaml.BaseReader;
+import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** Finds the {@link ImageSource} for an image's name. */
+public final class ImageSources {
+  private final Store store;
+  private final Registries registries;
+  private final Engines engines;
+  private final boolean offline;
+
+  public ImageSources(Store store, Registries registries, Engines engines, boolean offline) {
+    this.store = store;
+    this.registries = registries;
+    this.engines = engines;
+    this.offline = offline;
+  }
+
+  /** For anything but a bootstrapped base, which must be made before it can be read. */
+  public ImageSource of(Base base) {
+    if (base instanceof Base.Registry image) {
+      return new RegistrySource(
+          image.reference(), Reference.parse(image.reference()), registries, offline);
+    } else if (base instanceof Base.Daemon image) {
+      return new DaemonSource(image.reference(), engines, store);
+    } else if (base instanceof Base.Layout layout) {
+      return new LayoutSource(layout);
+    } else if (base instanceof Base.Archive archive) {
+      return new ArchiveSource(archive.file(), store);
+    }
+    return new RootfsSource(((Base.Rootfs) base).file(), store);
+  }
+
+  /** Opens an image that a command line names: as a base is named, or by the path of a layout. */
+  public Image open(String text) throws IOException {
+    Optional<LayoutSource> layout = LayoutSource.find(text);
+    if (layout.isPresent()) {
+      return layout.get().open();
+    }
+    try {
+      Base base = BaseReader.parse(text, Path.of("").toAbsolutePath());
+      if (base instanceof Base.Rootfs || base instanceof Base.Bootstrap) {
+        throw new InputException(
+            "'"
+                + text
+                + "' is not an image; name a layout folder, a registry reference, docker-daemon:NAME:TAG or docker-archive:FILE");
+      }
+      return of(base).open();
+    } catch (IOException | VarveException e) {
+      Optional<String> hint = PathHint.of(text);
+      if (hint.isEmpty()) {
+        throw e;
+      }
+      String message = e.getMessage() + "\n" + hint.get();
+      throw e instanceof InputException
+          ? new InputException(message, e)
+          : new VarveException(message, e);
+    }
+  }
+}

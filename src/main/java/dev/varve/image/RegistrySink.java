@@ -1,0 +1,81 @@
+package dev.varve.image;
+
+import dev.varve.VarveException;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.registry.Pusher;
+import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.registry.Repository;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Optional;
+
+/** Tags in registries. A blob that the registry has in another repository is mounted from there. */
+public final class RegistrySink implements ImageSink {
+  private final List<Reference> references;
+  private final Optional<Reference> cache;
+  private final Registries registries;
+  private final Pusher pusher;
+  private final BlobFetcher blobs;
+
+  /** {@code cache} is a repository to which every layer is being uploaded anyway. */
+  public RegistrySink(
+      List<Reference> references,
+      Optional<Reference> cache,
+      Registries registries,
+      Pusher pusher,
+      BlobFetcher blobs) {
+    this.references = references;
+    this.cache = cache;
+    this.registries = registries;
+    this.pusher = pusher;
+    this.blobs = blobs;
+  }
+
+  @Override
+  public void sendAhead(List<Descriptor> layers) {
+    for (Reference to : references) {
+      if (cache.filter(repository -> repository.registry().equals(to.registry())).isEmpty()) {
+        layers.forEach(blob -> pusher.start(to, blob, blobs, blobs.repositoryOf(blob)));
+      }
+    }
+  }
+
+  @Override
+  public void write(Image image, List<Manifest> attached) throws IOException {
+    for (Descriptor blob : image.manifest().layers()) {
+      if (blobs.isDamagedInRegistry(blob)) {
+        pushAndReadBack(blob);
+      }
+    }
+    pusher.push(image.manifest(), references, blobs, blobs::repositoryOf);
+    for (Manifest referrer : attached) {
+      pusher.push(referrer, references, blobs, blobs::repositoryOf);
+    }
+  }
+
+  /**
+   * A registry may keep one copy of a blob for all its repositories, and so serve the damaged one
+   * for the image too.
+   */
+  private void pushAndReadBack(Descriptor blob) throws IOException {
+    for (Reference to : references) {
+      Repository repository = registries.open(to);
+      repository.push(blob, blobs, Optional.empty(), sent -> {});
+      try (InputStream in = repository.open(blob)) {
+        in.transferTo(OutputStream.nullOutputStream());
+      } catch (DigestMismatchException e) {
+        throw new VarveException(
+            "%s keeps a damaged copy of the blob %s, so the image could not be pulled; have it removed from the registry's storage, or pass another --compression"
+                .formatted(to.registry(), blob.digest()),
+            e);
+      }
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.varve.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.assemble.Assembler;
+import dev.varve.assemble.Findings;
+import dev.varve.cache.LayerResult;
+import dev.varve.check.Finding;
+import dev.varve.oci.Descriptor;
+import dev.varve.plan.BuildUnit;
+import dev.varve.plan.Node;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.step.LayerCache;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * {@code varve build}: makes the missing layers, assembles the image, checks it and publishes it.
+ */
+final class ImageBuilder {
+  private final ResolvedImage image;
+  private final Scheduler scheduler;
+  private final LayerCache layers;
+  private final Assembler assembler;
+  private final Findings findings;
+  private final Publisher publisher;
+
+  ImageBuilder(
+      ResolvedImage image,
+      Scheduler scheduler,
+      LayerCache layers,
+      Assembler assembler,
+      Findings findings,
+      Publisher publisher) {
+    this.image = image;
+    this.scheduler = scheduler;
+    this.layers = layers;
+    this.assembler = assembler;
+    this.findings = findings;
+    this.publisher = publisher;
+  }
+
+  /** See {@link Pipeline#build}. */
+  BuildResult build(List<BuildUnit> only, boolean strictFlag) throws IOException {
+    boolean whole = only.isEmpty() || only.contains(BuildUnit.LINKER_CACHE);
+    boolean strict = strictFlag || image.recipe().policy().strict();
+    List<Node> wanted =
+        whole ? image.graph().nodes() : image.graph().upTo(BuildUnit.layers(only, image.graph()));
+
+    // A strict build sends nothing before the image has passed.
+    Consumer<List<Descriptor>> sendAhead = strict ? blobs -> {} : publisher::sendAhead;
+    sendAhead.accept(image.base().layers());
+    Map<String, LayerResult> done =
+        scheduler.run(wanted, layer -> sendAhead.accept(assembler.ready(layer)));
+    List<LayerResult> inOrder =
+        wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
+
+    Optional<Assembler.Assembled> assembled =
+        whole ? Optional.of(assembler.assemble(done)) : Optional.empty();
+    List<Finding> found = findings.of(inOrder, assembled);
+    boolean refused = strict && !found.isEmpty();
+    if (assembled.isPresent() && !refused) {
+      publisher.publish(assembled.get().image(), done);
+    }
+    for (LayerResult layer : inOrder) {
+      layers.complete(layer);
+    }
+    return new BuildResult(
+        assembled.map(Assembler.Assembled::image),
+        inOrder.stream().map(LayerResult::report).toList(),
+        assembled.map(Assembler.Assembled::leftOut).orElse(0L),
+        image.pinning().unpinned(),
+        refused ? List.of() : publisher.export(inOrder),
+        found,
+        refused);
+  }
+}

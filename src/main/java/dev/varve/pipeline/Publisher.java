@@ -1,0 +1,65 @@
+package dev.varve.pipeline;
+
+import dev.varve.assemble.Attestor;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.cache.LayerResult;
+import dev.varve.image.ImageSink;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
+import dev.varve.source.OwnFiles;
+import dev.varve.step.Exports;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Writes a build's results to its outputs: the image to each sink, and exported files to a folder.
+ */
+final class Publisher {
+  private final List<ImageSink> sinks;
+  private final Optional<Attestor> attestor;
+  private final Optional<Path> exportFolder;
+  private final Cache cache;
+  private final BlobFetcher blobs;
+  private final OwnFiles own;
+
+  Publisher(
+      List<ImageSink> sinks,
+      Optional<Attestor> attestor,
+      Optional<Path> exportFolder,
+      Cache cache,
+      BlobFetcher blobs,
+      OwnFiles own) {
+    this.sinks = sinks;
+    this.attestor = attestor;
+    this.exportFolder = exportFolder;
+    this.cache = cache;
+    this.blobs = blobs;
+    this.own = own;
+  }
+
+  void sendAhead(List<Descriptor> layers) {
+    sinks.forEach(sink -> sink.sendAhead(layers));
+  }
+
+  void publish(Image image, Map<String, LayerResult> layers) throws IOException {
+    // What the registry cache holds by then, a push can mount. Pipeline reports a failed upload.
+    cache.finishUploads();
+    List<Manifest> attached =
+        attestor.isPresent() ? attestor.get().attest(layers, image) : List.of();
+    for (ImageSink sink : sinks) {
+      sink.write(image, attached);
+    }
+    own.markOutput(
+        layers.values().stream().flatMap(layer -> layer.node().work().sources().stream()).toList());
+  }
+
+  /** Returns the files that it wrote. */
+  List<Path> export(List<LayerResult> layers) throws IOException {
+    return exportFolder.isPresent() ? Exports.write(layers, blobs, exportFolder.get()) : List.of();
+  }
+}

@@ -1,0 +1,49 @@
+package dev.varve.plan;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * What {@code --only} and {@code lock --update} can name: the base, a layer, or the linker cache.
+ */
+public sealed interface BuildUnit {
+  BuildUnit BASE = new BaseImage();
+  BuildUnit LINKER_CACHE = new Finishing();
+
+  /** What users call it. */
+  String name();
+
+  static BuildUnit parse(String name) {
+    return Stream.of(BASE, LINKER_CACHE)
+        .filter(unit -> unit.name().equals(name))
+        .findFirst()
+        .orElseGet(() -> new RecipeLayer(name));
+  }
+
+  /** The names of the layers among some units. A recipe may call one of its layers "base" too. */
+  static List<String> layers(List<BuildUnit> units, Graph graph) {
+    return units.stream()
+        .filter(unit -> unit instanceof RecipeLayer || graph.has(unit.name()))
+        .map(BuildUnit::name)
+        .toList();
+  }
+
+  /** The image's base. */
+  record BaseImage() implements BuildUnit {
+    @Override
+    public String name() {
+      return "base";
+    }
+  }
+
+  /** One of the recipe's layers. */
+  record RecipeLayer(String name) implements BuildUnit {}
+
+  /** The work on the whole image, which ends in the layer that holds the linker cache. */
+  record Finishing() implements BuildUnit {
+    @Override
+    public String name() {
+      return "ld.so.cache";
+    }
+  }
+}

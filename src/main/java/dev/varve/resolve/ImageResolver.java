@@ -1,0 +1,171 @@
+package dev.varve.resolve;
+
+import dev.varve.VarveException;
+import dev.varve.lock.LockFile;
+import dev.varve.lock.Pinning;
+import dev.varve.plan.BuildUnit;
+import dev.varve.plan.Graph;
+import dev.varve.plan.Node;
+import dev.varve.progress.Event;
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.UnknownSystemException;
+import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.source.Sources;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Makes a {@link ResolvedImage} of an image file. A recipe's conditions depend on its base's
+ * system.
+ */
+public final class ImageResolver {
+  private final ImageFile file;
+  private final BaseProvider bases;
+  private final Sources sources;
+  private final boolean runtime;
+  private final boolean locked;
+  private final Consumer<Event> events;
+  private final Optional<LockFile> lock;
+
+  /**
+   * Reads the image file's lock.
+   *
+   * @param runtime whether to resolve the runtime image
+   * @param locked whether to refuse what the lock does not pin
+   */
+  public ImageResolver(
+      ImageFile file,
+      BaseProvider bases,
+      Sources sources,
+      boolean runtime,
+      boolean locked,
+      Consumer<Event> events)
+      throws IOException {
+    this.file = file;
+    this.bases = bases;
+    this.sources = sources;
+    this.runtime = runtime;
+    this.locked = locked;
+    this.events = events;
+    this.lock = LockFile.read(file.lockPath());
+  }
+
+  /** The image for a build; {@code named} is what the command line asks for. */
+  public ResolvedImage resolve(List<BuildUnit> named) throws IOException {
+    checkEarly(named);
+    ResolvedImage image = on(bases.get(lockedBase()));
+    image.recipe().warnings().forEach(warning -> events.accept(new Event.Warning(warning)));
+    if (locked) {
+      refuseDrift(image);
+    } else if (lock.isPresent()) {
+      for (String drift : image.pinning().drift()) {
+        events.accept(new Event.Warning("the lock file is out of date: " + drift));
+      }
+    }
+    return image;
+  }
+
+  /** The image for bringing its lock up to date. */
+  public ResolvedImage resolveToLock(List<BuildUnit> named, boolean refreshBase)
+      throws IOException {
+    checkEarly(named);
+    return on(refreshBase ? bases.refresh() : bases.get(lockedBase()));
+  }
+
+  /** The image as far as the caches know its base; see {@link BaseProvider#peek}. */
+  public ResolvedImage peek(boolean online) throws IOException {
+    Optional<ResolvedBase> known = bases.peek(lockedBase(), online);
+    LockFile.BaseLock standIn =
+        new LockFile.BaseLock(
+            file.base().describe(),
+            null,
+            expectedSystem().orElse(Os.parse("")),
+            List.of(),
+            List.of());
+    ResolvedImage image =
+        known.isPresent()
+            ? on(known.get())
+            : on(ResolvedBase.unknown(lockedBase().orElse(standIn)), expectedSystem());
+    if (locked) {
+      refuseDrift(image);
+    }
+    return image;
+  }
+
+  /** The base alone, as the lock pins it. */
+  public ResolvedBase base() throws IOException {
+    return bases.get(lockedBase());
+  }
+
+  /** The lock's entry for the base, unless the image file now names another. */
+  public Optional<LockFile.BaseLock> lockedBase() {
+    return lock.map(LockFile::base).filter(base -> base.source().equals(file.base().describe()));
+  }
+
+  /** What a base says of itself counts for more than what the image file expects of it. */
+  public Os system(ResolvedBase base) {
+    return base.system().manager().isPresent()
+        ? base.system()
+        : file.system().orElse(base.system());
+  }
+
+  private Optional<Os> expectedSystem() {
+    return file.system().or(() -> lockedBase().map(LockFile.BaseLock::system));
+  }
+
+  private ResolvedImage on(ResolvedBase base) {
+    return on(base, Optional.of(system(base)));
+  }
+
+  private ResolvedImage on(ResolvedBase base, Optional<Os> system) {
+    Recipe recipe = file.resolve(system);
+    Graph graph = graph(recipe);
+    return new ResolvedImage(
+        recipe, graph, base, system, new Pinning(graph, base.lock(), lock, sources));
+  }
+
+  private Graph graph(Recipe recipe) {
+    return runtime ? Graph.ofRuntime(recipe.layers()) : Graph.of(recipe.layers());
+  }
+
+  /**
+   * Finds what is wrong with the recipe before the base is fetched, as far as its system is known.
+   */
+  private void checkEarly(List<BuildUnit> named) {
+    if (locked && lockedBase().isEmpty()) {
+      throw new VarveException(
+          lock.isEmpty()
+              ? "--locked needs " + file.lockPath() + ", which does not exist; run 'varve lock'"
+              : "--locked refuses the base %s, since %s is locked; run 'varve lock'"
+                  .formatted(file.base().describe(), lock.get().base().source()));
+    }
+    try {
+      Graph graph = graph(file.resolve(expectedSystem()));
+      graph.upTo(BuildUnit.layers(named, graph));
+    } catch (UnknownSystemException e) {
+      // Then the base must be read first.
+    }
+  }
+
+  private void refuseDrift(ResolvedImage image) throws IOException {
+    List<String> drift = new ArrayList<>(image.pinning().drift());
+    for (Node node : image.graph().nodes()) {
+      if (node.layer().sandbox().network()) {
+        drift.add(
+            node.name() + ": it says 'network: true', and what it downloads cannot be locked");
+      }
+    }
+    if (!drift.isEmpty()) {
+      throw new VarveException(
+          "--locked refuses this build:\n  %s\n'varve lock%s' brings %s up to date"
+              .formatted(
+                  String.join("\n  ", drift),
+                  runtime ? " --runtime" : "",
+                  file.lockPath().getFileName()));
+    }
+  }
+}

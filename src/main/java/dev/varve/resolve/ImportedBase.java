@@ -1,0 +1,154 @@
+package dev.varve.resolve;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.InputException;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.Cache;
+import dev.varve.compress.Codec;
+import dev.varve.image.ImageSource;
+import dev.varve.image.ImageSources;
+import dev.varve.lock.LockFile;
+import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.oci.ImageConfig;
+import dev.varve.oci.Json;
+import dev.varve.oci.MediaTypes;
+import dev.varve.oci.Platform;
+import dev.varve.progress.Event;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Os;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** A base that is an existing image. It is opened once, and what was learnt of it is cached. */
+public final class ImportedBase implements BaseProvider {
+  private record Imported(
+      @JsonProperty("config") Descriptor config,
+      @JsonProperty("layers") List<Descriptor> layers,
+      @JsonProperty("system") Os system) {}
+
+  private final String name;
+  private final ImageSource source;
+  private final Store store;
+  private final BlobFetcher blobs;
+  private final Cache cache;
+  private final Consumer<Event> events;
+
+  public ImportedBase(
+      Base base,
+      ImageSources sources,
+      Store store,
+      BlobFetcher blobs,
+      Cache cache,
+      Consumer<Event> events) {
+    this.name = base.describe();
+    this.source = sources.of(base);
+    this.store = store;
+    this.blobs = blobs;
+    this.cache = cache;
+    this.events = events;
+  }
+
+  @Override
+  public Optional<ResolvedBase> peek(Optional<LockFile.BaseLock> lock, boolean online)
+      throws IOException {
+    if (source.isAtHand()) {
+      return Optional.of(get(lock));
+    }
+    Optional<Digest> identity = pinned(lock).peek(lastSeen(), online);
+    Optional<Imported> known =
+        identity.isPresent() ? cache.find(key(identity.get()), Imported.class) : Optional.empty();
+    return known.isPresent()
+        ? Optional.of(resolved(identity.get(), known.get()))
+        : Optional.empty();
+  }
+
+  @Override
+  public ResolvedBase get(Optional<LockFile.BaseLock> lock) throws IOException {
+    Optional<Digest> last = lastSeen();
+    Digest identity = pinned(lock).identify(last);
+    Optional<Os> system =
+        lock.filter(entry -> identity.equals(entry.digest())).map(LockFile.BaseLock::system);
+    Imported imported =
+        cache.computeIfAbsent(
+            key(identity), Imported.class, () -> read(identity, system), this::blobsToKeep);
+    if (!last.equals(Optional.of(identity))) {
+      store.putNote("base " + name, identity.toString().getBytes(UTF_8));
+    }
+    return resolved(identity, imported);
+  }
+
+  @Override
+  public ResolvedBase refresh() throws IOException {
+    return get(Optional.empty());
+  }
+
+  private ImageSource pinned(Optional<LockFile.BaseLock> lock) {
+    return lock.map(LockFile.BaseLock::digest).map(source::pinnedTo).orElse(source);
+  }
+
+  private Optional<Digest> lastSeen() throws IOException {
+    return store.note("base " + name).map(bytes -> Digest.parse(new String(bytes, UTF_8)));
+  }
+
+  private Digest key(Digest identity) {
+    return Cache.key(
+        "base", source.kind(), identity, source.keepsBlobs() ? "" : Codec.GZIP.identity());
+  }
+
+  /** With {@code system} known, no layer is read. */
+  private Imported read(Digest identity, Optional<Os> system) throws IOException {
+    events.accept(new Event.Notice("reading the base " + name));
+    Image image = source.pinnedTo(identity).open();
+    if (!image.config().platform().matches(Platform.LINUX_AMD64)) {
+      throw new InputException(
+          "the base %s is for %s; Varve builds for %s"
+              .formatted(name, image.config().platform(), Platform.LINUX_AMD64));
+    }
+    List<Descriptor> layers =
+        image.manifest().layers().stream()
+            .map(
+                layer ->
+                    Descriptor.of(
+                        MediaTypes.ociLayer(layer.mediaType()), layer.digest(), layer.size()))
+            .toList();
+    source.offer(layers, blobs);
+    return new Imported(
+        store.put(MediaTypes.CONFIG, image.config().bytes()),
+        layers,
+        system.isPresent()
+            ? system.get()
+            : OsRelease.read(
+                new Image(image.manifest(), image.config(), blobs.readingAhead(layers))));
+  }
+
+  private List<Descriptor> blobsToKeep(Imported imported) {
+    return Stream.concat(
+            Stream.of(imported.config()),
+            source.keepsBlobs() ? Stream.empty() : imported.layers().stream())
+        .toList();
+  }
+
+  private ResolvedBase resolved(Digest identity, Imported imported) throws IOException {
+    source.offer(imported.layers(), blobs);
+    ImageConfig config =
+        ImageConfig.parse(blobs.read(imported.config()), "the base's configuration");
+    return new ResolvedBase(
+        config,
+        imported.layers(),
+        Digest.of(Json.bytes(config.diffIds())),
+        new LockFile.BaseLock(
+            name,
+            source.pin(identity, imported.config()),
+            imported.system(),
+            List.of(),
+            List.of()));
+  }
+}

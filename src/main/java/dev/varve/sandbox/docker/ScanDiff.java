@@ -1,0 +1,102 @@
+package dev.varve.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.sandbox.Change;
+import dev.varve.sandbox.Diff;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A container's changes, as the difference between two scans of its files. */
+record ScanDiff(Container container, Map<Name, Change> changes) implements Diff {
+  /**
+   * Compares a container's files with those in {@code before}, which it uses up. Empty if the step
+   * has removed the tools for that.
+   */
+  static Optional<Diff> since(
+      Map<Name, FileScan.Stat> before, Container container, List<String> pruned)
+      throws IOException {
+    Map<Name, Change> all = new HashMap<>();
+    Set<Name> noLongerFolders = new HashSet<>();
+    boolean scanned =
+        FileScan.run(
+            container,
+            pruned,
+            (name, now) -> {
+              if (now.isSocket()) {
+                return;
+              }
+              FileScan.Stat old = before.remove(name);
+              if (old != null && old.isDirectory() && !now.isDirectory()) {
+                noLongerFolders.add(name);
+              }
+              compare(old, now)
+                  .ifPresent(
+                      kind ->
+                          all.put(
+                              name,
+                              new Change(
+                                  kind,
+                                  now.isDirectory(),
+                                  now.isDirectory() || now.links() == 1
+                                      ? ""
+                                      : Long.toString(now.inode()),
+                                  old != null)));
+            });
+    if (!scanned) {
+      return Optional.empty();
+    }
+    // One whiteout takes a folder with all that is in it, and none may lie under a file.
+    for (Name gone : before.keySet()) {
+      if (!before.containsKey(gone.parent()) && !noLongerFolders.contains(gone.parent())) {
+        all.put(gone, Change.REMOVED);
+      }
+    }
+    return Optional.of(new ScanDiff(container, all));
+  }
+
+  private static Optional<Change.Kind> compare(FileScan.@Nullable Stat old, FileScan.Stat now) {
+    if (old == null
+        || old.type() != now.type()
+        || old.mode() != now.mode()
+        || old.uid() != now.uid()
+        || old.gid() != now.gid()) {
+      return Optional.of(Change.Kind.WRITTEN);
+    }
+    if (now.isDirectory()) {
+      // overlayfs may number a folder anew whenever it is looked up.
+      return old.ctime() == now.ctime() ? Optional.empty() : Optional.of(Change.Kind.TOUCHED);
+    }
+    return old.ctime() == now.ctime() && old.inode() == now.inode()
+        ? Optional.empty()
+        : Optional.of(Change.Kind.WRITTEN);
+  }
+
+  @Override
+  public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
+    if (names.isEmpty()) {
+      return;
+    }
+    ByteArrayOutputStream list = new ByteArrayOutputStream();
+    for (Name name : names) {
+      list.writeBytes("./".getBytes(UTF_8));
+      list.writeBytes(name.bytes());
+      list.write(0);
+    }
+    try (InputStream tar = container.pack(list.toByteArray())) {
+      TarReader.readPlain(tar, sink);
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.varve.step;
+
+import dev.varve.cache.LayerRecord;
+import dev.varve.cache.LinkerEffect;
+import dev.varve.inspect.FactFinder;
+import dev.varve.inspect.FileFacts;
+import dev.varve.layer.LayerWriter;
+import dev.varve.layer.PackedLayer;
+import dev.varve.layer.Packing;
+import dev.varve.oci.Descriptor;
+import dev.varve.plan.Node;
+import dev.varve.progress.StepLog;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Pin;
+import dev.varve.rootfs.LinkerCache;
+import dev.varve.sandbox.Diff;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Turns what a step changed in its sandbox into a stored layer. */
+public final class LayerCapture {
+  private final Packing packing;
+  private final Store store;
+  private final LinkerCache linker;
+
+  public LayerCapture(Packing packing, Store store, LinkerCache linker) {
+    this.packing = packing;
+    this.store = store;
+    this.linker = linker;
+  }
+
+  /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
+  Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {
+    List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));
+    ignored.addAll(CacheMounts.folders(node).values());
+    ignored.addAll(secrets.mounts());
+    return sandbox.watch(ignored, store.scratch());
+  }
+
+  /** Stores the layer and its exports, unless they hold a secret or lack a GPU's code. */
+  LayerRecord store(
+      Task task, List<Pin> pins, Diff diff, Secrets secrets, Sandbox sandbox, StepLog log)
+      throws IOException {
+    Node node = task.node();
+    List<String> patterns = node.layer().output().exclude();
+    Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
+    LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
+    PackedLayer packed;
+    FileFacts facts;
+    try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
+        LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
+      changes.write(diff, sink -> secrets.guard(finder.passingTo(sink)), writer);
+      packed = writer.finish();
+      facts = finder.facts();
+    }
+    Optional<Descriptor> exports = Exports.collect(node, sandbox, secrets::guard, store);
+    Optional<Layer.Hip> hip = node.layer().hip();
+    boolean noDeviceCode =
+        hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
+    linker.refreshAfter(task.below(), packed, sandbox, patterns.isEmpty());
+    return new LayerRecord(
+        packed.content(),
+        LayerRecord.packaging(packing),
+        packed.parts(),
+        packed.listing().save(store),
+        exports.orElse(null),
+        pins,
+        LinkerEffect.of(packed.listing()),
+        changes.changesDatabase(),
+        List.of(),
+        facts.save(store),
+        excluded.unmatched(),
+        noDeviceCode);
+  }
+}

@@ -1,0 +1,121 @@
+package dev.varve.step;
+
+import dev.varve.net.Network;
+import dev.varve.packages.NetworkAccess;
+import dev.varve.packages.PackageManager;
+import dev.varve.plan.Machine;
+import dev.varve.plan.Script;
+import dev.varve.progress.Event;
+import dev.varve.recipe.Layer;
+import dev.varve.resolve.ResolvedImage;
+import dev.varve.rootfs.ConflictCheck;
+import dev.varve.rootfs.RootfsLoader;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Shell;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Starts the sandboxes of one image's steps, with their layers, mounts, secrets and environment.
+ */
+public final class SandboxLauncher {
+  private interface SetUp {
+    Shell apply(Shell shell) throws IOException;
+  }
+
+  private final ResolvedImage image;
+  private final Runner runner;
+  private final RootfsLoader loader;
+  private final ConflictCheck conflicts;
+  private final CacheMounts mounts;
+  private final Network network;
+  private final Consumer<Event> events;
+
+  public SandboxLauncher(
+      ResolvedImage image,
+      Runner runner,
+      RootfsLoader loader,
+      ConflictCheck conflicts,
+      CacheMounts mounts,
+      Network network,
+      Consumer<Event> events) {
+    this.image = image;
+    this.runner = runner;
+    this.loader = loader;
+    this.conflicts = conflicts;
+    this.mounts = mounts;
+    this.network = network;
+    this.events = events;
+  }
+
+  /** Loads the base and the layers that a step sees, and names that root file system. */
+  String loadRootfs(Task task) throws IOException {
+    conflicts.check(image.graph(), task.below());
+    events.accept(new Event.Phase(task.name(), "loading the layers below"));
+    return loader.load(image.base(), task.below(), image.visibleTargets(task.node()));
+  }
+
+  /** The sandbox in which a step runs. Its sources and packages are not there yet. */
+  Shell start(Task task, String rootfs, Machine.Jobs jobs, Secrets secrets, OutputStream log)
+      throws IOException {
+    Layer.SandboxOptions options = task.node().layer().sandbox();
+    if (options.network()) {
+      network.requireOnline(task.name() + ", which says 'network: true',");
+    }
+    SandboxSpec spec =
+        new SandboxSpec(
+            rootfs,
+            options.network(),
+            mounts.volumes(task.node()),
+            options.devices(),
+            secrets.mounts());
+    String compile = Integer.toString(jobs.compile());
+    Map<String, String> shares =
+        Map.of(
+            "JOBS",
+            compile,
+            "LINK_JOBS",
+            Integer.toString(jobs.link()),
+            "CMAKE_BUILD_PARALLEL_LEVEL",
+            compile,
+            "MAX_JOBS",
+            compile);
+    return start(
+        task,
+        spec,
+        log,
+        shell -> {
+          secrets.giveTo(shell.sandbox());
+          return mounts.prepare(task.node(), shell.withEnv(shares));
+        });
+  }
+
+  /** A throwaway sandbox with a network, in which package names are resolved. */
+  Shell startResolver(Task task, String rootfs, OutputStream log) throws IOException {
+    network.requireOnline("finding the packages of " + task.name() + ", which no lock file pins,");
+    events.accept(new Event.Phase(task.name(), "resolving packages"));
+    SandboxSpec spec =
+        new SandboxSpec(
+            rootfs, true, Map.of("package-lists", PackageManager.LISTS), List.of(), List.of());
+    return start(task, spec, log, shell -> shell);
+  }
+
+  private Shell start(Task task, SandboxSpec spec, OutputStream log, SetUp setUp)
+      throws IOException {
+    Sandbox sandbox = runner.start(spec);
+    try {
+      StepScripts.install(Script.of(task.node().layer()), sandbox);
+      Shell shell = new Shell(sandbox, task.environment(), log);
+      return setUp.apply(
+          spec.network() ? shell.withEnv(NetworkAccess.grant(network, sandbox)) : shell);
+    } catch (IOException | RuntimeException e) {
+      sandbox.close();
+      throw e;
+    }
+  }
+}
