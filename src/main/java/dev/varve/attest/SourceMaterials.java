@@ -82,6 +82,6 @@ final class SourceMaterials {
   /** The last part of an address, less the extension of an archive. */
   private static String stem(String url) {
     String path = Url.of(url).printable().replaceFirst("(/\\.git)?/*$", "");
-    return EXTENSION.matcher(path.substring(path.lastIndexOf('/') + 1)).replaceFirst("");
+    return EXTENSION.matcher(Url.lastSegment(path)).replaceFirst("");
   }
 }

@@ -1,5 +1,6 @@
 package dev.varve.net;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -89,6 +90,23 @@ public final class Url {
     return malformed.replaceFirst("(?s)^([\\w+-]+://)?.*@(?!sha256:)", "$1***@");
   }
 
+  /** Undoes {@code %XX}. Unlike in a form, a plus is a plus, and a stray percent sign is kept. */
+  public static byte[] decodeBytes(String text) {
+    String latin1 = new String(text.getBytes(UTF_8), ISO_8859_1);
+    String escaped = latin1.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B");
+    return URLDecoder.decode(escaped, ISO_8859_1).getBytes(ISO_8859_1);
+  }
+
+  public static String decode(String text) {
+    return new String(decodeBytes(text), UTF_8);
+  }
+
+  /** What follows the last slash of the path, still percent-encoded. */
+  public static String lastSegment(String url) {
+    String path = url.replaceFirst("[?#].*", "");
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
   public boolean hasCredentials() {
     return !credentials.isEmpty();
   }
@@ -119,9 +137,7 @@ public final class Url {
   /** The Authorization header. A lone token is a user name with no password, as for curl. */
   Optional<String> authorization() {
     String pair = encodedCredentials() + (credentials.contains(":") ? "" : ":");
-    return hasCredentials()
-        ? Optional.of(Http.basic(URLDecoder.decode(pair, UTF_8)))
-        : Optional.empty();
+    return hasCredentials() ? Optional.of(Http.basic(decode(pair))) : Optional.empty();
   }
 
   /** Fit to publish: with no user name at all, and no query, where a signature would be. */

@@ -9,6 +9,7 @@ import dev.varve.net.UrlCredentials;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.source.AptUri;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;

@@ -1,8 +1,6 @@
 package dev.varve.packages;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.net.URLDecoder;
+import dev.varve.net.Url;
 
 /** URLs as package managers print them, which is not always as {@link java.net.URI} takes them. */
 final class PackageUrls {
@@ -10,8 +8,7 @@ final class PackageUrls {
   private PackageUrls() {}
 
   static String fileName(String url) {
-    String path = url.replaceFirst("[?#].*", "");
-    return decode(path.substring(path.lastIndexOf('/') + 1));
+    return Url.decode(Url.lastSegment(url));
   }
 
   static boolean isFile(String url) {
@@ -20,11 +17,6 @@ final class PackageUrls {
 
   /** The path in a {@code file:} address. */
   static String path(String url) {
-    return decode(url.replaceFirst("^file:/*", "/"));
-  }
-
-  static String decode(String text) {
-    // The decoder is made for forms, where a plus sign is a space.
-    return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+    return Url.decode(url.replaceFirst("^file:/*", "/"));
   }
 }

@@ -1,11 +1,9 @@
 package dev.varve.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Url;
-import dev.varve.oci.Digest;
 import dev.varve.recipe.Pin;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -17,8 +15,6 @@ import java.util.regex.Pattern;
 /** One line of a sources list, without its options. */
 record AptSource(String url, String suiteAndComponents) {
   private static final Pattern LINE = Pattern.compile("deb (?:\\[[^\\]]*] +)?(\\S+?)/* (.+)");
-  private static final Pattern DOWNLOAD =
-      Pattern.compile("'(\\S+)' (([^_\\s]+)_([^_\\s]+)_([^_\\s]+)\\.deb) (\\d+) SHA256:(\\w+)");
 
   static List<AptSource> parse(String sourcesList) {
     return sourcesList
@@ -40,20 +36,8 @@ record AptSource(String url, String suiteAndComponents) {
 
   /** Reads a line of {@code apt-get --print-uris}, and takes the mirror out of its address. */
   static Pin pin(String line, List<AptSource> sources, Mirrors mirrors) {
-    Matcher download = DOWNLOAD.matcher(line.strip());
-    if (!download.matches()) {
-      throw new VarveException(
-          "expected a package and its SHA-256 from apt, found: " + Url.redact(line));
-    }
-    return new Pin(
-        Pin.Kind.DEB,
-        download.group(3),
-        new String(SourceUrls.decode(download.group(4)), UTF_8),
-        download.group(5),
-        download.group(2),
-        canonical(download.group(1), sources, mirrors),
-        new Digest(download.group(7)),
-        Long.parseLong(download.group(6)));
+    AptUri uri = AptUri.parseLine(line);
+    return uri.binary(Pin.Kind.DEB, canonical(uri.url(), sources, mirrors));
   }
 
   private static String canonical(String url, List<AptSource> sources, Mirrors mirrors) {
@@ -70,6 +54,6 @@ record AptSource(String url, String suiteAndComponents) {
 
   /** Apt writes addresses anew: with other escapes, and {@code file:/} for {@code file:///}. */
   private static String comparable(String url) {
-    return new String(SourceUrls.decode(Url.redact(url)), UTF_8).replaceFirst(":/+", ":/");
+    return Url.decode(Url.redact(url)).replaceFirst(":/+", ":/");
   }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Splitter;
 import dev.varve.Content;
 import dev.varve.net.Network;
+import dev.varve.net.Url;
 import dev.varve.store.Store;
 import dev.varve.store.StoreFullException;
 import java.io.Closeable;
@@ -43,7 +44,7 @@ final class HostCommands implements Closeable {
       List<String> lines = errors.lines().filter(line -> !line.isBlank()).toList();
       return lines.stream()
           .skip(Math.max(0, lines.size() - CAUSE_LINES))
-          .map(line -> "\n  " + SourceUrls.withoutUser(line))
+          .map(line -> "\n  " + Url.redact(line))
           .collect(joining());
     }
   }

@@ -3,6 +3,7 @@ package dev.varve.source;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.common.base.CharMatcher;
+import dev.varve.net.Url;
 import java.nio.file.Path;
 import java.util.Arrays;
 
@@ -20,7 +21,7 @@ final class PathBytes {
     if (CharMatcher.ascii().matchesAllOf(text)) {
       return text.getBytes(US_ASCII);
     }
-    byte[] bytes = SourceUrls.decode(ROOT.resolve(path).toUri().getRawPath());
+    byte[] bytes = Url.decodeBytes(ROOT.resolve(path).toUri().getRawPath());
     // A URI is absolute, and gains a slash if it happens to name a folder.
     boolean gainedSlash = bytes[bytes.length - 1] == '/' && !text.endsWith("/");
     return Arrays.copyOfRange(

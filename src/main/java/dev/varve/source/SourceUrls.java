@@ -1,11 +1,8 @@
 package dev.varve.source;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.net.Url;
 import dev.varve.tar.Name;
-import java.net.URLDecoder;
 import java.util.regex.Pattern;
 
 /** The addresses of sources. They are handled as text, since git's need not be URIs. */
@@ -18,11 +15,6 @@ final class SourceUrls {
     return !REMOTE.matcher(address).matches();
   }
 
-  /** A line of git's or apt's output, less the credentials that it may quote. */
-  static String withoutUser(String line) {
-    return Url.redact(line);
-  }
-
   /** Fit for a message or an image's history: no password, signed query or folder of the host. */
   static String printable(String address) {
     return isLocal(address) ? "file:" + fileName(address).text() : Url.of(address).printable();
@@ -30,15 +22,8 @@ final class SourceUrls {
 
   /** The last segment of the path; the root if there is none. */
   static Name fileName(String address) {
-    String path = path(address).replaceFirst("/+$", "");
-    return Name.of(decode(path.substring(path.lastIndexOf('/') + 1))).last();
-  }
-
-  /** Undoes {@code %XX}. Unlike in a form, a plus is a plus, and a stray percent sign is kept. */
-  static byte[] decode(String text) {
-    String latin1 = new String(text.getBytes(UTF_8), ISO_8859_1);
-    String escaped = latin1.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B");
-    return URLDecoder.decode(escaped, ISO_8859_1).getBytes(ISO_8859_1);
+    String trimmed = Url.redact(address).replaceFirst("/+(?=[?#]|$)", "");
+    return Name.of(Url.decodeBytes(Url.lastSegment(trimmed))).last();
   }
 
   /**
@@ -58,9 +43,5 @@ final class SourceUrls {
       rest = rest.substring(rest.indexOf('/') + 1);
     }
     return folder + rest;
-  }
-
-  private static String path(String address) {
-    return Url.redact(address).replaceFirst("[?#].*", "");
   }
 }

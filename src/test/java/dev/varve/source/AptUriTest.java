@@ -1,4 +1,4 @@
-package dev.varve.packages;
+package dev.varve.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

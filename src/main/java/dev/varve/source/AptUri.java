@@ -1,4 +1,4 @@
-package dev.varve.packages;
+package dev.varve.source;
 
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
@@ -10,17 +10,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A line of {@code apt-get --print-uris}. */
-record AptUri(String url, String file, long size, Digest sha256) {
+public record AptUri(String url, String file, long size, Digest sha256) {
   private static final Pattern LINE =
       Pattern.compile("'(.+)' (\\S+) (\\d+) SHA256:(\\p{XDigit}{64})");
   private static final Pattern DEB = Pattern.compile("([^_]+)_([^_]+)_([^_.]+)\\.\\w+");
 
   /** Reads apt's output, in which other lines are chatter. */
-  static List<AptUri> parse(String output) {
+  public static List<AptUri> parse(String output) {
     return output.lines().filter(line -> line.startsWith("'")).map(AptUri::parseLine).toList();
   }
 
-  private static AptUri parseLine(String line) {
+  static AptUri parseLine(String line) {
     Matcher fields = LINE.matcher(line.strip());
     if (!fields.matches()) {
       throw new VarveException(
@@ -34,19 +34,23 @@ record AptUri(String url, String file, long size, Digest sha256) {
         new Digest(fields.group(4)));
   }
 
+  public Pin binary(Pin.Kind kind, Mirrors mirrors) {
+    return binary(kind, mirrors.revert(url));
+  }
+
   /** apt names a binary package's file itself, whatever the repository calls it. */
-  Pin binary(Pin.Kind kind, Mirrors mirrors) {
+  Pin binary(Pin.Kind kind, String canonicalUrl) {
     Matcher name = DEB.matcher(file);
     if (!name.matches()) {
       throw new VarveException("apt named a file " + file + ": expected NAME_VERSION_ARCH.deb");
     }
     return new Pin(
         kind,
-        PackageUrls.decode(name.group(1)),
-        PackageUrls.decode(name.group(2)),
+        Url.decode(name.group(1)),
+        Url.decode(name.group(2)),
         name.group(3),
         file,
-        mirrors.revert(url),
+        canonicalUrl,
         sha256,
         size);
   }
@@ -54,7 +58,7 @@ record AptUri(String url, String file, long size, Digest sha256) {
   /**
    * Picks the upstream tarball from a source package's files, or else a native package's only one.
    */
-  static AptUri tarball(String name, List<AptUri> files) {
+  public static AptUri tarball(String name, List<AptUri> files) {
     for (String pattern :
         List.of(".*\\.orig\\.tar\\.\\w+", "(?!.*\\.debian\\.tar).*\\.tar\\.\\w+")) {
       for (AptUri uri : files) {
@@ -68,7 +72,7 @@ record AptUri(String url, String file, long size, Digest sha256) {
             .formatted(name, files.stream().map(AptUri::file).toList()));
   }
 
-  Pin source(String name, Mirrors mirrors) {
+  public Pin source(String name, Mirrors mirrors) {
     String version = file.replaceFirst("^[^_]*_(.*?)(?:\\.orig)?\\.tar\\.\\w+$", "$1");
     return new Pin(
         Pin.Kind.DEBIAN_SOURCE, name, version, "source", file, mirrors.revert(url), sha256, size);
