@@ -4,10 +4,9 @@ import static com.google.common.io.Files.simplifyPath;
 
 import com.google.common.base.CharMatcher;
 import dev.varve.InputException;
+import dev.varve.tar.GlobDialect;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 
 /**
@@ -17,9 +16,6 @@ import java.util.stream.Stream;
  */
 final class IgnoreRules {
   private static final String SPECIAL = "*?[\\";
-  private static final Pattern TOKEN =
-      Pattern.compile("\\*\\*/?|\\\\.|\\[(?:\\\\.|[^\\]\\\\])+]|.", Pattern.DOTALL);
-  private static final Pattern MEMBER = Pattern.compile("\\\\?.", Pattern.DOTALL);
 
   /** {@code stem} is the text that every match begins with. */
   private record Rule(boolean keeps, String stem, Pattern pathOrBelow) {}
@@ -67,60 +63,19 @@ final class IgnoreRules {
       throw new InputException(where + ": the rule '!' needs a path after it");
     }
     String glob = simplifyPath(text).replaceFirst("^/", "");
-    try {
-      Pattern pattern = Pattern.compile(regex(glob) + "(?:/.*)?", Pattern.DOTALL);
-      return new Rule(keeps, stem(glob), pattern);
-    } catch (PatternSyntaxException e) {
-      throw new InputException(
-          "%s: the rule '%s' has a bad [...] or ends in a backslash; write \\[ for a plain bracket"
-              .formatted(where, line),
-          e);
-    }
+    String refusal =
+        "%s: the rule '%s' has a bad [...] or ends in a backslash; write \\[ for a plain bracket"
+            .formatted(where, line);
+    // Docker takes **text for any path that ends so, though elsewhere ** stands for whole folders.
+    String regex =
+        glob.matches("\\*\\*[^/*?\\[\\\\][^*?\\[\\\\]*")
+            ? ".*" + Pattern.quote(glob.substring(2))
+            : GlobDialect.DOCKERIGNORE.regex(glob, why -> new InputException(refusal));
+    return new Rule(keeps, stem(glob), Pattern.compile(regex + "(?:/.*)?", Pattern.DOTALL));
   }
 
   private static String stem(String glob) {
     int special = CharMatcher.anyOf(SPECIAL).indexIn(glob);
     return special < 0 ? glob : glob.substring(0, special);
-  }
-
-  private static String regex(String glob) {
-    // Docker takes **text for any path that ends so, though elsewhere ** stands for whole folders.
-    if (glob.matches("\\*\\*[^/*?\\[\\\\][^*?\\[\\\\]*")) {
-      return ".*" + Pattern.quote(glob.substring(2));
-    }
-    StringBuilder regex = new StringBuilder();
-    for (Matcher tokens = TOKEN.matcher(glob); tokens.find(); ) {
-      String token = tokens.group();
-      regex.append(
-          switch (token) {
-            case "**", "**/" -> tokens.end() == glob.length() ? ".*" : "(?:.*/)?";
-            case "*" -> "[^/]*";
-            case "?" -> "[^/]";
-            case "[", "\\" -> throw new PatternSyntaxException("unfinished", glob, tokens.start());
-            default -> token.startsWith("[") ? oneOf(token) : Pattern.quote(unescape(token));
-          });
-    }
-    return regex.toString();
-  }
-
-  private static String unescape(String character) {
-    return character.startsWith("\\") ? character.substring(1) : character;
-  }
-
-  /** Spells out the members of {@code [...]}, since Java gives more of them a meaning than Go. */
-  private static String oneOf(String token) {
-    boolean negated = token.startsWith("[^");
-    String members = token.substring(negated ? 2 : 1, token.length() - 1);
-    String spelled =
-        MEMBER
-            .matcher(members)
-            .replaceAll(
-                member ->
-                    member.group().equals("-")
-                        ? "-"
-                        : "\\\\x{"
-                            + Integer.toHexString(unescape(member.group()).codePointAt(0))
-                            + "}");
-    return (negated ? "[^" : "[") + spelled + "]";
   }
 }

@@ -52,56 +52,7 @@ public final class Globs {
   }
 
   private static String translate(String component, String glob) {
-    int[] chars = component.codePoints().toArray();
-    StringBuilder regex = new StringBuilder("(?=[^/])");
-    int at = 0;
-    while (at < chars.length) {
-      int start = at++;
-      switch (chars[start]) {
-        case '*' -> {
-          while (at < chars.length && chars[at] == '*') {
-            at++;
-          }
-          regex.append(at - start == 1 ? "[^/]*" : ".*");
-        }
-        case '?' -> regex.append("[^/]");
-        case '[' -> at = translateClass(chars, at, regex, glob);
-        case '\\' -> {
-          if (at == chars.length) {
-            throw bad(glob, "a backslash has nothing after it; write \\\\ for a literal one");
-          }
-          regex.append(literal(chars[at++]));
-        }
-        default -> regex.append(literal(chars[start]));
-      }
-    }
-    return regex.toString();
-  }
-
-  /** Translates the class whose members begin at {@code start}, and returns where it ends. */
-  private static int translateClass(int[] chars, int start, StringBuilder regex, String glob) {
-    boolean negated = start < chars.length && (chars[start] == '!' || chars[start] == '^');
-    int first = negated ? start + 1 : start;
-    regex.append(negated ? "(?!/)[^" : "(?!/)[");
-    int at = first;
-    while (at < chars.length && (at == first || chars[at] != ']')) {
-      boolean range = at + 2 < chars.length && chars[at + 1] == '-' && chars[at + 2] != ']';
-      int last = range ? at + 2 : at;
-      if (chars[last] < chars[at]) {
-        throw bad(glob, "a range runs backwards; put its lower end first");
-      }
-      regex.append(literal(chars[at])).append('-').append(literal(chars[last]));
-      at = last + 1;
-    }
-    if (at == chars.length) {
-      throw bad(glob, "a '[' is never closed; write \\[ for a literal one");
-    }
-    regex.append(']');
-    return at + 1;
-  }
-
-  private static String literal(int codePoint) {
-    return "\\x{" + Integer.toHexString(codePoint) + "}";
+    return "(?=[^/])" + GlobDialect.COMPONENT.regex(component, why -> bad(glob, why));
   }
 
   private static InputException bad(String glob, String why) {
