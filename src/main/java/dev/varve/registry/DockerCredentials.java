@@ -3,6 +3,7 @@ package dev.varve.registry;
 import com.google.cloud.tools.jib.api.Credential;
 import com.google.cloud.tools.jib.api.LogEvent;
 import com.google.cloud.tools.jib.registry.credentials.DockerConfigCredentialRetriever;
+import dev.varve.DockerConfig;
 import dev.varve.VarveException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,10 +24,7 @@ final class DockerCredentials {
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
   DockerCredentials(Map<String, String> hostEnvironment, Consumer<String> warnings) {
-    String folder = hostEnvironment.getOrDefault("DOCKER_CONFIG", "");
-    String home = hostEnvironment.getOrDefault("HOME", System.getProperty("user.home"));
-    this.file =
-        (folder.isEmpty() ? Path.of(home, ".docker") : Path.of(folder)).resolve("config.json");
+    this.file = DockerConfig.folder(hostEnvironment).resolve("config.json");
     this.warnings = warnings;
   }
 

@@ -1,6 +1,7 @@
 package dev.varve.starter;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.DockerConfig;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
 import java.io.IOException;
@@ -19,10 +20,7 @@ final class Logins {
   private Logins() {}
 
   static Diagnosis check(Map<String, String> environment) {
-    String folder = environment.getOrDefault("DOCKER_CONFIG", "");
-    String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
-    Path file =
-        (folder.isEmpty() ? Path.of(home, ".docker") : Path.of(folder)).resolve("config.json");
+    Path file = DockerConfig.folder(environment).resolve("config.json");
     JsonNode config;
     try {
       config =

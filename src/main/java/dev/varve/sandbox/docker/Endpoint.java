@@ -1,6 +1,8 @@
 package dev.varve.sandbox.docker;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
+import dev.varve.DockerConfig;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
@@ -32,8 +34,7 @@ record Endpoint(URI address, Optional<Path> certificates, String origin) {
   static Optional<Endpoint> named(Map<String, String> environment) throws IOException {
     Function<String, Optional<String>> variable =
         name -> Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
-    Path home = Path.of(variable.apply("HOME").orElse(System.getProperty("user.home")));
-    Path config = variable.apply("DOCKER_CONFIG").map(Path::of).orElse(home.resolve(".docker"));
+    Path config = DockerConfig.folder(Maps.filterValues(environment, value -> !value.isBlank()));
     Optional<String> host = variable.apply("DOCKER_HOST");
     if (host.isPresent()) {
       Optional<Path> certificates =
