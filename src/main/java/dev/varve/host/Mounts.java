@@ -4,35 +4,26 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import dev.varve.MountInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The kernel's list of mount points. Device numbers would miss a bind mount of the same disk. */
 public record Mounts(List<Path> points) {
-  private static final Pattern OCTAL_ESCAPE = Pattern.compile("\\\\([0-7]{3})");
-
   public static Mounts current() throws IOException {
-    return parse(Files.readString(Path.of("/proc/self/mountinfo"), ISO_8859_1));
+    return parse(Files.readString(MountInfo.FILE, ISO_8859_1));
   }
 
   /** Reads the format of proc_pid_mountinfo(5), given as one character a byte. */
   static Mounts parse(String table) throws IOException {
     List<Path> points = new ArrayList<>();
-    for (String line : Splitter.on('\n').omitEmptyStrings().split(table)) {
-      String point = Splitter.on(' ').splitToList(line).get(4);
-      points.addAll(paths(OCTAL_ESCAPE.matcher(point).replaceAll(Mounts::unescape)));
+    for (String point : MountInfo.mountPoints(table)) {
+      points.addAll(paths(point));
     }
     return new Mounts(List.copyOf(points));
-  }
-
-  private static String unescape(MatchResult escape) {
-    return Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 8)));
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.varve.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import dev.varve.MountInfo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
@@ -13,17 +14,10 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Lists and removes folders that other processes may be changing. */
 final class Folders {
-  private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
-  private static final int MOUNT_POINT_FIELD = 4;
-  private static final Pattern OCTAL_ESCAPE = Pattern.compile("\\\\([0-7]{3})");
-
   private Folders() {}
 
   /** A folder's entries in order; none if it does not exist. */
@@ -70,22 +64,11 @@ final class Folders {
 
   // A bind mount shares its device number with its neighbours, so only the kernel's table shows it.
   private static Set<String> mountPoints() throws IOException {
-    if (!Files.exists(MOUNTS)) {
+    if (!Files.exists(MountInfo.FILE)) {
       return Set.of();
     }
     // Decoded as the JVM decodes file names, so that the two compare.
     Charset names = Charset.forName(System.getProperty("native.encoding", UTF_8.name()));
-    return new String(Files.readAllBytes(MOUNTS), names)
-        .lines()
-        .map(line -> unescape(line.split(" ", -1)[MOUNT_POINT_FIELD]))
-        .collect(Collectors.toSet());
-  }
-
-  private static String unescape(String field) {
-    return OCTAL_ESCAPE
-        .matcher(field)
-        .replaceAll(
-            code ->
-                Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))));
+    return Set.copyOf(MountInfo.mountPoints(new String(Files.readAllBytes(MountInfo.FILE), names)));
   }
 }
