@@ -9,6 +9,8 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.UUID;
 
 /** Writes files so that a failure names the file. Java reports a full disk with no path. */
 public final class OutputFiles {
@@ -19,6 +21,23 @@ public final class OutputFiles {
   /** Writes a file in place. What {@code content} itself throws passes unchanged. */
   public static void write(Path file, Content content, OpenOption... options) throws IOException {
     fill(Files.newOutputStream(file, options), file, content);
+  }
+
+  /** Replaces a file atomically, from a temporary one beside it. The umask decides its mode. */
+  public static void replace(Path file, Content content) throws IOException {
+    replace(file, beside(file), content);
+  }
+
+  /** Replaces a file atomically, and gives it a mode such as {@code rw-r--r--}. */
+  public static void replace(Path file, String mode, Content content) throws IOException {
+    Path aside = beside(file);
+    replace(
+        file,
+        aside,
+        out -> {
+          Files.setPosixFilePermissions(aside, PosixFilePermissions.fromString(mode));
+          content.writeTo(out);
+        });
   }
 
   /** Writes {@code aside} and renames it, so that {@code file} changes whole or not at all. */
@@ -41,6 +60,11 @@ public final class OutputFiles {
   /** A stream to {@code path}, whose failures name it. */
   public static OutputStream naming(Path path, OutputStream out) {
     return new Named(out, path);
+  }
+
+  // Not createTempFile, whose files only their owner can read.
+  private static Path beside(Path file) {
+    return file.resolveSibling(".varve-" + UUID.randomUUID());
   }
 
   private static void fill(OutputStream raw, Path file, Content content) throws IOException {

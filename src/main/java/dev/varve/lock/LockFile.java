@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the names in an image file resolved to, so that a later build gets the same files. */
@@ -55,8 +54,6 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
 
   /** Replaces the file in one move, so that no reader sees half a lock. */
   public void write(Path file) throws IOException {
-    // Not createTempFile, whose files only their owner can read.
-    Path aside = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    OutputFiles.replace(file, aside, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
+    OutputFiles.replace(file, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
   }
 }

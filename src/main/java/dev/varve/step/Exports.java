@@ -23,7 +23,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -109,17 +108,9 @@ public final class Exports {
 
   private static Path write(Entry entry, InputStream body, Path folder) throws IOException {
     Path file = folder.resolve(entry.name().text());
-    Path aside =
-        Files.createTempFile(
-            Files.createDirectories(requireNonNull(file.getParent())), ".varve-", "");
+    Files.createDirectories(requireNonNull(file.getParent()));
     String mode = (entry.mode() & 0100) == 0 ? "rw-r--r--" : "rwxr-xr-x";
-    OutputFiles.replace(
-        file,
-        aside,
-        out -> {
-          body.transferTo(out);
-          Files.setPosixFilePermissions(aside, PosixFilePermissions.fromString(mode));
-        });
+    OutputFiles.replace(file, mode, body::transferTo);
     return file;
   }
 
