@@ -27,13 +27,17 @@ import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** Certificate authorities that are trusted beside Java's own. */
-record Authorities(List<Path> files) {
+public record Authorities(List<Path> files) {
   /** Written afresh, so that a private key kept in the same file goes no further. */
   byte[] pem() {
+    return pem(certificates()).getBytes(US_ASCII);
+  }
+
+  private static String pem(List<Certificate> certificates) {
     StringBuilder pem = new StringBuilder();
     Base64.Encoder base64 = Base64.getMimeEncoder(64, new byte[] {'\n'});
     try {
-      for (Certificate certificate : certificates()) {
+      for (Certificate certificate : certificates) {
         pem.append("-----BEGIN CERTIFICATE-----\n")
             .append(base64.encodeToString(certificate.getEncoded()))
             .append("\n-----END CERTIFICATE-----\n");
@@ -41,7 +45,16 @@ record Authorities(List<Path> files) {
     } catch (CertificateException e) {
       throw new IllegalStateException("a parsed certificate has an encoding", e);
     }
-    return pem.toString().getBytes(US_ASCII);
+    return pem.toString();
+  }
+
+  /** The authorities that Java itself trusts, as PEM. */
+  public static String javaPem() throws IOException {
+    try {
+      return pem(List.of(((X509TrustManager) managers(null)[0]).getAcceptedIssuers()));
+    } catch (GeneralSecurityException e) {
+      throw new IOException("cannot read Java's certificate authorities", e);
+    }
   }
 
   SSLContext context() {

@@ -1,9 +1,9 @@
 package dev.varve.packages;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
+import dev.varve.net.Authorities;
 import dev.varve.net.Network;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.docker.Container;
@@ -11,16 +11,10 @@ import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.X509Certificate;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509TrustManager;
 
 /** Lends a container the host's proxies and certificate authorities, without touching its image. */
 public final class NetworkAccess {
@@ -40,7 +34,7 @@ public final class NetworkAccess {
     if (own.isBlank() || extra.isPresent()) {
       // Minimal bases trust nobody, and so could not reach a vendor's repository.
       byte[] bundle =
-          ((own.isBlank() ? javaAuthorities() : own) + "\n" + extra.orElse("")).getBytes(UTF_8);
+          ((own.isBlank() ? Authorities.javaPem() : own) + "\n" + extra.orElse("")).getBytes(UTF_8);
       container.upload(
           "/",
           sink ->
@@ -50,24 +44,5 @@ public final class NetworkAccess {
       BUNDLE_VARIABLES.forEach(variable -> env.put(variable, BUNDLE));
     }
     return env;
-  }
-
-  private static String javaAuthorities() throws IOException {
-    try {
-      TrustManagerFactory trust =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init((KeyStore) null);
-      Base64.Encoder base64 = Base64.getMimeEncoder(64, "\n".getBytes(US_ASCII));
-      StringBuilder pem = new StringBuilder();
-      for (X509Certificate authority :
-          ((X509TrustManager) trust.getTrustManagers()[0]).getAcceptedIssuers()) {
-        pem.append("-----BEGIN CERTIFICATE-----\n")
-            .append(base64.encodeToString(authority.getEncoded()))
-            .append("\n-----END CERTIFICATE-----\n");
-      }
-      return pem.toString();
-    } catch (GeneralSecurityException e) {
-      throw new IOException("cannot read Java's certificate authorities", e);
-    }
   }
 }
