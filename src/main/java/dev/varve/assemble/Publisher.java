@@ -6,12 +6,12 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import dev.varve.attest.Attestations;
 import dev.varve.attest.BuildFacts;
-import dev.varve.attest.Installed;
 import dev.varve.attest.LayerFacts;
 import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
 import dev.varve.image.OciLayout;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.inspect.InstalledPackages;
 import dev.varve.lock.LockFile;
 import dev.varve.oci.Descriptor;
@@ -43,7 +43,7 @@ public final class Publisher {
   private final BlobFetcher blobs;
   private final Cache cache;
 
-  private record Packages(@JsonProperty("installed") List<Installed> installed) {}
+  private record Packages(@JsonProperty("installed") List<InstalledPackage> installed) {}
 
   public Publisher(
       Services services, Outputs outputs, Pusher pusher, BlobFetcher blobs, Cache cache) {
@@ -141,7 +141,7 @@ public final class Publisher {
   }
 
   /** Packages that Varve did not install itself are read from the image's own database. */
-  private List<Installed> unpinnedPackages(
+  private List<InstalledPackage> unpinnedPackages(
       ResolvedImage project, Map<String, LayerResult> done, Image image) throws IOException {
     List<LayerResult> installing =
         project.shipped(done).stream().filter(layer -> layer.record().changesDatabase()).toList();
@@ -158,10 +158,7 @@ public final class Publisher {
     if (known.isPresent()) {
       return known.get().installed();
     }
-    List<Installed> installed =
-        InstalledPackages.read(image).stream()
-            .map(each -> new Installed(each.type(), each.name(), each.version(), each.arch()))
-            .toList();
+    List<InstalledPackage> installed = InstalledPackages.read(image);
     cache.save(key, new Packages(installed), List.of());
     return installed;
   }

@@ -1,6 +1,7 @@
 package dev.varve.attest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
@@ -22,8 +23,8 @@ public final class Attestations {
    *
    * @param packages the base's packages that Varve did not pin
    */
-  public static List<Manifest> attach(BuildFacts facts, List<Installed> packages, BlobSink blobs)
-      throws IOException {
+  public static List<Manifest> attach(
+      BuildFacts facts, List<InstalledPackage> packages, BlobSink blobs) throws IOException {
     Descriptor sbom =
         store(Sbom.of(facts, packages), Sbom.MEDIA_TYPE, blobs).annotated(TITLE, "sbom.cdx.json");
     Descriptor provenance =

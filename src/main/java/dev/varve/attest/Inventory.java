@@ -1,5 +1,6 @@
 package dev.varve.attest;
 
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
 import java.util.HashMap;
@@ -24,9 +25,9 @@ final class Inventory {
   }
 
   /** Sorted by package URL. */
-  static List<Item> of(BuildFacts facts, List<Installed> packages) {
+  static List<Item> of(BuildFacts facts, List<InstalledPackage> packages) {
     Inventory inventory = new Inventory(facts.system());
-    for (Installed item : packages) {
+    for (InstalledPackage item : packages) {
       inventory.install(item.arch(), new Item(Material.of(item, facts.system()), BASE, true));
     }
     facts.basePins().forEach(pin -> inventory.add(pin, BASE, true));

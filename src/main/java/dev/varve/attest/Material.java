@@ -1,5 +1,6 @@
 package dev.varve.attest;
 
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Os;
@@ -31,7 +32,7 @@ record Material(
         : "";
   }
 
-  static Material of(Installed item, Os system) {
+  static Material of(InstalledPackage item, Os system) {
     return new Material(
         item.name(), item.version(), Purl.of(item, system), "", Optional.empty(), "");
   }
@@ -56,6 +57,6 @@ record Material(
   }
 
   private static String packagePurl(String type, Pin pin, Os system) {
-    return Purl.of(new Installed(type, pin.name(), pin.version(), pin.arch()), system);
+    return Purl.of(new InstalledPackage(type, pin.name(), pin.version(), pin.arch()), system);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.recipe.Os;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +37,7 @@ final class Purl {
         + query;
   }
 
-  static String of(Installed item, Os system) {
+  static String of(InstalledPackage item, Os system) {
     Map<String, String> qualifiers = new HashMap<>();
     qualifiers.put("arch", item.arch());
     // Debian's unreleased suites have a code name and no number.

@@ -3,6 +3,7 @@ package dev.varve.attest;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import java.util.List;
@@ -21,7 +22,7 @@ final class Sbom {
 
   private Sbom() {}
 
-  static ObjectNode of(BuildFacts facts, List<Installed> packages) {
+  static ObjectNode of(BuildFacts facts, List<InstalledPackage> packages) {
     ObjectNode bom = Json.object().put("bomFormat", "CycloneDX").put("specVersion", "1.6");
     bom.put("version", 1).set("metadata", metadata(facts));
     ArrayNode components = bom.putArray("components");

@@ -1,5 +1,6 @@
 package dev.varve.inspect;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;
 
 /**
@@ -9,7 +10,11 @@ import java.util.Comparator;
  * @param version with its epoch and release, where it has them
  * @param arch empty for Python's packages
  */
-public record InstalledPackage(String type, String name, String version, String arch)
+public record InstalledPackage(
+    @JsonProperty("type") String type,
+    @JsonProperty("name") String name,
+    @JsonProperty("version") String version,
+    @JsonProperty("arch") String arch)
     implements Comparable<InstalledPackage> {
 
   private static final Comparator<InstalledPackage> ORDER =

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.packageurl.PackageURL;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -102,7 +103,8 @@ class AttestationsTest {
                 return Descriptor.of(mediaType, bytes.toByteArray());
               }
             };
-    return Attestations.attach(facts, List.of(new Installed("deb", "bash", "5.2", "amd64")), sink);
+    return Attestations.attach(
+        facts, List.of(new InstalledPackage("deb", "bash", "5.2", "amd64")), sink);
   }
 
   private JsonNode document(int index) throws IOException {
@@ -175,7 +177,7 @@ class AttestationsTest {
   void anRpmsEpochIsAQualifier() {
     Os alma = new Os("almalinux", "8.10", "", List.of("rhel"));
 
-    assertThat(Purl.of(new Installed("rpm", "perl", "4:5.26-1.el8", "x86_64"), alma))
+    assertThat(Purl.of(new InstalledPackage("rpm", "perl", "4:5.26-1.el8", "x86_64"), alma))
         .isEqualTo("pkg:rpm/almalinux/perl@5.26-1.el8?arch=x86_64&distro=almalinux-8.10&epoch=4");
   }
 
