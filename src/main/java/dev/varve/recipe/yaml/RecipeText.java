@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.recipe.expr.Origin;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -11,6 +12,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** A recipe's text, the same however an editor saved it. */
 final class RecipeText {
@@ -26,7 +28,7 @@ final class RecipeText {
     if (bytes.length > MAX_BYTES) {
       throw origin.error("a recipe may hold up to 1 MiB; move long scripts and data into sources");
     }
-    Charset charset = hasUtf16Mark(bytes) ? UTF_16 : UTF_8;
+    Charset charset = charset(bytes);
     CharBuffer decoded = CharBuffer.allocate(bytes.length);
     boolean damaged = charset.newDecoder().decode(ByteBuffer.wrap(bytes), decoded, true).isError();
     String text =
@@ -40,8 +42,12 @@ final class RecipeText {
     return text.endsWith("\n") ? text : text + "\n";
   }
 
-  private static boolean hasUtf16Mark(byte[] bytes) {
-    char mark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
-    return mark == 0xFEFF || mark == 0xFFFE;
+  /** The library only detects the encoding: when its decoding fails, it does not say where. */
+  private static Charset charset(byte[] bytes) throws IOException {
+    try (YamlUnicodeReader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+      reader.read(new char[0]); // Looks at the byte order mark, and decodes nothing.
+      // The library takes an empty UTF-16LE file for UTF-32, which recipes are never in.
+      return reader.getEncoding().equals(UTF_8) ? UTF_8 : UTF_16;
+    }
   }
 }
