@@ -75,18 +75,13 @@ public final class OutputFiles {
     }
   }
 
-  private static final class Named extends OutputStream {
+  private static final class Named extends BulkOutputStream {
     private final OutputStream out;
     private final Path file;
 
     Named(OutputStream out, Path file) {
       this.out = out;
       this.file = file;
-    }
-
-    @Override
-    public void write(int value) throws IOException {
-      write(new byte[] {(byte) value}, 0, 1);
     }
 
     @Override

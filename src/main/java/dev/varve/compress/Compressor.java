@@ -3,6 +3,7 @@ package dev.varve.compress;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.varve.BulkOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -133,7 +134,7 @@ public final class Compressor implements Closeable {
   }
 
   /** One compressed stream. Flushing does nothing, since it would change the compressed bytes. */
-  public class Output extends OutputStream {
+  public class Output extends BulkOutputStream {
     private final OutputStream destination;
     private final @Nullable MessageDigest hasher;
     private final byte[] transfer = new byte[32 << 10];
@@ -144,11 +145,6 @@ public final class Compressor implements Closeable {
     private Output(OutputStream destination, @Nullable MessageDigest hasher) {
       this.destination = destination;
       this.hasher = hasher;
-    }
-
-    @Override
-    public void write(int b) throws IOException {
-      write(new byte[] {(byte) b}, 0, 1);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.varve.layer;
 
+import dev.varve.BulkOutputStream;
 import dev.varve.compress.Codec;
 import dev.varve.compress.Compressor;
 import dev.varve.oci.BlobSink;
@@ -9,7 +10,6 @@ import dev.varve.tar.Name;
 import dev.varve.tar.TarHeaders;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.security.MessageDigest;
 import java.util.List;
 
@@ -19,7 +19,7 @@ import java.util.List;
  * <p>A part that is full is parked rather than ended, since a hard link to one of its files may yet
  * come. It then holds no compression buffer, and keeps such late headers in memory.
  */
-final class PartWriter extends OutputStream {
+final class PartWriter extends BulkOutputStream {
   private final String slice;
   private final BlobSink.Upload upload;
   private final MessageDigest hasher = Digest.hasher();
@@ -67,11 +67,6 @@ final class PartWriter extends OutputStream {
       present--;
     }
     return folders.subList(present, folders.size());
-  }
-
-  @Override
-  public void write(int b) throws IOException {
-    write(new byte[] {(byte) b}, 0, 1);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.varve.packages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.BulkOutputStream;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
@@ -67,17 +68,12 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
   }
 
   /** Passes output on to the log, and remembers it. */
-  private static final class Transcript extends OutputStream {
+  private static final class Transcript extends BulkOutputStream {
     private final ByteArrayOutputStream seen = new ByteArrayOutputStream();
     private final OutputStream log;
 
     Transcript(OutputStream log) {
       this.log = log;
-    }
-
-    @Override
-    public void write(int b) throws IOException {
-      write(new byte[] {(byte) b}, 0, 1);
     }
 
     @Override

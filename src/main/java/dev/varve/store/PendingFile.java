@@ -3,17 +3,17 @@ package dev.varve.store;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.varve.Background;
+import dev.varve.BulkOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
 /** A file that is written aside, and appears under its name whole or not at all. */
-final class PendingFile extends OutputStream {
+final class PendingFile extends BulkOutputStream {
   private static final long SYNC_EVERY = 32 << 20;
 
   private final StoreFolder folder;
@@ -35,11 +35,6 @@ final class PendingFile extends OutputStream {
 
   Path file() {
     return file;
-  }
-
-  @Override
-  public void write(int b) throws IOException {
-    write(new byte[] {(byte) b}, 0, 1);
   }
 
   @Override
