@@ -66,15 +66,12 @@ public final class Graph {
           path.subList(path.indexOf(draft), path.size()).stream()
               .map(NodeDraft::name)
               .collect(joining(" -> "));
-      throw draft
-          .layer
-          .position()
-          .error(
-              "these layers form a cycle: "
-                  + cycle
-                  + " -> "
-                  + draft.name()
-                  + "; remove one of the needs (a layer without 'needs' needs every layer above it, and a package layer needs the one before it)");
+      throw draft.error(
+          "these layers form a cycle: "
+              + cycle
+              + " -> "
+              + draft.name()
+              + "; remove one of the needs (a layer without 'needs' needs every layer above it, and a package layer needs the one before it)");
     }
     path.add(draft);
     draft.edges().forEach(need -> place(need, ordered, path));

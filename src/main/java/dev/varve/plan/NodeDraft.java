@@ -1,5 +1,6 @@
 package dev.varve.plan;
 
+import dev.varve.InputException;
 import dev.varve.recipe.Layer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -21,6 +22,10 @@ final class NodeDraft {
 
   String name() {
     return layer.name();
+  }
+
+  InputException error(String message) {
+    return layer.position().error(message);
   }
 
   /** Whether the layer writes the package database. */

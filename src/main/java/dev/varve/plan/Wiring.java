@@ -42,9 +42,7 @@ final class Wiring {
     for (String name : names) {
       NodeDraft need = byName.get(name);
       if (need == null) {
-        throw user.layer
-            .position()
-            .error(user.name() + " needs '" + name + "', which is not a layer of this image");
+        throw user.error(user.name() + " needs '" + name + "', which is not a layer of this image");
       }
       found.add(need);
     }
@@ -68,14 +66,11 @@ final class Wiring {
     draft.shipped = true;
     for (NodeDraft need : named(draft, draft.layer.needs().layers().orElse(List.of()))) {
       if (!need.layer.needs().ship().orElse(true)) {
-        throw draft
-            .layer
-            .position()
-            .error(
-                draft.name()
-                    + " ships and needs "
-                    + need.name()
-                    + ", which says 'ship: false'; name it under build-needs instead");
+        throw draft.error(
+            draft.name()
+                + " ships and needs "
+                + need.name()
+                + ", which says 'ship: false'; name it under build-needs instead");
       }
       ship(need);
     }
@@ -148,14 +143,11 @@ final class Wiring {
     }
     for (NodeDraft seen : draft.sees()) {
       if (seen.installs() && !seen.shipped) {
-        throw draft
-            .layer
-            .position()
-            .error(
-                draft.name()
-                    + " installs packages on top of the build-only packages of "
-                    + seen.name()
-                    + ", so the image's package database would list packages that are not there; move its packages to a layer of their own");
+        throw draft.error(
+            draft.name()
+                + " installs packages on top of the build-only packages of "
+                + seen.name()
+                + ", so the image's package database would list packages that are not there; move its packages to a layer of their own");
       }
     }
   }
