@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
 
-/** A stream that is read in runs, which suit everything that a layer passes through. */
+/** An input stream whose subclasses implement only the read into an array. */
 public abstract class BulkInputStream extends InputStream {
   /** Reads at least one byte, or returns -1 at the end. {@code length} is above zero. */
   protected abstract int readSome(byte[] buffer, int offset, int length) throws IOException;

@@ -1,4 +1,4 @@
-/** What every package speaks: the two kinds of error, sizes, the fixed clock, and threads. */
+/** Shared utilities: exceptions, sizes, the fixed timestamp, threads, locks and atomic writes. */
 @NullMarked
 package dev.varve;
 

@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Makes the documents about an image into OCI referrers, which leave its digest as it is. */
+/** Attaches the SBOM and provenance to an image as OCI referrers, which keep its digest. */
 public final class Attestations {
   /** Gives the file its name in {@code oras pull}. */
   private static final String TITLE = "org.opencontainers.image.title";

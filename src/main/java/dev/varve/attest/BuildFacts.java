@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What went into an image.
+ * The inputs of an image's build, from which its SBOM and provenance are written.
  *
  * @param image the image's manifest
  * @param base the base as the image file names it

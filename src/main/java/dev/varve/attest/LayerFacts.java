@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What went into a layer.
+ * The inputs of one layer's build, for the SBOM and the provenance.
  *
  * @param shipped false for a layer, or a set of packages, that only served the build
  * @param key the digest of its inputs

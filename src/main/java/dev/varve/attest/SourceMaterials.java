@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Names what a layer's sources hold. No package database knows it, so scanners miss it. */
+/** Lists a layer's sources as components. No package database has them, so scanners miss them. */
 final class SourceMaterials {
   private static final Pattern GITHUB =
       Pattern.compile("[a-z]+://github\\.com/([^/]+)/([^/]+?)(?:\\.git)?(?:/.*)?");

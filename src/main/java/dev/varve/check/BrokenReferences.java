@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Finds the links, search paths and settings of an image that lead to nothing. */
+/** Finds an image's dangling symlinks, and search paths and settings that name missing files. */
 final class BrokenReferences {
   /** What an engine provides, or a program makes, once a container runs. */
   private static final Globs AT_RUN_TIME =

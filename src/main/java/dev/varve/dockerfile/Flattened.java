@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An image's files as one archive, which is the only base that a context can hold. */
+/** An image squashed into one tar, which is the only base that a build context can hold. */
 record Flattened(Image image) implements Entries {
   @Override
   public void into(EntrySink sink) throws IOException {

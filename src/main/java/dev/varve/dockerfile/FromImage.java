@@ -5,7 +5,7 @@ import dev.varve.recipe.Os;
 import java.util.Optional;
 
 /**
- * The base of an export.
+ * The base image of an exported Dockerfile.
  *
  * @param name what {@code FROM} can call it; without one, its files go into the context
  */

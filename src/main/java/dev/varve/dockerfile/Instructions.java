@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The instructions that say how an image runs. Those of a named base are left to inheritance. */
+/** Writes {@code ENV}, {@code ENTRYPOINT} and the like, except what a named base passes on. */
 final class Instructions {
   private final StringBuilder text = new StringBuilder();
 

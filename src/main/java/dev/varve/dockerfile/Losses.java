@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** What a recipe asks for and its Dockerfile will not do. */
+/** Finds the features of a recipe that an exported Dockerfile does not support. */
 final class Losses {
   private static final Pattern STARS_WITHIN_NAME = Pattern.compile("[^/]\\*\\*|\\*\\*[^/]");
 

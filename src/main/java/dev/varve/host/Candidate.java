@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A path on the list, divided into what may go and what must stay.
+ * A path on the prune list, divided into what may be deleted and what must stay.
  *
  * @param pieces the largest trees in it that hold nothing spared, and so no mount
  * @param size the bytes of the files in the pieces, as far as they may be read

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A folder that stands for a host's {@code /}, and that Varve has leave to prune. */
+/** The root folder of a host, once it is confirmed that Varve may prune it. */
 public final class HostRoot {
   private final Path path;
 

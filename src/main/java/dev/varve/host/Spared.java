@@ -9,7 +9,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 
-/** What must outlive the pruning of one root, each with the reason. */
+/** The paths that pruning must not delete, each with the reason. */
 public final class Spared {
   private static final int MAX_LINKS = 40;
 

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Optional;
 
-/** What an ELF file or a static library holds for GPUs, and asks of the dynamic loader. */
+/** The GPU code and dynamic linking information of an ELF file or a static library. */
 public record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
   /** A file whose device code has not been looked for. */
   static Binary linked(Optional<Elf> linkage) {

@@ -17,7 +17,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** An image as a container sees it: its scanned layers, laid over each other. */
+/** An image's merged root file system, made from its scanned layers. */
 public final class Contents {
   private final Tree tree = new Tree();
   private final SortedMap<Name, Binary> binaries;

@@ -31,7 +31,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Compares each side of two images by spelling it as a map of names to texts. */
+/** Diffs two images, by turning each aspect of them into a map of names to texts. */
 final class Differences {
   private Differences() {}
 

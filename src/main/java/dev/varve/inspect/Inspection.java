@@ -5,8 +5,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where an image's bytes are. Sizes are those of files, with hard links counted once, unless they
- * are called compressed. Layers are in the image's order and other lists have the largest first.
+ * An image's size breakdown, as {@code varve inspect} reports it. Sizes are those of files, with
+ * hard links counted once, unless they are called compressed. Layers are in the image's order and
+ * other lists have the largest first.
  *
  * @param size the files that a container sees
  * @param unpackagedSize the part of {@code size} that no package owns

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A layer as the check of an image sees it. */
+/** A layer's file listing and {@link FileFacts}, which are all that the image check reads. */
 public record LayerIndex(Listing listing, FileFacts facts) {
   /** Reads a layer; {@code mounts} are the cache folders of the step that made it. */
   public static LayerIndex read(Entries entries, List<String> mounts, Path scratch)

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A layer as its author thinks of it, which Varve may have written as several blobs.
+ * A recipe's layer in a built image, where it may be several OCI layers.
  *
  * @param origin the command that made it, in an image that is not Varve's
  * @param first the index of its first blob in the manifest

@@ -19,8 +19,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Finds paths that layers built apart disagree on. Stacking such layers would let one win by its
- * place in a list, and hand the other's programs a file that they were never built with.
+ * Finds file conflicts between layers that were built independently. Stacking such layers would let
+ * one win by its place in a list, and hand the other's programs a file that they were never built
+ * with.
  */
 public final class Conflicts {
   private static final int SHOWN = 5;

@@ -14,7 +14,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Passes some of a layer's entries on, and keeps what is left of each link group whole. */
+/** Filters a layer's entries by name, and keeps the remaining hard links valid. */
 final class Filter implements EntrySink, Closeable {
   private final Predicate<Name> keep;
   private final LayerWriter writer;

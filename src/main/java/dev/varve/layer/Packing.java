@@ -4,7 +4,7 @@ import dev.varve.InputException;
 import dev.varve.compress.Codec;
 
 /**
- * How a layer becomes blobs. It has no effect on the layer's content digest.
+ * How a layer is split into blobs and compressed. It has no effect on the layer's content digest.
  *
  * @param maxSize the cap on a part's uncompressed tar; one file or link group may exceed it
  */

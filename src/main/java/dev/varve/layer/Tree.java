@@ -20,7 +20,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a container sees of a stack of layers. One thread applies them, lowest first. */
+/** The merged root file system of a stack of layers. One thread applies them, lowest first. */
 public final class Tree {
   /** As many as Linux follows. */
   private static final int MAX_SYMLINKS = 40;

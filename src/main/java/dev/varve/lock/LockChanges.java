@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** What moved between two lock files, a line for each thing. */
+/** The diff of two lock files, one line for each change. */
 public final class LockChanges {
   private LockChanges() {}
 

@@ -18,7 +18,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What the names in an image file resolved to, so that a later build gets the same files. */
+/** A lock file: the pinned digests and versions that give a later build the same files. */
 public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
   /**
    * The base.

@@ -27,8 +27,9 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * Decides which entries of a lock file still answer a recipe. An entry holds a digest of what was
- * asked for and of the packages below it, since those decide which dependencies it had to bring.
+ * Decides which entries of a lock file are still up to date with a recipe. An entry holds a digest
+ * of what was asked for and of the packages below it, since those decide which dependencies it had
+ * to bring.
  */
 public final class Pinning {
   private final Graph graph;

@@ -1,4 +1,4 @@
-/** The lock file, and which of its pins still answer a recipe. */
+/** The lock file, and which of its pins are still up to date with a recipe. */
 @NullMarked
 package dev.varve.lock;
 

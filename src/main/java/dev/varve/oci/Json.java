@@ -15,7 +15,7 @@ import dev.varve.VarveException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** JSON in one spelling, so that equal values have equal digests. Nulls are left out. */
+/** Canonical JSON, so that equal values have equal digests. Nulls are left out. */
 public final class Json {
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()

@@ -3,7 +3,7 @@ package dev.varve.oci;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
-/** The system and processor that an image runs on. */
+/** An OCI platform: the operating system and CPU architecture that an image runs on. */
 public record Platform(
     @JsonProperty("architecture") String architecture,
     @JsonProperty("os") String os,

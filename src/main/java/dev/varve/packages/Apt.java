@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** apt checks the signed indexes and chooses; the pinned hashes carry that trust to the install. */
+/** Resolves and installs debs. apt verifies the indexes, and the pinned hashes the files. */
 final class Apt implements PackageManager {
   private final Tools tools;
   private final PinnedFiles files;

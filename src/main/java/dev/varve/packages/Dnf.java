@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * dnf chooses and downloads, and rpm installs: dnf refuses modular packages that come as files, and
- * writes the time into its history.
+ * Resolves and installs RPM packages. dnf chooses and downloads, and rpm installs: dnf refuses
+ * modular packages that come as files, and writes the time into its history.
  */
 final class Dnf implements PackageManager {
   private final Tools tools;

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Lends a container the host's proxies and certificate authorities, without touching its image. */
+/** Passes the host's proxies and CA certificates to a container, without changing its image. */
 public final class NetworkAccess {
   private static final String BUNDLE = "/varve/ca-bundle.pem";
   private static final List<String> BUNDLE_VARIABLES =

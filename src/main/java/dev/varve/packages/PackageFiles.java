@@ -5,7 +5,7 @@ import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.util.List;
 
-/** What package managers write besides the packages' own files. */
+/** Recognises package managers' own files, such as caches, logs and databases. */
 public final class PackageFiles {
   private static final Globs LITTER =
       Globs.of(

@@ -5,7 +5,7 @@ import dev.varve.net.Url;
 import dev.varve.recipe.Packages;
 import java.util.List;
 
-/** What a recipe asks of a package manager. */
+/** Validates the package names that a recipe passes to a package manager. */
 final class Requests {
   private Requests() {}
 

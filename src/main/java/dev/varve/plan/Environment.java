@@ -16,7 +16,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The variables of a step, and of the finished image. */
+/** The environment variables of a build step, and of the finished image. */
 public final class Environment {
   /** Where a step's ccache keeps its files. */
   public static final String CCACHE_FOLDER = "/varve/ccache";

@@ -4,8 +4,9 @@ import dev.varve.recipe.Layer;
 import java.util.Optional;
 
 /**
- * What steps have to share. Cores are split evenly between the steps that want them, and may be
- * overbooked when one arrives late. Memory never is: a step waits until there is room for one job.
+ * The CPU cores and memory that parallel build steps share. Cores are split evenly between the
+ * steps that want them, and may be overbooked when one arrives late. Memory never is: a step waits
+ * until there is room for one job.
  *
  * @param memory in bytes
  */

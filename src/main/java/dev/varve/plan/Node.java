@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A layer's place in its image.
+ * A layer in the image's dependency graph.
  *
  * @param needs the layers it names or is chained to, build-only ones included
  * @param sees every layer in its container, lowest first

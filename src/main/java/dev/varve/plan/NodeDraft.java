@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A layer whose edges are still being drawn. */
+/** A mutable node of the dependency graph, used while the graph is built. */
 final class NodeDraft {
   final Layer layer;
   final Set<NodeDraft> needs = new LinkedHashSet<>();

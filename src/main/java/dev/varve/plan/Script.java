@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A layer's work as calls of the functions in {@code steps.sh}. Whatever a user wrote is quoted, so
- * it arrives as text.
+ * Generates a layer's build script, as calls of the functions in {@code steps.sh}. Whatever a user
+ * wrote is quoted, so it arrives as text.
  *
  * @param preparation applies patches and edits
  * @param steps runs after pip, and makes the layer

@@ -13,8 +13,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Turns what layers declare into edges. Package installs share one database, so they are chained,
- * and build-only ones branch off above the part of the chain that their users see.
+ * Builds the dependency graph from the needs that layers declare. Package installs share one
+ * database, so they are chained, and build-only ones branch off above the part of the chain that
+ * their users see.
  */
 final class Wiring {
   private final Map<String, NodeDraft> byName = new LinkedHashMap<>();

@@ -7,7 +7,7 @@ import dev.varve.oci.Digest;
 import dev.varve.oci.MediaTypes;
 
 /**
- * One file that a name resolved to: what a lock file holds, and all that is needed to get it again.
+ * A pinned package or file: its entry in a lock file, with all that is needed to download it again.
  *
  * @param file its name on disk, which pip and apt read meaning from
  * @param url its address before any mirror is applied; credentials are dropped from it

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * What an image file says of the findings about its image.
+ * Which findings of the image check are allowed, and whether the others fail the build.
  *
  * @param strict whether one that is not allowed fails the build
  */

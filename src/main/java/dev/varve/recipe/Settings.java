@@ -5,7 +5,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a layer or an image file says about running the image. What is absent is inherited.
+ * The runtime configuration that a layer or an image file sets: environment, entrypoint, user and
+ * the like. What is absent is inherited.
  *
  * @param paths folders to put in front of search paths such as {@code PATH}
  */

@@ -4,7 +4,7 @@ import dev.varve.Varve;
 import java.util.List;
 import java.util.Optional;
 
-/** A row of {@code processors.txt}. */
+/** An AMD GPU architecture, as a row of {@code processors.txt} describes it. */
 record Processor(String name, String kind, String generic, boolean official) {
   static final List<Processor> KNOWN =
       Varve.resource(Processor.class, "processors.txt")

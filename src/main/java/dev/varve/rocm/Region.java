@@ -12,8 +12,8 @@ import java.nio.ByteOrder;
 import java.nio.channels.SeekableByteChannel;
 
 /**
- * A stretch of an untrusted file. Every offset and size that a file states is checked here, so the
- * readers need no arithmetic of their own to stay inside it.
+ * A bounds-checked byte range of an untrusted file. Every offset and size that a file states is
+ * checked here, so the readers need no arithmetic of their own to stay inside it.
  */
 final class Region {
   private static final int PAGE = 8192;

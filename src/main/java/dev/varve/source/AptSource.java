@@ -1,6 +1,5 @@
 package dev.varve.source;
 
-
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Url;
@@ -12,7 +11,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One line of a sources list, without its options. */
+/** One line of apt's {@code sources.list}, without its options. */
 record AptSource(String url, String suiteAndComponents) {
   private static final Pattern LINE = Pattern.compile("deb (?:\\[[^\\]]*] +)?(\\S+?)/* (.+)");
 

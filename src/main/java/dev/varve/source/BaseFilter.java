@@ -15,7 +15,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** Takes out of a bootstrapped system all that tells of the host, or of its mmdebstrap. */
+/** Removes the files of a bootstrapped system that depend on the host or its mmdebstrap. */
 final class BaseFilter implements EntrySink {
   private static final Globs LEFT_OUT =
       Globs.of(

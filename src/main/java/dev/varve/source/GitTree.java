@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads what git's plumbing prints about a commit's files. */
+/** Parses the output of git's plumbing commands about a commit's files. */
 final class GitTree {
   private static final Pattern ITEM =
       Pattern.compile("([0-7]+) (\\w+) (\\p{XDigit}+)\t([^\\x00]+)\\x00");

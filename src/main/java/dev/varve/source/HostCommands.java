@@ -23,7 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A scratch folder in which the host's programs run. */
+/** Runs the host's programs as subprocesses, in a temporary folder. */
 final class HostCommands implements Closeable {
   private static final List<String> SYSTEM_BUNDLES =
       List.of(

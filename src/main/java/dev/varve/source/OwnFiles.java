@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What Varve itself writes for an image file. Were it part of {@code path: .}, no build would ever
- * be cached.
+ * Recognises Varve's own output in a build context: stores, OCI layouts and lock files. Were it
+ * part of {@code path: .}, no build would ever be cached.
  */
 public final class OwnFiles {
   /** In an OCI layout: a line for each image file whose output it is, with its path from there. */

@@ -1,6 +1,5 @@
 package dev.varve.source;
 
-
 import dev.varve.net.Url;
 import dev.varve.tar.Name;
 import java.util.regex.Pattern;

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.SortedMap;
 
-/** Turns a recipe's sources into files. */
+/** Fetches a recipe's sources: local paths, downloads and git commits. */
 public final class Sources {
   private final Store store;
   private final Downloads downloads;

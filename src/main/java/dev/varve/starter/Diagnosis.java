@@ -1,7 +1,7 @@
 package dev.varve.starter;
 
 /**
- * What one check found.
+ * The result of one check of {@code varve doctor}.
  *
  * @param remedy what to do about it; empty if nothing, or if {@code found} says so already
  */

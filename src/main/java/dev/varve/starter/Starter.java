@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * A first image file for a project, put together from the pieces in this package's resources.
+ * Generates a project's first image file, from the templates in this package's resources.
  *
  * @param notes what its author should know before building it
  */

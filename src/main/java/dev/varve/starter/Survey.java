@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * How a project is built, as far as a look at its folder tells.
+ * Detects a project's build system from the files in its folder.
  *
  * @param hip whether it holds device code
  */

@@ -1,4 +1,4 @@
-/** The first ten minutes: an image file for a project, and a check-up of the machine. */
+/** {@code varve init} and {@code varve doctor}: a first image file, and checks of the machine. */
 @NullMarked
 package dev.varve.starter;
 

@@ -22,7 +22,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Files named by their digests.
+ * The store's content-addressed blobs: files named by their digests.
  *
  * <p>A blob's modification time is a seal: it is fixed when the bytes are known to be right, and
  * any later write breaks it. Its access time marks its last use, and is set by hand since many

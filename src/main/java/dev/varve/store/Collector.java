@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
-/** Keeps a store to a size or an age. It needs no free space, so it works on a full disk. */
+/** Garbage-collects a store to a size or an age. It works on a full disk too. */
 public final class Collector {
   /** How many records and blobs went, and the bytes that went and stayed, logs and notes too. */
   public record Collected(int records, int blobs, long freed, long kept) {}

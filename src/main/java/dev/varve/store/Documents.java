@@ -14,8 +14,9 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /**
- * The small files behind records and notes. Their names say nothing of their bytes, so each begins
- * with a line that holds the digest of the rest. The modification time marks the last use.
+ * Reads and writes the checksummed files that hold cache records and notes. Their names say nothing
+ * of their bytes, so each begins with a line that holds the digest of the rest. The modification
+ * time marks the last use.
  */
 final class Documents {
   private static final int HEADER_SIZE = header(new byte[0]).length;

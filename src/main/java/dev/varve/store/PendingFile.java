@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
-/** A file that is written aside, and appears under its name whole or not at all. */
+/** An atomic write to the store: a temporary file that is synced and then renamed. */
 final class PendingFile extends BulkOutputStream {
   private static final long SYNC_EVERY = 32 << 20;
 

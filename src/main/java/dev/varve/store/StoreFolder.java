@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** Where everything lies in a store, and the format that says so. {@code root} is a real path. */
+/** The store's directory layout and format version. {@code root} is a real path. */
 record StoreFolder(Path root) {
   static final String MARKER = "varve-store.json";
 

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** One open store's private folder. A lock inside it tells the living from the killed. */
+/** The temporary folder of one open store. A file lock tells whether its owner still runs. */
 final class StoreSession implements Closeable {
   private static final String LOCK = "lock";
   private static final Pattern NAME = Pattern.compile("[0-9a-f]+");

@@ -16,7 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 
-/** Bodies set aside in one scratch file, which is made when the first one comes. */
+/** Spools the contents of tar entries to one temporary file, which is created on first use. */
 public final class BodySpool implements Closeable {
   /** An entry, and where its body begins. */
   public record Stored(Entry entry, long offset) {}

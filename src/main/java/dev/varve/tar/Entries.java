@@ -2,7 +2,7 @@ package dev.varve.tar;
 
 import java.io.IOException;
 
-/** Entries that are produced on demand. */
+/** A stream of tar entries, produced on demand. */
 @FunctionalInterface
 public interface Entries {
   void into(EntrySink sink) throws IOException;

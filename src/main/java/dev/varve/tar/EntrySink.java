@@ -3,7 +3,7 @@ package dev.varve.tar;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Takes entries one at a time. */
+/** Consumes tar entries one at a time. */
 @FunctionalInterface
 public interface EntrySink {
   /**

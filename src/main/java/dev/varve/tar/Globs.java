@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Path patterns, each anchored at the root whether or not it begins with a slash.
+ * Glob patterns for paths, each anchored at the root whether or not it begins with a slash.
  *
  * <p>{@code *}, {@code ?} and {@code [a-z]} or {@code [!a-z]} stay within one component, {@code **}
  * crosses any number, and a backslash makes the next character literal.

@@ -17,7 +17,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes entries in any order, and gives them back in the order that a {@link LayerWriter} needs.
+ * Sorts tar entries by name, as writing a layer requires.
  *
  * <p>As when a tar is unpacked, a later entry replaces an earlier one of its name, and hard links
  * to the earlier one keep its content. The first name of each link group comes back as the file.

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The file names by which a layer removes things.
+ * OCI whiteouts: the {@code .wh.} file names by which a layer deletes files of lower layers.
  *
  * @see <a href="https://github.com/opencontainers/image-spec/blob/main/layer.md#whiteouts">OCI</a>
  */

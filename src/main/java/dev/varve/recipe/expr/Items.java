@@ -2,7 +2,7 @@ package dev.varve.recipe.expr;
 
 import java.util.List;
 
-/** A list. */
+/** A YAML sequence in a recipe. */
 public record Items(List<Value> items, Origin origin) implements Value {
   public static Items of(List<String> texts, Origin origin) {
     return new Items(texts.stream().<Value>map(text -> new Scalar(text, origin)).toList(), origin);

@@ -4,7 +4,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
 
-/** Guesses which name was meant. */
+/** Suggests the nearest known name for a misspelled one. */
 public final class Spelling {
   private Spelling() {}
 

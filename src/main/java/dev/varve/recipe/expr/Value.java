@@ -3,7 +3,7 @@ package dev.varve.recipe.expr;
 import dev.varve.InputException;
 import java.util.List;
 
-/** A piece of a recipe. There are no numbers or booleans, so {@code 3.10} stays as written. */
+/** A YAML node of a recipe. There are no numbers or booleans, so {@code 3.10} stays as written. */
 public sealed interface Value permits Scalar, Items, Table {
   Origin origin();
 

@@ -8,7 +8,7 @@ import dev.varve.recipe.expr.Value;
 import java.util.List;
 import java.util.Map;
 
-/** The leaves of a recipe. */
+/** The schemas of scalar values: text, conditions and scripts. */
 public enum ScalarShape implements Shape {
   TEXT,
   /** One text or a list of them, as a parameter holds. */

@@ -4,7 +4,7 @@ import dev.varve.recipe.expr.Scope;
 import dev.varve.recipe.expr.Value;
 import java.util.Map;
 
-/** What may be written at one place of a recipe. {@link Grammar} puts shapes together. */
+/** The schema of one value in a recipe. {@link Grammar} puts shapes together. */
 sealed interface Shape permits ScalarShape, ListShape, MapShape, ObjectShape {
   /** Checks a value as written, and returns it with its short spellings written out. */
   Value check(Value value);

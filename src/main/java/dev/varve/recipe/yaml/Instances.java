@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Spells out listed layers: repeats them, gives them their parameters and chooses their cases. */
+/** Expands listed layers: repeats them, binds their parameters and chooses their cases. */
 final class Instances {
   private final Scope image;
   private final Map<String, String> imageParameters;

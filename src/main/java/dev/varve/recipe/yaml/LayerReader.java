@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Reads the parts of a layer that surround its work. */
+/** Reads a layer's keys, apart from those that {@link WorkReader} reads. */
 final class LayerReader {
   private LayerReader() {}
 

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Spells an image file's matrix out into cells: one for each combination of its axes' values. */
+/** Expands an image file's build matrix into cells, one for each combination of values. */
 final class Matrix {
   static final String TARGETS = "targets";
 

@@ -14,7 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
-/** A recipe's text, the same however an editor saved it. */
+/** Decodes a recipe file, and normalises its byte order mark and line ends. */
 final class RecipeText {
   private static final int MAX_BYTES = 1 << 20;
 
