@@ -1,6 +1,7 @@
 package dev.varve.attest;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;
@@ -10,7 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Makes the documents about an image into OCI referrers, which leave its digest as it is. */
+/** Attaches the SBOM and provenance to an image as OCI referrers, which keep its digest. */
 public final class Attestations {
   /** Gives the file its name in {@code oras pull}. */
   private static final String TITLE = "org.opencontainers.image.title";
@@ -22,8 +23,8 @@ public final class Attestations {
    *
    * @param packages the base's packages that Varve did not pin
    */
-  public static List<Manifest> attach(BuildFacts facts, List<Installed> packages, BlobSink blobs)
-      throws IOException {
+  public static List<Manifest> attach(
+      BuildFacts facts, List<InstalledPackage> packages, BlobSink blobs) throws IOException {
     Descriptor sbom =
         store(Sbom.of(facts, packages), Sbom.MEDIA_TYPE, blobs).annotated(TITLE, "sbom.cdx.json");
     Descriptor provenance =

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Names what a layer's sources hold. No package database knows it, so scanners miss it. */
+/** Lists a layer's sources as components. No package database has them, so scanners miss them. */
 final class SourceMaterials {
   private static final Pattern GITHUB =
       Pattern.compile("[a-z]+://github\\.com/([^/]+)/([^/]+?)(?:\\.git)?(?:/.*)?");
@@ -82,6 +82,6 @@ final class SourceMaterials {
   /** The last part of an address, less the extension of an archive. */
   private static String stem(String url) {
     String path = Url.of(url).printable().replaceFirst("(/\\.git)?/*$", "");
-    return EXTENSION.matcher(path.substring(path.lastIndexOf('/') + 1)).replaceFirst("");
+    return EXTENSION.matcher(Url.lastSegment(path)).replaceFirst("");
   }
 }

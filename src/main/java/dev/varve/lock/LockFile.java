@@ -16,10 +16,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** What the names in an image file resolved to, so that a later build gets the same files. */
+/** A lock file: the pinned digests and versions that give a later build the same files. */
 public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
   /**
    * The base.
@@ -55,8 +54,6 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
 
   /** Replaces the file in one move, so that no reader sees half a lock. */
   public void write(Path file) throws IOException {
-    // Not createTempFile, whose files only their owner can read.
-    Path aside = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    OutputFiles.replace(file, aside, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
+    OutputFiles.replace(file, out -> out.write(LockFormat.write(this).getBytes(UTF_8)));
   }
 }

@@ -10,6 +10,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
+import dev.varve.source.AptUri;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** apt checks the signed indexes and chooses; the pinned hashes carry that trust to the install. */
+/** Resolves and installs debs. apt verifies the indexes, and the pinned hashes the files. */
 final class Apt implements PackageManager {
   private final Tools tools;
   private final PinnedFiles files;

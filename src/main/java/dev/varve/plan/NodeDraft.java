@@ -1,5 +1,6 @@
 package dev.varve.plan;
 
+import dev.varve.InputException;
 import dev.varve.recipe.Layer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -8,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A layer whose edges are still being drawn. */
+/** A mutable node of the dependency graph, used while the graph is built. */
 final class NodeDraft {
   final Layer layer;
   final Set<NodeDraft> needs = new LinkedHashSet<>();
@@ -21,6 +22,10 @@ final class NodeDraft {
 
   String name() {
     return layer.name();
+  }
+
+  InputException error(String message) {
+    return layer.position().error(message);
   }
 
   /** Whether the layer writes the package database. */

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Splitter;
 import dev.varve.Content;
 import dev.varve.net.Network;
+import dev.varve.net.Url;
 import dev.varve.store.Store;
 import dev.varve.store.StoreFullException;
 import java.io.Closeable;
@@ -22,7 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A scratch folder in which the host's programs run. */
+/** Runs the host's programs as subprocesses, in a temporary folder. */
 final class HostCommands implements Closeable {
   private static final List<String> SYSTEM_BUNDLES =
       List.of(
@@ -43,7 +44,7 @@ final class HostCommands implements Closeable {
       List<String> lines = errors.lines().filter(line -> !line.isBlank()).toList();
       return lines.stream()
           .skip(Math.max(0, lines.size() - CAUSE_LINES))
-          .map(line -> "\n  " + SourceUrls.withoutUser(line))
+          .map(line -> "\n  " + Url.redact(line))
           .collect(joining());
     }
   }

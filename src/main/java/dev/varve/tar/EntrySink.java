@@ -4,7 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Takes entries one at a time. */
+/** Consumes tar entries one at a time. */
 @FunctionalInterface
 public interface EntrySink {
   /**
