@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.attest.Attestations;
 import dev.varve.attest.BuildFacts;
-import dev.varve.attest.Installed;
 import dev.varve.attest.LayerFacts;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
+import dev.varve.inspect.InstalledPackage;
 import dev.varve.inspect.InstalledPackages;
 import dev.varve.lock.LockFile;
 import dev.varve.oci.Digest;
@@ -24,7 +24,7 @@ import java.util.Map;
 
 /** Gathers what went into an image, for its SBOM and provenance. */
 public final class Attestor {
-  private record InstalledList(@JsonProperty("installed") List<Installed> installed) {}
+  private record InstalledList(@JsonProperty("installed") List<InstalledPackage> installed) {}
 
   private final ResolvedImage resolved;
   private final Store store;
@@ -66,7 +66,7 @@ public final class Attestor {
   }
 
   /** Packages that Varve did not install itself are read from the image's own database. */
-  private List<Installed> unpinnedPackages(Map<String, LayerResult> done, Image image)
+  private List<InstalledPackage> unpinnedPackages(Map<String, LayerResult> done, Image image)
       throws IOException {
     List<LayerResult> installing =
         resolved.shipped(done).stream().filter(layer -> layer.record().changesDatabase()).toList();
@@ -79,14 +79,7 @@ public final class Attestor {
             "installed packages",
             resolved.base().content(),
             installing.stream().map(layer -> layer.record().content()).toList());
-    Cache.Computation<InstalledList> read =
-        () ->
-            new InstalledList(
-                InstalledPackages.read(image).stream()
-                    .map(
-                        each ->
-                            new Installed(each.type(), each.name(), each.version(), each.arch()))
-                    .toList());
+    Cache.Computation<InstalledList> read = () -> new InstalledList(InstalledPackages.read(image));
     return cache.computeIfAbsent(key, InstalledList.class, read, list -> List.of()).installed();
   }
 }

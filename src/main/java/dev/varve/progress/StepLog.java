@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
+import dev.varve.BulkOutputStream;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
 import dev.varve.store.Store;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -25,7 +25,7 @@ import java.util.function.Consumer;
 /**
  * A step's output: written to a file line by line with secrets masked, and its end kept for errors.
  */
-public final class StepLog extends OutputStream {
+public final class StepLog extends BulkOutputStream {
   private static final int TAIL_LINES = 30;
   private static final int LONGEST_LINE = 1 << 20;
   private static final int LONGEST_SHOWN = 400;
@@ -73,11 +73,6 @@ public final class StepLog extends OutputStream {
         throw log.explain(e);
       }
     }
-  }
-
-  @Override
-  public void write(int value) throws IOException {
-    write(new byte[] {(byte) value}, 0, 1);
   }
 
   @Override

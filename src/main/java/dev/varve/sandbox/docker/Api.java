@@ -3,28 +3,39 @@ package dev.varve.sandbox.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.command.SyncDockerCmd;
+import com.github.dockerjava.core.DefaultDockerClientConfig;
+import com.github.dockerjava.core.DockerClientImpl;
 import com.github.dockerjava.core.LocalDirectorySSLConfig;
 import com.github.dockerjava.transport.DockerHttpClient;
 import com.github.dockerjava.transport.DockerHttpClient.Request;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import com.github.dockerjava.transport.DockerHttpClient.Response;
 import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Docker's HTTP API, through docker-java's transport. Its typed commands are left out: they copy
- * exec output a kilobyte at a time, hide a failed load, and never negotiate a version.
+ * Docker's HTTP API through docker-java. Most requests are its typed commands. Exec, archives and
+ * loads use its transport alone: the typed ones copy output a kilobyte at a time, and hide a failed
+ * load.
  */
 public final class Api implements Closeable {
   // Minor versions of API 1: Docker 19.03 and Docker 27.
@@ -38,6 +49,7 @@ public final class Api implements Closeable {
   private final DockerHttpClient http;
   private final JsonNode server;
   private final int version;
+  private final DockerClient client;
   private volatile @Nullable JsonNode info;
 
   private Api(Endpoint endpoint, DockerHttpClient http) throws IOException {
@@ -52,6 +64,13 @@ public final class Api implements Closeable {
               .formatted(endpoint, server.path("ApiVersion").asText(), OLDEST));
     }
     version = Math.max(minor(server.path("MinAPIVersion")), Math.min(offered, NEWEST));
+    client =
+        DockerClientImpl.getInstance(
+            new DefaultDockerClientConfig.Builder()
+                .withDockerHost(endpoint.address().toString())
+                .withApiVersion("1." + version)
+                .build(),
+            new Interruptible());
   }
 
   /** Greets the engine and agrees on a version of the API. */
@@ -126,9 +145,20 @@ public final class Api implements Closeable {
     return json(download(path));
   }
 
-  Optional<JsonNode> find(String path) throws IOException {
+  /** Runs a typed command. The engine's refusal is an {@link EngineException}. */
+  <T> T ask(Function<DockerClient, ? extends SyncDockerCmd<T>> command) throws IOException {
     try {
-      return Optional.of(get(path));
+      return command.apply(client).exec();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  /** As {@link #ask}, but empty if the engine has no such thing. */
+  <T> Optional<T> find(Function<DockerClient, ? extends SyncDockerCmd<T>> command)
+      throws IOException {
+    try {
+      return Optional.of(ask(command));
     } catch (EngineException e) {
       if (e.isNotFound()) {
         return Optional.empty();
@@ -139,11 +169,6 @@ public final class Api implements Closeable {
 
   InputStream download(String path) throws IOException {
     return send(Method.GET, path, Request.builder(), null);
-  }
-
-  /** Posts nothing. Docker refuses even an empty document where it expects none. */
-  JsonNode post(String path) throws IOException {
-    return json(send(Method.POST, path, Request.builder(), null));
   }
 
   JsonNode post(String path, Object document) throws IOException {
@@ -168,9 +193,9 @@ public final class Api implements Closeable {
   }
 
   /** Removes something; false if it was gone already, or is in use. */
-  boolean delete(String path) throws IOException {
+  boolean remove(Function<DockerClient, ? extends SyncDockerCmd<Void>> command) throws IOException {
     try {
-      json(send(Method.DELETE, path, Request.builder(), null));
+      ask(command);
       return true;
     } catch (EngineException e) {
       if (e.isNotFound() || e.isConflict()) {
@@ -189,7 +214,15 @@ public final class Api implements Closeable {
       Method method, String path, Request.Builder request, @Nullable Content body)
       throws IOException {
     // Offered gzip, Docker compresses archives on one core, eight times slower than it sends them.
-    request.method(method).path("/v1." + version + path).putHeader("Accept-Encoding", "identity");
+    return send(
+        request
+            .method(method)
+            .path("/v1." + version + path)
+            .putHeader("Accept-Encoding", "identity"),
+        body);
+  }
+
+  private InputStream send(Request.Builder request, @Nullable Content body) throws IOException {
     return new Exchange(http, request, body != null, "the engine at " + endpoint)
         .send(body, FOREVER);
   }
@@ -206,5 +239,47 @@ public final class Api implements Closeable {
   private static int minor(JsonNode version) {
     String text = version.asText();
     return text.matches("1\\.\\d{1,4}") ? Integer.parseInt(text.substring(2)) : 0;
+  }
+
+  /** Carries the typed commands, so that they can be interrupted and fail as other requests do. */
+  private final class Interruptible implements DockerHttpClient {
+    @Override
+    public Response execute(Request request) {
+      try (InputStream reply = send(Request.builder().from(request), null)) {
+        return new Success(reply.readAllBytes());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  /** The body of a successful request. */
+  private static final class Success implements Response {
+    private final InputStream body;
+
+    Success(byte[] body) {
+      this.body = new ByteArrayInputStream(body);
+    }
+
+    @Override
+    public int getStatusCode() {
+      return 200;
+    }
+
+    @Override
+    public Map<String, List<String>> getHeaders() {
+      return Map.of();
+    }
+
+    @Override
+    public InputStream getBody() {
+      return body;
+    }
+
+    @Override
+    public void close() {}
   }
 }

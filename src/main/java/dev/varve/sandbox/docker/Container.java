@@ -1,7 +1,7 @@
 package dev.varve.sandbox.docker;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import com.google.common.collect.Iterables;
 import dev.varve.Varve;
 import dev.varve.oci.Digest;
 import dev.varve.sandbox.Bash;
@@ -107,15 +107,15 @@ public final class Container implements Sandbox {
 
   @Override
   public boolean outOfMemory() throws IOException {
-    JsonNode state = api.get("/containers/" + id + "/json").path("State");
-    if (state.path("OOMKilled").asBoolean()) {
+    var state = api.ask(docker -> docker.inspectContainerCmd(id)).getState();
+    if (Boolean.TRUE.equals(state.getOOMKilled())) {
       return true;
     }
     // Docker 20.10 sets that flag only when the container's first process ends.
     OutputStream nowhere = OutputStream.nullOutputStream();
     Command probe =
         Command.of("/bin/sh", "-c", Varve.resource(Container.class, "out-of-memory.sh"));
-    return state.path("Running").asBoolean() && exec(probe, nowhere, nowhere) == 0;
+    return Boolean.TRUE.equals(state.getRunning()) && exec(probe, nowhere, nowhere) == 0;
   }
 
   @Override
@@ -129,12 +129,12 @@ public final class Container implements Sandbox {
    * attributes.
    */
   void commit(Path scratch, EntrySink sink) throws IOException {
-    String image = api.post("/commit?container=" + id, Map.of()).path("Id").asText();
-    Closeable committed = () -> api.delete("/images/" + image + "?noprune=true");
+    String image = api.ask(docker -> docker.commitCmd(id));
+    Closeable committed =
+        () -> api.remove(docker -> docker.removeImageCmd(image).withNoPrune(true));
     try (committed;
         InputStream saved = api.download("/images/get?names=" + image)) {
-      JsonNode layers = api.get("/images/" + image + "/json").at("/RootFS/Layers");
-      Digest top = Digest.parse(layers.path(layers.size() - 1).asText());
+      Digest top = Iterables.getLast(Images.diffIds(api, image));
       SavedLayer.read(saved, top, scratch, api.isPodman() ? withoutMtab(sink) : sink);
     }
   }

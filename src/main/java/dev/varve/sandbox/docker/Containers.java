@@ -1,13 +1,20 @@
 package dev.varve.sandbox.docker;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.command.CreateContainerCmd;
+import com.github.dockerjava.api.model.Device;
+import com.github.dockerjava.api.model.HealthCheck;
+import com.github.dockerjava.api.model.HostConfig;
+import com.github.dockerjava.api.model.LogConfig;
+import com.github.dockerjava.api.model.Mount;
+import com.github.dockerjava.api.model.MountType;
+import com.github.dockerjava.api.model.Ulimit;
+import com.github.dockerjava.api.model.VolumeOptions;
+import com.google.common.collect.Maps;
 import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.oci.Digest;
-import dev.varve.oci.Json;
 import dev.varve.sandbox.SandboxSpec;
 import java.io.Closeable;
 import java.io.IOException;
@@ -29,7 +36,7 @@ import java.util.regex.Pattern;
 final class Containers implements Closeable {
   private static final String HOST_NAME = "varve";
   // Engines default to anything from 1,024 to a billion, at which rpm spends minutes closing files.
-  private static final int OPEN_FILES = 16_384;
+  private static final long OPEN_FILES = 16_384;
   // Podman holds itself to the kernel's pid_max, which is 32,768 unless it was raised.
   private static final int PROCESSES = 32_768;
   private static final Pattern PROCESS_LIMIT = Pattern.compile("Max processes +\\S+ +(\\d+)");
@@ -49,10 +56,13 @@ final class Containers implements Closeable {
   }
 
   Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
-    String id = create(describe(spec, binds));
+    HostConfig host = hostConfig(spec, binds);
+    String id =
+        whileOpen(() -> api.ask(docker -> create(docker, spec.rootfs(), host)).getId())
+            .orElseThrow(() -> new InterruptedIOException("the build is ending"));
     Container container = new Container(api, id, this, Optional.empty());
     try {
-      api.post("/containers/" + id + "/start");
+      api.ask(docker -> docker.startContainerCmd(id));
       return container;
     } catch (IOException | RuntimeException e) {
       try (container) {
@@ -119,11 +129,14 @@ final class Containers implements Closeable {
 
   private int sweep(Predicate<String> doomed, boolean dryRun) throws IOException {
     List<String> ids = new ArrayList<>();
-    for (JsonNode container : api.get("/containers/json?all=true&" + owner.filter())) {
-      JsonNode session = container.path("Labels").path(Owner.SESSION_LABEL);
+    for (var container :
+        api.ask(
+            docker ->
+                docker.listContainersCmd().withShowAll(true).withLabelFilter(owner.label()))) {
+      String session = container.getLabels().get(Owner.SESSION_LABEL);
       // One that somebody ran by hand from a builder image has the store's label only.
-      if (session.isTextual() && doomed.test(session.asText())) {
-        ids.add(container.path("Id").asText());
+      if (session != null && doomed.test(session)) {
+        ids.add(container.getId());
       }
     }
     AtomicInteger count = new AtomicInteger();
@@ -141,12 +154,8 @@ final class Containers implements Closeable {
   }
 
   private boolean remove(String id) throws IOException {
-    return api.delete("/containers/" + id + "?force=true&v=true");
-  }
-
-  private String create(ObjectNode description) throws IOException {
-    return whileOpen(() -> api.post("/containers/create", description).path("Id").asText())
-        .orElseThrow(() -> new InterruptedIOException("the build is ending"));
+    return api.remove(
+        docker -> docker.removeContainerCmd(id).withForce(true).withRemoveVolumes(true));
   }
 
   /** The engine finishes an abandoned request all the same, so these are always seen through. */
@@ -159,48 +168,47 @@ final class Containers implements Closeable {
     }
   }
 
-  private ObjectNode describe(SandboxSpec spec, Map<String, String> binds) throws IOException {
-    ObjectNode container =
-        Json.object()
-            .put("Image", spec.rootfs())
-            .put("Hostname", HOST_NAME)
-            .put("User", "0:0")
-            .put("WorkingDir", "/")
-            .put("OpenStdin", true)
-            .put("StopSignal", "SIGKILL");
-    container.putArray("Entrypoint").add("/bin/sh").add("-c");
-    container.putArray("Cmd").add(Varve.resource(Containers.class, "idle.sh"));
-    container.putObject("Healthcheck").putArray("Test").add("NONE");
-    container
-        .putObject("Labels")
-        .put(Owner.STORE_LABEL, owner.store())
-        .put(Owner.SESSION_LABEL, owner.session());
+  private CreateContainerCmd create(DockerClient docker, String image, HostConfig host) {
+    return docker
+        .createContainerCmd(image)
+        .withHostName(HOST_NAME)
+        .withUser("0:0")
+        .withWorkingDir("/")
+        .withStdinOpen(true)
+        .withStopSignal("SIGKILL")
+        .withEntrypoint("/bin/sh", "-c")
+        .withCmd(Varve.resource(Containers.class, "idle.sh"))
+        .withHealthcheck(new HealthCheck().withTest(List.of("NONE")))
+        .withLabels(Map.of(Owner.STORE_LABEL, owner.store(), Owner.SESSION_LABEL, owner.session()))
+        .withHostConfig(host);
+  }
 
-    ObjectNode host = container.putObject("HostConfig").put("NetworkMode", network(spec));
-    host.putArray("ExtraHosts").add(HOST_NAME + ":127.0.0.1");
-    host.putObject("LogConfig").put("Type", "none");
-    ArrayNode limits = host.putArray("Ulimits").add(limit("nofile", OPEN_FILES));
+  private HostConfig hostConfig(SandboxSpec spec, Map<String, String> binds) throws IOException {
+    List<Ulimit> limits = new ArrayList<>(List.of(new Ulimit("nofile", OPEN_FILES, OPEN_FILES)));
     // Unless told a limit, Podman raises it, which fails inside another container.
     if (api.isPodman()) {
-      limits.add(limit("nproc", processes()));
+      limits.add(new Ulimit("nproc", processes(), processes()));
     }
-    ObjectNode tmpfs = host.putObject("Tmpfs");
-    spec.tmpfs().forEach(folder -> tmpfs.put(folder, "exec"));
-    ArrayNode devices = host.putArray("Devices");
-    for (String device : spec.devices()) {
-      devices
-          .addObject()
-          .put("PathOnHost", device)
-          .put("PathInContainer", device)
-          .put("CgroupPermissions", "rwm");
-    }
-    ArrayNode mounts = host.putArray("Mounts");
-    binds.forEach((source, target) -> mounts.add(mount("bind", source, target)));
+    List<Mount> mounts = new ArrayList<>();
+    binds.forEach(
+        (source, target) ->
+            mounts.add(new Mount().withType(MountType.BIND).withSource(source).withTarget(target)));
     for (Map.Entry<String, String> cache : spec.caches().entrySet()) {
-      ObjectNode mount = mount("volume", volume(cache.getKey()), cache.getValue());
-      mounts.add(mount.set("VolumeOptions", Json.object().put("NoCopy", true)));
+      mounts.add(
+          new Mount()
+              .withType(MountType.VOLUME)
+              .withSource(volume(cache.getKey()))
+              .withTarget(cache.getValue())
+              .withVolumeOptions(new VolumeOptions().withNoCopy(true)));
     }
-    return container;
+    return HostConfig.newHostConfig()
+        .withNetworkMode(network(spec))
+        .withExtraHosts(HOST_NAME + ":127.0.0.1")
+        .withLogConfig(new LogConfig(LogConfig.LoggingType.NONE))
+        .withUlimits(limits)
+        .withTmpFs(Maps.toMap(spec.tmpfs(), folder -> "exec"))
+        .withDevices(spec.devices().stream().map(path -> new Device("rwm", path, path)).toList())
+        .withMounts(mounts);
   }
 
   /** On the host's network a step reaches mirrors and proxies that listen on loopback. */
@@ -209,22 +217,19 @@ final class Containers implements Closeable {
       return "none";
     }
     return api.endpoint().isLocal()
-            || !api.get("/networks").findValuesAsText("Driver").contains("bridge")
+            || api.ask(DockerClient::listNetworksCmd).stream()
+                .noneMatch(each -> "bridge".equals(each.getDriver()))
         ? "host"
         : "default";
   }
 
   private String volume(String cache) throws IOException {
     String name = "varve-" + owner.shortStore() + "-" + Digest.of(cache).brief();
-    Object labels = Map.of(Owner.STORE_LABEL, owner.store(), "dev.varve.cache", cache);
-    if (api.find("/volumes/" + name).isEmpty()) {
-      api.post("/volumes/create", Map.of("Name", name, "Labels", labels));
+    Map<String, String> labels = Map.of(Owner.STORE_LABEL, owner.store(), "dev.varve.cache", cache);
+    if (api.find(docker -> docker.inspectVolumeCmd(name)).isEmpty()) {
+      api.ask(docker -> docker.createVolumeCmd().withName(name).withLabels(labels));
     }
     return name;
-  }
-
-  private static ObjectNode limit(String name, long most) {
-    return Json.object().put("Name", name).put("Soft", most).put("Hard", most);
   }
 
   /** A rootless Podman cannot give more than its user has. */
@@ -232,9 +237,5 @@ final class Containers implements Closeable {
     Path file = Path.of("/proc/self/limits");
     Matcher line = PROCESS_LIMIT.matcher(Files.isReadable(file) ? Files.readString(file) : "");
     return line.find() ? Math.min(PROCESSES, Long.parseLong(line.group(1))) : PROCESSES;
-  }
-
-  private static ObjectNode mount(String type, String source, String target) {
-    return Json.object().put("Type", type).put("Source", source).put("Target", target);
   }
 }

@@ -1,6 +1,8 @@
 package dev.varve.sandbox.docker;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.dockerjava.api.command.InspectVolumeResponse;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.sandbox.Capacity;
@@ -120,8 +122,12 @@ public final class Engine {
 
   private int removeVolumes(boolean dryRun) throws IOException {
     int count = 0;
-    for (JsonNode volume : api.get("/volumes?" + owner.filter()).path("Volumes")) {
-      if (dryRun || api.delete("/volumes/" + volume.path("Name").asText())) {
+    List<String> label = List.of(Owner.STORE_LABEL + "=" + owner.store());
+    List<InspectVolumeResponse> volumes =
+        api.ask(docker -> docker.listVolumesCmd().withFilter("label", label)).getVolumes();
+    for (InspectVolumeResponse volume :
+        requireNonNullElse(volumes, List.<InspectVolumeResponse>of())) {
+      if (dryRun || api.remove(docker -> docker.removeVolumeCmd(volume.getName()))) {
         count++;
       }
     }

@@ -2,12 +2,12 @@ package dev.varve.sandbox.docker;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.varve.BulkOutputStream;
 import dev.varve.VarveException;
 import dev.varve.sandbox.Bash;
 import dev.varve.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
@@ -60,17 +60,12 @@ final class FileScan {
    * Parses records of the form {@code TYPE INODE LINKS MODE UID GID CTIME PATH}, each ended by a
    * NUL.
    */
-  private static final class Records extends OutputStream {
+  private static final class Records extends BulkOutputStream {
     private final BiConsumer<Name, Stat> files;
     private final ByteArrayOutputStream record = new ByteArrayOutputStream();
 
     Records(BiConsumer<Name, Stat> files) {
       this.files = files;
-    }
-
-    @Override
-    public void write(int value) {
-      write(new byte[] {(byte) value}, 0, 1);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
 import dev.varve.Content;
 import dev.varve.VarveException;
@@ -31,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 
 /** Puts images into the engine, sending as little as it can. */
 final class Images {
@@ -54,7 +56,8 @@ final class Images {
   }
 
   Optional<Digest> id(String name) throws IOException {
-    return inspect(name).map(image -> Digest.parse(image.path("Id").asText()));
+    return api.find(docker -> docker.inspectImageCmd(name))
+        .map(image -> Digest.parse(requireNonNull(image.getId())));
   }
 
   String stack(List<RootfsLayer> layers) throws IOException {
@@ -81,15 +84,13 @@ final class Images {
   /** Removes this store's builder images, unless a container uses them, and counts them. */
   int removeBuilders(boolean dryRun) throws IOException {
     int count = 0;
-    for (JsonNode image : api.get("/images/json?" + owner.filter())) {
+    for (var image : api.ask(docker -> docker.listImagesCmd().withLabelFilter(owner.label()))) {
       // An image that somebody named is theirs, though it has inherited the label.
       boolean adopted =
-          image
-              .path("RepoTags")
-              .valueStream()
-              .map(JsonNode::asText)
+          Stream.ofNullable(image.getRepoTags())
+              .flatMap(Stream::of)
               .anyMatch(tag -> !tag.startsWith(BUILDERS + ":") && !tag.equals("<none>:<none>"));
-      if (!adopted && (dryRun || api.delete("/images/" + image.path("Id").asText()))) {
+      if (!adopted && (dryRun || remove(image.getId()))) {
         count++;
       }
     }
@@ -164,7 +165,7 @@ final class Images {
       Optional<Digest> packed = id(name);
       send(withStandIns(image, layers.size()), List.of(name), 0);
       if (packed.isPresent() && !packed.equals(id(name))) {
-        api.delete("/images/" + packed.get());
+        remove(packed.get().toString());
       }
     }
   }
@@ -203,7 +204,7 @@ final class Images {
       boolean halfLoaded = text.contains("Error unpacking image");
       if (halfLoaded) {
         for (String name : names) {
-          api.delete("/images/" + Api.escape(name));
+          remove(name);
         }
       }
       if (halfLoaded || message.has("error")) {
@@ -215,8 +216,8 @@ final class Images {
 
   private Set<Digest> listChains() throws IOException {
     Set<Digest> chains = new HashSet<>();
-    for (JsonNode image : api.get("/images/json")) {
-      String id = image.path("Id").asText();
+    for (var image : api.ask(DockerClient::listImagesCmd)) {
+      String id = image.getId();
       List<Digest> known = chainsOfImage.get(id);
       if (known == null) {
         known = inspectChains(id);
@@ -227,18 +228,26 @@ final class Images {
     return chains;
   }
 
+  /** The layers of one of the engine's images, lowest first. */
+  static List<Digest> diffIds(Api api, String image) throws IOException {
+    return Stream.ofNullable(api.ask(docker -> docker.inspectImageCmd(image)).getRootFS())
+        .flatMap(rootfs -> Stream.ofNullable(rootfs.getLayers()))
+        .flatMap(List::stream)
+        .map(Digest::parse)
+        .toList();
+  }
+
+  private boolean remove(String image) throws IOException {
+    return api.remove(docker -> docker.removeImageCmd(image));
+  }
+
   private List<Digest> inspectChains(String id) throws IOException {
     try {
-      JsonNode layers = api.get("/images/" + id + "/json").at("/RootFS/Layers");
-      return chains(layers.valueStream().map(layer -> Digest.parse(layer.asText())).toList());
+      return chains(diffIds(api, id));
     } catch (EngineException e) {
       // Somebody else's image, just removed or damaged, is no reason to fail a build.
       return List.of();
     }
-  }
-
-  private Optional<JsonNode> inspect(String name) throws IOException {
-    return api.find("/images/" + Api.escape(name) + "/json");
   }
 
   /** The layers alone, without their base's volumes, user, entrypoint or environment. */

@@ -1,10 +1,7 @@
 package dev.varve.sandbox.docker;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.oci.Digest;
-import dev.varve.oci.Json;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
@@ -23,9 +20,8 @@ public record Owner(String store, String session, Predicate<String> sessionAlive
     return Digest.of(store).brief();
   }
 
-  /** The query that limits a listing to this store. */
-  String filter() {
-    Object filters = Map.of("label", List.of(STORE_LABEL + "=" + store));
-    return "filters=" + Api.escape(new String(Json.bytes(filters), UTF_8));
+  /** The label of all that this store has in an engine. */
+  Map<String, String> label() {
+    return Map.of(STORE_LABEL, store);
   }
 }

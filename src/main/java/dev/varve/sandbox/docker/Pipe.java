@@ -1,6 +1,7 @@
 package dev.varve.sandbox.docker;
 
 import dev.varve.BulkInputStream;
+import dev.varve.BulkOutputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
@@ -30,11 +31,7 @@ final class Pipe extends BulkInputStream {
 
   /** The writing end. Each write is one chunk, so it should be large. */
   OutputStream sink() {
-    return new OutputStream() {
-      @Override
-      public void write(int value) throws IOException {
-        put(new byte[] {(byte) value});
-      }
+    return new BulkOutputStream() {
 
       @Override
       public void write(byte[] bytes, int offset, int length) throws IOException {

@@ -1,5 +1,8 @@
 package dev.varve.sandbox.docker;
 
+import static java.util.Objects.requireNonNull;
+
+import com.github.dockerjava.api.command.InspectImageResponse;
 import dev.varve.oci.Digest;
 import java.io.IOException;
 import java.util.Map;
@@ -20,6 +23,7 @@ final class Snapshots {
   /** Keeps a container's files under a name, in place of what was there. Mounts are not kept. */
   void keep(String container, String name, Digest version) throws IOException {
     drop(name);
+    // The typed command cannot send changes, which every engine takes a label from.
     api.post(
         "/commit?container=%s&repo=%s&tag=%s&changes=%s"
             .formatted(
@@ -32,18 +36,23 @@ final class Snapshots {
 
   /** The id of the image under a name, if it is that version. */
   Optional<String> find(String name, Digest version) throws IOException {
-    return api.find(path(name) + "/json")
+    return api.find(docker -> docker.inspectImageCmd(reference(name)))
         .filter(
-            image -> image.at("/Config/Labels").path(VERSION_LABEL).asText().equals(version.hex()))
-        .map(image -> image.path("Id").asText());
+            image ->
+                version
+                    .hex()
+                    .equals(
+                        requireNonNull(requireNonNull(image.getConfig()).getLabels())
+                            .get(VERSION_LABEL)))
+        .map(InspectImageResponse::getId);
   }
 
   void drop(String name) throws IOException {
-    api.delete(path(name) + "?noprune=true");
+    api.remove(docker -> docker.removeImageCmd(reference(name)).withNoPrune(true));
   }
 
-  private String path(String name) {
-    return "/images/" + Api.escape(Images.BUILDERS + ":" + tag(name));
+  private String reference(String name) {
+    return Images.BUILDERS + ":" + tag(name);
   }
 
   private String tag(String name) {
