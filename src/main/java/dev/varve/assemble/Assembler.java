@@ -32,8 +32,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Stacks finished layers into an image. Only descriptors are needed for that, not the blobs. */
-public final class Assembler {
+/**
+ * Stacks finished layers into an image. Only descriptors are needed for that, not the blobs.
+ *
+ * <p>{@code runtime} is present for a runtime image.
+ */
+public record Assembler(
+    Store store,
+    ResolvedImage resolved,
+    Optional<RuntimePatterns> runtime,
+    Packager packager,
+    ConflictCheck conflicts,
+    LinkerCache linker,
+    BlobFetcher blobs) {
   /**
    * An image, and how it was put together.
    *
@@ -45,32 +56,6 @@ public final class Assembler {
       long leftOut,
       Map<String, RuntimePatterns.Selection> selections,
       Optional<LayerRecord> linkerCache) {}
-
-  private final Store store;
-  private final ResolvedImage resolved;
-  private final Optional<RuntimePatterns> runtime;
-  private final Packager packager;
-  private final ConflictCheck conflicts;
-  private final LinkerCache linker;
-  private final BlobFetcher blobs;
-
-  /** {@code runtime} is present for a runtime image. */
-  public Assembler(
-      Store store,
-      ResolvedImage resolved,
-      Optional<RuntimePatterns> runtime,
-      Packager packager,
-      ConflictCheck conflicts,
-      LinkerCache linker,
-      BlobFetcher blobs) {
-    this.store = store;
-    this.resolved = resolved;
-    this.runtime = runtime;
-    this.packager = packager;
-    this.conflicts = conflicts;
-    this.linker = linker;
-    this.blobs = blobs;
-  }
 
   public Assembled assemble(Map<String, LayerResult> done) throws IOException {
     List<LayerResult> shipped = resolved.shipped(done);

@@ -23,18 +23,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Gathers what went into an image, for its SBOM and provenance. */
-public final class Attestor {
+public record Attestor(ResolvedImage resolved, Store store, Cache cache) {
   private record InstalledList(@JsonProperty("installed") List<InstalledPackage> installed) {}
-
-  private final ResolvedImage resolved;
-  private final Store store;
-  private final Cache cache;
-
-  public Attestor(ResolvedImage resolved, Store store, Cache cache) {
-    this.resolved = resolved;
-    this.store = store;
-    this.cache = cache;
-  }
 
   /** The manifests to attach to {@code image}. Their blobs are in the store. */
   public List<Manifest> attest(Map<String, LayerResult> done, Image image) throws IOException {

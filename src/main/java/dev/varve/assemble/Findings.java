@@ -27,18 +27,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /** Gathers what is wrong with a build's layers and image. The verdict on an image is cached. */
-public final class Findings {
+public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes) {
   private record Verdict(@JsonProperty("findings") List<Finding> findings) {}
-
-  private final ResolvedImage resolved;
-  private final Cache cache;
-  private final FileIndexes indexes;
-
-  public Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes) {
-    this.resolved = resolved;
-    this.cache = cache;
-    this.indexes = indexes;
-  }
 
   /** The findings that the image file does not allow. {@code done} is in order. */
   public List<Finding> of(List<LayerResult> done, Optional<Assembler.Assembled> assembled)

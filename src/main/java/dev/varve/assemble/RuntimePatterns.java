@@ -25,7 +25,7 @@ import java.util.Set;
 /**
  * Spells each layer's {@code runtime} patterns by the real paths that the image's links lead to.
  */
-public final class RuntimePatterns {
+public record RuntimePatterns(Cache cache, BlobFetcher blobs, FileIndexes indexes) {
   /**
    * What a runtime image keeps of one layer.
    *
@@ -36,16 +36,6 @@ public final class RuntimePatterns {
       @JsonProperty("unmatched") List<String> unmatched) {}
 
   private record Selections(@JsonProperty("layers") Map<String, Selection> layers) {}
-
-  private final Cache cache;
-  private final BlobFetcher blobs;
-  private final FileIndexes indexes;
-
-  public RuntimePatterns(Cache cache, BlobFetcher blobs, FileIndexes indexes) {
-    this.cache = cache;
-    this.blobs = blobs;
-    this.indexes = indexes;
-  }
 
   /** The selection of each of the {@code shipped} layers that has patterns, by its name. */
   Map<String, Selection> of(ResolvedBase base, List<LayerResult> shipped) throws IOException {

@@ -24,23 +24,11 @@ import java.util.function.Predicate;
  * Cuts a layer into blobs by this build's rules, and again if it was cached under others. No step
  * reruns for that.
  */
-public final class Packager {
+public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache cache) {
   private record Repacked(@JsonProperty("parts") List<Part> parts) {
     List<Descriptor> blobs() {
       return parts.stream().map(Part::blob).toList();
     }
-  }
-
-  private final Packing packing;
-  private final Store store;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-
-  public Packager(Packing packing, Store store, BlobFetcher blobs, Cache cache) {
-    this.packing = packing;
-    this.store = store;
-    this.blobs = blobs;
-    this.cache = cache;
   }
 
   /** Stores entries that no step made. They must come in order. */

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Removes what a list names from a host, the largest first. */
-public final class Pruner {
+public record Pruner(HostRoot root, PruneList list, Spared spared) {
   /** What became of a path. */
   public enum Outcome {
     WOULD_REMOVE,
@@ -40,16 +40,6 @@ public final class Pruner {
     public boolean failed() {
       return items.stream().anyMatch(item -> item.outcome() == Outcome.FAILED);
     }
-  }
-
-  private final HostRoot root;
-  private final PruneList list;
-  private final Spared spared;
-
-  public Pruner(HostRoot root, PruneList list, Spared spared) {
-    this.root = root;
-    this.list = list;
-    this.spared = spared;
   }
 
   /** Says what {@link #prune} would do, and changes nothing. */

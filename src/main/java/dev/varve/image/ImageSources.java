@@ -14,18 +14,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** Finds the {@link ImageSource} for an image's name. */
-public final class ImageSources {
-  private final Store store;
-  private final Registries registries;
-  private final Engines engines;
-  private final boolean offline;
-
-  public ImageSources(Store store, Registries registries, Engines engines, boolean offline) {
-    this.store = store;
-    this.registries = registries;
-    this.engines = engines;
-    this.offline = offline;
-  }
+public record ImageSources(Store store, Registries registries, Engines engines, boolean offline) {
 
   /** For anything but a bootstrapped base, which must be made before it can be read. */
   public ImageSource of(Base base) {

@@ -7,12 +7,7 @@ import dev.varve.registry.Transfer;
 import java.util.function.Consumer;
 
 /** Tells of a pusher's progress in events. */
-public final class PushProgress implements Pusher.Listener {
-  private final Consumer<Event> events;
-
-  public PushProgress(Consumer<Event> events) {
-    this.events = events;
-  }
+public record PushProgress(Consumer<Event> events) implements Pusher.Listener {
 
   @Override
   public void progress(Descriptor blob, long bytesSoFar) {

@@ -16,27 +16,18 @@ import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
 
-/** Tags in registries. A blob that the registry has in another repository is mounted from there. */
-public final class RegistrySink implements ImageSink {
-  private final List<Reference> references;
-  private final Optional<Reference> cache;
-  private final Registries registries;
-  private final Pusher pusher;
-  private final BlobFetcher blobs;
-
-  /** {@code cache} is a repository to which every layer is being uploaded anyway. */
-  public RegistrySink(
-      List<Reference> references,
-      Optional<Reference> cache,
-      Registries registries,
-      Pusher pusher,
-      BlobFetcher blobs) {
-    this.references = references;
-    this.cache = cache;
-    this.registries = registries;
-    this.pusher = pusher;
-    this.blobs = blobs;
-  }
+/**
+ * Tags in registries. A blob that the registry has in another repository is mounted from there.
+ *
+ * <p>{@code cache} is a repository to which every layer is being uploaded anyway.
+ */
+public record RegistrySink(
+    List<Reference> references,
+    Optional<Reference> cache,
+    Registries registries,
+    Pusher pusher,
+    BlobFetcher blobs)
+    implements ImageSink {
 
   @Override
   public void sendAhead(List<Descriptor> layers) {

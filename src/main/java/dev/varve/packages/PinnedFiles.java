@@ -21,17 +21,11 @@ import java.util.Comparator;
 import java.util.List;
 
 /** Moves pinned files between the network, the store and containers. */
-final class PinnedFiles {
+record PinnedFiles(Tools tools) {
   private static final String FOLDER = "/varve/pins";
   private static final int PARALLEL_DOWNLOADS = 8;
   private static final Comparator<Pin> ORDER =
       Comparator.comparing(Pin::kind).thenComparing(Pin::name).thenComparing(Pin::file);
-
-  private final Tools tools;
-
-  PinnedFiles(Tools tools) {
-    this.tools = tools;
-  }
 
   static List<Pin> sorted(Collection<Pin> pins) {
     return pins.stream().distinct().sorted(ORDER).toList();

@@ -20,28 +20,13 @@ import java.util.function.Consumer;
 /**
  * {@code varve build}: makes the missing layers, assembles the image, checks it and publishes it.
  */
-final class ImageBuilder {
-  private final ResolvedImage image;
-  private final Scheduler scheduler;
-  private final LayerCache layers;
-  private final Assembler assembler;
-  private final Findings findings;
-  private final Publisher publisher;
-
-  ImageBuilder(
-      ResolvedImage image,
-      Scheduler scheduler,
-      LayerCache layers,
-      Assembler assembler,
-      Findings findings,
-      Publisher publisher) {
-    this.image = image;
-    this.scheduler = scheduler;
-    this.layers = layers;
-    this.assembler = assembler;
-    this.findings = findings;
-    this.publisher = publisher;
-  }
+record ImageBuilder(
+    ResolvedImage image,
+    Scheduler scheduler,
+    LayerCache layers,
+    Assembler assembler,
+    Findings findings,
+    Publisher publisher) {
 
   /** See {@link Pipeline#build}. */
   BuildResult build(List<BuildUnit> only, boolean strictFlag) throws IOException {

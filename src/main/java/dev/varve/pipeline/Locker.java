@@ -23,28 +23,13 @@ import java.util.function.Predicate;
  * {@code varve lock}: brings a lock file up to date. Resolving a layer takes the layers below it,
  * which are built if need be.
  */
-final class Locker {
-  private final ResolvedImage image;
-  private final Scheduler scheduler;
-  private final TaskFactory tasks;
-  private final LayerCache layers;
-  private final StepExecutor steps;
-  private final Consumer<Event> events;
-
-  Locker(
-      ResolvedImage image,
-      Scheduler scheduler,
-      TaskFactory tasks,
-      LayerCache layers,
-      StepExecutor steps,
-      Consumer<Event> events) {
-    this.image = image;
-    this.scheduler = scheduler;
-    this.tasks = tasks;
-    this.layers = layers;
-    this.steps = steps;
-    this.events = events;
-  }
+record Locker(
+    ResolvedImage image,
+    Scheduler scheduler,
+    TaskFactory tasks,
+    LayerCache layers,
+    StepExecutor steps,
+    Consumer<Event> events) {
 
   /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
   LockFile lock(Predicate<String> update) throws IOException {

@@ -19,28 +19,13 @@ import java.util.Optional;
 /**
  * Writes a build's results to its outputs: the image to each sink, and exported files to a folder.
  */
-final class Publisher {
-  private final List<ImageSink> sinks;
-  private final Optional<Attestor> attestor;
-  private final Optional<Path> exportFolder;
-  private final Cache cache;
-  private final BlobFetcher blobs;
-  private final OwnFiles own;
-
-  Publisher(
-      List<ImageSink> sinks,
-      Optional<Attestor> attestor,
-      Optional<Path> exportFolder,
-      Cache cache,
-      BlobFetcher blobs,
-      OwnFiles own) {
-    this.sinks = sinks;
-    this.attestor = attestor;
-    this.exportFolder = exportFolder;
-    this.cache = cache;
-    this.blobs = blobs;
-    this.own = own;
-  }
+record Publisher(
+    List<ImageSink> sinks,
+    Optional<Attestor> attestor,
+    Optional<Path> exportFolder,
+    Cache cache,
+    BlobFetcher blobs,
+    OwnFiles own) {
 
   void sendAhead(List<Descriptor> layers) {
     sinks.forEach(sink -> sink.sendAhead(layers));

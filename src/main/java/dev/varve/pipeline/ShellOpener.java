@@ -13,21 +13,8 @@ import java.util.List;
 /**
  * {@code varve shell}: builds what lies below a layer, and opens that layer's sandbox for a person.
  */
-final class ShellOpener {
-  private final Graph graph;
-  private final Scheduler scheduler;
-  private final TaskFactory tasks;
-  private final LayerCache layers;
-  private final StepExecutor steps;
-
-  ShellOpener(
-      Graph graph, Scheduler scheduler, TaskFactory tasks, LayerCache layers, StepExecutor steps) {
-    this.graph = graph;
-    this.scheduler = scheduler;
-    this.tasks = tasks;
-    this.layers = layers;
-    this.steps = steps;
-  }
+record ShellOpener(
+    Graph graph, Scheduler scheduler, TaskFactory tasks, LayerCache layers, StepExecutor steps) {
 
   int open(String layer, List<String> command) throws IOException {
     Node node = graph.node(layer);

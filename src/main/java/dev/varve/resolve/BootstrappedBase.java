@@ -27,37 +27,20 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A base that mmdebstrap makes from Debian's packages. It is cached as a layer is. */
-public final class BootstrappedBase implements BaseProvider {
+public record BootstrappedBase(
+    Base.Bootstrap base,
+    Bootstrap bootstrap,
+    Store store,
+    Cache cache,
+    Packager packager,
+    DownloadCache downloads,
+    Consumer<Event> events)
+    implements BaseProvider {
   private record Bootstrapped(
       @JsonProperty("layer") LayerRecord layer,
       @JsonProperty("aptSources") List<String> aptSources,
       @JsonProperty("pins") List<Pin> pins,
       @JsonProperty("system") Os system) {}
-
-  private final Base.Bootstrap base;
-  private final Store store;
-  private final Bootstrap bootstrap;
-  private final Cache cache;
-  private final Packager packager;
-  private final DownloadCache downloads;
-  private final Consumer<Event> events;
-
-  public BootstrappedBase(
-      Base.Bootstrap base,
-      Bootstrap bootstrap,
-      Store store,
-      Cache cache,
-      Packager packager,
-      DownloadCache downloads,
-      Consumer<Event> events) {
-    this.base = base;
-    this.bootstrap = bootstrap;
-    this.store = store;
-    this.cache = cache;
-    this.packager = packager;
-    this.downloads = downloads;
-    this.events = events;
-  }
 
   @Override
   public Optional<ResolvedBase> peek(Optional<LockFile.BaseLock> lock, boolean online)

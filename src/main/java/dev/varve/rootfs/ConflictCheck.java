@@ -16,14 +16,7 @@ import java.util.Optional;
  * Refuses layers that were built apart and cannot be stacked. A pass is cached, so that listings
  * need no download.
  */
-public final class ConflictCheck {
-  private final Cache cache;
-  private final BlobFetcher blobs;
-
-  public ConflictCheck(Cache cache, BlobFetcher blobs) {
-    this.cache = cache;
-    this.blobs = blobs;
-  }
+public record ConflictCheck(Cache cache, BlobFetcher blobs) {
 
   public void check(Graph graph, List<LayerResult> stack) throws IOException {
     Optional<Digest> key = unchecked(graph, stack);

@@ -30,7 +30,7 @@ import java.util.stream.IntStream;
  * The listings and file facts of a base and of layers. What no record holds is read once, and
  * cached.
  */
-public final class FileIndexes {
+public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
   private static final int LAYERS_AT_ONCE = 4;
 
   /**
@@ -44,16 +44,6 @@ public final class FileIndexes {
       @JsonProperty("facts") Descriptor facts,
       @JsonProperty("newest") long newest,
       @JsonProperty("faults") List<String> faults) {}
-
-  private final Store store;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-
-  public FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
-    this.store = store;
-    this.blobs = blobs;
-    this.cache = cache;
-  }
 
   public synchronized BaseIndex base(ResolvedBase base) throws IOException {
     Digest key =

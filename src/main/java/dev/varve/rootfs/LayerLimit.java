@@ -14,15 +14,9 @@ import java.util.List;
  * Keeps a stack of blobs within what Docker can pull, by merging the smallest neighbours of a
  * layer.
  */
-public final class LayerLimit {
+public record LayerLimit(Packager packager) {
   /** {@code maxLayerDepth} in Docker's layer store. */
   public static final int MOST = 125;
-
-  private final Packager packager;
-
-  public LayerLimit(Packager packager) {
-    this.packager = packager;
-  }
 
   /** Refuses an image that no merging could help, before any of its steps runs. */
   public static void refuseEarly(ResolvedImage image) {

@@ -26,21 +26,8 @@ import java.util.stream.Stream;
  * step's layer may have it. Each step leaves the one for the layers that it saw; only when no step
  * saw every library of the image does it take a sandbox of its own.
  */
-public final class LinkerCache {
-  private final ResolvedBase base;
-  private final Cache cache;
-  private final Packager packager;
-  private final RootfsLoader loader;
-  private final Runner runner;
-
-  public LinkerCache(
-      ResolvedBase base, Cache cache, Packager packager, RootfsLoader loader, Runner runner) {
-    this.base = base;
-    this.cache = cache;
-    this.packager = packager;
-    this.loader = loader;
-    this.runner = runner;
-  }
+public record LinkerCache(
+    ResolvedBase base, Cache cache, Packager packager, RootfsLoader loader, Runner runner) {
 
   /** Brings the file up to date in a sandbox that was started on {@code layers}. */
   public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {

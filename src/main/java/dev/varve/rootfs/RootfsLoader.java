@@ -19,16 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Loads the base and some layers into the runner, as the root file system of a sandbox. */
-public final class RootfsLoader {
-  private final Runner runner;
-  private final BlobFetcher blobs;
-  private final Packager packager;
-
-  public RootfsLoader(Runner runner, BlobFetcher blobs, Packager packager) {
-    this.runner = runner;
-    this.blobs = blobs;
-    this.packager = packager;
-  }
+public record RootfsLoader(Runner runner, BlobFetcher blobs, Packager packager) {
 
   /**
    * Returns the name of the root file system.

@@ -30,7 +30,7 @@ import java.util.regex.Pattern;
  * Makes a Debian base with no registry. Choosing the packages and installing them are apart, so
  * that a build gives the same bytes whether it is locked, unlocked or offline.
  */
-public final class Bootstrap {
+public record Bootstrap(Store store, Downloads downloads, Network network) {
   private static final String SYSTEM_PATH =
       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   private static final Path KEYRING = Path.of("/usr/share/keyrings/debian-archive-keyring.gpg");
@@ -51,16 +51,6 @@ public final class Bootstrap {
       aptSources = List.copyOf(aptSources);
       pins = List.copyOf(pins);
     }
-  }
-
-  private final Store store;
-  private final Downloads downloads;
-  private final Network network;
-
-  public Bootstrap(Store store, Downloads downloads, Network network) {
-    this.store = store;
-    this.downloads = downloads;
-    this.network = network;
   }
 
   /** Pins the essential packages and apt from the signed indexes, and downloads none of them. */

@@ -22,16 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Git commits, each kept in the store as one tar, so that git and the network are needed once. */
-final class Commits {
-  private final Store store;
-  private final Network network;
-  private final Map<String, String> hostEnvironment;
-
-  Commits(Store store, Network network, Map<String, String> hostEnvironment) {
-    this.store = store;
-    this.network = network;
-    this.hostEnvironment = hostEnvironment;
-  }
+record Commits(Store store, Network network, Map<String, String> hostEnvironment) {
 
   static Digest key(Source.Git git) {
     return Digest.of("git tree 1\n" + git.commit() + "\nsubmodules " + git.submodules());

@@ -15,23 +15,9 @@ import java.util.List;
 import java.util.Optional;
 
 /** Keeps packages and sources in the registry cache, since distributions drop old versions. */
-public final class DownloadCache {
+public record DownloadCache(
+    Store store, Sources sources, BlobFetcher blobs, Cache cache, Optional<CacheOptions> shared) {
   private record Kept(@JsonProperty("blobs") List<Descriptor> blobs) {}
-
-  private final Store store;
-  private final Sources sources;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-  private final Optional<CacheOptions> shared;
-
-  public DownloadCache(
-      Store store, Sources sources, BlobFetcher blobs, Cache cache, Optional<CacheOptions> shared) {
-    this.store = store;
-    this.sources = sources;
-    this.blobs = blobs;
-    this.cache = cache;
-    this.shared = shared;
-  }
 
   /** Uploads what a layer was made from, if that was asked for and the store still has it. */
   public void share(List<Pin> pins, List<Source> used) throws IOException {

@@ -17,21 +17,14 @@ import java.util.Optional;
 /**
  * Recognises Varve's own output in a build context: stores, OCI layouts and lock files. Were it
  * part of {@code path: .}, no build would ever be cached.
+ *
+ * <p>{@code output} is the layout that this command writes, if any.
  */
-public final class OwnFiles {
+public record OwnFiles(Path imageFile, Optional<Path> output) {
   /** In an OCI layout: a line for each image file whose output it is, with its path from there. */
   private static final String MARKER = ".varve-output";
 
   private static final int HEAD_SIZE = 200;
-
-  private final Path imageFile;
-  private final Optional<Path> output;
-
-  /** {@code output} is the layout that this command writes, if any. */
-  public OwnFiles(Path imageFile, Optional<Path> output) {
-    this.imageFile = imageFile;
-    this.output = output;
-  }
 
   /**
    * Marks the written layout if it lies among {@code sources}, for commands that are not told of

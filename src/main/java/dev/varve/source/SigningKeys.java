@@ -13,16 +13,8 @@ import java.io.IOException;
 import java.util.List;
 
 /** The keys that sign package repositories, trusted by fingerprint and not by address. */
-public final class SigningKeys {
+public record SigningKeys(Store store, Downloads downloads) {
   private static final String SEPARATOR = ",";
-
-  private final Store store;
-  private final Downloads downloads;
-
-  public SigningKeys(Store store, Downloads downloads) {
-    this.store = store;
-    this.downloads = downloads;
-  }
 
   /**
    * Downloads a repository's key file and stores, ASCII-armoured, those of its keys that are

@@ -10,18 +10,12 @@ import dev.varve.sandbox.Sandbox;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Explains a step's failure, and keeps a snapshot of its sandbox for {@code varve shell}. */
-public final class FailedSteps {
-  private final ResolvedImage image;
-  private final Runner runner;
-  private final boolean keep;
-
-  /** Unless {@code keep}, no snapshot is made. */
-  public FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
-    this.image = image;
-    this.runner = runner;
-    this.keep = keep;
-  }
+/**
+ * Explains a step's failure, and keeps a snapshot of its sandbox for {@code varve shell}.
+ *
+ * <p>Unless {@code keep}, no snapshot is made.
+ */
+public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
 
   /** The failure, with what only its sandbox can tell. */
   VarveException diagnose(Task task, Machine.Jobs jobs, Sandbox sandbox, VarveException failure)

@@ -33,34 +33,18 @@ import java.util.function.UnaryOperator;
  * Resolves a step's package names to pinned files, and brings those and its sources into its
  * sandbox.
  */
-public final class InputStager {
+public record InputStager(
+    ResolvedImage image,
+    Sources sources,
+    PackageManager.Tools tools,
+    DownloadCache downloadCache,
+    FileIndexes indexes,
+    Consumer<Event> events) {
   /**
    * Seconds after the newest file below them. An installer that goes by time, such as CMake, make
    * or {@code cp -u}, would otherwise keep the lower layer's file.
    */
   private static final int SOURCES_LATER_BY = 2;
-
-  private final ResolvedImage image;
-  private final Sources sources;
-  private final PackageManager.Tools tools;
-  private final DownloadCache downloadCache;
-  private final FileIndexes indexes;
-  private final Consumer<Event> events;
-
-  public InputStager(
-      ResolvedImage image,
-      Sources sources,
-      PackageManager.Tools tools,
-      DownloadCache downloadCache,
-      FileIndexes indexes,
-      Consumer<Event> events) {
-    this.image = image;
-    this.sources = sources;
-    this.tools = tools;
-    this.downloadCache = downloadCache;
-    this.indexes = indexes;
-    this.events = events;
-  }
 
   /**
    * Downloads what the lock pins for a layer. Keys and files inside the image are left to {@link

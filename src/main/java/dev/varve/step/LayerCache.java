@@ -16,23 +16,9 @@ import java.time.Duration;
 import java.util.Optional;
 
 /** Looks up and saves the layers of one image file, by their tasks' keys. */
-public final class LayerCache {
+public record LayerCache(
+    Store store, BlobFetcher blobs, Cache cache, KeyHistory history, DownloadCache downloads) {
   public static final String NOT_USED = "the cache is not used";
-
-  private final Store store;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-  private final KeyHistory history;
-  private final DownloadCache downloads;
-
-  public LayerCache(
-      Store store, BlobFetcher blobs, Cache cache, KeyHistory history, DownloadCache downloads) {
-    this.blobs = blobs;
-    this.store = store;
-    this.cache = cache;
-    this.history = history;
-    this.downloads = downloads;
-  }
 
   /** Keeps other builds on this store from running the same step at the same time. */
   public Closeable lock(Task task) throws IOException {

@@ -22,16 +22,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
-public final class LayerCapture {
-  private final Packing packing;
-  private final Store store;
-  private final LinkerCache linker;
-
-  public LayerCapture(Packing packing, Store store, LinkerCache linker) {
-    this.packing = packing;
-    this.store = store;
-    this.linker = linker;
-  }
+public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
 
   /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
   Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {

@@ -23,34 +23,16 @@ import java.util.function.Consumer;
 /**
  * Starts the sandboxes of one image's steps, with their layers, mounts, secrets and environment.
  */
-public final class SandboxLauncher {
+public record SandboxLauncher(
+    ResolvedImage image,
+    Runner runner,
+    RootfsLoader loader,
+    ConflictCheck conflicts,
+    CacheMounts mounts,
+    Network network,
+    Consumer<Event> events) {
   private interface SetUp {
     Shell apply(Shell shell) throws IOException;
-  }
-
-  private final ResolvedImage image;
-  private final Runner runner;
-  private final RootfsLoader loader;
-  private final ConflictCheck conflicts;
-  private final CacheMounts mounts;
-  private final Network network;
-  private final Consumer<Event> events;
-
-  public SandboxLauncher(
-      ResolvedImage image,
-      Runner runner,
-      RootfsLoader loader,
-      ConflictCheck conflicts,
-      CacheMounts mounts,
-      Network network,
-      Consumer<Event> events) {
-    this.image = image;
-    this.runner = runner;
-    this.loader = loader;
-    this.conflicts = conflicts;
-    this.mounts = mounts;
-    this.network = network;
-    this.events = events;
   }
 
   /** Loads the base and the layers that a step sees, and names that root file system. */

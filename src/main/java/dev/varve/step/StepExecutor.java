@@ -19,34 +19,15 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Runs one layer's step from start to end: {@link #run} reads as the list of what happens. */
-public final class StepExecutor {
-  private final SandboxLauncher launcher;
-  private final InputStager inputs;
-  private final CacheMounts mounts;
-  private final LayerCapture capture;
-  private final FailedSteps failed;
-  private final Map<String, byte[]> secretValues;
-  private final Store store;
-  private final Consumer<Event> events;
-
-  public StepExecutor(
-      SandboxLauncher launcher,
-      InputStager inputs,
-      CacheMounts mounts,
-      LayerCapture capture,
-      FailedSteps failed,
-      Map<String, byte[]> secretValues,
-      Store store,
-      Consumer<Event> events) {
-    this.launcher = launcher;
-    this.inputs = inputs;
-    this.mounts = mounts;
-    this.capture = capture;
-    this.failed = failed;
-    this.secretValues = secretValues;
-    this.store = store;
-    this.events = events;
-  }
+public record StepExecutor(
+    SandboxLauncher launcher,
+    InputStager inputs,
+    CacheMounts mounts,
+    LayerCapture capture,
+    FailedSteps failed,
+    Map<String, byte[]> secretValues,
+    Store store,
+    Consumer<Event> events) {
 
   /** Makes a layer. {@code staged} is called once the step has all its inputs. */
   public LayerRecord run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {

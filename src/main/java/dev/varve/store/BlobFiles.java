@@ -28,17 +28,9 @@ import org.jspecify.annotations.Nullable;
  * any later write breaks it. Its access time marks its last use, and is set by hand since many
  * disks are mounted not to record it.
  */
-final class BlobFiles {
+record BlobFiles(StoreFolder folder, StoreSession session) {
   private static final FileTime SEAL = FileTime.from(Varve.EPOCH);
   private static final int BUFFER_SIZE = 128 << 10;
-
-  private final StoreFolder folder;
-  private final StoreSession session;
-
-  BlobFiles(StoreFolder folder, StoreSession session) {
-    this.folder = folder;
-    this.session = session;
-  }
 
   Path path(Digest digest) {
     return folder.blobs().resolve(digest.hex());

@@ -20,15 +20,15 @@ import org.junit.jupiter.api.io.TempDir;
 class FullDiskIT {
   private static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1");
 
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
     new TestImage()
         .layer(file("etc/os-release", "ID=debian\nVERSION_ID=12\n"), file("big", noise()))
-        .write(sandbox.path("base"));
-    sandbox.write("image.yaml", "{base: 'oci:base', layers: []}");
+        .write(workdir.path("base"));
+    workdir.write("image.yaml", "{base: 'oci:base', layers: []}");
   }
 
   @Test
@@ -39,42 +39,42 @@ class FullDiskIT {
 
   @Test
   void anExportNamesItsFile() throws IOException {
-    sandbox.image("layers: [{name: a, run: head -c 200000 /dev/zero >/a.bin, export: [/a.bin]}]");
+    workdir.image("layers: [{name: a, run: head -c 200000 /dev/zero >/a.bin, export: [/a.bin]}]");
     assertThat(onSmallDisk("build", "image.yaml", "--export", "small"))
         .contains("error: cannot write small/a.bin: No space left");
   }
 
   @Test
   void aPageNamesItsFile() {
-    assertThat(sandbox.varve("inspect", sandbox.path("base"), "--html", "/dev/full").failedWith(1))
+    assertThat(workdir.varve("inspect", workdir.path("base"), "--html", "/dev/full").failedWith(1))
         .contains("error: cannot write /dev/full: No space left");
   }
 
   @Test
   void aRedirectedReportFailsAndNamesItsFile() throws IOException {
-    ProcessBuilder inspect = sandbox.process(QUICK_START, "inspect", "base", "--json");
-    assertThat(sandbox.run(inspect.redirectOutput(new File("/dev/full"))).failedWith(1))
+    ProcessBuilder inspect = workdir.process(QUICK_START, "inspect", "base", "--json");
+    assertThat(workdir.run(inspect.redirectOutput(new File("/dev/full"))).failedWith(1))
         .contains("error: cannot write the output to /dev/full");
   }
 
   @Test
   void aPipeWhoseReaderLeftIsNoFailure() throws Exception {
-    Process inspect = sandbox.process(QUICK_START, "inspect", "base").start();
+    Process inspect = workdir.process(QUICK_START, "inspect", "base").start();
     inspect.getInputStream().close();
     assertThat(inspect.waitFor()).isZero();
   }
 
   /** The errors of a command for which the folder {@code small} is a disk of 64 kB. */
   private String onSmallDisk(Object... arguments) throws IOException {
-    Files.createDirectory(sandbox.path("small"));
+    Files.createDirectory(workdir.path("small"));
     List<String> line = new ArrayList<>(List.of("unshare", "--mount"));
     if (!System.getProperty("user.name").equals("root")) {
       line.add("--map-root-user");
     }
     line.addAll(List.of("sh", "-c", "mount -t tmpfs -o size=64k small small && exec \"$@\"", "sh"));
-    ProcessBuilder varve = sandbox.process(QUICK_START, arguments);
+    ProcessBuilder varve = workdir.process(QUICK_START, arguments);
     line.addAll(varve.command());
-    return sandbox.run(varve.command(line)).failedWith(1);
+    return workdir.run(varve.command(line)).failedWith(1);
   }
 
   private static byte[] noise() {

@@ -32,9 +32,9 @@ class HungEngineTest {
             removals.release();
             return Response.LATE;
           });
-      Workdir sandbox = Workdir.withoutEngine(folder);
-      sandbox.environment().put("DOCKER_HOST", "tcp://" + engine.address());
-      Process varve = sandbox.process(List.of("-XX:TieredStopAtLevel=1"), "gc").start();
+      Workdir workdir = Workdir.withoutEngine(folder);
+      workdir.environment().put("DOCKER_HOST", "tcp://" + engine.address());
+      Process varve = workdir.process(List.of("-XX:TieredStopAtLevel=1"), "gc").start();
       try {
         assertThat(removals.tryAcquire(60, TimeUnit.SECONDS)).isTrue();
         // SIGTERM takes the way of Ctrl-C, which processes in the background ignore.

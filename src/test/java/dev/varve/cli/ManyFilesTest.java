@@ -24,11 +24,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Images with as many files as the heap can index, and more. Files and heap are scaled down. */
 class ManyFilesTest {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.withoutEngine(folder);
+    workdir = Workdir.withoutEngine(folder);
   }
 
   @ParameterizedTest
@@ -56,7 +56,7 @@ class ManyFilesTest {
   @ValueSource(ints = {0, 1, 3})
   void streamedJsonIsSpelledAsAllOther(int files) throws IOException {
     ImageDiff diff = ImageDiff.of(write("a", files, 0644), write("b", files, 0600));
-    assertThat(sandbox.varve("diff", sandbox.path("a"), sandbox.path("b"), "--json").out())
+    assertThat(workdir.varve("diff", workdir.path("a"), workdir.path("b"), "--json").out())
         .isEqualTo(Json.pretty(diff) + "\n");
   }
 
@@ -68,12 +68,12 @@ class ManyFilesTest {
                 IntStream.range(0, files)
                     .mapToObj(i -> TestImage.bodiless(Entry.file(Name.of(folder + i), mode, 0)))
                     .toArray(TestImage.Member[]::new));
-    image.write(sandbox.path(layout));
+    image.write(workdir.path(layout));
     return image.build();
   }
 
   private Workdir.Outcome run(String heap, Object... arguments) throws IOException {
-    return sandbox.run(
-        sandbox.process(List.of(heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"), arguments));
+    return workdir.run(
+        workdir.process(List.of(heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"), arguments));
   }
 }

@@ -15,11 +15,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Names that could be layouts or references. An empty registry stands in for Docker Hub. */
 class MissingFolderTest {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.withoutEngine(folder);
+    workdir = Workdir.withoutEngine(folder);
   }
 
   @ParameterizedTest
@@ -44,9 +44,9 @@ class MissingFolderTest {
 
   @Test
   void anArchiveOrAPlainFolderIsCalledWhatItIs() throws IOException {
-    Path archive = sandbox.write("plain/app.tar", "");
+    Path archive = workdir.write("plain/app.tar", "");
     assertThat(run("inspect " + archive).failedWith(2)).contains("docker-archive:" + archive);
-    assertThat(run("inspect " + sandbox.path("plain:v1")).failedWith(2))
+    assertThat(run("inspect " + workdir.path("plain:v1")).failedWith(2))
         .contains("plain: it has no oci-layout file");
   }
 
@@ -60,7 +60,7 @@ class MissingFolderTest {
   private Workdir.Outcome run(String line) throws IOException {
     try (FaultyRegistry hub = new FaultyRegistry()) {
       String mirror = " --mirror https://docker.io/v2=" + hub.server().url("/v2");
-      return sandbox.varve(Splitter.on(' ').splitToList(line + mirror).toArray());
+      return workdir.varve(Splitter.on(' ').splitToList(line + mirror).toArray());
     }
   }
 }

@@ -20,26 +20,26 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One {@code --output} folder, and several builds. */
 class SharedOutputTest {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.withoutEngine(folder);
+    workdir = Workdir.withoutEngine(folder);
   }
 
   @Test
   void twoProcessesKeepEachOthersTags() throws Exception {
     new TestImage()
         .layer(file("etc/os-release", "ID=debian\nVERSION_ID=12\n"))
-        .write(sandbox.path("base"));
+        .write(workdir.path("base"));
     List<String> tags = IntStream.range(0, 80).mapToObj(i -> "v" + i).toList();
     List<Process> builds = new ArrayList<>();
     for (List<String> half : List.of(tags.subList(0, 40), tags.subList(40, 80))) {
       Path image =
-          sandbox.write(
+          workdir.write(
               half.get(0) + ".yaml", "{base: 'oci:base', layers: [], matrix: {tag: " + half + "}}");
       builds.add(
-          sandbox
+          workdir
               .process(List.of("-XX:TieredStopAtLevel=1"), "build", image, "--output", "out")
               .redirectErrorStream(true)
               .start());
@@ -49,7 +49,7 @@ class SharedOutputTest {
       assertThat(build.waitFor()).as(said).isZero();
     }
     JsonNode index =
-        Json.read(Files.readAllBytes(sandbox.path("out/index.json")), JsonNode.class, "the index");
+        Json.read(Files.readAllBytes(workdir.path("out/index.json")), JsonNode.class, "the index");
     assertThat(index.findValuesAsText("org.opencontainers.image.ref.name"))
         .containsExactlyInAnyOrderElementsOf(tags);
   }

@@ -34,11 +34,11 @@ class RealRocmIT {
   // Static, so that the tests share the compiler's layer.
   @TempDir private static Path store;
 
-  private final Workdir sandbox;
+  private final Workdir workdir;
 
   RealRocmIT(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
-    sandbox
+    workdir = Workdir.in(folder);
+    workdir
         .environment()
         .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
   }
@@ -47,7 +47,7 @@ class RealRocmIT {
   void pythonLoadsTheTorchExtension() throws IOException {
     String printed =
         inImage(
-            List.of(example("torch-extension/image.yaml"), "--export", sandbox.path("out")),
+            List.of(example("torch-extension/image.yaml"), "--export", workdir.path("out")),
             """
             python3 -c '
             import torch
@@ -57,14 +57,14 @@ class RealRocmIT {
             """);
 
     assertThat(printed).contains("[9.0, 16.0]", "amdhsa--gfx1100");
-    assertThat(sandbox.path("out").toFile().list()).containsExactly("libsquare.so");
+    assertThat(workdir.path("out").toFile().list()).containsExactly("libsquare.so");
   }
 
   @Test
   void theWheelWorksBesideOnlyPythonAndTheRuntime() throws IOException {
-    Path wheelhouse = sandbox.path("wheelhouse");
+    Path wheelhouse = workdir.path("wheelhouse");
     Outcome build =
-        sandbox.varve("build", example("wheel/image.yaml"), "--export", wheelhouse, "--json");
+        workdir.varve("build", example("wheel/image.yaml"), "--export", wheelhouse, "--json");
     Path wheel = Path.of(build.json().path("exported").get(0).asText());
     Map<String, String> libraries = librariesIn(wheel);
 
@@ -110,10 +110,10 @@ class RealRocmIT {
   void anotherGpuCostsOnlyItsSliceAndTheHipLayer() throws IOException {
     String name = TestRegistry.address() + "/rocblas:latest";
     Path image = example("rocblas/image.yaml");
-    sandbox.varve("build", image, "--push", name).succeeded();
+    workdir.varve("build", image, "--push", name).succeeded();
     List<Descriptor> before = pushed(name).layers();
 
-    Outcome second = sandbox.varve("build", image, "--push", name, "--targets", "gfx90a", "--json");
+    Outcome second = workdir.varve("build", image, "--push", name, "--targets", "gfx90a", "--json");
 
     assertThat(second.built()).isSubsetOf("project");
     assertThat(pushed(name).layers())
@@ -126,9 +126,9 @@ class RealRocmIT {
 
   @Test
   void projectThatHardCodesItsGpuFails() throws IOException {
-    sandbox.write(
+    workdir.write(
         "old/main.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint main() {}\n");
-    sandbox.write(
+    workdir.write(
         "old/CMakeLists.txt",
         """
         cmake_minimum_required(VERSION 3.21)
@@ -139,7 +139,7 @@ class RealRocmIT {
         target_link_libraries(old PRIVATE hip::device)
         install(TARGETS old)
         """);
-    sandbox.write(
+    workdir.write(
         "image.yaml",
         """
         extends: %s
@@ -149,7 +149,7 @@ class RealRocmIT {
         """
             .formatted(example("rocblas/image.yaml")));
 
-    assertThat(sandbox.build().failedWith(1))
+    assertThat(workdir.build().failedWith(1))
         .contains("/usr/local/bin/old has no code for gfx1100: it was built for gfx906");
   }
 
@@ -160,22 +160,22 @@ class RealRocmIT {
   /** Builds an image with these arguments, and returns what a script prints in it. */
   private String inImage(List<Object> arguments, String script) throws IOException {
     String name = "varve-test:" + UUID.randomUUID();
-    sandbox
+    workdir
         .varve(Stream.concat(Stream.of("build", "--load", name), arguments.stream()).toArray())
         .succeeded();
     try {
-      return sandbox
+      return workdir
           .run("docker", "run", "--rm", "--network=none", name, "bash", "-euc", script)
           .succeeded()
           .out();
     } finally {
-      sandbox.run("docker", "rmi", name);
+      workdir.run("docker", "rmi", name);
     }
   }
 
   private Manifest pushed(String name) throws IOException {
     Outcome raw =
-        sandbox.run("skopeo", "inspect", "--raw", "--tls-verify=false", "docker://" + name);
+        workdir.run("skopeo", "inspect", "--raw", "--tls-verify=false", "docker://" + name);
     return Manifest.parse(raw.succeeded().out().getBytes(UTF_8), name);
   }
 

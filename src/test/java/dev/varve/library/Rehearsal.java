@@ -44,17 +44,17 @@ final class Rehearsal implements AutoCloseable {
 
   /** A build of a file in {@code images/}. It is copied, so that nothing is written beside it. */
   Trial shipped(String image, StandInBase base) throws IOException {
-    Workdir sandbox = sandbox();
-    Files.copy(Path.of("images", image + ".yaml"), sandbox.path("image.yaml"));
-    Files.copy(Path.of("images", "manylinux-rocm.yaml"), sandbox.path("manylinux-rocm.yaml"));
-    return new Trial(sandbox, internet.mirrors()).with("--base=" + base(base));
+    Workdir workdir = sandbox();
+    Files.copy(Path.of("images", image + ".yaml"), workdir.path("image.yaml"));
+    Files.copy(Path.of("images", "manylinux-rocm.yaml"), workdir.path("manylinux-rocm.yaml"));
+    return new Trial(workdir, internet.mirrors()).with("--base=" + base(base));
   }
 
   /** A build of an image file with this text, after its base. */
   Trial written(StandInBase base, String yaml) throws IOException {
-    Workdir sandbox = sandbox();
-    sandbox.write("image.yaml", "base: " + base(base) + "\n" + yaml);
-    return new Trial(sandbox, internet.mirrors());
+    Workdir workdir = sandbox();
+    workdir.write("image.yaml", "base: " + base(base) + "\n" + yaml);
+    return new Trial(workdir, internet.mirrors());
   }
 
   /** The assignment that makes a layer trust the stand-in vendors' key. */
@@ -76,8 +76,8 @@ final class Rehearsal implements AutoCloseable {
   }
 
   private Workdir sandbox() throws IOException {
-    Workdir sandbox = Workdir.in(Files.createTempDirectory(folder, "sandbox"));
-    sandbox.environment().put("VARVE_STORE", folder.resolve("store").toString());
-    return sandbox;
+    Workdir workdir = Workdir.in(Files.createTempDirectory(folder, "workdir"));
+    workdir.environment().put("VARVE_STORE", folder.resolve("store").toString());
+    return workdir;
   }
 }

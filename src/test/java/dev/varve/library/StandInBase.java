@@ -26,30 +26,30 @@ enum StandInBase {
     this.parameters = ImmutableList.copyOf(parameters);
   }
 
-  /** Builds it in a sandbox, and returns it as a value for {@code --base}. */
-  String build(Workdir sandbox, SignedRepository distribution) throws IOException {
+  /** Builds it in a workdir, and returns it as a value for {@code --base}. */
+  String build(Workdir workdir, SignedRepository distribution) throws IOException {
     for (String name : List.of("system.yaml", file)) {
-      sandbox.write(name, Files.readString(Projects.RESOURCES.resolve(name)));
+      workdir.write(name, Files.readString(Projects.RESOURCES.resolve(name)));
     }
-    sandbox.write("image.yaml", "extends: " + file + "\nbase: " + withTools() + "\n");
+    workdir.write("image.yaml", "extends: " + file + "\nbase: " + withTools() + "\n");
     try (InputStream key =
         URI.create(distribution.key("distribution/key").url()).toURL().openStream()) {
-      Files.copy(key, sandbox.path("distribution.asc"));
+      Files.copy(key, workdir.path("distribution.asc"));
     }
     Stream<String> repository = Stream.of("repository=" + distribution.url("distribution"));
-    sandbox
+    workdir
         .build(
             Stream.concat(parameters.stream(), repository).map(value -> "--set=" + value).toArray())
         .succeeded();
-    return "oci:" + sandbox.path("out");
+    return "oci:" + workdir.path("out");
   }
 
   /** What all of them start from. Its store is in {@code target}, so it outlives a run. */
   private static String withTools() throws IOException {
-    Workdir sandbox = Workdir.in(Workdir.ownFolder("rehearsal-base"));
+    Workdir workdir = Workdir.in(Workdir.ownFolder("rehearsal-base"));
     String layers = Files.readString(Projects.RESOURCES.resolve("tools.yaml"));
-    sandbox.write("image.yaml", "base: {rootfs: " + EnterpriseBase.rootfs() + "}\n" + layers);
-    sandbox.build().succeeded();
-    return "oci:" + sandbox.path("out");
+    workdir.write("image.yaml", "base: {rootfs: " + EnterpriseBase.rootfs() + "}\n" + layers);
+    workdir.build().succeeded();
+    return "oci:" + workdir.path("out");
   }
 }

@@ -5,10 +5,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** An image file in a sandbox, and the options to build it with. */
-record Trial(Workdir sandbox, List<String> options) {
+/** An image file in a workdir, and the options to build it with. */
+record Trial(Workdir workdir, List<String> options) {
   Trial with(String... more) {
-    return new Trial(sandbox, Stream.concat(options.stream(), Stream.of(more)).toList());
+    return new Trial(workdir, Stream.concat(options.stream(), Stream.of(more)).toList());
   }
 
   Trial set(String... assignments) {
@@ -17,11 +17,11 @@ record Trial(Workdir sandbox, List<String> options) {
   }
 
   Workdir.Outcome build() {
-    return sandbox.build(options.toArray());
+    return workdir.build(options.toArray());
   }
 
   /** Builds it, and returns the lines that a script prints in the image. */
   List<String> run(String script) throws IOException {
-    return sandbox.inImage(script, options.toArray()).lines().toList();
+    return workdir.inImage(script, options.toArray()).lines().toList();
   }
 }

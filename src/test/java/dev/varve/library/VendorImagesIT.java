@@ -78,7 +78,7 @@ class VendorImagesIT {
         .asString()
         .contains("/usr/local/lib", "/opt/rocm/lib/llvm/lib")
         .doesNotContainPattern("[=:](:|$)");
-    assertThat(trial.sandbox().built().config().settings().path("Entrypoint"))
+    assertThat(trial.workdir().built().config().settings().path("Entrypoint"))
         .map(JsonNode::asText)
         .containsExactly("manylinux-entrypoint");
   }
@@ -279,7 +279,7 @@ class VendorImagesIT {
   }
 
   private static List<String> files(Trial trial, String layer) throws IOException {
-    return trial.sandbox().entries(layer).stream()
+    return trial.workdir().entries(layer).stream()
         .filter(entry -> entry.type() != Entry.Type.DIRECTORY)
         .map(entry -> entry.name().text())
         .toList();

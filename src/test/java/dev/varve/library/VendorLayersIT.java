@@ -82,7 +82,7 @@ class VendorLayersIT {
 
     assertThat(trial.build().succeeded().err())
         .contains("no kernel database for gfx1100", "torch.version.hip is 6.3.42131");
-    assertThat(trial.sandbox().entries("miopen-kdb"))
+    assertThat(trial.workdir().entries("miopen-kdb"))
         .filteredOn(entry -> entry.type() == Entry.Type.FILE)
         .map(entry -> entry.name().text())
         .containsExactly("usr/lib/python3/dist-packages/torch/share/miopen/db/gfx90a.kdb");

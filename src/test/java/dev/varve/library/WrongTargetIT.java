@@ -14,16 +14,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A project that ignores the target list. What hipcc once made stands in for the compiler. */
 class WrongTargetIT {
-  private final Workdir sandbox;
+  private final Workdir workdir;
 
   WrongTargetIT(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
-    Files.write(sandbox.path("libgfx906.so"), Fixtures.read("rocm/libgfx906.so"));
+    workdir = Workdir.in(folder);
+    Files.write(workdir.path("libgfx906.so"), Fixtures.read("rocm/libgfx906.so"));
   }
 
   @Test
   void failsUntilTheTargetIsTheOneItWasBuiltFor() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         targets: [gfx1100]
         layers:
@@ -33,31 +33,31 @@ class WrongTargetIT {
             run: cp libgfx906.so /usr/local/lib
         """);
 
-    assertThat(sandbox.build().failedWith(1))
+    assertThat(workdir.build().failedWith(1))
         .contains("/usr/local/lib/libgfx906.so has no code for gfx1100: it was built for gfx906");
-    assertThat(sandbox.path("out/index.json")).doesNotExist();
-    assertThat(sandbox.varve("plan", sandbox.path("image.yaml")).succeeded().out())
+    assertThat(workdir.path("out/index.json")).doesNotExist();
+    assertThat(workdir.varve("plan", workdir.path("image.yaml")).succeeded().out())
         .as("a layer that failed is not cached")
         .containsPattern("project .* build");
-    assertThat(sandbox.build("--targets", "gfx906").built()).containsExactly("project");
+    assertThat(workdir.build("--targets", "gfx906").built()).containsExactly("project");
   }
 
   @Test
   void failsInsideAnExportedWheelToo() throws IOException {
     try (ZipOutputStream wheel =
-        new ZipOutputStream(Files.newOutputStream(sandbox.path("old-1.0.whl")))) {
+        new ZipOutputStream(Files.newOutputStream(workdir.path("old-1.0.whl")))) {
       wheel.putNextEntry(new ZipEntry("old/kernels.so"));
-      Files.copy(sandbox.path("libgfx906.so"), wheel);
+      Files.copy(workdir.path("libgfx906.so"), wheel);
     }
-    sandbox.image(
+    workdir.image(
         """
         targets: [gfx1100]
         layers:
           - {name: wheel, hip: true, sources: [old-1.0.whl], run: test -f old-1.0.whl, export: "*.whl"}
         """);
 
-    assertThat(sandbox.build("--export", sandbox.path("wheelhouse")).failedWith(1))
+    assertThat(workdir.build("--export", workdir.path("wheelhouse")).failedWith(1))
         .contains("old-1.0.whl/old/kernels.so has no code for gfx1100: it was built for gfx906");
-    assertThat(sandbox.path("wheelhouse/old-1.0.whl")).doesNotExist();
+    assertThat(workdir.path("wheelhouse/old-1.0.whl")).doesNotExist();
   }
 }

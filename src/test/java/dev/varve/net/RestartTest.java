@@ -27,11 +27,11 @@ class RestartTest {
 
   @Test
   void aPushOutlastsARestartOfThreeSeconds(@TempDir Path folder) throws IOException {
-    Workdir sandbox = Workdir.withoutEngine(folder);
-    Path layout = new TestImage().layer(file("a", 1000)).write(sandbox.path("out"));
+    Workdir workdir = Workdir.withoutEngine(folder);
+    Path layout = new TestImage().layer(file("a", 1000)).write(workdir.path("out"));
     try (FaultyRegistry registry = new FaultyRegistry()) {
       registry.server().on("PATCH", 1, registry.server().restart(Duration.ofSeconds(3)));
-      sandbox.varve("push", layout, registry.address() + "/app:1").succeeded();
+      workdir.varve("push", layout, registry.address() + "/app:1").succeeded();
       assertThat(registry.manifest("app", "1")).isPresent();
     }
   }

@@ -16,16 +16,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Every kind of base, and every kind of output, judged by tools other than Varve. */
 class BasesIT {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   @Test
   void aPushedImageIsCopiedUnpackedAndRun() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         entrypoint: [cat]
         command: [greeting]
@@ -36,23 +36,23 @@ class BasesIT {
         """);
     String name = TestRegistry.address() + "/pushed";
     String digest =
-        sandbox.build("--push", name + ":1", "--push", name + ":2", "--attest").digest();
+        workdir.build("--push", name + ":1", "--push", name + ":2", "--attest").digest();
 
-    sandbox
+    workdir
         .run("skopeo", "copy", "--src-tls-verify=false", "docker://" + name + ":2", "oci:copy:1")
         .succeeded();
-    sandbox.run("umoci", "unpack", "--rootless", "--image", "copy:1", "bundle").succeeded();
-    assertThat(sandbox.path("bundle/rootfs/srv/greeting")).hasContent("hello");
+    workdir.run("umoci", "unpack", "--rootless", "--image", "copy:1", "bundle").succeeded();
+    assertThat(workdir.path("bundle/rootfs/srv/greeting")).hasContent("hello");
     // JUnit would remove it too, with a warning for every absolute link.
-    sandbox.run("rm", "-rf", "bundle").succeeded();
+    workdir.run("rm", "-rf", "bundle").succeeded();
     assertThat(
-            sandbox
+            workdir
                 .run("docker", "run", "--rm", "--network=none", name + "@" + digest)
                 .succeeded()
                 .out())
         .isEqualTo("hello\n");
     assertThat(
-            sandbox
+            workdir
                 .run(
                     "docker",
                     "inspect",
@@ -61,10 +61,10 @@ class BasesIT {
                 .out())
         .isEqualTo("nobody 3.10\n");
 
-    assertThat(sandbox.varve("push", sandbox.path("out"), name + "-later:1").succeeded().out())
+    assertThat(workdir.varve("push", workdir.path("out"), name + "-later:1").succeeded().out())
         .isEqualTo(digest + "\n");
     String referrers =
-        sandbox
+        workdir
             .run(
                 "skopeo",
                 "inspect",
@@ -79,22 +79,22 @@ class BasesIT {
   @Test
   void withNoOutputTheImageIsLoadedUnderTheFilesName() throws IOException {
     Path file =
-        sandbox.write(
+        workdir.write(
             "My Image.yaml", "base: " + Workdir.base() + "\ncommand: [echo, ran]\nlayers: []\n");
 
-    assertThat(sandbox.varve("build", file).succeeded().err())
+    assertThat(workdir.varve("build", file).succeeded().err())
         .contains("docker run --rm my-image:latest");
-    assertThat(sandbox.run("docker", "run", "--rm", "--network=none", "my-image").out())
+    assertThat(workdir.run("docker", "run", "--rm", "--network=none", "my-image").out())
         .isEqualTo("ran\n");
-    sandbox.run("docker", "rmi", "my-image").succeeded();
+    workdir.run("docker", "rmi", "my-image").succeeded();
   }
 
   @Test
   void aDockerFormatBaseKeepsItsSettingsAndBlobsFromRegistryArchiveOrEngine() throws IOException {
-    sandbox.image("env: {KEPT: yes}\nuser: nobody\nentrypoint: [false]\nlayers: []");
-    sandbox.build().succeeded();
+    workdir.image("env: {KEPT: yes}\nuser: nobody\nentrypoint: [false]\nlayers: []");
+    workdir.build().succeeded();
     String name = TestRegistry.address() + "/docker-base:1";
-    sandbox
+    workdir
         .run(
             "skopeo",
             "copy",
@@ -103,36 +103,36 @@ class BasesIT {
             "oci:out:latest",
             "docker://" + name)
         .succeeded();
-    sandbox.run("docker", "pull", name).succeeded();
-    sandbox.run("docker", "save", "--output=base.tar", name).succeeded();
-    Digest blob = sandbox.built().manifest().layers().get(0).digest();
-    sandbox.image("layers: [{name: a, run: echo $KEPT $(id -u) >/a}]");
+    workdir.run("docker", "pull", name).succeeded();
+    workdir.run("docker", "save", "--output=base.tar", name).succeeded();
+    Digest blob = workdir.built().manifest().layers().get(0).digest();
+    workdir.image("layers: [{name: a, run: echo $KEPT $(id -u) >/a}]");
 
-    assertThat(sandbox.inImage("cat /a; id -un", "--base", name)).isEqualTo("yes 0\nnobody\n");
-    assertThat(sandbox.built().manifest().layers().get(0).digest()).isEqualTo(blob);
-    assertThat(new String(sandbox.built().manifest().bytes(), UTF_8)).doesNotContain("vnd.docker");
+    assertThat(workdir.inImage("cat /a; id -un", "--base", name)).isEqualTo("yes 0\nnobody\n");
+    assertThat(workdir.built().manifest().layers().get(0).digest()).isEqualTo(blob);
+    assertThat(new String(workdir.built().manifest().bytes(), UTF_8)).doesNotContain("vnd.docker");
 
     for (String base :
-        List.of("docker-daemon:" + name, "docker-archive:" + sandbox.path("base.tar"))) {
-      assertThat(sandbox.build("--base", base).built())
+        List.of("docker-daemon:" + name, "docker-archive:" + workdir.path("base.tar"))) {
+      assertThat(workdir.build("--base", base).built())
           .as("the same files, from " + base)
           .isEmpty();
-      assertThat(sandbox.built().config().environment()).containsEntry("KEPT", "yes");
+      assertThat(workdir.built().config().environment()).containsEntry("KEPT", "yes");
     }
   }
 
   @Test
   void anOpaqueFolderInABaseHidesWhatIsBelow() throws IOException {
-    sandbox.image("layers: [{name: a, run: mkdir -p /a/b && touch /a/b/foo}]");
-    sandbox.build().succeeded();
-    sandbox.write("opaque/kept", "");
-    sandbox
+    workdir.image("layers: [{name: a, run: mkdir -p /a/b && touch /a/b/foo}]");
+    workdir.build().succeeded();
+    workdir.write("opaque/kept", "");
+    workdir
         .run("umoci", "insert", "--rootless", "--opaque", "--image", "out:latest", "opaque", "/a")
         .succeeded();
-    Files.move(sandbox.path("out"), sandbox.path("base"));
-    sandbox.image("layers: [{name: b, run: ls /a >/seen}]");
+    Files.move(workdir.path("out"), workdir.path("base"));
+    workdir.image("layers: [{name: b, run: ls /a >/seen}]");
 
-    assertThat(sandbox.inImage("cat /seen; ls /a", "--base", "oci:" + sandbox.path("base")))
+    assertThat(workdir.inImage("cat /seen; ls /a", "--base", "oci:" + workdir.path("base")))
         .isEqualTo("kept\nkept\n");
   }
 }

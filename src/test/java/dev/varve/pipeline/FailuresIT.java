@@ -16,24 +16,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a user is told when a build cannot go on, and what is left afterwards. */
 class FailuresIT {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   @Test
   void aFailedStepShowsItsEndAndItsSiblingIsKept() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: slow, needs: [], run: sleep 1 && touch /slow}
           - {name: bad, needs: [], run: seq 100 && touch /src/clue && exit 7}
         """);
-    sandbox.environment().remove("CI");
+    workdir.environment().remove("CI");
 
-    String error = sandbox.build().failedWith(1);
+    String error = workdir.build().failedWith(1);
 
     assertThat(error)
         .contains("bad failed", "exit code 7", "| 100")
@@ -41,88 +41,88 @@ class FailuresIT {
     Path log = Path.of(error.substring(error.lastIndexOf("The whole log is ") + 17).strip());
     assertThat(Files.readAllLines(log)).hasSize(100);
     assertThat(
-            sandbox
-                .varve("plan", sandbox.path("image.yaml"), "--json")
+            workdir
+                .varve("plan", workdir.path("image.yaml"), "--json")
                 .layer("slow")
                 .path("status")
                 .asText())
         .isEqualTo("cached");
     assertThat(
-            sandbox
-                .run(sandbox.process(List.of(), "shell", "image.yaml", "bad", "--", "ls"))
+            workdir
+                .run(workdir.process(List.of(), "shell", "image.yaml", "bad", "--", "ls"))
                 .succeeded()
                 .out())
         .isEqualTo("clue\n");
-    assertThat(sandbox.containers()).isEmpty();
+    assertThat(workdir.containers()).isEmpty();
   }
 
   @Test
   void unrelatedLayersMayNotWriteOnePathDifferently() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: one, needs: [], run: echo 1 >/etc/shared && echo x >/etc/same}
           - {name: two, needs: [], run: echo 2 >/etc/shared && echo x >/etc/same}
         """);
 
-    assertThat(sandbox.build().failedWith(1))
+    assertThat(workdir.build().failedWith(1))
         .containsPattern("error: (?s).*/etc/shared")
         .containsPattern("error: (?s).*one.*two|error: (?s).*two.*one")
         .doesNotContain("/etc/same");
-    assertThat(sandbox.path("out")).doesNotExist();
+    assertThat(workdir.path("out")).doesNotExist();
   }
 
   @Test
   void thePackageDatabaseMayNotChangeOnABranch() throws IOException {
     String layers =
         "layers: [{name: one, needs: [], run: touch /one}, {name: two, needs: [], %s run: echo >>/var/lib/dpkg/status}]";
-    sandbox.image(layers.formatted(""));
-    assertThat(sandbox.build().failedWith(1))
+    workdir.image(layers.formatted(""));
+    assertThat(workdir.build().failedWith(1))
         .contains("two changed the package database", "packages: []");
 
-    sandbox.image(layers.formatted("packages: [],"));
-    sandbox.build().succeeded();
+    workdir.image(layers.formatted("packages: [],"));
+    workdir.build().succeeded();
   }
 
   @Test
   void aFailedCheckOrAnIdleEditKeepsTheLayerOutOfTheCache() throws IOException {
-    sandbox.write("app/file", "text");
-    sandbox.image("layers: [{name: a, run: touch /a, check: test -e /b}]");
-    assertThat(sandbox.build().failedWith(1)).contains("its check ended with exit code 1");
-    assertThat(sandbox.build().failedWith(1)).contains("its check");
+    workdir.write("app/file", "text");
+    workdir.image("layers: [{name: a, run: touch /a, check: test -e /b}]");
+    assertThat(workdir.build().failedWith(1)).contains("its check ended with exit code 1");
+    assertThat(workdir.build().failedWith(1)).contains("its check");
 
-    sandbox.image(
+    workdir.image(
         "layers: [{name: a, sources: [{path: app}], edits: [{files: file, find: other, replace: x}], run: touch /a}]");
-    assertThat(sandbox.build().failedWith(1)).contains("an edit matched nothing", "other");
+    assertThat(workdir.build().failedWith(1)).contains("an edit matched nothing", "other");
   }
 
   @Test
   void secretsReachTheStepAndNoLayerKeyOrLog() throws IOException {
     String secret = "hunter2-hunter2";
-    sandbox.environment().put("TOKEN", secret);
-    sandbox.image(
+    workdir.environment().put("TOKEN", secret);
+    workdir.image(
         "layers: [{name: a, secrets: [token], run: cat /run/secrets/token && wc -c </run/secrets/token >/length}]");
-    assertThat(sandbox.build().failedWith(2)).contains("--secret token=");
+    assertThat(workdir.build().failedWith(2)).contains("--secret token=");
 
-    assertThat(sandbox.build("--secret", "token=env:TOKEN", "--verbose").succeeded().err())
+    assertThat(workdir.build("--secret", "token=env:TOKEN", "--verbose").succeeded().err())
         .contains("***")
         .doesNotContain(secret);
-    assertThat(sandbox.inImage("cat /length; [ ! -e /run/secrets ]")).isEqualTo("15\n");
-    assertThat(sandbox.run("grep", "-r", secret, "store").exit()).isEqualTo(1);
+    assertThat(workdir.inImage("cat /length; [ ! -e /run/secrets ]")).isEqualTo("15\n");
+    assertThat(workdir.run("grep", "-r", secret, "store").exit()).isEqualTo(1);
 
-    sandbox.image("layers: [{name: a, secrets: [token], run: cp /run/secrets/token /root/.netrc}]");
-    assertThat(sandbox.build("--secret", "token=env:TOKEN").failedWith(1))
+    workdir.image("layers: [{name: a, secrets: [token], run: cp /run/secrets/token /root/.netrc}]");
+    assertThat(workdir.build("--secret", "token=env:TOKEN").failedWith(1))
         .contains("wrote the secret 'token' into /root/.netrc");
   }
 
   @Test
   void anOutOfMemoryKillIsNamed() throws Exception {
-    sandbox.image(
+    workdir.image(
         "layers: [{name: hog, run: 'echo started; until [ -e /src/go ]; do sleep .1; done; tail /dev/zero'}]");
     Process varve = startUntilOutput();
-    String container = sandbox.containers().get(0);
-    sandbox.run("docker", "update", "--memory=64m", "--memory-swap=64m", container).succeeded();
-    sandbox.run("docker", "exec", container, "touch", "/src/go");
+    String container = workdir.containers().get(0);
+    workdir.run("docker", "update", "--memory=64m", "--memory-swap=64m", container).succeeded();
+    workdir.run("docker", "exec", container, "touch", "/src/go");
 
     assertThat(varve.errorReader().lines().collect(joining("\n")))
         .contains("ran out of memory", "memory: {compile:");
@@ -132,25 +132,25 @@ class FailuresIT {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void noContainerOutlivesASignalOrTheRunAfterAKill(boolean kill) throws Exception {
-    sandbox.image("layers: [{name: slow, run: echo started && sleep 600}]");
+    workdir.image("layers: [{name: slow, run: echo started && sleep 600}]");
     Process varve = startUntilOutput();
-    assertThat(sandbox.containers()).hasSize(1);
+    assertThat(workdir.containers()).hasSize(1);
 
     // A terminal's Ctrl-C takes the same way through the JVM, but is ignored by processes in the
     // background.
-    sandbox.run("bash", "-c", "kill -" + (kill ? "KILL " : "TERM ") + varve.pid()).succeeded();
+    workdir.run("bash", "-c", "kill -" + (kill ? "KILL " : "TERM ") + varve.pid()).succeeded();
     varve.waitFor();
     if (kill) {
-      sandbox.image("layers: [{name: quick, run: touch /a}]");
-      sandbox.build().succeeded();
+      workdir.image("layers: [{name: quick, run: touch /a}]");
+      workdir.build().succeeded();
     }
 
-    assertThat(sandbox.containers()).isEmpty();
+    assertThat(workdir.containers()).isEmpty();
   }
 
   private Process startUntilOutput() throws IOException {
     Process varve =
-        sandbox.process(List.of(), "build", "image.yaml", "--output", "out", "--verbose").start();
+        workdir.process(List.of(), "build", "image.yaml", "--output", "out", "--verbose").start();
     assertThat(varve.errorReader().lines().anyMatch(line -> line.endsWith("| started"))).isTrue();
     return varve;
   }

@@ -20,28 +20,28 @@ class FindingsIT {
   private static final String KERNELS =
       "mkdir -p /opt/rocblas/library && cd /opt/rocblas/library && ";
 
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   @Test
   void aTargetWithoutKernelsNamesTheLibraryAndAStrictBuildWritesNothing() throws IOException {
     Path file =
-        sandbox.image(
+        workdir.image(
             "targets: [gfx1100]\nlayers: [{name: blas, export: /opt/rocblas, run: '"
                 + KERNELS
                 + "touch lazy_gfx{1030,1100}.dat'}]\n");
-    assertThat(sandbox.build("--targets", "gfx1201").succeeded().err())
+    assertThat(workdir.build("--targets", "gfx1201").succeeded().err())
         .contains(
             "warning: rocBLAS has no kernels for gfx1201", "it has them for gfx1030, gfx1100");
-    assertThat(sandbox.build("--strict").succeeded().findings()).isEmpty();
+    assertThat(workdir.build("--strict").succeeded().findings()).isEmpty();
 
     try (FaultyRegistry registry = new FaultyRegistry()) {
       Workdir.Outcome strict =
-          sandbox.varve(
+          workdir.varve(
               "build",
               file,
               "--json",
@@ -51,29 +51,29 @@ class FindingsIT {
               "--push",
               registry.address() + "/app",
               "--output",
-              sandbox.path("refused"),
+              workdir.path("refused"),
               "--export",
-              sandbox.path("refused"));
+              workdir.path("refused"));
       assertThat(strict.failedWith(1)).contains("nothing was written").doesNotContain("Pushed");
       assertThat(strict.findings()).containsExactly("missing-kernels:rocblas");
       assertThat(strict.out()).doesNotContain("\"digest\"");
       assertThat(registry.server().requests("^(PUT|POST|PATCH)")).isEmpty();
-      assertThat(sandbox.path("refused")).doesNotExist();
+      assertThat(workdir.path("refused")).doesNotExist();
     }
 
     String yaml = Files.readString(file);
     Files.writeString(
         file, yaml + "strict: true\nallow: [dangling-link, 'missing-kernels:hip*']\n");
-    sandbox.build("--targets", "gfx1201").failedWith(1);
+    workdir.build("--targets", "gfx1201").failedWith(1);
     Files.writeString(file, yaml + "strict: true\nallow:\n  - missing-kernels:roc*\n");
-    assertThat(sandbox.build("--targets", "gfx1201").succeeded().findings()).isEmpty();
+    assertThat(workdir.build("--targets", "gfx1201").succeeded().findings()).isEmpty();
     Files.writeString(file, yaml + "allow: [missing-kernel]\n");
-    assertThat(sandbox.build().failedWith(2)).contains("image.yaml:4", "missing-kernels");
+    assertThat(workdir.build().failedWith(2)).contains("image.yaml:4", "missing-kernels");
   }
 
   @Test
   void aRuntimeImageNamesTheLibrariesThatItsListLacks() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: app
@@ -82,9 +82,9 @@ class FindingsIT {
               sed s/libselinux.so.1/libneeded0.so.1/g /usr/lib/*/libselinux.so.1 >/usr/local/lib/libneeded0.so.1
               sed s/libselinux.so.1/libneeded0.so.1/g /usr/bin/ls >/usr/local/bin/app
         """);
-    assertThat(sandbox.build().succeeded().findings()).isEmpty();
+    assertThat(workdir.build().succeeded().findings()).isEmpty();
 
-    Workdir.Outcome runtime = sandbox.build("--runtime").succeeded();
+    Workdir.Outcome runtime = workdir.build("--runtime").succeeded();
     assertThat(runtime.err())
         .contains(
             "/usr/local/bin/app needs libneeded0.so.1",
@@ -95,18 +95,18 @@ class FindingsIT {
 
   @Test
   void theBasesOwnFaultsAreNoFindingsButBreakingTheBaseIs() throws IOException {
-    sandbox.image(
+    workdir.image(
         "layers: [{name: a, run: 'ln -s /nowhere /old && sed s/libselinux.so.1/libneeded0.so.1/g /usr/bin/ls >/app'}]");
-    assertThat(sandbox.build().succeeded().findings())
+    assertThat(workdir.build().succeeded().findings())
         .containsExactly("missing-library:libneeded0.so.1", "dangling-link:/old");
 
     Path upper =
-        sandbox.write(
+        workdir.write(
             "upper.yaml",
             "base: oci:out\nlayers: [{name: b, run: 'ln -s /proc/mounts /mounts && rm /usr/lib/*/libattr.so*'}]");
     assertThat(
-            sandbox
-                .varve("build", upper, "--json", "--output", sandbox.path("upper"))
+            workdir
+                .varve("build", upper, "--json", "--output", workdir.path("upper"))
                 .succeeded()
                 .findings())
         .containsExactly("missing-library:libattr.so.1");
@@ -114,43 +114,43 @@ class FindingsIT {
 
   @Test
   void aHipLayerWithoutDeviceCodeProvesNothing() throws IOException {
-    sandbox.image(
+    workdir.image(
         "targets: [gfx1100]\nlayers: [{name: app, hip: true, run: cp /usr/bin/ls /app}]\n");
-    Workdir.Outcome built = sandbox.build().succeeded();
+    Workdir.Outcome built = workdir.build().succeeded();
 
     assertThat(
-            sandbox
-                .varve("verify", "oci:" + sandbox.path("out"), "--strict", "--targets", "gfx1100")
+            workdir
+                .varve("verify", "oci:" + workdir.path("out"), "--strict", "--targets", "gfx1100")
                 .exit())
         .isEqualTo(1);
-    sandbox.varve("verify", "oci:" + sandbox.path("out"), "--targets", "gfx1100").succeeded();
+    workdir.varve("verify", "oci:" + workdir.path("out"), "--targets", "gfx1100").succeeded();
     assertThat(built.findings()).containsExactly("no-device-code:app");
-    assertThat(sandbox.build("--strict").failedWith(1))
+    assertThat(workdir.build("--strict").failedWith(1))
         .containsOnlyOnce("none of its files holds device code");
   }
 
   @Test
   void aLinkToAnotherGpusKernelsNamesKeepTargets() throws IOException {
     Path file =
-        sandbox.image(
+        workdir.image(
             "targets: [gfx1010]\nlayers: [{name: blas, run: '"
                 + KERNELS
                 + "mkdir gfx1030 && touch lazy_gfx1030.dat gfx1030/a.co && ln -s lazy_gfx1030.dat lazy_gfx1010.dat && ln -s gfx1030 gfx1010'}]\n");
 
-    Workdir.Outcome built = sandbox.build().succeeded();
+    Workdir.Outcome built = workdir.build().succeeded();
     assertThat(built.err()).contains("Add gfx1030 to 'keep-targets'");
     assertThat(built.findings())
         .containsExactly(
             "dangling-link:/opt/rocblas/library/gfx1010",
             "dangling-link:/opt/rocblas/library/lazy_gfx1010.dat");
     Files.writeString(file, Files.readString(file) + "keep-targets: [gfx1030]\n");
-    sandbox.build("--strict").succeeded();
+    workdir.build("--strict").succeeded();
   }
 
   @Test
   void everyUsualWayOfPointingIntoTheBuildIsFound() throws IOException {
-    sandbox.write("app/tool", "");
-    sandbox.image(
+    workdir.write("app/tool", "");
+    workdir.image(
         """
         paths: {PYTHONPATH: /src/python}
         workdir: /src
@@ -173,7 +173,7 @@ class FindingsIT {
               printf '#!/bin/sh\\n# from /src/a\\ncd /src && make "$top"/src/a $top/src/b /usr/src/c /srcs/d\\n' >harmless
         """);
 
-    Workdir.Outcome built = sandbox.build().succeeded();
+    Workdir.Outcome built = workdir.build().succeeded();
 
     assertThat(built.err())
         .contains("warning: /o/link is a link to /src/tool, which only the build had");
@@ -193,13 +193,13 @@ class FindingsIT {
                     "PYTHONPATH")
                 .map(subject -> "build-path:" + subject)
                 .toList());
-    assertThat(sandbox.varve("verify", "--json", "oci:" + sandbox.path("out")).findings())
+    assertThat(workdir.varve("verify", "--json", "oci:" + workdir.path("out")).findings())
         .contains("build-path:/o/link", "build-path:/o/shebang", "dangling-link:/o/relative");
   }
 
   @Test
   void patternsFollowTheImagesLinks() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: rocm
@@ -211,9 +211,9 @@ class FindingsIT {
         """);
     String list = "cd /opt && echo * rocm/*/* && [ ! -e /usr/lib/big ]";
 
-    assertThat(sandbox.inImage(list)).isEqualTo("rocm rocm-6 rocm/include/a rocm/lib/a\n");
-    assertThat(sandbox.inImage(list, "--runtime")).isEqualTo("rocm rocm-6 rocm/lib/a\n");
-    assertThat(sandbox.build("--runtime").findings())
+    assertThat(workdir.inImage(list)).isEqualTo("rocm rocm-6 rocm/include/a rocm/lib/a\n");
+    assertThat(workdir.inImage(list, "--runtime")).isEqualTo("rocm rocm-6 rocm/lib/a\n");
+    assertThat(workdir.build("--runtime").findings())
         .containsExactly("unmatched-pattern:/opt/rocm/typo");
   }
 }

@@ -46,44 +46,44 @@ class KernelSlicesIT {
 
   @Test
   void theOverriddenGpusKernelsShip() throws IOException {
-    Workdir sandbox = Workdir.in(folder);
-    sandbox.image(
+    Workdir workdir = Workdir.in(folder);
+    workdir.image(
         "targets: [gfx1031]\nenv: {HSA_OVERRIDE_GFX_VERSION: 10.3.0}\nlayers:\n" + KERNELS);
 
-    assertThat(sandbox.inImage("ls /k/rocblas/library")).isEqualTo("lazy_gfx1030.dat\n");
-    sandbox.build("--strict").succeeded();
+    assertThat(workdir.inImage("ls /k/rocblas/library")).isEqualTo("lazy_gfx1030.dat\n");
+    workdir.build("--strict").succeeded();
   }
 
   @Test
   void miopensDefaultModelShipsForEveryGpu() throws IOException {
-    Workdir sandbox = Workdir.in(folder);
-    sandbox.image("targets: [gfx1100]\nlayers:\n" + KERNELS);
+    Workdir workdir = Workdir.in(folder);
+    workdir.image("targets: [gfx1100]\nlayers:\n" + KERNELS);
 
-    assertThat(sandbox.inImage("ls /k/miopen/db"))
+    assertThat(workdir.inImage("ls /k/miopen/db"))
         .isEqualTo("gfx908.tn.model\ngfx908_metadata.tn.model\n");
   }
 
   @Test
   void blobsPastDockersLimitAreMerged() throws IOException {
-    Workdir sandbox = Workdir.in(folder);
-    sandbox.image(
+    Workdir workdir = Workdir.in(folder);
+    workdir.image(
         "layers: [{name: many, run: 'mkdir /f && for i in {1..130}; do printf %4000d $i >/f/$i; done'}]");
 
-    sandbox.build("--max-layer-size", "8kB").succeeded();
+    workdir.build("--max-layer-size", "8kB").succeeded();
 
-    assertThat(sandbox.built().manifest().layers()).hasSize(125);
-    assertThat(sandbox.entries("many").stream().filter(entry -> entry.size() == 4000)).hasSize(130);
+    assertThat(workdir.built().manifest().layers()).hasSize(125);
+    assertThat(workdir.entries("many").stream().filter(entry -> entry.size() == 4000)).hasSize(130);
   }
 
   @Test
   void layersPastDockersLimitAreRefusedBeforeAnyStep() throws IOException {
-    Workdir sandbox = Workdir.withoutEngine(folder);
-    sandbox.image(
+    Workdir workdir = Workdir.withoutEngine(folder);
+    workdir.image(
         "layers:\n"
             + IntStream.range(0, 125)
                 .mapToObj(i -> "  - {name: l" + i + ", needs: [], run: touch /" + i + "}\n")
                 .collect(joining()));
 
-    assertThat(sandbox.build().failedWith(2)).contains("Docker pulls at most 125");
+    assertThat(workdir.build().failedWith(2)).contains("Docker pulls at most 125");
   }
 }

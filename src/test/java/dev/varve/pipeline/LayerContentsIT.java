@@ -17,22 +17,22 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What a step does to files is what its layer does to an image. */
 class LayerContentsIT {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   private List<String> names(String layer) throws IOException {
-    return sandbox.entries(layer).stream()
+    return workdir.entries(layer).stream()
         .map(entry -> (entry.type() == Entry.Type.WHITEOUT ? "-" : "") + entry.name().text())
         .toList();
   }
 
   @Test
   void aLayerHoldsWhatTheStepChangedAndNothingOfTheEngine() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: touch
@@ -44,7 +44,7 @@ class LayerContentsIT {
           - {name: library, run: touch /lib/x.so}
         """);
 
-    assertThat(sandbox.inImage("readlink /lib; stat -c %a /tmp; ls /usr/lib/x.so"))
+    assertThat(workdir.inImage("readlink /lib; stat -c %a /tmp; ls /usr/lib/x.so"))
         .isEqualTo("usr/lib\n1777\n/usr/lib/x.so\n");
     assertThat(names("touch")).containsExactly("etc", "etc/x");
     assertThat(names("library")).containsExactly("usr", "usr/lib", "usr/lib/x.so");
@@ -52,7 +52,7 @@ class LayerContentsIT {
 
   @Test
   void foldersAndFilesMayTradePlaces() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: first
@@ -69,7 +69,7 @@ class LayerContentsIT {
               ln -s again to-link
         """);
 
-    assertThat(sandbox.inImage("find /t -mindepth 1 -printf '%P %y\\n' | sort").lines())
+    assertThat(workdir.inImage("find /t -mindepth 1 -printf '%P %y\\n' | sort").lines())
         .containsExactly(
             "again d",
             "again/new f",
@@ -85,7 +85,7 @@ class LayerContentsIT {
 
   @Test
   void hardlinksStayTogetherThroughSplittingFilteringAndReplacement() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: links
@@ -98,15 +98,15 @@ class LayerContentsIT {
         """);
 
     assertThat(
-            sandbox.inImage(
+            workdir.inImage(
                 "cd /h; cat a m z; [ m -ef z ]; [ ! -e 0 ]", "--max-layer-size", "40kB"))
         .isEqualTo("new\nold\nold\n");
-    assertThat(sandbox.built().manifest().layers()).hasSizeGreaterThan(4);
+    assertThat(workdir.built().manifest().layers()).hasSizeGreaterThan(4);
   }
 
   @Test
   void modesOwnersCapabilitiesAndOddNamesSurvive() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: odd
@@ -123,48 +123,48 @@ class LayerContentsIT {
         """);
 
     assertThat(
-            sandbox.inImage(
+            workdir.inImage(
                 "cd /o; getcap raw nice; stat -c %a setuid setgid sticky; stat -c %u:%g big; ls -L link ä.txt $'new\\nline' $'\\xfe' $'\\xff' 'back\\slash' ./-dash >/dev/null"))
         .isEqualTo("raw cap_net_raw=ep\nnice cap_sys_nice=ep\n4755\n2775\n1777\n2097152:2097152\n");
 
-    String digest = sandbox.built().manifest().digest().toString();
+    String digest = workdir.built().manifest().digest().toString();
     ProcessBuilder posix =
-        sandbox.process(
+        workdir.process(
             List.of(), "build", "image.yaml", "--no-cache", "--json", "--output", "again");
     posix.environment().putAll(Map.of("LC_ALL", "POSIX", "TZ", "Asia/Tokyo"));
-    assertThat(sandbox.run(posix).digest()).isEqualTo(digest);
+    assertThat(workdir.run(posix).digest()).isEqualTo(digest);
   }
 
   /** Docker itself refuses to unpack an owner above 2^31, so this one is read from the tar. */
   @Test
   void aHugeOwnerIsKeptAndTheHostsIsNot() throws IOException {
-    Path source = sandbox.write("app/file", "x");
+    Path source = workdir.write("app/file", "x");
     if (Files.getAttribute(source, "unix:uid").equals(0)) {
       Files.setAttribute(source, "unix:uid", 1234);
     }
-    sandbox.image(
+    workdir.image(
         "layers: [{name: own, sources: [{path: app}], run: cp -a file /copy && touch /huge && chown 4000000000 /huge}]");
 
-    sandbox.build().succeeded();
+    workdir.build().succeeded();
 
-    assertThat(sandbox.entries("own")).extracting(Entry::uid).containsExactly(0L, 4_000_000_000L);
+    assertThat(workdir.entries("own")).extracting(Entry::uid).containsExactly(0L, 4_000_000_000L);
   }
 
   @Test
   void anEditThatKeepsSizeAndTimeIsCaught() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: first, run: echo aaa >/f}
           - {name: second, run: touch -r /f /src/time && echo bbb >/f && touch -r /src/time /f && ln /etc/passwd /linked}
         """);
 
-    assertThat(sandbox.inImage("cat /f; [ /linked -ef /etc/passwd ]")).isEqualTo("bbb\n");
+    assertThat(workdir.inImage("cat /f; [ /linked -ef /etc/passwd ]")).isEqualTo("bbb\n");
   }
 
   @Test
   void anImageWithoutFindIsCapturedByTheEngine() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: first, run: "mkdir -p /d/old /gone && mv /usr/bin/find /usr/bin/find.off"}
@@ -174,21 +174,21 @@ class LayerContentsIT {
         """);
 
     assertThat(
-            sandbox.inImage("ls /d; cat /d/b; [ ! -e /gone ] && [ ! -e /src ] && [ ! -e /varve ]"))
+            workdir.inImage("ls /d; cat /d/b; [ ! -e /gone ] && [ ! -e /src ] && [ ! -e /varve ]"))
         .isEqualTo("b\nnew\n");
     assertThat(names("second")).noneMatch(name -> name.startsWith("etc"));
   }
 
   @Test
   void aNameThatMeansDeletionIsRefused() throws IOException {
-    sandbox.image("layers: [{name: bad, run: touch /etc/.wh.passwd}]");
+    workdir.image("layers: [{name: bad, run: touch /etc/.wh.passwd}]");
 
-    assertThat(sandbox.build().failedWith(1)).contains("bad failed", "/etc/.wh.passwd");
+    assertThat(workdir.build().failedWith(1)).contains("bad failed", "/etc/.wh.passwd");
   }
 
   @Test
   void librariesOfLayersBuiltApartAreAllInTheLinkersCache() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         parameters: {copy: {default: 'mkdir -p "/opt/$0" && cp -L /usr/lib/x86_64-linux-gnu/libz.so.1 "/opt/$0" && echo "/opt/$0" >"/etc/ld.so.conf.d/$0.conf"'}}
         layers:
@@ -197,23 +197,23 @@ class LayerContentsIT {
           - {name: c, needs: [a], run: ldconfig -p | grep -o '/opt/./' >/seen}
         """);
 
-    assertThat(sandbox.inImage("cat /seen; ldconfig -p | grep -o '/opt/./' | sort"))
+    assertThat(workdir.inImage("cat /seen; ldconfig -p | grep -o '/opt/./' | sort"))
         .isEqualTo("/opt/a/\n/opt/a/\n/opt/b/\n");
   }
 
   @Test
   void bytecodeIsStillAcceptedOnceTimesAreFixed() throws IOException {
-    sandbox.image(
+    workdir.image(
         "layers: [{name: py, run: mkdir /p && cd /p && echo 'x = 1' >m.py && python3 -m compileall m.py}]");
 
-    assertThat(sandbox.inImage("cd /p; python3 -v -c 'import m' 2>&1"))
+    assertThat(workdir.inImage("cd /p; python3 -v -c 'import m' 2>&1"))
         .containsPattern("__pycache__/m\\..*\\.pyc matches /p/m\\.py");
   }
 
   @Test
   void aTwoGigabyteLayerBuildsAndPushesInASmallHeap() throws IOException {
     // Gzip cannot see from one block to the next, so the blob is as large as the layer.
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: big
@@ -224,12 +224,12 @@ class LayerContentsIT {
     String name = TestRegistry.address() + "/big:1";
 
     Workdir.Outcome build =
-        sandbox.run(
-            sandbox.process(List.of("-Xmx256m"), "build", "image.yaml", "--json", "--push", name));
+        workdir.run(
+            workdir.process(List.of("-Xmx256m"), "build", "image.yaml", "--json", "--push", name));
 
     assertThat(build.layer("big").path("size").asLong()).isGreaterThan(1L << 31);
     String manifest =
-        sandbox
+        workdir
             .run("skopeo", "inspect", "--raw", "--tls-verify=false", "docker://" + name)
             .succeeded()
             .out();

@@ -175,11 +175,11 @@ class LockIT {
 
   @Test
   void aLockedBuildRefusesAnOpenNetwork() throws IOException {
-    Workdir sandbox = Workdir.withoutEngine(folder);
-    sandbox
-        .varve("lock", sandbox.image("layers: [{name: fetch, network: true, run: curl x}]"))
+    Workdir workdir = Workdir.withoutEngine(folder);
+    workdir
+        .varve("lock", workdir.image("layers: [{name: fetch, network: true, run: curl x}]"))
         .succeeded();
 
-    assertThat(sandbox.build("--locked").failedWith(1)).contains("fetch: it says 'network: true'");
+    assertThat(workdir.build("--locked").failedWith(1)).contains("fetch: it says 'network: true'");
   }
 }

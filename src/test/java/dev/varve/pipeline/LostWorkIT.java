@@ -20,9 +20,9 @@ class LostWorkIT {
   @TempDir Path folder;
 
   private Workdir machine(String name) throws IOException {
-    Workdir sandbox = Workdir.in(folder.resolve(name));
-    sandbox.image("layers: [{name: numbers, run: seq 1000 >/numbers}]");
-    return sandbox;
+    Workdir workdir = Workdir.in(folder.resolve(name));
+    workdir.image("layers: [{name: numbers, run: seq 1000 >/numbers}]");
+    return workdir;
   }
 
   @Test
@@ -94,13 +94,13 @@ class LostWorkIT {
   @ParameterizedTest
   @ValueSource(ints = {0, 7})
   void twoStepsThatFailAreEachReportedOnce(int secondsApart) throws IOException {
-    Workdir sandbox = Workdir.in(folder);
-    sandbox.image(
+    Workdir workdir = Workdir.in(folder);
+    workdir.image(
         "layers: [{name: a, needs: [], run: exit 7}, {name: b, needs: [], run: sleep "
             + secondsApart
             + " && exit 8}]");
 
-    assertThat(sandbox.build("--parallel", "2").failedWith(1))
+    assertThat(workdir.build("--parallel", "2").failedWith(1))
         .containsOnlyOnce("a failed: its script ended with exit code 7")
         .containsOnlyOnce("b failed: its script ended with exit code 8");
   }

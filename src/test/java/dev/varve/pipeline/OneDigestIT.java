@@ -80,24 +80,24 @@ class OneDigestIT {
   }
 
   /** The digest and the findings. With only {@code --export}, the image is sent nowhere. */
-  private static String build(RandomProject project, Workdir sandbox, String... options)
+  private static String build(RandomProject project, Workdir workdir, String... options)
       throws IOException {
-    project.write(sandbox);
+    project.write(workdir);
     Workdir.Outcome outcome =
-        sandbox.varve(
+        workdir.varve(
             Stream.concat(
                     Stream.of(
                         "build",
-                        sandbox.path("image.yaml"),
+                        workdir.path("image.yaml"),
                         "--json",
                         "--export",
-                        sandbox.path("none")),
+                        workdir.path("none")),
                     Stream.of(options))
                 .toArray());
     return outcome.digest() + " " + outcome.findings();
   }
 
-  private static void forget(Workdir sandbox) {
-    sandbox.varve("gc", "--max-size", "0").succeeded();
+  private static void forget(Workdir workdir) {
+    workdir.varve("gc", "--max-size", "0").succeeded();
   }
 }

@@ -110,13 +110,13 @@ final class RandomProject {
   }
 
   /** Writes the project anew, with times that say nothing. */
-  void write(Workdir sandbox) throws IOException {
-    sandbox.image(recipe());
+  void write(Workdir workdir) throws IOException {
+    workdir.image(recipe());
     for (int i = 0; i < layers.size(); i++) {
 
-      Path folder = sandbox.write("s" + i + "/Makefile", MAKEFILE).getParent();
-      sandbox.write("s" + i + "/x", "x\n");
-      sandbox.write("s" + i + "/y", "y\n");
+      Path folder = workdir.write("s" + i + "/Makefile", MAKEFILE).getParent();
+      workdir.write("s" + i + "/x", "x\n");
+      workdir.write("s" + i + "/y", "y\n");
       for (String name : NAMES) {
         Path file = folder.resolve(name);
         Files.deleteIfExists(file);

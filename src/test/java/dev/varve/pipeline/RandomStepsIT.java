@@ -45,7 +45,7 @@ class RandomStepsIT {
   @ValueSource(longs = {1, 2})
   void layersGiveTheTreeOfOneContainer(long seed, @TempDir Path folder) throws IOException {
     Random random = new Random(seed);
-    Workdir sandbox = Workdir.in(folder);
+    Workdir workdir = Workdir.in(folder);
     StringBuilder yaml = new StringBuilder("layers:\n");
     StringBuilder whole = new StringBuilder(PRELUDE);
     for (int layer = 0; layer < LAYERS; layer++) {
@@ -56,18 +56,18 @@ class RandomStepsIT {
           .append("\n    run: |\n")
           .append((PRELUDE + script).indent(6));
     }
-    sandbox.image(yaml.toString());
-    sandbox.write("whole.sh", whole + DESCRIBE);
+    workdir.image(yaml.toString());
+    workdir.write("whole.sh", whole + DESCRIBE);
 
     String expected =
-        sandbox
+        workdir
             .run(
                 "docker",
                 "run",
                 "--rm",
                 "--network=none",
                 "--volume",
-                sandbox.path("whole.sh") + ":/whole.sh",
+                workdir.path("whole.sh") + ":/whole.sh",
                 TestBase.image(),
                 "bash",
                 "-eu",
@@ -76,7 +76,7 @@ class RandomStepsIT {
             .out();
 
     assertThat(expected.lines()).hasSizeGreaterThan(50);
-    assertThat(sandbox.inImage(DESCRIBE, "--max-layer-size", "30kB")).isEqualTo(expected);
+    assertThat(workdir.inImage(DESCRIBE, "--max-layer-size", "30kB")).isEqualTo(expected);
   }
 
   /**

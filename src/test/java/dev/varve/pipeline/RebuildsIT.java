@@ -19,16 +19,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What is built again, what is not, and the reason given. */
 class RebuildsIT {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   private Workdir.Outcome plan(Object... options) {
-    return sandbox.varve(
-        Stream.concat(Stream.of("plan", sandbox.path("image.yaml"), "--json"), Stream.of(options))
+    return workdir.varve(
+        Stream.concat(Stream.of("plan", workdir.path("image.yaml"), "--json"), Stream.of(options))
             .toArray());
   }
 
@@ -40,7 +40,7 @@ class RebuildsIT {
 
   @Test
   void aChangeRebuildsWhatSeesItAndNoMore() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: left, needs: [], parameters: {text: {default: one}, idle: {default: 1}}, run: echo "$PARAM_TEXT" >/left}
@@ -48,42 +48,42 @@ class RebuildsIT {
           - {name: middle, needs: [left], run: touch /middle}
           - {name: top, needs: [middle], run: cp /left /top}
         """);
-    Workdir.Outcome first = sandbox.build();
+    Workdir.Outcome first = workdir.build();
     assertThat(first.built()).containsExactly("left", "right", "middle", "top");
 
-    String engine = sandbox.environment().put("DOCKER_HOST", "unix:///no/engine");
-    Workdir.Outcome second = sandbox.build();
+    String engine = workdir.environment().put("DOCKER_HOST", "unix:///no/engine");
+    Workdir.Outcome second = workdir.build();
     assertThat(second.built()).isEmpty();
     assertThat(second.digest()).isEqualTo(first.digest());
     assertThat(plan("--set", "left.text=two").json().findValuesAsText("status"))
         .containsExactly("build", "cached", "depends on left", "depends on middle");
-    assertThat(sandbox.build("--compression", "zstd", "--max-layer-size", "2kB").built()).isEmpty();
-    sandbox.environment().put("DOCKER_HOST", engine);
+    assertThat(workdir.build("--compression", "zstd", "--max-layer-size", "2kB").built()).isEmpty();
+    workdir.environment().put("DOCKER_HOST", engine);
 
-    assertThat(sandbox.build("--set", "left.idle=2").built())
+    assertThat(workdir.build("--set", "left.idle=2").built())
         .as("the same bytes stop a rebuild")
         .containsExactly("left");
 
     Workdir.Outcome changed =
-        sandbox.build("--set", "left.idle=2", "--set", "left.text=two; $(false) 'x'");
+        workdir.build("--set", "left.idle=2", "--set", "left.text=two; $(false) 'x'");
     assertThat(changed.built()).containsExactly("left", "middle", "top");
     assertThat(changed.layer("left").path("reason").asText())
         .startsWith("parameter text changed from 'one' to");
     assertThat(changed.layer("top").path("reason").asText()).isEqualTo("left changed");
     assertThat(
-            sandbox.inImage(
+            workdir.inImage(
                 "cat /top", "--set", "left.idle=2", "--set", "left.text=two; $(false) 'x'"))
         .isEqualTo("two; $(false) 'x'\n");
   }
 
   @Test
   void sourcesCountByContentKindAndExecutableBit() throws IOException {
-    Path file = sandbox.write("app/main.hip", "aaa");
-    Path link = Files.createSymbolicLink(sandbox.path("app/link"), Path.of("main.hip"));
+    Path file = workdir.write("app/main.hip", "aaa");
+    Path link = Files.createSymbolicLink(workdir.path("app/link"), Path.of("main.hip"));
     String yaml =
         Files.readString(
-            sandbox.image("layers: [{name: app, sources: [{path: app}], run: cp -a . /app}]\n"));
-    sandbox.build().succeeded();
+            workdir.image("layers: [{name: app, sources: [{path: app}], run: cp -a . /app}]\n"));
+    workdir.build().succeeded();
 
     FileTime time = FileTime.fromMillis(1_000_000_000_000L);
     Files.setLastModifiedTime(file, time);
@@ -104,46 +104,46 @@ class RebuildsIT {
     Files.delete(link);
     Files.createSymbolicLink(link, Path.of("main.hip"));
 
-    Path moved = sandbox.write("elsewhere/image.yaml", "\uFEFF" + yaml.replace("\n", "\r\n"));
-    Files.move(sandbox.path("app"), sandbox.path("elsewhere/app"));
-    assertThat(sandbox.varve("plan", moved, "--json").layer("app").path("status").asText())
+    Path moved = workdir.write("elsewhere/image.yaml", "\uFEFF" + yaml.replace("\n", "\r\n"));
+    Files.move(workdir.path("app"), workdir.path("elsewhere/app"));
+    assertThat(workdir.varve("plan", moved, "--json").layer("app").path("status").asText())
         .isEqualTo("cached");
   }
 
   @Test
   void oneFileListFeedsKeyAndContainer() throws IOException {
-    sandbox.write("app/build/a.jar", "a");
-    sandbox.write("app/build/b.jar", "b");
-    sandbox.image(
+    workdir.write("app/build/a.jar", "a");
+    workdir.write("app/build/b.jar", "b");
+    workdir.image(
         "layers: [{name: app, sources: [{path: app, ignore: ['*', '!build/a.jar']}], run: find . -type f >/seen}]");
 
-    assertThat(sandbox.inImage("cat /seen")).isEqualTo("./build/a.jar\n");
-    sandbox.write("app/build/b.jar", "changed");
+    assertThat(workdir.inImage("cat /seen")).isEqualTo("./build/a.jar\n");
+    workdir.write("app/build/b.jar", "changed");
     assertThat(planned("app")).startsWith("cached");
   }
 
   @Test
   void aChangedSourceWithAnOldTimeIsCompiledDespiteAWarmCacheMount() throws IOException {
-    sandbox.write(
+    workdir.write(
         "app/Makefile", "all: /tree/a /tree/b\n/tree/%: %.txt\n\tcp $< $@ && echo $* >>/made\n");
-    sandbox.write("app/b.txt", "b\n");
-    sandbox.write("app/a.txt", "old\n");
-    sandbox.image(
+    workdir.write("app/b.txt", "b\n");
+    workdir.write("app/a.txt", "old\n");
+    workdir.image(
         "layers: [{name: app, sources: [{path: app}], caches: {tree: /tree}, run: make && cp /tree/a /a}]");
-    assertThat(sandbox.inImage("cat /a /made; [ ! -e /tree ]")).isEqualTo("old\na\nb\n");
+    assertThat(workdir.inImage("cat /a /made; [ ! -e /tree ]")).isEqualTo("old\na\nb\n");
 
-    Files.setLastModifiedTime(sandbox.write("app/a.txt", "new\n"), FileTime.fromMillis(0));
+    Files.setLastModifiedTime(workdir.write("app/a.txt", "new\n"), FileTime.fromMillis(0));
 
-    assertThat(sandbox.inImage("cat /a /made")).isEqualTo("new\na\n");
+    assertThat(workdir.inImage("cat /a /made")).isEqualTo("new\na\n");
   }
 
   @Test
   void theSameBytesWrittenLaterAreTheSameLayer() throws IOException {
-    sandbox.image(
+    workdir.image(
         "layers: [{name: a, run: '{ hostname || uname -n; umask; pwd; date +%Z; } >/facts; cat /facts'}]");
-    String digest = sandbox.build("--jobs", "1").digest();
+    String digest = workdir.build("--jobs", "1").digest();
 
-    Workdir.Outcome again = sandbox.build("--no-cache", "--jobs", "5");
+    Workdir.Outcome again = workdir.build("--no-cache", "--jobs", "5");
 
     assertThat(again.built()).containsExactly("a");
     assertThat(again.digest()).isEqualTo(digest);
@@ -151,10 +151,10 @@ class RebuildsIT {
 
   @Test
   void aDamagedBlobIsNoticedAndBuiltAgain() throws IOException {
-    sandbox.image("layers: [{name: a, run: seq 1000 >/a}]");
-    String digest = sandbox.build().digest();
-    Descriptor blob = sandbox.built().manifest().layers().get(1);
-    try (Store store = Store.open(sandbox.path("store"))) {
+    workdir.image("layers: [{name: a, run: seq 1000 >/a}]");
+    String digest = workdir.build().digest();
+    Descriptor blob = workdir.built().manifest().layers().get(1);
+    try (Store store = Store.open(workdir.path("store"))) {
       Path file = store.file(blob);
       FileTime time = Files.getLastModifiedTime(file);
       assertThat(file.toFile().setWritable(true)).isTrue();
@@ -162,8 +162,8 @@ class RebuildsIT {
     }
 
     Workdir.Outcome again =
-        sandbox.varve(
-            "build", sandbox.path("image.yaml"), "--json", "--output", sandbox.path("second"));
+        workdir.varve(
+            "build", workdir.path("image.yaml"), "--json", "--output", workdir.path("second"));
 
     assertThat(again.built()).containsExactly("a");
     assertThat(again.digest()).isEqualTo(digest);
@@ -171,19 +171,19 @@ class RebuildsIT {
 
   @Test
   void twoBuildsOnOneStoreRunEachStepOnce() throws IOException {
-    sandbox.image("layers: [{name: a, run: sleep 2 && touch /a}, {name: b, run: touch /b}]");
+    workdir.image("layers: [{name: a, run: sleep 2 && touch /a}, {name: b, run: touch /b}]");
     ProcessBuilder other =
-        sandbox.process(List.of(), "build", "image.yaml", "--json", "--output", "other");
+        workdir.process(List.of(), "build", "image.yaml", "--json", "--output", "other");
     Process process =
         other
-            .redirectOutput(sandbox.path("other.json").toFile())
+            .redirectOutput(workdir.path("other.json").toFile())
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
 
-    Workdir.Outcome here = sandbox.build();
+    Workdir.Outcome here = workdir.build();
     Workdir.Outcome there =
         new Workdir.Outcome(
-            process.onExit().join().exitValue(), Files.readString(sandbox.path("other.json")), "");
+            process.onExit().join().exitValue(), Files.readString(workdir.path("other.json")), "");
 
     assertThat(there.digest()).isEqualTo(here.digest());
     assertThat(Stream.concat(here.built().stream(), there.built().stream()))
@@ -192,13 +192,13 @@ class RebuildsIT {
 
   @Test
   void gcEmptiesTheStoreAndLeavesOtherImagesAlone() throws IOException {
-    sandbox.image("layers: [{name: a, run: touch /a}]");
-    sandbox.build().succeeded();
+    workdir.image("layers: [{name: a, run: touch /a}]");
+    workdir.build().succeeded();
     String other = TestBase.image();
 
-    assertThat(sandbox.varve("gc", "--max-size", "0").succeeded().out())
+    assertThat(workdir.varve("gc", "--max-size", "0").succeeded().out())
         .contains("keeps 0 B", "Removed 1 builder images");
     assertThat(planned("a")).startsWith("build");
-    sandbox.run("docker", "image", "inspect", other).succeeded();
+    workdir.run("docker", "image", "inspect", other).succeeded();
   }
 }

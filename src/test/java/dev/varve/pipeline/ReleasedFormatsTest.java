@@ -31,35 +31,35 @@ class ReleasedFormatsTest {
           "c20a870f217ef7f73755de0bcd9581e136e7e743be933423e08cda845fe317f8",
           "9a5421a0a2807c8e6509b002b1da180431d0b3e1bdc585a22e19e23e48bf94cd");
 
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void unpack(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.withoutEngine(folder);
-    sandbox.run("cp", "-R", FIXTURES.toAbsolutePath() + "/.", ".").succeeded();
-    sandbox.run("tar", "-xzf", "caches.tar.gz").succeeded();
+    workdir = Workdir.withoutEngine(folder);
+    workdir.run("cp", "-R", FIXTURES.toAbsolutePath() + "/.", ".").succeeded();
+    workdir.run("tar", "-xzf", "caches.tar.gz").succeeded();
   }
 
   @Test
   void theStoreAndTheLockGiveTheSameImages() throws IOException {
-    String lock = Files.readString(sandbox.path("image.lock"));
+    String lock = Files.readString(workdir.path("image.lock"));
 
     Workdir.Outcome built =
-        sandbox.build("--locked", "--offline", "--attest", "--export", sandbox.path("exported"));
+        workdir.build("--locked", "--offline", "--attest", "--export", workdir.path("exported"));
 
     assertThat(built.digest()).isEqualTo(IMAGE);
     assertThat(built.findings()).containsExactly("no-device-code:cpu", "dangling-link:/tool/link");
-    assertThat(sandbox.path("exported/mode")).hasContent("fast");
-    assertThat(sandbox.build("--locked", "--offline", "--runtime").digest())
+    assertThat(workdir.path("exported/mode")).hasContent("fast");
+    assertThat(workdir.build("--locked", "--offline", "--runtime").digest())
         .isEqualTo(RUNTIME_IMAGE);
-    sandbox.varve("lock", sandbox.path("image.yaml"), "--offline").succeeded();
-    assertThat(sandbox.path("image.lock")).hasContent(lock);
+    workdir.varve("lock", workdir.path("image.yaml"), "--offline").succeeded();
+    assertThat(workdir.path("image.lock")).hasContent(lock);
   }
 
   @Test
   void theRegistryCacheGivesTheSameImageUnderTheSameKeys() throws IOException {
     try (FaultyRegistry registry = serve()) {
-      assertThat(sandbox.build("--locked", "--cache", registry.address() + "/cache").digest())
+      assertThat(workdir.build("--locked", "--cache", registry.address() + "/cache").digest())
           .isEqualTo(IMAGE);
 
       KEYS.forEach(
@@ -73,9 +73,9 @@ class ReleasedFormatsTest {
   void onlyLayersThatCouldBeWrongMissAndPlanSaysWhy() throws IOException {
     try (FaultyRegistry registry = serve()) {
       assertRevised(
-          sandbox.varve(
+          workdir.varve(
               "plan",
-              sandbox.path("revised.yaml"),
+              workdir.path("revised.yaml"),
               "--json",
               "--cache",
               registry.address() + "/cache"));
@@ -84,19 +84,19 @@ class ReleasedFormatsTest {
 
   @Test
   void theStoresHistoryExplainsThoseMissesToo() throws IOException {
-    try (Store store = Store.open(sandbox.path("store"))) {
+    try (Store store = Store.open(workdir.path("store"))) {
       for (String layer : List.of("sources", "tree", "hip", "exclude", "secret")) {
         store.putNote(
-            "layer " + layer + " of " + sandbox.path("revised.lock"),
+            "layer " + layer + " of " + workdir.path("revised.lock"),
             store.note("layer " + layer + " of /tmp/released/revised.lock").orElseThrow());
       }
     }
 
-    assertRevised(sandbox.varve("plan", sandbox.path("revised.yaml"), "--json"));
-    sandbox.write("app/word", "other\n");
+    assertRevised(workdir.varve("plan", workdir.path("revised.yaml"), "--json"));
+    workdir.write("app/word", "other\n");
     assertThat(
-            sandbox
-                .varve("plan", sandbox.path("revised.yaml"), "--json")
+            workdir
+                .varve("plan", workdir.path("revised.yaml"), "--json")
                 .layer("sources")
                 .path("reason")
                 .asText())
@@ -106,17 +106,17 @@ class ReleasedFormatsTest {
   @Test
   void aLayerWithMiopensDefaultModelIsCutAgainButNotRun() throws IOException {
     String model =
-        Files.readAllLines(sandbox.path("revised.yaml")).stream()
+        Files.readAllLines(workdir.path("revised.yaml")).stream()
             .filter(line -> line.contains("name: model"))
             .findFirst()
             .orElseThrow();
-    sandbox.write(
+    workdir.write(
         "image.yaml",
         "base: {rootfs: base.tar}\ntargets: [gfx1100]\nenv: {GREETING: hello}\nlayers:\n" + model);
 
-    assertThat(sandbox.build().built()).isEmpty();
+    assertThat(workdir.build().built()).isEmpty();
 
-    assertThat(sandbox.entries("model").stream().map(entry -> entry.name().fileName()))
+    assertThat(workdir.entries("model").stream().map(entry -> entry.name().fileName()))
         .contains("gfx908.tn.model")
         .doesNotContain("gfx90878.db");
   }
@@ -141,12 +141,12 @@ class ReleasedFormatsTest {
                     .startsWith("this version of Varve " + why));
   }
 
-  /** Serves the registry cache, and leaves the sandbox an empty store. */
+  /** Serves the registry cache, and leaves the workdir an empty store. */
   private FaultyRegistry serve() throws IOException {
-    sandbox.environment().put("VARVE_STORE", sandbox.path("fresh").toString());
+    workdir.environment().put("VARVE_STORE", workdir.path("fresh").toString());
     FaultyRegistry registry = new FaultyRegistry();
-    try (Stream<Path> blobs = Files.list(sandbox.path("registry/blobs"));
-        Stream<Path> tags = Files.list(sandbox.path("registry/tags"))) {
+    try (Stream<Path> blobs = Files.list(workdir.path("registry/blobs"));
+        Stream<Path> tags = Files.list(workdir.path("registry/tags"))) {
       for (Path blob : blobs.toList()) {
         registry.put("cache", MediaTypes.BYTES, Files.readAllBytes(blob));
       }

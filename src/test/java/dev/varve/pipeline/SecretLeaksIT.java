@@ -23,20 +23,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SecretLeaksIT {
   private static final String SECRET = "hunter2hunter2";
 
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   private Workdir.Outcome build(String script, Object... options) throws IOException {
-    sandbox.environment().put("TOKEN", SECRET);
-    sandbox.image(
+    workdir.environment().put("TOKEN", SECRET);
+    workdir.image(
         "layers: [{name: a, secrets: [token], caches: {memo: /memo}, run: 'S=$(cat /run/secrets/token); "
             + script
             + "'}]");
-    return sandbox.build(
+    return workdir.build(
         Stream.concat(Stream.of("--secret", "token=env:TOKEN"), Stream.of(options)).toArray());
   }
 
@@ -71,12 +71,12 @@ class SecretLeaksIT {
 
   @Test
   void theContainerThatHoldsASecretIsNotKeptForAShell() throws IOException {
-    sandbox.environment().remove("CI");
+    workdir.environment().remove("CI");
     build("echo $S >/leak").failedWith(1);
 
     Workdir.Outcome shell =
-        sandbox.run(
-            sandbox.process(
+        workdir.run(
+            workdir.process(
                 List.of(),
                 "shell",
                 "image.yaml",

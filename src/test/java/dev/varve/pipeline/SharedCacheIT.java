@@ -42,10 +42,10 @@ class SharedCacheIT {
   }
 
   private Workdir machine(String name, boolean engine, String layers) throws IOException {
-    Workdir sandbox =
+    Workdir workdir =
         engine ? Workdir.in(folder.resolve(name)) : Workdir.withoutEngine(folder.resolve(name));
-    sandbox.write("image.yaml", "base: {rootfs: " + TestBase.rootfs() + "}\n" + layers);
-    return sandbox;
+    workdir.write("image.yaml", "base: {rootfs: " + TestBase.rootfs() + "}\n" + layers);
+    return workdir;
   }
 
   private Workdir.Outcome push(Workdir machine, String repository, Object... options) {

@@ -21,43 +21,43 @@ class StaleFilesIT {
       \tcat $^ >$@
       """;
 
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   @Test
   void anInstallerThatGoesByTimeReplacesTheFilesOfLayersAndOfTheBase() throws IOException {
-    sandbox.write("one/foo.h", "one\n");
-    sandbox.write("two/foo.h", "two\n");
-    sandbox.write("two/Makefile", "/etc/debian_version: foo.h\n\tcp $< $@\n");
-    sandbox.image(
+    workdir.write("one/foo.h", "one\n");
+    workdir.write("two/foo.h", "two\n");
+    workdir.write("two/Makefile", "/etc/debian_version: foo.h\n\tcp $< $@\n");
+    workdir.image(
         """
         layers:
           - {name: one, sources: [one], run: cp -u foo.h /usr/include}
           - {name: two, sources: [two], run: cp -u foo.h /usr/include && make}
         """);
 
-    assertThat(sandbox.inImage("cat /usr/include/foo.h /etc/debian_version"))
+    assertThat(workdir.inImage("cat /usr/include/foo.h /etc/debian_version"))
         .isEqualTo("two\ntwo\n");
   }
 
   @Test
   void theNameOfASourceFileCannotHideItsContent() throws IOException {
-    sandbox.write("app/times", "one");
-    sandbox.image("layers: [{name: app, sources: [app], run: cp times /}]");
-    sandbox.build().succeeded();
-    sandbox.write("app/times", "two");
+    workdir.write("app/times", "one");
+    workdir.image("layers: [{name: app, sources: [app], run: cp times /}]");
+    workdir.build().succeeded();
+    workdir.write("app/times", "two");
 
-    assertThat(sandbox.build().built()).containsExactly("app");
+    assertThat(workdir.build().built()).containsExactly("app");
   }
 
   private void project(String afterMake) throws IOException {
-    sandbox.write("app/Makefile", MAKEFILE);
-    sandbox.write("app/a.txt", "a\n");
-    sandbox.image(
+    workdir.write("app/Makefile", MAKEFILE);
+    workdir.write("app/a.txt", "a\n");
+    workdir.image(
         """
         layers:
           - {name: flags, parameters: {level: 1}, run: 'printf "${PARAM_LEVEL#1}" >/flags'}
@@ -69,56 +69,56 @@ class StaleFilesIT {
   @Test
   void aDeletedSourceOrAMovedLinkLeavesNothingInABuildTree() throws IOException {
     project("true");
-    Path gone = sandbox.write("app/b.txt", "b\n");
-    sandbox.write("app/x", "x\n");
-    sandbox.write("app/y", "y\n");
-    Path link = Files.createSymbolicLink(sandbox.path("app/c.txt"), Path.of("x"));
-    sandbox.build().succeeded();
+    Path gone = workdir.write("app/b.txt", "b\n");
+    workdir.write("app/x", "x\n");
+    workdir.write("app/y", "y\n");
+    Path link = Files.createSymbolicLink(workdir.path("app/c.txt"), Path.of("x"));
+    workdir.build().succeeded();
 
     Files.delete(gone);
-    assertThat(sandbox.inImage("cat /made/all; ls -A /made")).isEqualTo("a\nx\na.o\nall\nc.o\n");
+    assertThat(workdir.inImage("cat /made/all; ls -A /made")).isEqualTo("a\nx\na.o\nall\nc.o\n");
 
     Files.delete(link);
     Files.createSymbolicLink(link, Path.of("y"));
-    assertThat(sandbox.inImage("cat /made/all")).isEqualTo("a\ny\n");
+    assertThat(workdir.inImage("cat /made/all")).isEqualTo("a\ny\n");
   }
 
   @Test
   void aStepThatSweepsItsBuildTreeStillSeesEditsAndChangesBelow() throws IOException {
     project("find /tree -name \".*\" -delete");
-    sandbox.build().succeeded();
+    workdir.build().succeeded();
 
-    sandbox.write("app/a.txt", "new\n");
-    assertThat(sandbox.inImage("cat /made/all")).isEqualTo("new\n");
-    assertThat(sandbox.inImage("cat /made/all", "--set", "flags.level=2")).isEqualTo("new\n2");
+    workdir.write("app/a.txt", "new\n");
+    assertThat(workdir.inImage("cat /made/all")).isEqualTo("new\n");
+    assertThat(workdir.inImage("cat /made/all", "--set", "flags.level=2")).isEqualTo("new\n2");
   }
 
   @Test
   void onlyTheBuildsOwnOutputIsLeftOutOfItsSources() throws IOException {
-    sandbox.write("app/fixture/oci-layout", "{}");
-    Path file = sandbox.image("layers: [{name: app, sources: [app], run: find . -type f >/seen}]");
-    Object[] build = {"build", file, "--json", "--output", sandbox.path("app/dist/image")};
+    workdir.write("app/fixture/oci-layout", "{}");
+    Path file = workdir.image("layers: [{name: app, sources: [app], run: find . -type f >/seen}]");
+    Object[] build = {"build", file, "--json", "--output", workdir.path("app/dist/image")};
 
-    assertThat(sandbox.varve(build).built()).containsExactly("app");
+    assertThat(workdir.varve(build).built()).containsExactly("app");
 
-    assertThat(sandbox.varve(build).built()).isEmpty();
-    assertThat(sandbox.varve("plan", file, "--json").layer("app").path("status").asText())
+    assertThat(workdir.varve(build).built()).isEmpty();
+    assertThat(workdir.varve("plan", file, "--json").layer("app").path("status").asText())
         .isEqualTo("cached");
-    assertThat(sandbox.inImage("cat /seen")).isEqualTo("./fixture/oci-layout\n");
+    assertThat(workdir.inImage("cat /seen")).isEqualTo("./fixture/oci-layout\n");
   }
 
   @Test
   void aSourceThatIsEditedDuringTheBuildFailsIt() throws IOException {
-    Path word = sandbox.write("app/word", "old\n");
+    Path word = workdir.write("app/word", "old\n");
     try (FaultyServer editor =
         new FaultyServer(
             request ->
                 FaultyServer.Response.of(
-                    word.toFile().delete() && sandbox.path("new").toFile().renameTo(word.toFile())
+                    word.toFile().delete() && workdir.path("new").toFile().renameTo(word.toFile())
                         ? 200
                         : 500))) {
-      sandbox.write("new", "new\n");
-      sandbox.image(
+      workdir.write("new", "new\n");
+      workdir.image(
           """
           layers:
             - name: first
@@ -129,7 +129,7 @@ class StaleFilesIT {
           """
               .formatted(editor.port()));
 
-      assertThat(sandbox.build().failedWith(1))
+      assertThat(workdir.build().failedWith(1))
           .contains(word + " changed while the build was running");
     }
   }

@@ -12,11 +12,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What a step is given, and what it may hand on. */
 class StepsIT {
-  private Workdir sandbox;
+  private Workdir workdir;
 
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
-    sandbox = Workdir.in(folder);
+    workdir = Workdir.in(folder);
   }
 
   @Test
@@ -25,8 +25,8 @@ class StepsIT {
       String probe =
           "if : 2>/dev/null </dev/tcp/%s; then echo open; else echo closed; fi"
               .formatted(server.address().replace(':', '/'));
-      sandbox.environment().put("http_proxy", "http://127.0.0.1:9");
-      sandbox.image(
+      workdir.environment().put("http_proxy", "http://127.0.0.1:9");
+      workdir.image(
           """
           layers:
             - {name: closed, run: '%s >/closed'}
@@ -34,16 +34,16 @@ class StepsIT {
           """
               .formatted(probe, probe));
 
-      assertThat(sandbox.inImage("cat /closed /open; echo \"${http_proxy:-none}\""))
+      assertThat(workdir.inImage("cat /closed /open; echo \"${http_proxy:-none}\""))
           .isEqualTo("closed\nopen\nhttp://127.0.0.1:9\nnone\n");
-      sandbox.environment().remove("http_proxy");
-      assertThat(sandbox.build().built()).isEmpty();
+      workdir.environment().remove("http_proxy");
+      assertThat(workdir.build().built()).isEmpty();
     }
   }
 
   @Test
   void layersThatStartTogetherShareTheCoresAndRunSideBySide() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: a, needs: [], memory: {compile: 1MB, link: 1MB}, run: echo $JOBS >/a}
@@ -51,18 +51,18 @@ class StepsIT {
           - {name: c, memory: {compile: 1MB, link: 1TB}, run: echo $JOBS $LINK_JOBS >/c}
         """);
 
-    assertThat(sandbox.inImage("cat /a /b /c", "--jobs", "8")).isEqualTo("4\n4\n8 1\n");
+    assertThat(workdir.inImage("cat /a /b /c", "--jobs", "8")).isEqualTo("4\n4\n8 1\n");
   }
 
   @Test
   void patchesEditsAndAutotoolsTakeTheirTextAsText() throws IOException {
-    sandbox.write("app/word", "old & $1 \\n\n");
-    sandbox
+    workdir.write("app/word", "old & $1 \\n\n");
+    workdir
         .write("app/configure", "#!/bin/sh\nprintf '%s\\n' \"$@\" >arguments\n")
         .toFile()
         .setExecutable(true);
-    sandbox.write("app/Makefile", "all:\ninstall:\n\tcat word arguments >/result\n");
-    sandbox.image(
+    workdir.write("app/Makefile", "all:\ninstall:\n\tcat word arguments >/result\n");
+    workdir.image(
         """
         layers:
           - name: app
@@ -71,15 +71,15 @@ class StepsIT {
             autotools: {prefix: /opt/a b, options: ["--x=$(id); 'q'"]}
         """);
 
-    assertThat(sandbox.inImage("cat /result"))
+    assertThat(workdir.inImage("cat /result"))
         .isEqualTo("& new \\n\n--prefix=/opt/a b\n--x=$(id); 'q'\n");
   }
 
   @Test
   void buildOnlyPackagesAndLayersStayOutOfTheImage() throws IOException {
-    sandbox.write("app/word", "old\n");
-    sandbox.write("fix.patch", "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+new\n");
-    sandbox.image(
+    workdir.write("app/word", "old\n");
+    workdir.write("fix.patch", "--- a/word\n+++ b/word\n@@ -1 +1 @@\n-old\n+new\n");
+    workdir.image(
         """
         layers:
           - {name: tool, run: echo made >/tool}
@@ -92,23 +92,23 @@ class StepsIT {
         """);
 
     assertThat(
-            sandbox.inImage(
+            workdir.inImage(
                 "cat /app; [ ! -e /tool ] && [ ! -e /usr/bin/patch ] && ! dpkg -s patch"))
         .isEqualTo("made\nnew\n");
   }
 
   @Test
   void aRuntimeImageComesFromTheSameLayers() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - {name: tools, runtime: [], run: touch /compiler}
           - {name: lib, runtime: [/opt/lib], run: "mkdir -p /opt/{lib,include} && touch /opt/lib/a /opt/include/a.h"}
         """);
-    sandbox.build().succeeded();
+    workdir.build().succeeded();
 
-    assertThat(sandbox.build("--runtime").built()).isEmpty();
-    assertThat(sandbox.inImage("find /opt -type f; [ ! -e /compiler ]", "--runtime"))
+    assertThat(workdir.build("--runtime").built()).isEmpty();
+    assertThat(workdir.inImage("find /opt -type f; [ ! -e /compiler ]", "--runtime"))
         .isEqualTo("/opt/lib/a\n");
   }
 
@@ -116,21 +116,21 @@ class StepsIT {
   void exportsComeFromTheCacheAndMayNotClash() throws IOException {
     String layers =
         "layers: [{name: py, each: ['3.9', '3.10'], ship: false, export: [dist/*], run: 'mkdir dist && echo $PARAM_ITEM >dist/%s.txt'}]";
-    sandbox.image(layers.formatted("$PARAM_ITEM"));
-    assertThat(sandbox.build().built()).containsExactly("py/3.9", "py/3.10");
+    workdir.image(layers.formatted("$PARAM_ITEM"));
+    assertThat(workdir.build().built()).containsExactly("py/3.9", "py/3.10");
 
-    assertThat(sandbox.build("--export", sandbox.path("wheels")).built()).isEmpty();
-    assertThat(sandbox.path("wheels/3.10.txt")).hasContent("3.10");
+    assertThat(workdir.build("--export", workdir.path("wheels")).built()).isEmpty();
+    assertThat(workdir.path("wheels/3.10.txt")).hasContent("3.10");
 
-    sandbox.image(layers.formatted("same"));
-    assertThat(sandbox.build("--export", sandbox.path("wheels")).failedWith(1))
+    workdir.image(layers.formatted("same"));
+    assertThat(workdir.build("--export", workdir.path("wheels")).failedWith(1))
         .contains("py/3.9 and py/3.10 export different files named same.txt");
-    assertThat(sandbox.path("wheels/same.txt")).doesNotExist();
+    assertThat(workdir.path("wheels/same.txt")).doesNotExist();
   }
 
   @Test
   void oneInstallServesEveryTargetList() throws IOException {
-    sandbox.image(
+    workdir.image(
         """
         layers:
           - name: blas
@@ -141,13 +141,13 @@ class StepsIT {
         """);
     String list = "cd /opt/rocblas/library; grep . * | cut -d_ -f2";
 
-    assertThat(sandbox.inImage(list, "--targets", "gfx1100"))
+    assertThat(workdir.inImage(list, "--targets", "gfx1100"))
         .isEqualTo("fallback.dat:old\ngfx1100.co:old\n");
-    assertThat(sandbox.build("--targets", "gfx1100").json().path("leftOut").asLong()).isPositive();
-    assertThat(sandbox.build("--targets", "gfx90a,gfx1030").built()).isEmpty();
-    assertThat(sandbox.inImage(list, "--targets", "gfx90a,gfx1030"))
+    assertThat(workdir.build("--targets", "gfx1100").json().path("leftOut").asLong()).isPositive();
+    assertThat(workdir.build("--targets", "gfx90a,gfx1030").built()).isEmpty();
+    assertThat(workdir.inImage(list, "--targets", "gfx90a,gfx1030"))
         .isEqualTo("fallback.dat:old\ngfx90a.co:new\n");
-    assertThat(sandbox.inImage(list))
+    assertThat(workdir.inImage(list))
         .isEqualTo("fallback.dat:old\ngfx1100.co:old\ngfx90a.co:new\n");
   }
 }

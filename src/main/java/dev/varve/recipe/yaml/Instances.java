@@ -20,22 +20,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Expands listed layers: repeats them, binds their parameters and chooses their cases. */
-final class Instances {
-  private final Scope image;
-  private final Map<String, String> imageParameters;
-  private final List<Assignment> assignments;
-  private final Consumer<String> warnings;
-
-  Instances(
-      Scope image,
-      Map<String, String> imageParameters,
-      List<Assignment> assignments,
-      Consumer<String> warnings) {
-    this.image = image;
-    this.imageParameters = imageParameters;
-    this.assignments = assignments;
-    this.warnings = warnings;
-  }
+record Instances(
+    Scope image,
+    Map<String, String> imageParameters,
+    List<Assignment> assignments,
+    Consumer<String> warnings) {
 
   List<Instance> of(Definition definition) {
     Table layer = definition.merged();

@@ -9,16 +9,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Turns the names under {@code needs} into those of the image's layers. */
-final class NeedsReader {
-  private final List<Instance> layers;
-  private final Set<String> listed;
-
-  /** A need that is {@code listed}, but that its {@code when} left out, is no need. */
-  NeedsReader(List<Instance> layers, Set<String> listed) {
-    this.layers = layers;
-    this.listed = listed;
-  }
+/**
+ * Turns the names under {@code needs} into those of the image's layers.
+ *
+ * <p>A need that is {@code listed}, but that its {@code when} left out, is no need.
+ */
+record NeedsReader(List<Instance> layers, Set<String> listed) {
 
   Layer.Needs read(Instance layer) {
     Optional<List<String>> needs = layer.body().get("needs").map(given -> named(layer, "needs"));

@@ -13,15 +13,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads {@code packages} and {@code build-packages} for the system in a scope. */
-final class PackagesReader {
+record PackagesReader(Scope scope) {
   private static final Pattern PACKAGE = Pattern.compile("[^-\\s].*");
   private static final Pattern FINGERPRINT = Pattern.compile("[0-9A-F]{40}|[0-9A-F]{64}");
-
-  private final Scope scope;
-
-  PackagesReader(Scope scope) {
-    this.scope = scope;
-  }
 
   /**
    * Absent if conditions have left nothing to do. A bare {@code []} asks for a place in the chain.

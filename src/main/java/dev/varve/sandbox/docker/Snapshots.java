@@ -9,16 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The files of containers that are gone, kept as images until they are replaced or cleared. */
-final class Snapshots {
+record Snapshots(Api api, Owner owner) {
   private static final String VERSION_LABEL = "dev.varve.version";
-
-  private final Api api;
-  private final Owner owner;
-
-  Snapshots(Api api, Owner owner) {
-    this.api = api;
-    this.owner = owner;
-  }
 
   /** Keeps a container's files under a name, in place of what was there. Mounts are not kept. */
   void keep(String container, String name, Digest version) throws IOException {

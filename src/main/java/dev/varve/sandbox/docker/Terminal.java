@@ -9,12 +9,7 @@ import java.util.List;
 /**
  * Interactive commands. Java cannot put a terminal into raw mode, so the docker command does it.
  */
-final class Terminal {
-  private final Endpoint endpoint;
-
-  Terminal(Endpoint endpoint) {
-    this.endpoint = endpoint;
-  }
+record Terminal(Endpoint endpoint) {
 
   int run(String container, Command command) throws IOException {
     List<String> line = new ArrayList<>(List.of("docker"));
