@@ -13,6 +13,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,23 +56,49 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "org.apache.commons.compress.., layer",
-    "com.fulcrumgenomics.., layer",
-    "com.github.luben.., layer",
-    "org.snakeyaml.., recipe",
+    "org.apache.commons.compress.., compress tar",
+    "com.fulcrumgenomics.., compress",
+    "com.github.luben.., compress",
+    "org.snakeyaml.., recipe.yaml lock",
     "com.google.cloud.tools.jib.., registry",
-    "com.github.dockerjava.., engine",
+    "com.github.dockerjava.., sandbox.docker",
     "org.bouncycastle.., source",
     "picocli.., cli"
   })
-  void aLibraryHasOneUser(String library, String user) {
+  void aLibraryIsKnownOnlyToItsUsers(String library, String users) {
     noClasses()
         .that()
-        .resideOutsideOfPackage("dev.varve." + user)
+        .resideOutsideOfPackages(
+            Stream.of(users.split(" ")).map("dev.varve."::concat).toArray(String[]::new))
         .should()
         .dependOnClassesThat()
         .resideInAPackage(library)
         .check(SOURCE);
+  }
+
+  @Test
+  void stepsKnowOnlyTheSandboxInterface() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("..source", "..packages", "..rootfs", "..step", "..assemble")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..sandbox.docker")
+        .check(SOURCE);
+  }
+
+  @Test
+  void packagesAreSmallAndNoTwoClassesShareAName() {
+    List<JavaClass> files =
+        SOURCE.stream()
+            .filter(type -> type.isTopLevelClass() && !type.getName().endsWith("package-info"))
+            .toList();
+
+    assertThat(files).map(JavaClass::getSimpleName).doesNotHaveDuplicates();
+    assertThat(
+            files.stream()
+                .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting())))
+        .allSatisfy((name, count) -> assertThat(count).as(name).isLessThanOrEqualTo(25));
   }
 
   @Test
