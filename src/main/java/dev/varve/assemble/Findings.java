@@ -42,7 +42,7 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
                 layer.name(),
                 layer.name(),
                 layer.name()
-                    + " says 'hip: true', but none of its files holds device code. Turn on the resolved's HIP option, or remove 'hip'"));
+                    + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'"));
       }
       findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
       assembled
