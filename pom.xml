@@ -90,12 +90,6 @@
       <artifactId>guava</artifactId>
       <version>33.4.8-jre</version>
     </dependency>
-    <!-- Jib Core's transport interface, which it declares for run time only. Keep to its version. -->
-    <dependency>
-      <groupId>com.google.http-client</groupId>
-      <artifactId>google-http-client</artifactId>
-      <version>1.42.2</version>
-    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

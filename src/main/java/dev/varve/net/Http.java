@@ -78,14 +78,18 @@ public final class Http {
     throw new IOException(Hosts.printable(uri) + " redirects over " + MAX_REDIRECTS + " times");
   }
 
-  private static URI follow(URI from, String location) throws IOException {
-    URI to;
+  /** The address that the Location header of a reply from {@code from} names. */
+  public static URI resolve(URI from, String location) throws IOException {
     try {
-      to = from.resolve(location.replace(" ", "%20"));
+      return from.resolve(location.replace(" ", "%20"));
     } catch (IllegalArgumentException e) {
       // The cause is left out: it quotes the address, which may be signed.
       throw new IOException(Hosts.printable(from) + " redirects to a malformed address");
     }
+  }
+
+  private static URI follow(URI from, String location) throws IOException {
+    URI to = resolve(from, location);
     if (!Hosts.mayLead(from, to)) {
       throw new IOException(
           "%s redirects to %s; expected an https address"

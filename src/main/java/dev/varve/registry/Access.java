@@ -25,9 +25,17 @@ record Access(Server server, String repository, List<String> scopes) {
     return "repository:" + repository + ":" + actions;
   }
 
-  /** Sends a GET or a HEAD for a path below the repository. */
+  /** Sends a request without a body for a path below the repository. */
   Reply ask(String method, String path, Map<String, String> headers) throws IOException {
-    URI uri = URI.create(server.root() + repository + "/" + path);
-    return server.send(method, uri, headers, null, scopes);
+    return server.send(method, uri(path), headers, null, scopes);
+  }
+
+  Reply put(String path, String mediaType, byte[] body) throws IOException {
+    return server.send(
+        "PUT", uri(path), Map.of("Content-Type", mediaType), out -> out.write(body), scopes);
+  }
+
+  private URI uri(String path) throws IOException {
+    return URI.create(server.root() + repository + "/" + path);
   }
 }

@@ -177,7 +177,7 @@ public final class Repository implements BlobSource {
             return tried.get() ? Transfer.UPLOADED : Transfer.PRESENT;
           }
           tried.set(true);
-          return new JibWriter(writes, warnings).push(blob, from, source, progress);
+          return new BlobUpload(writes, blob, from, progress).run(source);
         });
   }
 
@@ -194,10 +194,24 @@ public final class Repository implements BlobSource {
           // Besides time, this saves a refusal from registries whose tags are immutable.
           if (!present.isSuccess()
               || !present.header(DIGEST_HEADER).orElse("").equals(manifest.digest().toString())) {
-            new JibWriter(writes, warnings).push(manifest, as);
+            put(manifest, as);
           }
           return as;
         });
+  }
+
+  private void put(Manifest manifest, Reference as) throws IOException {
+    Reply reply = writes.put("manifests/" + as.qualifier(), manifest.mediaType(), manifest.bytes());
+    if (!reply.isSuccess()) {
+      throw writes.server().failure(reply, "push " + as);
+    }
+    // Some registries rewrite a manifest, after which it cannot be pulled by the digest it had.
+    String stored = reply.header(DIGEST_HEADER).orElse("no digest");
+    if (!stored.equals(manifest.digest().toString())) {
+      warnings.accept(
+          "%s: pushed the manifest %s, but the registry reports %s"
+              .formatted(writes.repository(), manifest.digest(), stored));
+    }
   }
 
   /**

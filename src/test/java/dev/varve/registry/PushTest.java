@@ -79,6 +79,44 @@ class PushTest extends RegistryFixture {
   }
 
   @Test
+  void warnsOfARegistryThatRewritesAManifest() throws IOException {
+    String other = Digest.of("x").toString();
+    server.always("PUT .*manifests", Response.of(201).with("Docker-Content-Digest", other));
+
+    sample.push(registries(), name("app:v1"));
+
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains(other, sample.manifest().digest().toString());
+  }
+
+  @Test
+  void anUploadGoesOnAtItsLocationWithTheRegistrysOwnScheme() throws IOException {
+    String query = "_state=a%2Bb%3D&x=1+2";
+    server.on(
+        "PATCH",
+        1,
+        (request, normal) ->
+            normal
+                .get()
+                .with("Location", "https://" + server.address() + request.uri() + "?" + query));
+
+    pushLayer(repository("app"));
+
+    assertThat(server.requests("PUT").get(0).uri().getRawQuery())
+        .isEqualTo(query + "&digest=" + sample.layer().digest());
+  }
+
+  @Test
+  void anUploadWithoutALocationFailsAtOnce() {
+    server.always("POST", Response.of(202));
+
+    assertThatThrownBy(() -> pushLayer(repository("app"))).hasMessageContaining("Location");
+    assertThat(server.requests("POST")).hasSize(1);
+  }
+
+  @Test
   void refusesToPushUnderAnotherDigest() {
     assertThatThrownBy(() -> repository("app").push(sample.manifest(), Digest.of("x").toString()))
         .isInstanceOf(InputException.class);
