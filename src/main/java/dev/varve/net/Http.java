@@ -25,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Sends one request and follows its redirects. Retrying is left to the caller. */
+/** The HTTP client: sends a request and follows its redirects. Retrying is left to the caller. */
 public final class Http {
   private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
   private static final int MAX_REDIRECTS = 10;
@@ -116,6 +116,11 @@ public final class Http {
       boolean isRead = method.equals("GET") || method.equals("HEAD");
       var response = await(pending, uri, isRead ? stall : stall.multipliedBy(STALLS_PER_WRITE));
       network.noteAnswer(uri);
+      if (response.body() == null) {
+        // The JDK's client gives no body for a proxy's 407 to a CONNECT.
+        return new Reply(
+            uri, response.statusCode(), response.headers(), InputStream.nullInputStream());
+      }
       ReplyBody stream = new ReplyBody(uri, stall);
       response.body().subscribe(stream);
       boolean isDownload = method.equals("GET") && response.statusCode() / 100 == 2;
