@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Fetches files by URL. The caller checks their hashes. */
+/** Downloads files by URL, with mirrors, retries and resuming. The caller checks their hashes. */
 public final class Downloader {
   private final Network network;
   private final Http http;

@@ -15,7 +15,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
-/** Puts failed exchanges into words, and sorts out those that deserve another attempt. */
+/** Turns connection, DNS and TLS errors into messages, and decides which can be retried. */
 public final class Failures {
   private Failures() {}
 

@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 
-/** What the text of an address says, without asking a resolver. */
+/** A URL's host, port and origin, read from its text with no DNS look-up. */
 public final class Hosts {
   private Hosts() {}
 

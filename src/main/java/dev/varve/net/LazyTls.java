@@ -12,8 +12,8 @@ import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts off loading TLS and the trust store until the first handshake. The JDK's HTTP client would
- * load both on creation, which a build that speaks only to loopback should not wait for.
+ * An SSLContext that loads TLS and the trust store at the first handshake. The JDK's HTTP client
+ * would load both on creation, which a build that speaks only to loopback should not wait for.
  */
 final class LazyTls extends SSLContextSpi {
   private final Authorities authorities;

@@ -8,7 +8,9 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Other addresses to fetch from. Layers, keys and locks always hold the original ones. */
+/**
+ * The URL rewrite rules of {@code --mirror}. Layers, keys and locks always hold the original ones.
+ */
 public record Mirrors(List<Rule> rules) {
   public static final Mirrors NONE = new Mirrors(List.of());
 

@@ -13,7 +13,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
-/** How this machine reaches others. None of it may affect a key, a lock or a layer. */
+/**
+ * A run's network settings (mirrors, proxies, CA certificates, offline mode, retries) and its
+ * connection pool. None of it may affect a key, a lock or a layer.
+ */
 public final class Network {
   static {
     // Unless told so before it loads, the JDK's client opens a tunnel without the proxy's password.

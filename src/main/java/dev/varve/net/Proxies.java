@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The proxy variables that curl, apt and Docker read, and Java does not. */
+/** Chooses a proxy from http_proxy, https_proxy and no_proxy, which Java itself does not read. */
 final class Proxies extends ProxySelector {
   private static final List<String> NAMES = List.of("http_proxy", "https_proxy", "no_proxy");
   private static final Pattern RANGE = Pattern.compile("(.+)/(\\d{1,3})");

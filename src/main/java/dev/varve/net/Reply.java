@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A server's answer; {@code uri} is where it came from after any redirects. Only a successful GET
+ * An HTTP response; {@code uri} is where it came from after any redirects. Only a successful GET
  * holds a connection and must be closed.
  */
 public record Reply(URI uri, int status, HttpHeaders headers, InputStream body)

@@ -17,8 +17,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The body of a reply. The JDK's own stream has no time-out, and in Java 17 it swallows interrupts
- * (JDK-8294047).
+ * An HTTP response body with a read time-out. The JDK's own stream has no time-out, and in Java 17
+ * it swallows interrupts (JDK-8294047).
  */
 final class ReplyBody extends BulkInputStream implements Flow.Subscriber<List<ByteBuffer>> {
   private static final int READ_AHEAD = 16;

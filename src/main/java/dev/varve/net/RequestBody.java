@@ -16,8 +16,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Feeds a request from the calling thread as fast as the server takes it. Unlike a write to a
- * socket, this can be interrupted and notices a server that has stopped reading.
+ * A streamed HTTP request body with a write time-out. Unlike a write to a socket, this can be
+ * interrupted and notices a server that has stopped reading.
  */
 final class RequestBody implements HttpRequest.BodyPublisher, Flow.Subscription {
   private static final int CHUNK = 256 << 10;

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 
-/** A download that carries on from where it broke. */
+/** A download that resumes with an HTTP Range request when its connection breaks or stalls. */
 public final class ResumingStream extends BulkInputStream {
   /** Asks for the bytes once more. */
   @FunctionalInterface

@@ -5,7 +5,7 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 
 /**
- * How long a failing server is put up with.
+ * Retries with exponential backoff, and the time-out of a stalled connection.
  *
  * @param attempts how often one thing is tried
  * @param firstPause the pause after the first failure; each later one is twice the last

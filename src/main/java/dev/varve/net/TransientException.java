@@ -3,7 +3,7 @@ package dev.varve.net;
 import java.io.IOException;
 import java.time.Duration;
 
-/** A failure that another attempt may not meet. */
+/** A network failure that is worth a retry, such as a time-out, an HTTP 429 or a 503. */
 public final class TransientException extends IOException {
   private static final long serialVersionUID = 1L;
 

@@ -1,4 +1,4 @@
-/** HTTP as Varve speaks it: mirrors, proxies, private authorities, retries and resumed reads. */
+/** The HTTP client: mirrors, proxies, private CAs, retries and resumed downloads. */
 @NullMarked
 package dev.varve.net;
 

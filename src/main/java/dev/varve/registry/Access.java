@@ -6,7 +6,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 
-/** A repository on one server, and the rights that requests to it ask for. */
+/** A repository on one registry server, and the token scopes (pull, push) of requests to it. */
 record Access(Server server, String repository, List<String> scopes) {
   static Access toPull(Server server, String repository) {
     return new Access(server, repository, List.of(scope(repository, "pull")));

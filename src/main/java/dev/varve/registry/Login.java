@@ -22,8 +22,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers one registry's challenges. Pulls and pushes share it; Jib's own token code cannot serve
- * the former, and fails on tokens that hold {@code -} or {@code _} when asked to mount.
+ * Authentication to one registry, with basic auth or bearer tokens. Jib's token code works only
+ * over Jib's own transport, and fails on tokens that hold {@code -} or {@code _} when asked to
+ * mount.
  *
  * @see <a href="https://distribution.github.io/distribution/spec/auth/token/">The token
  *     protocol</a>

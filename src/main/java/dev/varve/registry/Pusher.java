@@ -21,7 +21,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 
-/** Pushes blobs side by side, each at most once for each repository. */
+/**
+ * Pushes images: the blobs in parallel, each at most once for each repository, then the manifest.
+ */
 public final class Pusher implements Closeable {
   private static final int PARALLEL_TRANSFERS = 6;
 

@@ -15,7 +15,9 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The registries of one run, which share connections and tokens. Opening one sends nothing. */
+/**
+ * The registry clients of one run, which share connections and tokens. Opening one sends nothing.
+ */
 public final class Registries implements Closeable {
   private static final String API = "/v2/";
 

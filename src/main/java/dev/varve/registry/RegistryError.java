@@ -9,7 +9,7 @@ import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import java.io.IOException;
 
-/** A registry's "no", which asking again will not change. */
+/** A registry's error response that a retry will not change, such as a 400 or a 403. */
 final class RegistryError extends IOException {
   private static final long serialVersionUID = 1L;
   private static final int MAX_DETAIL = 300;

@@ -25,7 +25,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 
-/** One repository of a registry. Every call retries what is worth retrying. */
+/**
+ * Pulls and pushes the manifests, blobs and referrers of one registry repository. Every call
+ * retries what is worth retrying.
+ */
 public final class Repository implements BlobSource {
   private static final String DIGEST_HEADER = "Docker-Content-Digest";
   private static final Map<String, String> ACCEPT_MANIFESTS =

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One registry's server: finds out how it is spoken to, and sends authorized requests. */
+/** A registry endpoint: pings /v2/ to choose HTTP or HTTPS, and sends authorized requests. */
 final class Server {
   private final URI address;
   private final Login login;

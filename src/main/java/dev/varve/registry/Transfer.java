@@ -1,6 +1,6 @@
 package dev.varve.registry;
 
-/** How a blob came to be in a repository. */
+/** The outcome of a blob push: already present, mounted from another repository, or uploaded. */
 public enum Transfer {
   PRESENT,
   MOUNTED,
