@@ -7,7 +7,6 @@ import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.compress.Codec;
-import dev.varve.net.Network;
 import dev.varve.net.Url;
 import dev.varve.oci.Json;
 import java.io.IOException;
@@ -72,7 +71,6 @@ public final class Main {
           .println("error: cannot write the output to " + unwritten.get() + "; is its disk full?");
       status = Math.max(status, FAILED);
     }
-    Network.shutDown();
     System.exit(status);
   }
 

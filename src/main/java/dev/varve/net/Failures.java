@@ -1,10 +1,10 @@
 package dev.varve.net;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.UnknownHostException;
-import java.nio.channels.UnresolvedAddressException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,6 +37,12 @@ public final class Failures {
         place + ": " + reason(cause), cause, !answeredBefore && isUnreachable(cause));
   }
 
+  static void checkInterrupt(String doing, URI uri) throws InterruptedIOException {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptedIOException("interrupted while " + doing + " " + Hosts.printable(uri));
+    }
+  }
+
   /** Whether a server spoke TLS, but with a certificate that was not accepted. */
   public static boolean isUntrusted(Throwable failure) {
     return causedBy(failure, CertificateException.class);
@@ -44,11 +50,7 @@ public final class Failures {
 
   /** Whether nothing was there to talk to. */
   private static boolean isUnreachable(Throwable failure) {
-    return causedBy(failure, ConnectException.class) || isUnknownHost(failure);
-  }
-
-  private static boolean isUnknownHost(Throwable failure) {
-    return causedBy(failure, UnresolvedAddressException.class)
+    return causedBy(failure, ConnectException.class)
         || causedBy(failure, UnknownHostException.class);
   }
 
@@ -61,14 +63,13 @@ public final class Failures {
   }
 
   private static String reason(Throwable failure) {
-    if (isUnknownHost(failure)) {
+    if (causedBy(failure, UnknownHostException.class)) {
       return "the name of the host, or of its proxy, is unknown";
     }
-    // The JDK's client often leaves the message out.
     return chain(failure)
         .flatMap(link -> Stream.ofNullable(link.getMessage()))
         .reduce((outer, inner) -> inner)
-        .orElse(failure instanceof ConnectException ? "cannot connect" : "the connection broke");
+        .orElse("the connection broke");
   }
 
   /** Retry-After holds seconds or a date (RFC 9110, section 10.2.3). */

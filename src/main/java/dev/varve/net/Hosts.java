@@ -20,6 +20,11 @@ public final class Hosts {
     return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? 443 : 80;
   }
 
+  /** The Host header. It omits a default port, as the signature of a presigned URL expects. */
+  static String header(URI uri) {
+    return uri.getHost() + (port(uri) == (isSecure(uri) ? 443 : 80) ? "" : ":" + port(uri));
+  }
+
   static Optional<InetAddress> literal(String host) {
     String bare = host.replace("[", "").replace("]", "");
     return InetAddresses.isInetAddress(bare)

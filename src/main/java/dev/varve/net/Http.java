@@ -1,28 +1,32 @@
 package dev.varve.net;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.varve.Content;
 import dev.varve.Varve;
-import dev.varve.VarveException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.net.http.HttpHeaders;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.TreeMap;
+import org.apache.http.Header;
+import org.apache.http.HttpEntity;
+import org.apache.http.client.methods.CloseableHttpResponse;
+import org.apache.http.client.methods.RequestBuilder;
+import org.apache.http.entity.ByteArrayEntity;
+import org.apache.http.entity.EntityTemplate;
 import org.jspecify.annotations.Nullable;
 
 /** The HTTP client: sends a request and follows its redirects. Retrying is left to the caller. */
@@ -102,72 +106,66 @@ public final class Http {
       String method, URI uri, Map<String, String> headers, @Nullable Content body)
       throws IOException {
     Duration stall = network.retryPolicy().stall();
-    RequestBody upload = new RequestBody(uri, stall);
-    HttpRequest.Builder request = request(uri, headers);
-    if (!method.equals("GET")) {
-      request.method(method, body == null ? HttpRequest.BodyPublishers.noBody() : upload);
+    boolean isRead = method.equals("GET") || method.equals("HEAD");
+    RequestBuilder request =
+        RequestBuilder.create(method)
+            .setUri(uri)
+            .setHeader("Host", Hosts.header(uri))
+            .setHeader("User-Agent", "varve/" + Varve.version());
+    headers.forEach(request::setHeader);
+    if (!isRead) {
+      request.setEntity(body == null ? new ByteArrayEntity(new byte[0]) : entity(body));
     }
-    var pending =
-        network.http().sendAsync(request.build(), HttpResponse.BodyHandlers.ofPublisher());
+    CloseableHttpResponse response =
+        execute(request, isRead ? stall : stall.multipliedBy(STALLS_PER_WRITE));
+    network.noteAnswer(uri);
+    Map<String, List<String>> received = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (Header header : response.getAllHeaders()) {
+      received.computeIfAbsent(header.getName(), name -> new ArrayList<>()).add(header.getValue());
+    }
+    int status = response.getStatusLine().getStatusCode();
+    ReplyBody stream = new ReplyBody(uri, stall, response);
+    boolean isDownload = method.equals("GET") && status / 100 == 2;
+    return new Reply(
+        uri,
+        status,
+        HttpHeaders.of(received, (name, value) -> true),
+        isDownload ? stream : buffered(stream));
+  }
+
+  private CloseableHttpResponse execute(RequestBuilder request, Duration limit) throws IOException {
+    URI uri = request.getUri();
     try {
-      if (body != null) {
-        upload.send(body, pending);
-      }
-      boolean isRead = method.equals("GET") || method.equals("HEAD");
-      var response = await(pending, uri, isRead ? stall : stall.multipliedBy(STALLS_PER_WRITE));
-      network.noteAnswer(uri);
-      if (response.body() == null) {
-        // The JDK's client gives no body for a proxy's 407 to a CONNECT.
-        return new Reply(
-            uri, response.statusCode(), response.headers(), InputStream.nullInputStream());
-      }
-      ReplyBody stream = new ReplyBody(uri, stall);
-      response.body().subscribe(stream);
-      boolean isDownload = method.equals("GET") && response.statusCode() / 100 == 2;
-      return new Reply(
-          uri, response.statusCode(), response.headers(), isDownload ? stream : buffered(stream));
-    } finally {
-      if (!pending.isDone()) {
-        pending.cancel(true);
-      }
+      return network.client().execute(request, network.proxy(uri), limit);
+    } catch (UncheckedIOException e) {
+      throw requireNonNull(e.getCause());
+    } catch (IOException e) {
+      Failures.checkInterrupt("asking", uri);
+      throw e instanceof SocketTimeoutException
+          ? new TransientException(
+              Hosts.printable(uri) + " did not answer in " + limit.toSeconds() + " s", e)
+          : Failures.ofConnection(uri, e, network.hasAnswered(uri));
     }
   }
 
-  private HttpRequest.Builder request(URI uri, Map<String, String> headers) {
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(uri).header("User-Agent", "varve/" + Varve.version());
-    headers.forEach(request::header);
-    // A java.net.Authenticator would take over the servers' challenges along with the proxy's.
-    network
-        .proxy(uri)
-        .map(URI::getUserInfo)
-        .ifPresent(user -> request.header("Proxy-Authorization", basic(user)));
-    return request;
+  /** The content's own failures leave unchecked, so as not to be taken for the connection's. */
+  private static HttpEntity entity(Content body) {
+    return new EntityTemplate(
+        out -> {
+          try {
+            body.writeTo(out);
+          } catch (Connection.WriteException e) {
+            throw e;
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
   }
 
   /** Reading a short body at once frees its connection for the next request. */
   private static InputStream buffered(InputStream body) throws IOException {
     try (body) {
       return new ByteArrayInputStream(body.readNBytes(MAX_SHORT_BODY));
-    }
-  }
-
-  private <T> T await(Future<T> pending, URI uri, Duration limit) throws IOException {
-    try {
-      return pending.get(limit.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while asking " + Hosts.printable(uri));
-    } catch (TimeoutException e) {
-      throw new TransientException(
-          Hosts.printable(uri) + " did not answer in " + limit.toSeconds() + " s", e);
-    } catch (ExecutionException e) {
-      // TLS is set up inside the client, so a complaint about a certificate file arrives here.
-      if (e.getCause() instanceof VarveException complaint) {
-        throw complaint;
-      }
-      throw Failures.ofConnection(
-          uri, Objects.requireNonNullElse(e.getCause(), e), network.hasAnswered(uri));
     }
   }
 }

@@ -2,7 +2,6 @@ package dev.varve.net;
 
 import dev.varve.VarveException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +9,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +16,6 @@ import org.jspecify.annotations.Nullable;
  * connection pool. None of it may affect a key, a lock or a layer.
  */
 public final class Network {
-  static {
-    // Unless told so before it loads, the JDK's client opens a tunnel without the proxy's password.
-    System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
-  }
-
   private final Mirrors mirrors;
   private final Proxies proxies;
   private final Authorities authorities;
@@ -30,7 +23,7 @@ public final class Network {
   private final boolean allowExpired;
   private final RetryPolicy retryPolicy;
   private final Set<String> answered = ConcurrentHashMap.newKeySet();
-  private @Nullable HttpClient http;
+  private @Nullable ApacheClient client;
 
   public Network(
       Mirrors mirrors,
@@ -106,30 +99,11 @@ public final class Network {
     return authorities.files().isEmpty() ? Optional.empty() : Optional.of(authorities.pem());
   }
 
-  /** A client that follows no redirect; {@link Http} does, and minds the credentials. */
-  public synchronized HttpClient http() {
-    if (http == null) {
-      http =
-          HttpClient.newBuilder()
-              // Parallel downloads are faster on a connection each than multiplexed on one.
-              .version(HttpClient.Version.HTTP_1_1)
-              .connectTimeout(retryPolicy.stall().dividedBy(3))
-              .proxy(proxies)
-              .sslContext(LazyTls.trusting(authorities))
-              .sslParameters(new SSLParameters())
-              .build();
+  synchronized ApacheClient client() {
+    if (client == null) {
+      client = new ApacheClient(authorities, retryPolicy.stall());
     }
-    return http;
-  }
-
-  /**
-   * Ends every client of this process. Java's exit otherwise waits 0.3 s for their threads, which
-   * sit in native code, and before Java 21 a client cannot be closed.
-   */
-  public static void shutDown() {
-    Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().matches("HttpClient-\\d+-SelectorManager"))
-        .forEach(Thread::interrupt);
+    return client;
   }
 
   /** Fails under {@code --offline}; {@code what} names the thing or the act that needs the net. */

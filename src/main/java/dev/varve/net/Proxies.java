@@ -1,13 +1,8 @@
 package dev.varve.net;
 
 import dev.varve.InputException;
-import java.io.IOException;
 import java.math.BigInteger;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.Proxy;
-import java.net.ProxySelector;
-import java.net.SocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Collections;
@@ -20,7 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Chooses a proxy from http_proxy, https_proxy and no_proxy, which Java itself does not read. */
-final class Proxies extends ProxySelector {
+final class Proxies {
   private static final List<String> NAMES = List.of("http_proxy", "https_proxy", "no_proxy");
   private static final Pattern RANGE = Pattern.compile("(.+)/(\\d{1,3})");
 
@@ -86,20 +81,5 @@ final class Proxies extends ProxySelector {
     return first.length > 0
         && address.length == first.length
         && new BigInteger(1, address).xor(new BigInteger(1, first)).bitLength() <= freeBits;
-  }
-
-  @Override
-  public List<Proxy> select(URI target) {
-    return List.of(of(target).map(Proxies::asProxy).orElse(Proxy.NO_PROXY));
-  }
-
-  private static Proxy asProxy(URI proxy) {
-    return new Proxy(
-        Proxy.Type.HTTP, InetSocketAddress.createUnresolved(proxy.getHost(), Hosts.port(proxy)));
-  }
-
-  @Override
-  public void connectFailed(URI target, SocketAddress proxy, IOException failure) {
-    // There is no second proxy to turn to; the failure reaches the caller.
   }
 }

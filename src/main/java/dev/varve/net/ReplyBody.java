@@ -2,112 +2,49 @@ package dev.varve.net;
 
 import dev.varve.BulkInputStream;
 import java.io.IOException;
-import java.io.InterruptedIOException;
+import java.io.InputStream;
+import java.net.SocketTimeoutException;
 import java.net.URI;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Flow;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
+import org.apache.http.client.methods.CloseableHttpResponse;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An HTTP response body with a read time-out. The JDK's own stream has no time-out, and in Java 17
- * it swallows interrupts (JDK-8294047).
- */
-final class ReplyBody extends BulkInputStream implements Flow.Subscriber<List<ByteBuffer>> {
-  private static final int READ_AHEAD = 16;
-
-  private sealed interface Signal {}
-
-  private record Data(List<ByteBuffer> buffers) implements Signal {}
-
-  private record Broken(Throwable cause) implements Signal {}
-
-  private record End() implements Signal {}
-
+/** An HTTP response body whose failures name the URL and can be retried. */
+final class ReplyBody extends BulkInputStream {
   private final URI uri;
   private final Duration stall;
-  private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
-  private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
-  private final Deque<ByteBuffer> unread = new ArrayDeque<>();
-  private @Nullable Signal last;
+  private final CloseableHttpResponse response;
+  private final InputStream in;
+  private @Nullable IOException failure;
 
-  ReplyBody(URI uri, Duration stall) {
+  ReplyBody(URI uri, Duration stall, CloseableHttpResponse response) throws IOException {
     this.uri = uri;
     this.stall = stall;
-  }
-
-  @Override
-  public void onSubscribe(Flow.Subscription granted) {
-    subscription.complete(granted);
-    granted.request(READ_AHEAD);
-  }
-
-  @Override
-  public void onNext(List<ByteBuffer> buffers) {
-    signals.add(new Data(buffers));
-  }
-
-  @Override
-  public void onError(Throwable cause) {
-    signals.add(new Broken(cause));
-  }
-
-  @Override
-  public void onComplete() {
-    signals.add(new End());
+    this.response = response;
+    this.in = response.getEntity() == null ? nullInputStream() : response.getEntity().getContent();
   }
 
   @Override
   protected int readSome(byte[] into, int offset, int length) throws IOException {
-    while (unread.isEmpty()) {
-      if (last instanceof End) {
-        return -1;
-      }
-      if (last instanceof Broken broken) {
-        throw new TransientException(
-            Hosts.printable(uri) + ": the download broke off", broken.cause());
-      }
-      last = await();
-      if (last instanceof Data data) {
-        data.buffers().stream().filter(ByteBuffer::hasRemaining).forEach(unread::add);
-        subscription.join().request(1);
+    // After a failure Apache's stream reports an ordinary end, so it is not asked again.
+    if (failure == null) {
+      try {
+        return in.read(into, offset, length);
+      } catch (IOException e) {
+        failure = e;
       }
     }
-    ByteBuffer first = unread.getFirst();
-    int count = Math.min(length, first.remaining());
-    first.get(into, offset, count);
-    if (!first.hasRemaining()) {
-      unread.removeFirst();
-    }
-    return count;
+    Failures.checkInterrupt("reading", uri);
+    String what =
+        failure instanceof SocketTimeoutException
+            ? " sent nothing for " + stall.toSeconds() + " s"
+            : ": the download broke off";
+    throw new TransientException(Hosts.printable(uri) + what, failure);
   }
 
-  private Signal await() throws IOException {
-    try {
-      Signal signal = signals.poll(stall.toMillis(), TimeUnit.MILLISECONDS);
-      if (signal == null) {
-        throw new TransientException(
-            Hosts.printable(uri) + " sent nothing for " + stall.toSeconds() + " s", Duration.ZERO);
-      }
-      return signal;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while reading " + Hosts.printable(uri));
-    }
-  }
-
+  /** Closing Apache's stream instead would download the rest of the body. */
   @Override
-  public void close() {
-    // Cancelling closes the connection, which after a whole body can serve another request.
-    if (!(last instanceof End) && signals.stream().noneMatch(End.class::isInstance)) {
-      subscription.join().cancel();
-    }
+  public void close() throws IOException {
+    response.close();
   }
 }

@@ -131,6 +131,18 @@ class HttpTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"http", "https"})
+  void aRefusalInTheMiddleOfAnUploadIsHeard(String scheme) throws Exception {
+    URI uri =
+        serve(scheme, "HTTP/1.1 413 Too Large\r\nContent-Length: 2\r\n\r\nno", this::closeAll);
+
+    Reply reply = http(LONG, Map.of()).send("PATCH", uri, Map.of(), ENDLESS);
+
+    assertThat(reply.status()).isEqualTo(413);
+    assertThat(reply.body()).hasContent("no");
+  }
+
   @Test
   void aBrokenBodyNeverPassesForAWholeOne() throws IOException {
     try (var server = new FaultyServer(request -> Response.of(200, new byte[100]).cutAt(50));
