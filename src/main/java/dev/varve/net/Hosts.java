@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 
-/** What the text of an address says, without asking a resolver. */
+/** A URL's host, port and origin, read from its text with no DNS look-up. */
 public final class Hosts {
   private Hosts() {}
 
@@ -18,6 +18,11 @@ public final class Hosts {
 
   static int port(URI uri) {
     return uri.getPort() >= 0 ? uri.getPort() : isSecure(uri) ? 443 : 80;
+  }
+
+  /** The Host header. It omits a default port, as the signature of a presigned URL expects. */
+  static String header(URI uri) {
+    return uri.getHost() + (port(uri) == (isSecure(uri) ? 443 : 80) ? "" : ":" + port(uri));
   }
 
   static Optional<InetAddress> literal(String host) {

@@ -6,7 +6,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 
-/** A repository on one server, and the rights that requests to it ask for. */
+/** A repository on one registry server, and the token scopes (pull, push) of requests to it. */
 record Access(Server server, String repository, List<String> scopes) {
   static Access toPull(Server server, String repository) {
     return new Access(server, repository, List.of(scope(repository, "pull")));
@@ -25,9 +25,17 @@ record Access(Server server, String repository, List<String> scopes) {
     return "repository:" + repository + ":" + actions;
   }
 
-  /** Sends a GET or a HEAD for a path below the repository. */
+  /** Sends a request without a body for a path below the repository. */
   Reply ask(String method, String path, Map<String, String> headers) throws IOException {
-    URI uri = URI.create(server.root() + repository + "/" + path);
-    return server.send(method, uri, headers, null, scopes);
+    return server.send(method, uri(path), headers, null, scopes);
+  }
+
+  Reply put(String path, String mediaType, byte[] body) throws IOException {
+    return server.send(
+        "PUT", uri(path), Map.of("Content-Type", mediaType), out -> out.write(body), scopes);
+  }
+
+  private URI uri(String path) throws IOException {
+    return URI.create(server.root() + repository + "/" + path);
   }
 }
