@@ -49,11 +49,12 @@ launch() {
   options+=(-Xlog:disable -XX:+DisplayVMOutputToStderr)
   [[ ! -s $stem.jsa ]] || options+=(-Xshare:auto "-XX:SharedArchiveFile=$stem.jsa")
 
-  # Only hashing is worth the optimising compiler at once. The rest must run a hundred times longer
-  # than usual first, which saves a quarter of a short build's processor time.
+  # Only hashing and ciphers are worth the optimising compiler at once. The rest must run a hundred
+  # times longer than usual first, which saves a quarter of a short build's processor time.
   options+=(-XX:Tier4InvocationThreshold=500000 -XX:Tier4MinInvocationThreshold=60000
     -XX:Tier4CompileThreshold=1500000 -XX:Tier4BackEdgeThreshold=4000000 -XX:CompileCommand=quiet
-    '-XX:CompileCommand=CompileThresholdScaling,sun.security.provider.*::*,0.01')
+    '-XX:CompileCommand=CompileThresholdScaling,sun.security.provider.*::*,0.01'
+    '-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.01')
 
   # Varve streams its data, and the memory is better left to the compilers beside it. With a fixed
   # young generation the heap grows only for what is kept, such as the file list of a huge image.

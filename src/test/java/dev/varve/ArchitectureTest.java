@@ -56,6 +56,7 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
+    "org.apache.http.., net",
     "org.apache.commons.compress.., compress tar",
     "com.fulcrumgenomics.., compress",
     "com.github.luben.., compress",

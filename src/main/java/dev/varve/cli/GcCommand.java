@@ -2,7 +2,6 @@ package dev.varve.cli;
 
 import dev.varve.InputException;
 import dev.varve.Sizes;
-import dev.varve.sandbox.docker.Cleared;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.store.Collector;
 import dev.varve.store.Store;
@@ -74,7 +73,7 @@ final class GcCommand implements Callable<Integer> {
         engine = Optional.of(session.engines().get());
       }
       if (engine.isPresent()) {
-        Cleared cleared = engine.get().clear(cacheMounts, dryRun);
+        Engine.Cleared cleared = engine.get().clear(cacheMounts, dryRun);
         host.out()
             .printf(
                 "%s %d builder images, %d containers and %d cache mounts from the engine.%n",

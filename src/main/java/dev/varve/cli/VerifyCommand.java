@@ -129,9 +129,9 @@ final class VerifyCommand implements Callable<Integer> {
     try (Session session = common.open(host)) {
       Pipeline pipeline = session.pipeline(uncached(how.resolve(host).readOnly()));
       session.events().accept(new Event.Notice("Build 1 of 2"));
-      BuildResult first = pipeline.build(file, Outputs.NONE);
+      BuildResult first = pipeline.build(file, Outputs.NONE, List.of(), false);
       session.events().accept(new Event.Notice("Build 2 of 2"));
-      BuildResult second = pipeline.build(file, Outputs.NONE);
+      BuildResult second = pipeline.build(file, Outputs.NONE, List.of(), false);
       session.endProgress();
 
       Image image = second.image().orElseThrow();

@@ -29,7 +29,7 @@ import java.util.function.Predicate;
 
 /** The way in for build, plan, lock and shell. It repeats a command that met a damaged blob. */
 public final class Pipeline {
-
+  /** A command, which may be run more than once. */
   private interface Job<T> {
     T run(BuildSession session) throws IOException;
   }
@@ -64,15 +64,10 @@ public final class Pipeline {
     this.options = options;
   }
 
-  /** Builds an image and sends it to its outputs. */
-  public BuildResult build(ImageFile file, Outputs outputs) throws IOException {
-    return build(file, outputs, List.of(), false);
-  }
-
   /**
-   * Builds what {@code only} names with its needs, and makes no image; or if it is empty,
-   * everything.
+   * Builds an image and sends it to its outputs.
    *
+   * @param only if not empty, just these are built, with their needs
    * @param strict whether a finding keeps everything from its outputs, whatever the image file says
    */
   public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
@@ -85,7 +80,6 @@ public final class Pipeline {
   public BuildPlan plan(ImageFile file) throws IOException {
     return attempt(
         file,
-        Outputs.NONE,
         session ->
             session
                 .on(session.resolver().peek(options.cache().isPresent()))
@@ -106,7 +100,6 @@ public final class Pipeline {
     boolean baseMoves = everything || update.contains(BuildUnit.BASE);
     return attempt(
         file,
-        Outputs.NONE,
         session ->
             session.on(session.resolver().resolveToLock(update, baseMoves)).locker().lock(moves));
   }
@@ -115,7 +108,6 @@ public final class Pipeline {
   public FromImage base(ImageFile file) throws IOException {
     return attempt(
         file,
-        Outputs.NONE,
         session -> {
           ImageResolver resolver = session.resolver();
           ResolvedBase base = resolver.base();
@@ -126,13 +118,10 @@ public final class Pipeline {
         });
   }
 
-  /** Runs a shell, or {@code command}, in a layer's container, and returns its exit code. */
+  /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
   public int shell(ImageFile file, String layer, List<String> command) throws IOException {
     List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
-    return attempt(
-        file,
-        Outputs.NONE,
-        session -> toRunSteps(session, named).shellOpener().open(layer, command));
+    return attempt(file, session -> toRunSteps(session, named).shellOpener().open(layer, command));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */
@@ -171,6 +160,10 @@ public final class Pipeline {
             new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
       }
     }
+  }
+
+  private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
+    return attempt(file, Outputs.NONE, job);
   }
 
   private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {

@@ -28,7 +28,6 @@ final class Planner {
   private static final double DISK_PER_BYTE = 1.4;
 
   private final ResolvedImage image;
-
   private final Options options;
   private final TaskFactory tasks;
   private final LayerCache layers;
@@ -43,13 +42,12 @@ final class Planner {
       LayerCache layers,
       KeyHistory history,
       Assembler assembler) {
-    this.assembler = assembler;
     this.image = image;
-
     this.options = options;
     this.tasks = tasks;
     this.layers = layers;
     this.history = history;
+    this.assembler = assembler;
   }
 
   BuildPlan plan(long diskFree) throws IOException {
@@ -92,16 +90,11 @@ final class Planner {
           .orElse(Map.of());
     }
     Map<Digest, BuildUnit> ready = new LinkedHashMap<>();
-    entries.stream()
-        .filter(entry -> entry.status() == BuildPlan.Status.BUILD)
-        .forEach(
-            entry ->
-                entry
-                    .key()
-                    .ifPresent(
-                        key ->
-                            ready.putIfAbsent(
-                                key, new BuildUnit.RecipeLayer(entry.node().name()))));
+    for (BuildPlan.Entry entry : entries) {
+      if (entry.status() == BuildPlan.Status.BUILD && entry.key().isPresent()) {
+        ready.putIfAbsent(entry.key().get(), new BuildUnit.RecipeLayer(entry.node().name()));
+      }
+    }
     return ready;
   }
 

@@ -28,17 +28,17 @@ public record RootfsLoader(Runner runner, BlobFetcher blobs, Packager packager) 
    */
   public String load(ResolvedBase base, List<LayerResult> layers, Targets targets)
       throws IOException {
-    List<Descriptor> stack = new ArrayList<>(base.layers());
-    List<Digest> diffIds = new ArrayList<>(base.config().diffIds());
     List<List<Part>> seen = new ArrayList<>();
     for (LayerResult layer : layers) {
       List<Part> parts =
           targets.isEmpty() ? layer.record().parts() : packager.sliced(layer.record());
       seen.add(parts.stream().filter(part -> KernelFiles.serves(part.slice(), targets)).toList());
     }
-    // Committing the container adds one.
-    for (Part part :
-        Iterables.concat(new LayerLimit(packager).fit(seen, LayerLimit.MOST - 1 - stack.size()))) {
+    List<Descriptor> stack = new ArrayList<>(base.layers());
+    List<Digest> diffIds = new ArrayList<>(base.config().diffIds());
+    // A snapshot of the sandbox adds one.
+    int room = LayerLimit.MOST - 1 - stack.size();
+    for (Part part : Iterables.concat(new LayerLimit(packager).fit(seen, room))) {
       stack.add(part.blob());
       diffIds.add(part.diffId());
     }

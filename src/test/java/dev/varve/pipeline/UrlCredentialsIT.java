@@ -21,6 +21,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,6 +101,7 @@ class UrlCredentialsIT {
     exportsWithoutLeaks(packages("apt"), "cat /opt/{one,two,data}", "123");
   }
 
+  @Tag("long")
   @Test
   void anExportTakesADnfPasswordAsASecret() throws IOException {
     // A stage unpacks an rpm with curl, which this base lacks.
@@ -107,6 +109,7 @@ class UrlCredentialsIT {
     exportsWithoutLeaks(recipe, "cat /opt/{one,two}", "12");
   }
 
+  @Tag("long")
   @Test
   void anExportTakesAnIndexsPasswordAsASecret() throws IOException {
     exportsWithoutLeaks(pip(), "python3 -c 'import indexed, direct'", "indexed\ndirect\n");

@@ -30,7 +30,7 @@ public final class Container implements Sandbox {
   private final String id;
   private final Containers maker;
   private final Optional<Fifo> fifo;
-  private volatile boolean dismissed;
+  private volatile boolean removing;
 
   Container(Api api, String id, Containers maker, Optional<Fifo> fifo) {
     this.api = api;
@@ -154,13 +154,13 @@ public final class Container implements Sandbox {
    */
   @Override
   public void closeInBackground() {
-    dismissed = true;
+    removing = true;
     maker.removeSoon(id);
   }
 
   @Override
   public void close() throws IOException {
-    if (!dismissed) {
+    if (!removing) {
       maker.removeNow(id);
     }
   }

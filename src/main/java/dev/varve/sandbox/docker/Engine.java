@@ -16,6 +16,9 @@ import java.util.Optional;
 
 /** A connection to Docker or Podman, on behalf of one session of one store. */
 public final class Engine {
+  /** How many of a store's leftovers were removed from the engine, or would be. */
+  public record Cleared(int containers, int images, int volumes) {}
+
   private final Api api;
   private final Owner owner;
   private final boolean isPrivate;

@@ -201,9 +201,9 @@ class ImagesIT {
     try (Engines other = TestEngine.engines()) {
       String theirs = other.get().stack(layers);
 
-      assertThat(other.get().clear(true, true)).isEqualTo(new Cleared(0, 1, 0));
+      assertThat(other.get().clear(true, true)).isEqualTo(new Engine.Cleared(0, 1, 0));
       assertThat(engine.imageId(theirs)).isPresent();
-      assertThat(other.get().clear(true, false)).isEqualTo(new Cleared(0, 1, 0));
+      assertThat(other.get().clear(true, false)).isEqualTo(new Engine.Cleared(0, 1, 0));
       assertThat(engine.imageId(theirs)).isEmpty();
       assertThat(engine.imageId(mine)).isPresent();
     }
