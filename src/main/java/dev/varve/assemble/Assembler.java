@@ -33,9 +33,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Stacks finished layers into an image. Only descriptors are needed for that, not the blobs.
+ * Stacks finished layers into an image. Once the linker cache and any repacking are cached, that
+ * reads no blob.
  *
- * <p>{@code runtime} is present for a runtime image.
+ * @param runtime present for a runtime image.
  */
 public record Assembler(
     Store store,

@@ -74,7 +74,7 @@ final class LockCommand implements Callable<Integer> {
         Optional<LockFile> before = LockFile.read(image.lockPath());
         LockFile after =
             pipeline.lock(
-                image, layers.stream().map(BuildUnit::parse).toList(), update && layers.isEmpty());
+                image, layers, update && layers.isEmpty());
         before.ifPresent(
             old ->
                 LockChanges.between(old, after)

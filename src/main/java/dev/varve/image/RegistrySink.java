@@ -19,7 +19,7 @@ import java.util.Optional;
 /**
  * Tags in registries. A blob that the registry has in another repository is mounted from there.
  *
- * <p>{@code cache} is a repository to which every layer is being uploaded anyway.
+ * @param cache a repository to which every layer is being uploaded anyway.
  */
 public record RegistrySink(
     List<Reference> references,

@@ -93,15 +93,16 @@ public final class Pipeline {
    * @param update those whose pins move to today's versions
    * @param everything whether all pins move
    */
-  public LockFile lock(ImageFile file, List<BuildUnit> update, boolean everything)
+  public LockFile lock(ImageFile file, List<String> update, boolean everything)
       throws IOException {
     Predicate<String> moves =
-        layer -> everything || update.stream().anyMatch(unit -> Graph.isCalled(layer, unit.name()));
-    boolean baseMoves = everything || update.contains(BuildUnit.BASE);
+        layer -> everything || update.stream().anyMatch(name -> Graph.isCalled(layer, name));
+    List<BuildUnit> named = update.stream().map(BuildUnit::parsePinned).toList();
+boolean baseMoves = everything || named.contains(BuildUnit.BASE);
     return attempt(
         file,
         session ->
-            session.on(session.resolver().resolveToLock(update, baseMoves)).locker().lock(moves));
+            session.on(session.resolver().resolveToLock(named, baseMoves)).locker().lock(moves));
   }
 
   /** An image file's base alone, as its lock pins it. */

@@ -28,8 +28,8 @@ public record Machine(int cores, int physicalCores, long memory) {
   }
 
   /** The share of a step that runs alone. */
-  public Jobs alone(Layer.Resources appetite) {
-    return share(appetite, 1, 1, 0).orElseThrow();
+  public Jobs alone(Layer.Resources resources) {
+    return share(resources, 1, 1, 0).orElseThrow();
   }
 
   /**
@@ -39,21 +39,21 @@ public record Machine(int cores, int physicalCores, long memory) {
    * @param starting how many of them have yet to take their memory, this one included
    * @param held the bytes that running steps hold
    */
-  public Optional<Jobs> share(Layer.Resources appetite, int sharing, int starting, long held) {
+  public Optional<Jobs> share(Layer.Resources resources, int sharing, int starting, long held) {
     long free = memory - held;
-    long leastNeeded = Math.max(appetite.compileMemory(), appetite.linkMemory());
+    long leastNeeded = Math.max(resources.compileMemory(), resources.linkMemory());
     if (held > 0 && free < leastNeeded) {
       return Optional.empty();
     }
-    int ownCores = Math.max(1, (appetite.physicalCores() ? physicalCores : cores) / sharing);
+    int ownCores = Math.max(1, (resources.physicalCores() ? physicalCores : cores) / sharing);
     long ownMemory = free / starting;
-    int compile = fitting(ownCores, ownMemory, appetite.compileMemory());
-    int link = fitting(compile, ownMemory, appetite.linkMemory());
+    int compile = fitting(ownCores, ownMemory, resources.compileMemory());
+    int link = fitting(compile, ownMemory, resources.linkMemory());
     return Optional.of(
         new Jobs(
             compile,
             link,
-            Math.max(compile * appetite.compileMemory(), link * appetite.linkMemory())));
+            Math.max(compile * resources.compileMemory(), link * resources.linkMemory())));
   }
 
   private static int fitting(int most, long memory, long perJob) {

@@ -1,5 +1,8 @@
 package dev.varve.registry;
 
+import dev.varve.oci.DigestMismatchException;
+import com.google.common.util.concurrent.Futures;
+
 import dev.varve.Background;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
@@ -34,7 +37,17 @@ public final class Pusher implements Closeable {
     void done(Descriptor blob, Transfer how);
   }
 
-  private record Job(Reference to, Future<Transfer> result) {}
+  private record Job(Reference to, Future<Transfer> result) {
+/** A damaged blob is another matter: the caller must hear of it, to make it again. */
+boolean failedOnTheWay() {
+try {
+if (result.isDone()) { Futures.getDone(result); }
+return false;
+} catch (ExecutionException e) {
+return e.getCause() instanceof IOException && !(e.getCause() instanceof DigestMismatchException);
+}
+}
+}
 
   private final Registries registries;
   private final Listener listener;
@@ -48,7 +61,7 @@ public final class Pusher implements Closeable {
     this.listener = listener;
   }
 
-  /** Begins a blob in the background. A failure is reported by the push that needs the blob. */
+  /** Begins a blob in the background. After a failure, the push that needs it tries again. */
   public void start(Reference to, Descriptor blob, BlobSource from, Optional<Reference> mountFrom) {
     job(to, blob, from, mountFrom);
   }
@@ -63,7 +76,8 @@ public final class Pusher implements Closeable {
       BlobSource from,
       Function<Descriptor, Optional<Reference>> mountFrom)
       throws IOException {
-    List<Job> needed = new ArrayList<>();
+    forgetEarlyFailures();
+List<Job> needed = new ArrayList<>();
     for (Reference reference : to) {
       for (Descriptor blob : manifest.blobs()) {
         needed.add(job(reference, blob, from, mountFrom.apply(blob)));
@@ -145,7 +159,10 @@ public final class Pusher implements Closeable {
     jobs.values().forEach(list -> list.remove(failed));
   }
 
-  /** Stops the transfers that nobody waited for. */
+  /** An outage early in a long build must not fail its push hours later. */
+private synchronized void forgetEarlyFailures() { jobs.values().forEach(list -> list.removeIf(Job::failedOnTheWay)); }
+
+/** Stops the transfers that nobody waited for. */
   @Override
   public synchronized void close() {
     threads.shutdownNow();

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How to start a sandbox. Its root file system needs only {@code /bin/sh}.
+ * How to start a sandbox. Its root file system needs only {@code /bin/sh} for that.
  *
  * @param rootfs as {@link Runner#load} named it
  * @param caches the folder of each named cache mount, which outlives the sandbox

@@ -13,7 +13,7 @@ import java.util.Optional;
 /**
  * Explains a step's failure, and keeps a snapshot of its sandbox for {@code varve shell}.
  *
- * <p>Unless {@code keep}, no snapshot is made.
+ * @param keep whether to make snapshots
  */
 public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
 

@@ -25,11 +25,12 @@ public final class KeyHistory {
       @JsonProperty("stored") long stored) {}
 
   private final Store store;
-  private final Path imageFile;
+  private final Path lockFile;
 
-  public KeyHistory(Store store, Path imageFile) {
+  /** An image goes by the path of its lock, which each cell of a matrix has to itself. */
+public KeyHistory(Store store, Path lockFile) {
     this.store = store;
-    this.imageFile = imageFile.toAbsolutePath().normalize();
+    this.lockFile = lockFile.toAbsolutePath().normalize();
   }
 
   public Optional<Last> last(String layer) throws IOException {
@@ -69,6 +70,6 @@ public final class KeyHistory {
   }
 
   private String note(String layer) {
-    return "layer " + layer + " of " + imageFile;
+    return "layer " + layer + " of " + lockFile;
   }
 }

@@ -52,7 +52,8 @@ public record StepExecutor(
       try {
         BuildTrees trees = inputs.stage(task, pins, shell);
         staged.run();
-        Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
+        // The layer begins here: installed packages are in it, and staged files are not.
+Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
         Shell installed = inputs.install(task, pins, shell);
         runScript(task, jobs, installed);
         events.accept(new Event.Phase(task.name(), "capturing"));
@@ -130,7 +131,7 @@ public record StepExecutor(
           new Event.Phase(
               task.name(),
               "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs")));
-      StepScripts.run(StepScripts.STEPS, "its script", shell);
+      StepScripts.run(StepScripts.LAYER, "its script", shell);
     }
     if (task.node().layer().sandbox().ccache()) {
       events.accept(

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  */
 final class StepScripts {
   static final String PREPARATION = "/varve/preparation.sh";
-  static final String STEPS = "/varve/layer.sh";
+  static final String LAYER = "/varve/layer.sh";
   static final String CHECK = "/varve/check.sh";
   private static final String HELPER = "/varve/container.sh";
 
@@ -33,7 +33,7 @@ final class StepScripts {
           sink.addFile(HELPER, Varve.resource(StepScripts.class, "container.sh").getBytes(UTF_8));
           sink.addFile("/varve/steps.sh", Script.library().getBytes(UTF_8));
           sink.addFile(PREPARATION, script.preparation().getBytes(UTF_8));
-          sink.addFile(STEPS, script.steps().getBytes(UTF_8));
+          sink.addFile(LAYER, script.steps().getBytes(UTF_8));
           sink.addFile(CHECK, script.check().getBytes(UTF_8));
         });
   }

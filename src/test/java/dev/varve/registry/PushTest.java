@@ -1,5 +1,7 @@
 package dev.varve.registry;
 
+import java.util.concurrent.CompletableFuture;
+import dev.varve.image.PushProgress;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -285,7 +287,22 @@ class PushTest extends RegistryFixture {
   }
 
   @Test
-  void aMirrorTakesNoPartInAPush() throws IOException {
+void aBlobThatFailedAheadOfThePushIsTriedAgain() throws Exception {
+Reference to = name("app:v1");
+CompletableFuture<Thread> failed = new CompletableFuture<>();
+BlobSource broken = blob -> { failed.complete(Thread.currentThread()); throw new IOException("outage"); };
+
+try (Pusher pusher = new Pusher(registries(), new PushProgress(event -> {}))) {
+pusher.start(to, sample.layer(), broken, Optional.empty());
+// The thread waits for more work once its job has ended.
+while (failed.get().getState() != Thread.State.WAITING) { Thread.sleep(10); }
+pusher.push(sample.manifest(), List.of(to), sample, Sample.NO_MOUNTS);
+}
+
+assertThat(registry.manifest("app", "v1")).isPresent();
+}
+
+@Test void aMirrorTakesNoPartInAPush() throws IOException {
     try (FaultyRegistry mirror = new FaultyRegistry()) {
       sample.storeIn(mirror, "app", "v1");
       String rule = "https://" + registry.address() + "=" + mirror.server().url("");

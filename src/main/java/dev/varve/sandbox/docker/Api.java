@@ -151,7 +151,10 @@ public final class Api implements Closeable {
       return command.apply(client).exec();
     } catch (UncheckedIOException e) {
       throw e.getCause();
-    }
+} catch (RuntimeException e) {
+// docker-java wraps its failure to parse a reply.
+throw new IOException("the engine at " + endpoint + " gave an unexpected reply: " + e.getMessage(), e);
+}
   }
 
   /** As {@link #ask}, but empty if the engine has no such thing. */

@@ -42,8 +42,10 @@ public final class DockerRunner implements Runner {
       try {
         return engine.start(spec, fifo.get().bind()).using(fifo.get());
       } catch (EngineException e) {
-        // The engine does not see the store, as when Varve itself runs in a container.
-        mountsPipes = false;
+        // The engine may not see the store, as when Varve itself runs in a container.
+Sandbox sandbox = engine.start(spec);
+mountsPipes = false;
+return sandbox;
       }
     }
     return engine.start(spec);
