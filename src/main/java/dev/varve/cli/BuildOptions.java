@@ -92,9 +92,8 @@ final class BuildOptions {
         maxLayerSize == null ? Options.DEFAULT_MAX_LAYER_SIZE : Sizes.parse(maxLayerSize);
     if (maxSize < SMALLEST_LAYER_SIZE) {
       throw new InputException(
-          "--max-layer-size "
-              + maxLayerSize
-              + " is too small to hold a file; add a unit, as in 500MB");
+          "--max-layer-size %s is too small to hold a file; add a unit, as in 500MB"
+              .formatted(maxLayerSize));
     }
     return new Options(
         noCache,
@@ -124,29 +123,22 @@ final class BuildOptions {
       if (pair.length < 2) {
         throw new InputException("--secret takes NAME=FILE or NAME=env:VARIABLE");
       }
-      if (pair[1].startsWith("env:")) {
-        String variable = pair[1].substring("env:".length());
-        values.put(
-            pair[0],
-            host.variable(variable)
-                .orElseThrow(
-                    () ->
-                        new InputException(
-                            "the secret "
-                                + pair[0]
-                                + " is to come from "
-                                + variable
-                                + ", which is not set"))
-                .getBytes(UTF_8));
-      } else if (Files.isReadable(Path.of(pair[1]))) {
-        values.put(pair[0], Files.readAllBytes(Path.of(pair[1])));
-      } else {
-        throw new InputException(
-            "the secret "
-                + pair[0]
-                + " names no readable file; --secret takes NAME=FILE or NAME=env:VARIABLE");
-      }
+      values.put(pair[0], secret(pair[0], pair[1], host));
     }
     return values;
+  }
+
+  private static byte[] secret(String name, String source, Host host) throws IOException {
+    if (source.startsWith("env:")) {
+      String variable = source.substring("env:".length());
+      String unset = "the secret %s is to come from %s, which is not set".formatted(name, variable);
+      return host.variable(variable).orElseThrow(() -> new InputException(unset)).getBytes(UTF_8);
+    }
+    if (!Files.isReadable(Path.of(source))) {
+      throw new InputException(
+          "the secret %s names no readable file; --secret takes NAME=FILE or NAME=env:VARIABLE"
+              .formatted(name));
+    }
+    return Files.readAllBytes(Path.of(source));
   }
 }

@@ -62,13 +62,8 @@ final class CommonOptions {
       return store;
     }
     Path home = Path.of(host.variable("HOME").orElse(System.getProperty("user.home")));
-    return host.variable("VARVE_STORE")
-        .map(Path::of)
-        .orElse(
-            host.variable("XDG_CACHE_HOME")
-                .map(Path::of)
-                .orElse(home.resolve(".cache"))
-                .resolve("varve"));
+    Path cache = host.variable("XDG_CACHE_HOME").map(Path::of).orElse(home.resolve(".cache"));
+    return host.variable("VARVE_STORE").map(Path::of).orElse(cache.resolve("varve"));
   }
 
   Session open(Host host) throws IOException {
@@ -79,11 +74,9 @@ final class CommonOptions {
                 .isPresent();
     Network network =
         new Network(Mirrors.parse(mirrors), host.environment(), certificates, offline, expired);
-    return new Session(
-        host,
-        Store.open(store(host)),
-        network,
-        insecure,
-        Progress.on(host.err(), host.terminal(), host.variable("NO_COLOR").isEmpty(), verbose));
+    Store opened = Store.open(store(host));
+    boolean colour = host.variable("NO_COLOR").isEmpty();
+    Progress progress = Progress.on(host.err(), host.terminal(), colour, verbose);
+    return new Session(host, opened, network, insecure, progress);
   }
 }

@@ -72,14 +72,14 @@ final class Destinations {
     List<String> tags = image.tags();
     return new Outputs(
         Optional.ofNullable(output).map(folder -> new LayoutSink(folder, tags)),
-        push.stream()
-            .flatMap(name -> Names.tagged(name, tags).stream())
-            .distinct()
-            .map(Reference::parse)
-            .toList(),
-        names.stream().flatMap(name -> Names.tagged(name, tags).stream()).distinct().toList(),
+        tagged(push, tags).stream().map(Reference::parse).toList(),
+        tagged(names, tags),
         Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),
         attest);
+  }
+
+  private static List<String> tagged(List<String> names, List<String> tags) {
+    return names.stream().flatMap(name -> Names.tagged(name, tags).stream()).distinct().toList();
   }
 
   private static void refuseSharedNames(List<Outputs> all) {
@@ -93,9 +93,8 @@ final class Destinations {
       for (String name : own) {
         if (!taken.add(name)) {
           throw new InputException(
-              "several cells of the matrix would be called "
-                  + name
-                  + "; leave the tag to the image file's 'tags', use every axis there, or choose one with --cell");
+              "several cells of the matrix would be called %s; leave the tag to the image file's 'tags', use every axis there, or choose one with --cell"
+                  .formatted(name));
         }
       }
     }

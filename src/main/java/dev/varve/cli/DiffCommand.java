@@ -3,7 +3,6 @@ package dev.varve.cli;
 import dev.varve.cli.report.DiffReport;
 import dev.varve.inspect.ImageDiff;
 import java.io.IOException;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -13,14 +12,11 @@ import picocli.CommandLine.Parameters;
     name = "diff",
     description =
         "Compare two images by configuration, package and file. Exits with 1 if they differ.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve diff out-before out-after",
       "  varve diff ghcr.io/me/app:1 docker-daemon:app:2"
     })
-final class DiffCommand implements Callable<Integer> {
-  private final Host host;
-
+final class DiffCommand extends Subcommand {
   @Parameters(
       index = "0",
       paramLabel = "A",
@@ -36,20 +32,16 @@ final class DiffCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  DiffCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     ImageDiff diff;
-    try (Session session = common.open(host)) {
+    try (Session session = common.open(host())) {
       diff = ImageDiff.of(session.image(first), session.image(second), session.store().scratch());
     }
     if (json) {
-      new DiffReport(diff).printJson(host.out());
+      new DiffReport(diff).printJson(out());
     } else {
-      new DiffReport(diff).print(host.out());
+      new DiffReport(diff).print(out());
     }
     return diff.identical() ? 0 : Main.FAILED;
   }

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -17,11 +16,8 @@ import picocli.CommandLine.Parameters;
     name = "doctor",
     description =
         "Check the engine, disk, memory, credentials and tools, and say how to mend each.",
-    footerHeading = "%nExamples:%n",
     footer = {"  varve doctor", "  varve doctor ghcr.io/me/app:1"})
-final class DoctorCommand implements Callable<Integer> {
-  private final Host host;
-
+final class DoctorCommand extends Subcommand {
   @Parameters(
       paramLabel = "REF",
       description = "Images to try reading. No other registry is contacted.")
@@ -29,33 +25,25 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  DoctorCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     List<Reference> named = references.stream().map(Reference::parse).toList();
     List<Diagnosis> all;
-    try (Session session = common.open(host)) {
+    try (Session session = common.open(host())) {
       all =
-          new Doctor(host.environment(), session.store(), session.engines(), session.registries())
+          new Doctor(host().environment(), session.store(), session.engines(), session.registries())
               .examine(named);
     }
     List<List<String>> rows = new ArrayList<>();
     for (Diagnosis diagnosis : all) {
-      rows.add(
-          List.of(
-              diagnosis.status().name().toLowerCase(Locale.ROOT),
-              diagnosis.check(),
-              diagnosis.found()));
+      String status = diagnosis.status().name().toLowerCase(Locale.ROOT);
+      rows.add(List.of(status, diagnosis.check(), diagnosis.found()));
       if (!diagnosis.remedy().isEmpty()) {
         rows.add(List.of("", "", diagnosis.remedy()));
       }
     }
-    host.out().print(Formats.table(rows));
-    return all.stream().anyMatch(diagnosis -> diagnosis.status() == Diagnosis.Status.FAILED)
-        ? Main.FAILED
-        : 0;
+    out().print(Formats.table(rows));
+    boolean failed = all.stream().anyMatch(one -> one.status() == Diagnosis.Status.FAILED);
+    return failed ? Main.FAILED : 0;
   }
 }

@@ -9,7 +9,6 @@ import dev.varve.store.Downloads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,14 +17,11 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "export-dockerfile",
     description = "Write an equivalent Dockerfile and its context, which build without Varve.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve export-dockerfile image.yaml --output context",
       "  docker build --network=host --tag app context"
     })
-final class ExportDockerfileCommand implements Callable<Integer> {
-  private final Host host;
-
+final class ExportDockerfileCommand extends Subcommand {
   @Parameters(paramLabel = "IMAGE.yaml", description = "The image file.")
   private Path file;
 
@@ -38,23 +34,19 @@ final class ExportDockerfileCommand implements Callable<Integer> {
   @Mixin private RecipeOptions recipe;
   @Mixin private CommonOptions common;
 
-  ExportDockerfileCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     ImageFile image = recipe.read(file);
     Exporter.requireEmpty(folder);
-    try (Session session = common.open(host)) {
-      FromImage base = session.pipeline(new BuildOptions().resolve(host)).base(image);
+    try (Session session = common.open(host())) {
+      FromImage base = session.pipeline(new BuildOptions().resolve(host())).base(image);
       Downloads downloads = new Downloads(session.store(), new Downloader(session.network()));
       List<String> warnings =
           new Exporter(session.store(), downloads, session.network()).export(image, base, folder);
       session.endProgress();
-      warnings.forEach(warning -> host.err().println("warning: " + warning));
+      warnings.forEach(this::warn);
     }
-    host.out()
+    out()
         .printf(
             "Wrote %s. Build it with: docker build --network=host %s%n",
             folder.resolve("Dockerfile"), Script.quote(folder.toString()));

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +23,9 @@ import picocli.CommandLine.Option;
     name = "gc",
     description =
         "Shrink the store, least recently used first, and clear Varve's leftovers from the engine.",
-    footerHeading = "%nExamples:%n",
     footer = {"  varve gc --max-size 20GB", "  varve gc --max-age 30d --dry-run"})
-final class GcCommand implements Callable<Integer> {
+final class GcCommand extends Subcommand {
   private static final Pattern AGE = Pattern.compile("(\\d{1,6}) ?([smhdw])");
-
-  private final Host host;
 
   @Option(names = "--max-size", paramLabel = "SIZE", description = "Keep at most this much.")
   private @Nullable String maxSize;
@@ -48,34 +44,26 @@ final class GcCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  GcCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     OptionalLong size =
         maxSize == null ? OptionalLong.empty() : OptionalLong.of(Sizes.parse(maxSize));
-    Collector.Collected collected =
-        Collector.collect(
-            common.store(host), size, Optional.ofNullable(maxAge).map(GcCommand::age), dryRun);
+    Optional<Duration> age = Optional.ofNullable(maxAge).map(GcCommand::age);
+    Collector.Collected gone = Collector.collect(common.store(host()), size, age, dryRun);
     String verb = dryRun ? "Would remove" : "Removed";
-    host.out()
+    String freed = Sizes.format(gone.freed());
+    out()
         .printf(
             "%s %d records and %d blobs (%s); the store keeps %s.%n",
-            verb,
-            collected.records(),
-            collected.blobs(),
-            Sizes.format(collected.freed()),
-            Sizes.format(collected.kept()));
-    try (Session session = common.open(host)) {
+            verb, gone.records(), gone.blobs(), freed, Sizes.format(gone.kept()));
+    try (Session session = common.open(host())) {
       Optional<Engine> engine = session.engines().running();
       if (engine.isEmpty() && hasPrivateEngine(session.store())) {
         engine = Optional.of(session.engines().get());
       }
       if (engine.isPresent()) {
         Cleared cleared = engine.get().clear(cacheMounts, dryRun);
-        host.out()
+        out()
             .printf(
                 "%s %d builder images, %d containers and %d cache mounts from the engine.%n",
                 verb, cleared.images(), cleared.containers(), cleared.volumes());

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -19,11 +18,8 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "init",
     description = "Write image.yaml for a project that has a CMakeLists.txt or a pyproject.toml.",
-    footerHeading = "%nExamples:%n",
     footer = {"  varve init", "  varve init my-project --rocm vendor --targets gfx942,gfx1201"})
-final class InitCommand implements Callable<Integer> {
-  private final Host host;
-
+final class InitCommand extends Subcommand {
   @Parameters(
       paramLabel = "DIR",
       arity = "0..1",
@@ -43,10 +39,6 @@ final class InitCommand implements Callable<Integer> {
           "Debian's ROCm on a bootstrapped trixie, which is the default and needs no registry, or AMD's newer one on Ubuntu.")
   private Starter.Rocm rocm = Starter.Rocm.DEBIAN;
 
-  InitCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     Targets chosen = Targets.parse(targets);
@@ -61,9 +53,9 @@ final class InitCommand implements Callable<Integer> {
     } catch (FileAlreadyExistsException e) {
       throw new InputException(file + " exists already; move it away to start afresh");
     }
-    starter.notes().forEach(note -> host.err().println("warning: " + note));
+    starter.notes().forEach(this::warn);
     String shown = Script.quote(file.toString().replaceFirst("^\\./", ""));
-    host.out().println("Wrote " + shown + ". Build it with: varve build " + shown);
+    out().println("Wrote " + shown + ". Build it with: varve build " + shown);
     return 0;
   }
 }

@@ -12,7 +12,6 @@ import dev.varve.oci.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -22,11 +21,8 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "inspect",
     description = "Show any image's size by layer, package and GPU target, and its device code.",
-    footerHeading = "%nExamples:%n",
     footer = {"  varve inspect out", "  varve inspect docker-daemon:app:1 --html app.html"})
-final class InspectCommand implements Callable<Integer> {
-  private final Host host;
-
+final class InspectCommand extends Subcommand {
   @Parameters(
       paramLabel = "IMAGE",
       description =
@@ -50,10 +46,6 @@ final class InspectCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  InspectCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     if (top < 1) {
@@ -64,16 +56,15 @@ final class InspectCommand implements Callable<Integer> {
       throw new InputException("--html " + html + " must name a file in a folder that exists");
     }
     Inspection inspection;
-    try (Session session = common.open(host)) {
+    try (Session session = common.open(host())) {
       inspection = Inspector.inspect(session.image(image), session.store().scratch());
     }
-    inspection.problems().forEach(problem -> host.err().println("warning: " + problem));
+    inspection.problems().forEach(this::warn);
     if (html != null) {
       OutputFiles.write(html, out -> out.write(HtmlPage.render(image, inspection).getBytes(UTF_8)));
-      host.err().println("Wrote " + html);
+      err().println("Wrote " + html);
     }
-    host.out()
-        .print(json ? Json.pretty(inspection) + "\n" : new InspectReport(inspection, top).text());
+    out().print(json ? Json.pretty(inspection) + "\n" : new InspectReport(inspection, top).text());
     return 0;
   }
 }

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -17,53 +16,42 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "layers",
     description = "List the built-in layers, or show one layer's parameters.",
-    footerHeading = "%nExamples:%n",
     footer = {"  varve layers", "  varve layers rocm --json"})
-final class LayersCommand implements Callable<Integer> {
-  private final Host host;
-
+final class LayersCommand extends Subcommand {
   @Parameters(paramLabel = "NAME", arity = "0..1", description = "A layer, as 'uses' names it.")
   private @Nullable String name;
 
   @Option(names = "--json", description = "Print JSON: a list of layers, or the one named.")
   private boolean json;
 
-  LayersCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
-    if (json) {
-      host.out()
-          .println(
-              Json.pretty(
-                  name == null
-                      ? Library.layers().stream().map(LayersCommand::json).toList()
-                      : json(Library.layer(name))));
-    } else if (name == null) {
-      host.out()
-          .print(
-              Formats.table(
-                  Library.layers().stream()
-                      .map(layer -> List.of(layer.name(), layer.description()))
-                      .toList()));
-    } else {
+    if (name != null && json) {
+      out().println(Json.pretty(json(Library.layer(name))));
+    } else if (name != null) {
       show(Library.layer(name));
+    } else if (json) {
+      out().println(Json.pretty(Library.layers().stream().map(LayersCommand::json).toList()));
+    } else {
+      List<List<String>> rows =
+          Library.layers().stream()
+              .map(layer -> List.of(layer.name(), layer.description()))
+              .toList();
+      out().print(Formats.table(rows));
     }
     return 0;
   }
 
   private void show(Library.Item layer) {
-    host.out().println(layer.name() + ": " + layer.description());
+    out().println(layer.name() + ": " + layer.description());
     for (Parameter parameter : layer.parameters()) {
-      host.out().println("\n  " + parameter.name() + (parameter.required() ? " (required)" : ""));
-      host.out().println("      " + parameter.description());
+      out().println("\n  " + parameter.name() + (parameter.required() ? " (required)" : ""));
+      out().println("      " + parameter.description());
       if (!parameter.choices().isEmpty()) {
-        host.out().println("      One of: " + String.join(", ", parameter.choices()));
+        out().println("      One of: " + String.join(", ", parameter.choices()));
       }
       if (!defaultOf(parameter).isEmpty()) {
-        host.out().println("      Default: " + defaultOf(parameter));
+        out().println("      Default: " + defaultOf(parameter));
       }
     }
   }

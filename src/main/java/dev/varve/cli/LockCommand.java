@@ -6,7 +6,6 @@ import dev.varve.lock.LockFile;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
 import dev.varve.plan.BuildUnit;
-import dev.varve.progress.Event;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,7 +13,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,15 +21,12 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "lock",
     description = "Pin the base and every package in a lock file beside the image file.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve lock image.yaml",
       "  varve lock image.yaml --update",
       "  varve lock image.yaml --update rocm"
     })
-final class LockCommand implements Callable<Integer> {
-  private final Host host;
-
+final class LockCommand extends Subcommand {
   @Parameters(
       paramLabel = "[LAYER] IMAGE.yaml",
       arity = "1..*",
@@ -48,10 +43,6 @@ final class LockCommand implements Callable<Integer> {
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
-  LockCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     // Both "lock --update LAYER FILE" and "lock FILE --update LAYER" come naturally.
@@ -66,23 +57,21 @@ final class LockCommand implements Callable<Integer> {
           "lock takes one image file; to move the pins of " + layers.get(0) + ", add --update");
     }
     List<ImageFile> images = recipe.readAll(Path.of(file));
-    Options options = how.resolve(host);
+    Options options = how.resolve(host());
     List<String> moved = new ArrayList<>();
-    try (Session session = common.open(host)) {
+    try (Session session = common.open(host())) {
       Pipeline pipeline = session.pipeline(options);
       for (ImageFile image : images) {
         Optional<LockFile> before = LockFile.read(image.lockPath());
-        LockFile after =
-            pipeline.lock(
-                image, layers.stream().map(BuildUnit::parse).toList(), update && layers.isEmpty());
-        before.ifPresent(
-            old ->
-                LockChanges.between(old, after)
-                    .forEach(line -> moved.add((image.cell() + " " + line).strip())));
-        session.events().accept(new Event.Notice(save(before, after, image.lockPath())));
+        List<BuildUnit> units = layers.stream().map(BuildUnit::parse).toList();
+        LockFile after = pipeline.lock(image, units, update && layers.isEmpty());
+        for (String line : before.map(old -> LockChanges.between(old, after)).orElse(List.of())) {
+          moved.add((image.cell() + " " + line).strip());
+        }
+        session.notice(save(before, after, image.lockPath()));
       }
     }
-    moved.forEach(host.out()::println);
+    moved.forEach(out()::println);
     return 0;
   }
 

@@ -55,7 +55,15 @@ public final class Main {
           "schema",
           "completion");
 
-  private Main() {}
+  private final Host host;
+
+  private Main(Host host) {
+    this.host = host;
+  }
+
+  Host host() {
+    return host;
+  }
 
   public static void main(String[] arguments) {
     // Picocli would look for Groovy, and load converters for types that no option has.
@@ -115,8 +123,8 @@ public final class Main {
   }
 
   static CommandLine commandLine(Host host, List<String> commands) {
-    CommandLine line = new CommandLine(new Main());
-    commands.forEach(name -> line.addSubcommand(name, command(name, host)));
+    CommandLine line = new CommandLine(new Main(host));
+    commands.forEach(name -> line.addSubcommand(name, command(name)));
     // A word that starts with @ is a word, not a file of more arguments.
     return line.setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
@@ -125,24 +133,24 @@ public final class Main {
         .setErr(host.err());
   }
 
-  private static Object command(String name, Host host) {
+  private static Subcommand command(String name) {
     return switch (name) {
-      case "init" -> new InitCommand(host);
-      case "build" -> new BuildCommand(host);
-      case "plan" -> new PlanCommand(host);
-      case "lock" -> new LockCommand(host);
-      case "push" -> new PushCommand(host);
-      case "shell" -> new ShellCommand(host);
-      case "inspect" -> new InspectCommand(host);
-      case "diff" -> new DiffCommand(host);
-      case "verify" -> new VerifyCommand(host);
-      case "prune-host" -> new PruneHostCommand(host);
-      case "gc" -> new GcCommand(host);
-      case "layers" -> new LayersCommand(host);
-      case "doctor" -> new DoctorCommand(host);
-      case "export-dockerfile" -> new ExportDockerfileCommand(host);
-      case "schema" -> new SchemaCommand(host);
-      case "completion" -> new CompletionCommand(host);
+      case "init" -> new InitCommand();
+      case "build" -> new BuildCommand();
+      case "plan" -> new PlanCommand();
+      case "lock" -> new LockCommand();
+      case "push" -> new PushCommand();
+      case "shell" -> new ShellCommand();
+      case "inspect" -> new InspectCommand();
+      case "diff" -> new DiffCommand();
+      case "verify" -> new VerifyCommand();
+      case "prune-host" -> new PruneHostCommand();
+      case "gc" -> new GcCommand();
+      case "layers" -> new LayersCommand();
+      case "doctor" -> new DoctorCommand();
+      case "export-dockerfile" -> new ExportDockerfileCommand();
+      case "schema" -> new SchemaCommand();
+      case "completion" -> new CompletionCommand();
       default -> throw new IllegalArgumentException(name);
     };
   }

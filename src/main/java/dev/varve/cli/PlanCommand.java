@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -24,14 +23,11 @@ import picocli.CommandLine.Parameters;
     name = "plan",
     description =
         "Say what a build would do and why. Needs no engine, and no network without --cache.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve plan image.yaml --set mkl.version=2025.2.0",
       "  varve plan image.yaml --cache ghcr.io/me/cache --json"
     })
-final class PlanCommand implements Callable<Integer> {
-  private final Host host;
-
+final class PlanCommand extends Subcommand {
   @Parameters(paramLabel = "IMAGE.yaml", description = "The image file.")
   private Path file;
 
@@ -49,32 +45,25 @@ final class PlanCommand implements Callable<Integer> {
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
-  PlanCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     List<ImageFile> images = recipe.readAll(file);
-    Options options = how.resolve(host).readOnly();
+    Options options = how.resolve(host()).readOnly();
     List<PlanReport> reports = new ArrayList<>();
-    try (Session session = common.open(host)) {
+    try (Session session = common.open(host())) {
       for (ImageFile image : images) {
         reports.add(new PlanReport(image.cell(), session.pipeline(options).plan(image)));
       }
     }
-    reports.stream()
-        .flatMap(report -> report.warnings().stream())
-        .distinct()
-        .forEach(warning -> host.err().println("warning: " + warning));
+    reports.stream().flatMap(report -> report.warnings().stream()).distinct().forEach(this::warn);
     if (wave) {
       Wave next = new Wave();
       reports.forEach(report -> next.add(report.cell(), report.forecast()));
-      host.out().println(new String(Json.bytes(Map.of("include", next.jobs())), UTF_8));
+      out().println(new String(Json.bytes(Map.of("include", next.jobs())), UTF_8));
     } else if (json) {
-      host.out().print(Cells.json(reports, PlanReport::cell, PlanReport::json));
+      out().print(Cells.json(reports, PlanReport::cell, PlanReport::json));
     } else {
-      host.out().print(reports.stream().map(PlanReport::text).collect(joining("\n")));
+      out().print(reports.stream().map(PlanReport::text).collect(joining("\n")));
     }
     return 0;
   }

@@ -8,7 +8,6 @@ import dev.varve.host.Mounts;
 import dev.varve.host.PruneList;
 import dev.varve.host.Pruner;
 import dev.varve.host.Spared;
-import dev.varve.progress.Event;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,8 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -26,14 +23,11 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
     name = "prune-host",
     description = "Free a CI runner's disk of preinstalled software. Only lists it, unless --yes.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve prune-host",
       "  varve prune-host --yes --free 45GB --keep /usr/share/dotnet"
     })
-final class PruneHostCommand implements Callable<Integer> {
-  private final Host host;
-
+final class PruneHostCommand extends Subcommand {
   @Option(names = "--yes", description = "Delete what is listed.")
   private boolean yes;
 
@@ -56,10 +50,6 @@ final class PruneHostCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  PruneHostCommand(Host host) {
-    this.host = host;
-  }
-
   /** What {@code build --prune-host} does first. What cannot be removed does not stop the build. */
   static void beforeBuild(Host host, Session session, Path root, Path imageFile)
       throws IOException {
@@ -68,27 +58,26 @@ final class PruneHostCommand implements Callable<Integer> {
         inUse(host, permitted, session.store().root())
             .inUse(imageFile.toAbsolutePath().resolveSibling("."), "the image file's folder");
     Pruner pruner = new Pruner(permitted, PruneList.with(List.of()), spared);
-    Consumer<String> notice = line -> session.events().accept(new Event.Notice(line));
     try (ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
       Pruner.Report report =
           pruner.prune(
-              OptionalLong.empty(), fallback, item -> notice.accept(PruneReport.line(item)));
-      notice.accept(PruneReport.done(report));
+              OptionalLong.empty(), fallback, item -> session.notice(PruneReport.line(item)));
+      session.notice(PruneReport.done(report));
     }
   }
 
   @Override
   public Integer call() throws IOException {
-    HostRoot permitted = HostRoot.permit(root, host.environment(), force);
+    HostRoot permitted = HostRoot.permit(root, host().environment(), force);
     OptionalLong wanted = free == null ? OptionalLong.empty() : OptionalLong.of(Sizes.parse(free));
-    Spared spared = inUse(host, permitted, common.store(host));
+    Spared spared = inUse(host(), permitted, common.store(host()));
     for (Path path : keep) {
       spared.keep(path);
     }
     Pruner pruner = new Pruner(permitted, PruneList.with(lists), spared);
     Pruner.Report report = yes ? prune(pruner, permitted, wanted) : preview(pruner, wanted);
     if (wanted.isPresent() && report.freeAfter() < wanted.getAsLong()) {
-      host.err()
+      err()
           .printf(
               "warning: that is less than the %s asked for; add paths with --list%n",
               Sizes.format(wanted.getAsLong()));
@@ -99,22 +88,22 @@ final class PruneHostCommand implements Callable<Integer> {
   private Pruner.Report preview(Pruner pruner, OptionalLong wanted) throws IOException {
     Pruner.Report report = pruner.preview(wanted);
     report.items().forEach(this::print);
-    host.out().println(PruneReport.previewed(report));
+    out().println(PruneReport.previewed(report));
     return report;
   }
 
   private Pruner.Report prune(Pruner pruner, HostRoot permitted, OptionalLong wanted)
       throws IOException {
-    try (Session session = common.open(host);
+    try (Session session = common.open(host());
         ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
       Pruner.Report report = pruner.prune(wanted, fallback, this::print);
-      host.out().println(PruneReport.done(report));
+      out().println(PruneReport.done(report));
       return report;
     }
   }
 
   private void print(Pruner.Item item) {
-    host.out().println(PruneReport.line(item));
+    out().println(PruneReport.line(item));
   }
 
   private static Spared inUse(Host host, HostRoot root, Path store) throws IOException {

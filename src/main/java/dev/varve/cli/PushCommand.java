@@ -13,7 +13,6 @@ import dev.varve.registry.Reference;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -22,11 +21,8 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "push",
     description = "Push an OCI layout that was built earlier, with what is attached to it.",
-    footerHeading = "%nExamples:%n",
     footer = "  varve push out ghcr.io/me/app:1.2 ghcr.io/me/app:latest")
-final class PushCommand implements Callable<Integer> {
-  private final Host host;
-
+final class PushCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "LAYOUT[:TAG]", description = "The layout's folder.")
   private String source;
 
@@ -35,23 +31,13 @@ final class PushCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions common;
 
-  PushCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
-    LayoutSource layout =
-        LayoutSource.find(source)
-            .orElseThrow(
-                () ->
-                    new InputException(
-                        "'"
-                            + source
-                            + "' is not a folder; 'varve build --output DIR' writes a layout"));
+    String missing = "'" + source + "' is not a folder; 'varve build --output DIR' writes a layout";
+    LayoutSource layout = LayoutSource.find(source).orElseThrow(() -> new InputException(missing));
     List<Reference> references = destinations.stream().map(Names::destination).toList();
     Image image = layout.open();
-    try (Session session = common.open(host);
+    try (Session session = common.open(host());
         Pusher pusher = new Pusher(session.registries(), new PushProgress(session.events()));
         BlobFetcher blobs =
             new BlobFetcher(
@@ -62,8 +48,8 @@ final class PushCommand implements Callable<Integer> {
       new RegistrySink(references, Optional.empty(), session.registries(), pusher, blobs)
           .write(image, attached);
     }
-    references.forEach(reference -> host.err().println("Pushed " + reference));
-    host.out().println(image.manifest().digest());
+    references.forEach(reference -> err().println("Pushed " + reference));
+    out().println(image.manifest().digest());
     return 0;
   }
 }

@@ -6,17 +6,11 @@ import picocli.CommandLine;
 @CommandLine.Command(
     name = "schema",
     description = "Print the JSON Schema of image and layer files, for editors.",
-    footerHeading = "%nExamples:%n",
     footer = "  varve schema > image.schema.json")
-final class SchemaCommand implements Runnable {
-  private final Host host;
-
-  SchemaCommand(Host host) {
-    this.host = host;
-  }
-
+final class SchemaCommand extends Subcommand {
   @Override
-  public void run() {
-    host.out().println(Schema.json());
+  public Integer call() {
+    out().println(Schema.json());
+    return 0;
   }
 }

@@ -34,18 +34,9 @@ final class Session implements Closeable {
     this.progress = progress;
     this.store = store;
     this.network = network;
-    this.registries =
-        new Registries(
-            network,
-            insecure,
-            host.environment(),
-            warning -> progress.accept(new Event.Warning(warning)));
-    this.engines =
-        new Engines(
-            host.environment(),
-            store.engineFolder(),
-            new Owner(store.id(), store.session(), store::isAlive),
-            notice -> progress.accept(new Event.Notice(notice)));
+    this.registries = new Registries(network, insecure, host.environment(), this::warn);
+    Owner owner = new Owner(store.id(), store.session(), store::isAlive);
+    this.engines = new Engines(host.environment(), store.engineFolder(), owner, this::notice);
     Runtime.getRuntime().addShutdownHook(onSignal);
   }
 
@@ -66,6 +57,14 @@ final class Session implements Closeable {
 
   Consumer<Event> events() {
     return progress;
+  }
+
+  void notice(String text) {
+    progress.accept(new Event.Notice(text));
+  }
+
+  void warn(String text) {
+    progress.accept(new Event.Warning(text));
   }
 
   Network network() {

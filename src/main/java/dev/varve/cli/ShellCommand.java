@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -15,14 +14,11 @@ import picocli.CommandLine.Parameters;
     name = "shell",
     description =
         "Open a layer's container with its sources and environment; after a failure, as the step left it.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve shell image.yaml app",
       "  varve shell image.yaml app -- cat build/CMakeCache.txt"
     })
-final class ShellCommand implements Callable<Integer> {
-  private final Host host;
-
+final class ShellCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "IMAGE.yaml", description = "The image file.")
   private Path file;
 
@@ -36,15 +32,11 @@ final class ShellCommand implements Callable<Integer> {
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
-  ShellCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     ImageFile image = recipe.read(file);
-    Options options = how.resolve(host);
-    try (Session session = common.open(host)) {
+    Options options = how.resolve(host());
+    try (Session session = common.open(host())) {
       return session.pipeline(options).shell(image, layer, command);
     }
   }

@@ -6,13 +6,13 @@ import dev.varve.check.ImageVerifier;
 import dev.varve.cli.report.DiffReport;
 import dev.varve.cli.report.VerifyReport;
 import dev.varve.inspect.ImageDiff;
+import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.oci.Json;
 import dev.varve.pipeline.BuildResult;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Outputs;
 import dev.varve.pipeline.Pipeline;
-import dev.varve.progress.Event;
 import dev.varve.progress.LayerReport;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.rocm.Targets;
@@ -22,7 +22,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -37,15 +36,12 @@ import picocli.CommandLine.Spec;
     description =
         "Check that any image has code for some GPUs and finds its shared libraries, or that an"
             + " image file builds to the same bytes twice.",
-    footerHeading = "%nExamples:%n",
     footer = {
       "  varve verify ghcr.io/me/app:1 --targets gfx90a,gfx1100",
       "  varve verify --reproducible image.yaml --locked"
     })
-final class VerifyCommand implements Callable<Integer> {
+final class VerifyCommand extends Subcommand {
   private static final String TARGETS = "--targets";
-
-  private final Host host;
 
   @Parameters(
       paramLabel = "IMAGE",
@@ -74,10 +70,6 @@ final class VerifyCommand implements Callable<Integer> {
   @Mixin private CommonOptions common;
   @Spec private CommandSpec spec;
 
-  VerifyCommand(Host host) {
-    this.host = host;
-  }
-
   @Override
   public Integer call() throws IOException {
     boolean passed = reproducible ? buildTwice() : checkImage();
@@ -93,13 +85,12 @@ final class VerifyCommand implements Callable<Integer> {
     }
     Globs unchecked = Globs.of(exempt);
     ImageVerifier.Result result;
-    try (Session session = common.open(host)) {
-      result =
-          ImageVerifier.verify(
-              session.image(subject), targets, unchecked, session.store().scratch());
+    try (Session session = common.open(host())) {
+      Image image = session.image(subject);
+      result = ImageVerifier.verify(image, targets, unchecked, session.store().scratch());
     }
     VerifyReport report = new VerifyReport(result, targets, strict);
-    host.out().print(json ? Json.pretty(report.json()) + "\n" : report.text());
+    out().print(json ? Json.pretty(report.json()) + "\n" : report.text());
     return report.passed();
   }
 
@@ -126,11 +117,11 @@ final class VerifyCommand implements Callable<Integer> {
       throw new InputException("--strict and --exempt do not go with --reproducible");
     }
     ImageFile file = recipe.read(Path.of(subject));
-    try (Session session = common.open(host)) {
-      Pipeline pipeline = session.pipeline(uncached(how.resolve(host).readOnly()));
-      session.events().accept(new Event.Notice("Build 1 of 2"));
+    try (Session session = common.open(host())) {
+      Pipeline pipeline = session.pipeline(uncached(how.resolve(host()).readOnly()));
+      session.notice("Build 1 of 2");
       BuildResult first = pipeline.build(file, Outputs.NONE);
-      session.events().accept(new Event.Notice("Build 2 of 2"));
+      session.notice("Build 2 of 2");
       BuildResult second = pipeline.build(file, Outputs.NONE);
       session.endProgress();
 
@@ -138,18 +129,16 @@ final class VerifyCommand implements Callable<Integer> {
       ImageDiff diff = ImageDiff.of(first.image().orElseThrow(), image, session.store().scratch());
       List<String> unshipped = differingUnshipped(first, second);
       if (!unshipped.isEmpty()) {
-        host.err()
-            .println("warning: these build-only layers differ: " + String.join(", ", unshipped));
+        warn("these build-only layers differ: " + String.join(", ", unshipped));
       }
       if (json) {
         ObjectNode result = Json.object().put("passed", diff.identical());
         result.put("digest", image.manifest().digest().toString()).set("diff", Json.tree(diff));
-        host.out().println(Json.pretty(result));
+        out().println(Json.pretty(result));
       } else if (diff.identical()) {
-        host.out().println("Reproducible: both builds gave " + image.manifest().digest());
+        out().println("Reproducible: both builds gave " + image.manifest().digest());
       } else {
-        host.out()
-            .print(new DiffReport(diff).text() + "Not reproducible: the two builds differ.\n");
+        out().print(new DiffReport(diff).text() + "Not reproducible: the two builds differ.\n");
       }
       return diff.identical();
     }
@@ -157,12 +146,9 @@ final class VerifyCommand implements Callable<Integer> {
 
   /** They leave the image as it is, but make the layers that need them miss a shared cache. */
   private static List<String> differingUnshipped(BuildResult first, BuildResult second) {
+    List<Digest> again = second.layers().stream().map(LayerReport::content).toList();
     return first.layers().stream()
-        .filter(layer -> !layer.shipped())
-        .filter(
-            layer ->
-                second.layers().stream()
-                    .noneMatch(other -> other.content().equals(layer.content())))
+        .filter(layer -> !layer.shipped() && !again.contains(layer.content()))
         .map(LayerReport::name)
         .toList();
   }

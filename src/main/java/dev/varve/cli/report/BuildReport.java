@@ -19,7 +19,6 @@ import java.util.Optional;
 
 /** A finished build, for people and for scripts. */
 public record BuildReport(String cell, BuildResult result, Outputs outputs) {
-
   private static final int WARNINGS_OF_A_KIND = 20;
 
   /** A warning for each finding, as far as anyone would read them. */
@@ -43,12 +42,11 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
   /** Why a strict build wrote nothing. */
   public Optional<String> refusal() {
     int count = result.findings().size();
-    return Optional.of(
-            "the build%s is strict and has %s, so nothing was written. To accept one, list its [name] under 'allow' in the image file"
-                .formatted(
-                    cell.isEmpty() ? "" : " of " + cell,
-                    count == 1 ? "a finding" : count + " findings"))
-        .filter(unused -> result.refused());
+    String findings = count == 1 ? "a finding" : count + " findings";
+    String refusal =
+        "the build%s is strict and has %s, so nothing was written. To accept one, list its [name] under 'allow' in the image file"
+            .formatted(cell.isEmpty() ? "" : " of " + cell, findings);
+    return result.refused() ? Optional.of(refusal) : Optional.empty();
   }
 
   /** The image, unless there is none or it was refused. */
@@ -60,27 +58,19 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     List<List<String>> rows =
         new ArrayList<>(List.of(List.of("LAYER", "STATUS", "SIZE", "TIME", "REASON")));
     for (LayerReport layer : result.layers()) {
-      rows.add(
-          List.of(
-              layer.name() + (layer.shipped() ? "" : " (not shipped)"),
-              status(layer),
-              Sizes.format(layer.size()),
-              layer.built() ? Formats.duration(layer.time()) : "",
-              layer.reason()));
+      String name = layer.name() + (layer.shipped() ? "" : " (not shipped)");
+      String time = layer.built() ? Formats.duration(layer.time()) : "";
+      rows.add(List.of(name, status(layer), Sizes.format(layer.size()), time, layer.reason()));
     }
     StringBuilder text =
         new StringBuilder(result.layers().isEmpty() ? "" : "\n" + Formats.table(rows) + "\n");
-    result
-        .image()
-        .ifPresent(
-            image ->
-                text.append(
-                    "The image is %s in %d blobs.\n"
-                        .formatted(Sizes.format(size(image)), image.manifest().layers().size())));
+    if (result.image().isPresent()) {
+      Image image = result.image().get();
+      int blobs = image.manifest().layers().size();
+      text.append("The image is %s in %d blobs.\n".formatted(Sizes.format(size(image)), blobs));
+    }
     if (result.leftOut() > 0) {
-      text.append("Left out ")
-          .append(Sizes.format(result.leftOut()))
-          .append(" of kernels for other GPUs.\n");
+      text.append("Left out " + Sizes.format(result.leftOut()) + " of kernels for other GPUs.\n");
     }
     if (!result.unpinned().isEmpty()) {
       text.append(
@@ -111,10 +101,8 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
 
   public ObjectNode json() {
     ObjectNode root = Json.object();
-    image()
-        .ifPresent(
-            image ->
-                root.put("digest", image.manifest().digest().toString()).put("size", size(image)));
+    image().ifPresent(image -> root.put("digest", image.manifest().digest().toString()));
+    image().ifPresent(image -> root.put("size", size(image)));
     ArrayNode layers = root.putArray("layers");
     for (LayerReport layer : result.layers()) {
       layers

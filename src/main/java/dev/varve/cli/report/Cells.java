@@ -1,5 +1,6 @@
 package dev.varve.cli.report;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.oci.Json;
 import java.util.List;
@@ -14,11 +15,8 @@ public final class Cells {
       List<T> reports, Function<T, String> cell, Function<T, ObjectNode> json) {
     ObjectNode root = json.apply(reports.get(0));
     if (!cell.apply(reports.get(0)).isEmpty()) {
-      root.putArray("images")
-          .addAll(
-              reports.stream()
-                  .map(report -> json.apply(report).put("cell", cell.apply(report)))
-                  .toList());
+      ArrayNode images = root.putArray("images");
+      reports.forEach(report -> images.add(json.apply(report).put("cell", cell.apply(report))));
     }
     return Json.pretty(root) + "\n";
   }

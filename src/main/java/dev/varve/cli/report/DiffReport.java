@@ -14,7 +14,6 @@ import java.util.function.Function;
 
 /** The differences between two images, one a line: + added, - removed, ~ changed. */
 public record DiffReport(ImageDiff diff) {
-
   public String text() {
     StringWriter text = new StringWriter();
     print(new PrintWriter(text));
@@ -83,14 +82,8 @@ public record DiffReport(ImageDiff diff) {
         file.sizeChange() == 0
             ? ""
             : (file.sizeChange() > 0 ? "+" : "") + Sizes.format(file.sizeChange());
-    return (sign
-            + " "
-            + file.path()
-            + " ["
-            + file.layer()
-            + "] "
-            + (aspects + " " + growth).strip())
-        .strip();
+    String details = (aspects + " " + growth).strip();
+    return (sign + " " + file.path() + " [" + file.layer() + "] " + details).strip();
   }
 
   private static String aspect(Change change) {

@@ -1,5 +1,6 @@
 package dev.varve.cli.report;
 
+import dev.varve.Sizes;
 import dev.varve.progress.Event;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,10 @@ public final class Formats {
     return seconds < 3600
         ? String.format(Locale.ROOT, "%d min %02d s", seconds / 60, seconds % 60)
         : String.format(Locale.ROOT, "%d h %02d min", seconds / 3600, seconds / 60 % 60);
+  }
+
+  static String share(Event.Transfer transfer) {
+    return Sizes.format(transfer.done()) + " of " + Sizes.format(transfer.total());
   }
 
   /** Text without what would steer a terminal. */

@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 
 /** An inspection as tables, the long ones cut to their {@code top} rows. */
 public record InspectReport(Inspection image, int top) {
-
   public String text() {
     return "%s%n%s in %d files, %s compressed; %s belongs to no package%n"
             .formatted(
@@ -70,15 +69,13 @@ public record InspectReport(Inspection image, int top) {
         Stream.concat(processors.stream(), Stream.of("DEVICE CODE IN")).toList(),
         image.libraries(),
         top,
-        library ->
-            Stream.concat(
-                    processors.stream().map(processor -> mark(library, processor)),
-                    Stream.of(
-                        library.path()
-                            + (library.unknown() == null
-                                ? ""
-                                : " (unknown: " + library.unknown() + ")")))
-                .toList());
+        library -> row(library, processors));
+  }
+
+  private static List<String> row(Library library, List<String> processors) {
+    String unknown = library.unknown() == null ? "" : " (unknown: " + library.unknown() + ")";
+    Stream<String> marks = processors.stream().map(processor -> mark(library, processor));
+    return Stream.concat(marks, Stream.of(library.path() + unknown)).toList();
   }
 
   private static String mark(Library library, String processor) {

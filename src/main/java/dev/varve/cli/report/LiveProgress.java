@@ -2,8 +2,8 @@ package dev.varve.cli.report;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
-import dev.varve.Sizes;
 import dev.varve.progress.Event;
+import dev.varve.progress.LayerReport;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -74,14 +74,11 @@ final class LiveProgress implements Progress {
       transfers.compute(
           transfer.what(), (what, earlier) -> transfer.done() < transfer.total() ? transfer : null);
     } else if (event instanceof Event.Finished finished) {
-      layers.remove(finished.layer().name());
-      if (finished.layer().built()) {
-        draw(
-            paint(GREEN, "built ")
-                + finished.layer().name()
-                + " in "
-                + Formats.duration(finished.layer().time())
-                + "\n");
+      LayerReport layer = finished.layer();
+      layers.remove(layer.name());
+      if (layer.built()) {
+        String time = Formats.duration(layer.time());
+        draw(paint(GREEN, "built ") + layer.name() + " in " + time + "\n");
       }
     } else {
       tell(event);
@@ -119,36 +116,22 @@ final class LiveProgress implements Progress {
         .forEach(transfer -> lines.add(bar(Strings.padEnd(transfer.what(), width, ' '), transfer)));
 
     String erase = drawn == 0 ? "" : "\r\033[" + drawn + "A" + ERASE_BELOW;
-    terminal.print(
-        erase
-            + lasting
-            + (lines.isEmpty() ? "" : NO_WRAP + String.join("\n", lines) + WRAP + "\n"));
+    String live = lines.isEmpty() ? "" : NO_WRAP + String.join("\n", lines) + WRAP + "\n";
+    terminal.print(erase + lasting + live);
     terminal.flush();
     drawn = lines.size();
   }
 
   private String line(String name, Active active) {
-    String time =
-        Strings.padStart(
-            Formats.duration(Duration.ofNanos(System.nanoTime() - active.since())), 11, ' ');
-    return paint(CYAN, name)
-        + " "
-        + time
-        + "  "
-        + oneLine(active.phase())
-        + "  "
-        + paint(DIM, oneLine(active.output()));
+    String time = Formats.duration(Duration.ofNanos(System.nanoTime() - active.since()));
+    String output = paint(DIM, oneLine(active.output()));
+    return "%s %11s  %s  %s".formatted(paint(CYAN, name), time, oneLine(active.phase()), output);
   }
 
   private String bar(String name, Event.Transfer transfer) {
     int full = (int) (BAR_WIDTH * transfer.done() / transfer.total());
-    return "%s [%s%s] %s of %s"
-        .formatted(
-            paint(CYAN, name),
-            "#".repeat(full),
-            " ".repeat(BAR_WIDTH - full),
-            Sizes.format(transfer.done()),
-            Sizes.format(transfer.total()));
+    String bar = "#".repeat(full) + " ".repeat(BAR_WIDTH - full);
+    return paint(CYAN, name) + " [" + bar + "] " + Formats.share(transfer);
   }
 
   private static String oneLine(String text) {

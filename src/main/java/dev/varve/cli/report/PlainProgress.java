@@ -44,13 +44,8 @@ final class PlainProgress implements Progress {
           : Optional.empty();
     } else if (event instanceof Event.Finished finished) {
       LayerReport layer = finished.layer();
-      return Optional.of(
-          "["
-              + layer.name()
-              + "] "
-              + (layer.built() ? "built in " + Formats.duration(layer.time()) : "cached")
-              + ", "
-              + Sizes.format(layer.size()));
+      String outcome = layer.built() ? "built in " + Formats.duration(layer.time()) : "cached";
+      return Optional.of("[" + layer.name() + "] " + outcome + ", " + Sizes.format(layer.size()));
     } else if (event instanceof Event.Transfer transfer) {
       return transfer(transfer);
     }
@@ -65,13 +60,7 @@ final class PlainProgress implements Progress {
       return Optional.of("[" + transfer.what() + "] done, " + Sizes.format(transfer.total()));
     }
     return isDue(transfer.what())
-        ? Optional.of(
-            "["
-                + transfer.what()
-                + "] "
-                + Sizes.format(transfer.done())
-                + " of "
-                + Sizes.format(transfer.total()))
+        ? Optional.of("[" + transfer.what() + "] " + Formats.share(transfer))
         : Optional.empty();
   }
 

@@ -20,7 +20,6 @@ import java.util.stream.Stream;
 
 /** A forecast, for people and for scripts. */
 public record PlanReport(String cell, BuildPlan forecast) {
-
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>(forecast.recipe().warnings());
 
@@ -35,32 +34,20 @@ public record PlanReport(String cell, BuildPlan forecast) {
     List<List<String>> rows = new ArrayList<>(List.of(List.of("LAYER", "JOBS", "STATUS")));
     for (BuildPlan.Entry entry : forecast.layers()) {
       Node node = entry.node();
-      rows.add(
-          List.of(
-              node.name() + (node.shipped() ? "" : " (not shipped)"),
-              node.work().steps().isEmpty()
-                  ? ""
-                  : entry.jobs().compile() + " (link " + entry.jobs().link() + ")",
-              status(entry)
-                  + (entry.status() == BuildPlan.Status.BUILD ? ": " + entry.reason() : "")));
+      String jobs = entry.jobs().compile() + " (link " + entry.jobs().link() + ")";
+      String reason = entry.status() == BuildPlan.Status.BUILD ? ": " + entry.reason() : "";
+      String name = node.name() + (node.shipped() ? "" : " (not shipped)");
+      rows.add(List.of(name, node.work().steps().isEmpty() ? "" : jobs, status(entry) + reason));
     }
     Targets targets = forecast.recipe().targets();
+    String system =
+        forecast.system().map(os -> (os.id() + " " + os.version()).strip() + ", ").orElse("");
+    String cached = forecast.baseCached() ? "cached" : "not cached";
     return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
-        + "Base: %s (%s%s)\n"
-            .formatted(
-                forecast.base(),
-                forecast
-                    .system()
-                    .map(system -> (system.id() + " " + system.version()).strip() + ", ")
-                    .orElse(""),
-                forecast.baseCached() ? "cached" : "not cached")
+        + "Base: %s (%s%s)\n".formatted(forecast.base(), system, cached)
         + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
-        + "\n"
-        + Formats.table(rows)
-        + "\nDisk: "
-        + disk()
-        + Sizes.format(forecast.diskFree())
-        + " is free.\n";
+        + "\n%s\nDisk: %s%s is free.\n"
+            .formatted(Formats.table(rows), disk(), Sizes.format(forecast.diskFree()));
   }
 
   private String disk() {
@@ -115,12 +102,11 @@ public record PlanReport(String cell, BuildPlan forecast) {
     layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());
     layer.put("network", node.layer().sandbox().network());
     layer.set("devices", Json.tree(node.layer().sandbox().devices()));
-    layer
-        .putArray("repositories")
-        .addAll(
-            work.packages().map(Packages::repositories).orElse(List.of()).stream()
-                .map(PlanReport::repository)
-                .toList());
+    ArrayNode repositories = layer.putArray("repositories");
+    work.packages()
+        .map(Packages::repositories)
+        .orElse(List.of())
+        .forEach(repository -> repositories.add(repository(repository)));
     layer.set("packages", Json.tree(work.packages().map(Packages::install).orElse(List.of())));
     layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));

@@ -3,6 +3,7 @@ package dev.varve.cli.report;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.check.ImageVerifier;
 import dev.varve.check.ImageVerifier.Unresolved;
+import dev.varve.check.TargetProof;
 import dev.varve.oci.Json;
 import dev.varve.rocm.Targets;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.List;
 
 /** The verdicts on an image, for people and for scripts. */
 public record VerifyReport(ImageVerifier.Result result, Targets targets, boolean strict) {
-
   public boolean passed() {
     boolean doubtful =
         !result.targets().unknown().isEmpty()
@@ -43,15 +43,13 @@ public record VerifyReport(ImageVerifier.Result result, Targets targets, boolean
     if (strict && provedNothing()) {
       lines.add("FAIL     no file is proven to have code for " + targets);
     }
+    TargetProof.Result proof = result.targets();
     lines.add(
         targets.isEmpty()
             ? "Device code: not checked; name the GPUs with --targets."
             : "Device code for %s: %d proven, %d failed, %d unknown."
                 .formatted(
-                    targets,
-                    result.targets().proven(),
-                    result.targets().failures().size(),
-                    result.targets().unknown().size()));
+                    targets, proof.proven(), proof.failures().size(), proof.unknown().size()));
     long fatal = result.unresolved().stream().filter(Unresolved::fatal).count();
     lines.add(
         result.unresolved().isEmpty()
@@ -72,12 +70,8 @@ public record VerifyReport(ImageVerifier.Result result, Targets targets, boolean
     } else {
       why = "which is off its search path, at " + library.foundAt();
     }
+    String verdict = library.fatal() ? "FAIL    " : "WARNING ";
     return "%s %s needs %s%s, %s"
-        .formatted(
-            library.fatal() ? "FAIL    " : "WARNING ",
-            library.file(),
-            library.library(),
-            through,
-            why);
+        .formatted(verdict, library.file(), library.library(), through, why);
   }
 }

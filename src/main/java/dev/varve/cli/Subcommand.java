@@ -1,0 +1,30 @@
+package dev.varve.cli;
+
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.ParentCommand;
+
+/** A command of {@code varve}. Calling it gives the exit code. */
+@CommandLine.Command(footerHeading = "%nExamples:%n")
+abstract class Subcommand implements Callable<Integer> {
+  @ParentCommand
+  @SuppressWarnings("NullAway.Init") // Picocli sets it before the call.
+  private Main varve;
+
+  final Host host() {
+    return varve.host();
+  }
+
+  final PrintWriter out() {
+    return host().out();
+  }
+
+  final PrintWriter err() {
+    return host().err();
+  }
+
+  final void warn(String warning) {
+    err().println("warning: " + warning);
+  }
+}
