@@ -77,17 +77,12 @@ public record Os(
     String id = words.get(0);
     String release = words.get(1);
     boolean numbered = Character.isDigit(release.charAt(0));
+    List<String> like = ANCESTORS.getOrDefault(id, List.of());
     return NAMED_RELEASES.stream()
         .filter(
             os -> os.id.equals(id) && (os.version.equals(release) || os.codename.equals(release)))
         .findFirst()
-        .orElseGet(
-            () ->
-                new Os(
-                    id,
-                    numbered ? release : "",
-                    numbered ? "" : release,
-                    ANCESTORS.getOrDefault(id, List.of())));
+        .orElse(numbered ? new Os(id, release, "", like) : new Os(id, "", release, like));
   }
 
   public static Optional<Os> ofCodename(String codename) {

@@ -25,7 +25,7 @@ public final class Functions {
     }
 
     List<String> strings(int index) {
-      return value(index).texts().stream().map(Scalar::text).toList();
+      return value(index).strings();
     }
 
     Targets targets() {
@@ -68,15 +68,13 @@ public final class Functions {
           "wrong number of arguments: %s() takes %d, found %d"
               .formatted(name.text(), builtin.arity(), arguments.size()));
     }
-    return scope ->
-        builtin
-            .body()
-            .apply(new Call(index -> arguments.get(index).evaluate(scope), name.origin()));
+    Function<Call, Value> body = builtin.body();
+    return scope -> body.apply(new Call(i -> arguments.get(i).evaluate(scope), name.origin()));
   }
 
   /** Reads GPU targets from a list or from one text. */
   public static Targets targets(Value value) {
-    String all = String.join(" ", value.texts().stream().map(Scalar::text).toList());
+    String all = String.join(" ", value.strings());
     return all.isBlank() ? Targets.NONE : new Scalar(all, value.origin()).parse(Targets::parse);
   }
 

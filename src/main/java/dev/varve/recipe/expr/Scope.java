@@ -9,16 +9,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The names that an expression may use. Each is worked out only if it is used. */
-public final class Scope {
+/**
+ * The names that an expression may use. Each is worked out only if it is used.
+ *
+ * @param bindings from the place that uses a name, to its value
+ */
+public record Scope(Map<String, Function<Origin, Value>> bindings) {
   public static final Scope EMPTY = new Scope(Map.of());
-
-  /** From the place that uses a name, to its value. */
-  private final Map<String, Function<Origin, Value>> bindings;
-
-  private Scope(Map<String, Function<Origin, Value>> bindings) {
-    this.bindings = bindings;
-  }
 
   public Scope with(String name, Function<Origin, Value> binding) {
     Map<String, Function<Origin, Value>> more = new LinkedHashMap<>(bindings);
@@ -38,11 +35,8 @@ public final class Scope {
   public Value lookup(String name, Origin use) {
     Function<Origin, Value> binding = bindings.get(name);
     if (binding == null) {
-      throw use.error(
-          "'"
-              + name
-              + "' is not a parameter (text needs 'quotes')"
-              + Spelling.hint(name, bindings.keySet()));
+      String hint = Spelling.hint(name, bindings.keySet());
+      throw use.error("'" + name + "' is not a parameter (text needs 'quotes')" + hint);
     }
     return binding.apply(use);
   }
@@ -52,12 +46,10 @@ public final class Scope {
   }
 
   private static Os known(Optional<Os> system, Origin use) {
-    return system.orElseThrow(
-        () ->
-            new UnknownSystemException(
-                use.error(
-                    "this depends on the base's system, which is not known yet;"
-                        + " add a line like 'system: ubuntu 24.04' to the image file")));
+    String unknown =
+        "this depends on the base's system, which is not known yet;"
+            + " add a line like 'system: ubuntu 24.04' to the image file";
+    return system.orElseThrow(() -> new UnknownSystemException(use.error(unknown)));
   }
 
   private static String managerName(Os os) {

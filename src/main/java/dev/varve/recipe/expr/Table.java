@@ -5,7 +5,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
 
 /** A mapping, in the order written. Its getters rely on a {@link Shape} having checked it. */
 public record Table(Map<String, Value> entries, Origin origin) implements Value {
@@ -96,6 +99,17 @@ public record Table(Map<String, Value> entries, Origin origin) implements Value 
 
   public Table map(BiFunction<String, Value, Value> change) {
     return new Table(read(change), origin);
+  }
+
+  public void forEach(BiConsumer<String, Value> action) {
+    entries.forEach(action);
+  }
+
+  /** Lays another mapping over this one; {@code merger} says how to join the values of a key. */
+  public Table merge(Table over, Function<String, BinaryOperator<Value>> merger) {
+    Map<String, Value> merged = new LinkedHashMap<>(entries);
+    over.forEach((key, value) -> merged.merge(key, value, merger.apply(key)));
+    return new Table(merged, over.origin);
   }
 
   public Table without(String... keys) {

@@ -10,6 +10,10 @@ public sealed interface Value permits Scalar, Items, Table {
   /** The value as a list of texts, of which an empty text has none. */
   List<Scalar> texts();
 
+  default List<String> strings() {
+    return texts().stream().map(Scalar::text).toList();
+  }
+
   /** The value as one text. */
   Scalar single();
 

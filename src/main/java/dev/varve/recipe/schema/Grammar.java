@@ -23,6 +23,11 @@ public final class Grammar {
   private static final Shape NAMES = new ListShape(TEXT, Kind.NAMES);
   private static final Shape COMMAND = new ListShape(TEXT, Kind.COMMAND);
   private static final Shape VARIABLES = new MapShape(VARIABLE, A_VARIABLE, TEXT);
+  private static final Shape PATHS =
+      new MapShape(VARIABLE, A_VARIABLE, new ListShape(TEXT, Kind.SEARCH_PATH));
+  private static final Shape CACHE = new MapShape(ANY_KEY, "a cache variable", TEXT_OR_LIST);
+  private static final Shape ARGUMENTS = new MapShape(PARAMETER_NAME, A_PARAMETER, TEXT_OR_LIST);
+  private static final Shape AXES = new MapShape(PARAMETER_NAME, A_PARAMETER, TEXTS);
 
   private static final ObjectShape CONDITIONAL =
       ObjectShape.named("item")
@@ -41,10 +46,7 @@ public final class Grammar {
   static final ObjectShape SETTINGS =
       ObjectShape.named("settings")
           .key("env", VARIABLES, "Environment variables, taken literally.")
-          .key(
-              "paths",
-              new MapShape(VARIABLE, A_VARIABLE, new ListShape(TEXT, Kind.SEARCH_PATH)),
-              "Folders to put in front of search paths such as PATH.")
+          .key("paths", PATHS, "Folders to put in front of search paths such as PATH.")
           .key("entrypoint", COMMAND, "The image's entrypoint; [] clears the base's.")
           .key("command", COMMAND, "The image's default command.")
           .key("user", TEXT, "Who the image runs as. Steps always run as root.")
@@ -128,10 +130,7 @@ public final class Grammar {
           .key("prefix", TEXT, "Where to install; /usr/local by default.")
           .key("build-type", TEXT, "Release by default.")
           .key("generator", TEXT, "Such as Ninja.")
-          .key(
-              "options",
-              new MapShape(ANY_KEY, "a cache variable", TEXT_OR_LIST),
-              "Cache variables. A list is joined with ';'.")
+          .key("options", CACHE, "Cache variables. A list is joined with ';'.")
           .key("targets", NAMES, "What to build, if not the default target.")
           .key("install", TEXT, "Whether to install; true by default.");
 
@@ -208,10 +207,7 @@ public final class Grammar {
       ObjectShape.named("layer")
           .key("name", TEXT, "Unique in the image; by default the name of the layer file.")
           .shorthand("uses", TEXT, "A built-in layer's name, or a layer file's path.")
-          .key(
-              "with",
-              new MapShape(PARAMETER_NAME, A_PARAMETER, TEXT_OR_LIST),
-              "Values for its parameters.")
+          .key("with", ARGUMENTS, "Values for its parameters.")
           .including(LAYER_FILE);
 
   public static final ObjectShape BASE =
@@ -239,10 +235,7 @@ public final class Grammar {
               "allow",
               TEXTS,
               "Findings to accept, each as KIND or KIND:SUBJECT; * stands for any text.")
-          .key(
-              "matrix",
-              new MapShape(PARAMETER_NAME, A_PARAMETER, TEXTS),
-              "Values of parameters, or of targets; each combination is an image.")
+          .key("matrix", AXES, "Values of parameters, or of targets; each combination is an image.")
           .key(
               "tags",
               TEXTS,

@@ -41,11 +41,7 @@ record MapShape(Pattern keys, String noun, Shape values) implements Shape {
 
   @Override
   public Value merge(Value under, Value over, boolean append) {
-    Map<String, Value> merged = new LinkedHashMap<>(((Table) under).entries());
-    ((Table) over)
-        .entries()
-        .forEach((key, value) -> merged.merge(key, value, (a, b) -> values.merge(a, b, append)));
-    return new Table(merged, over.origin());
+    return ((Table) under).merge((Table) over, key -> (a, b) -> values.merge(a, b, append));
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.varve.recipe.expr.Scope;
 import dev.varve.recipe.expr.Spelling;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,13 +92,8 @@ public record ObjectShape(String name, Map<String, Key> keys, Optional<String> s
 
   @Override
   public Table merge(Value under, Value over, boolean append) {
-    Map<String, Value> merged = new LinkedHashMap<>(((Table) under).entries());
-    ((Table) over)
-        .entries()
-        .forEach(
-            (key, value) ->
-                merged.merge(key, value, (a, b) -> shapeOf(key, b).merge(a, b, append)));
-    return new Table(merged, over.origin());
+    return ((Table) under)
+        .merge((Table) over, key -> (a, b) -> shapeOf(key, b).merge(a, b, append));
   }
 
   @Override
@@ -117,30 +113,25 @@ public record ObjectShape(String name, Map<String, Key> keys, Optional<String> s
 
   private Map<String, Object> definition(Map<String, Object> definitions) {
     Map<String, Object> properties = new LinkedHashMap<>();
+    List<String> required = new ArrayList<>();
     keys.forEach(
-        (key, declared) ->
-            properties.put(
-                key,
-                Map.of(
-                    "description", declared.description(),
-                    "allOf", List.of(declared.shape().schema(definitions)))));
+        (key, declared) -> {
+          List<Object> shape = List.of(declared.shape().schema(definitions));
+          properties.put(key, Map.of("description", declared.description(), "allOf", shape));
+          if (declared.required()) {
+            required.add(key);
+          }
+        });
     Map<String, Object> written =
         Map.of(
             "type", List.of("object", "null"),
             "properties", properties,
-            "required",
-                keys.entrySet().stream()
-                    .filter(key -> key.getValue().required())
-                    .map(Map.Entry::getKey)
-                    .toList(),
+            "required", List.copyOf(required),
             "patternProperties", Map.of("^x-", true),
             "additionalProperties", false);
-    return shorthand
-        .map(properties::get)
-        .map(
-            key ->
-                Map.<String, Object>of(
-                    "if", Map.of("type", "object"), "then", written, "else", key))
-        .orElse(written);
+    Object brief = shorthand.map(properties::get).orElse(null);
+    return brief == null
+        ? written
+        : Map.of("if", Map.of("type", "object"), "then", written, "else", brief);
   }
 }

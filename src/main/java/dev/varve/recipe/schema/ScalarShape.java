@@ -25,7 +25,7 @@ public enum ScalarShape implements Shape {
       return LIST.check(list);
     }
     if (value instanceof Items lines && this == SCRIPT) {
-      String script = String.join("\n", lines.texts().stream().map(Scalar::text).toList());
+      String script = String.join("\n", lines.strings());
       return check(new Scalar(script, lines.origin()));
     }
     Scalar text = value.single();

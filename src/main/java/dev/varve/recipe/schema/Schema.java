@@ -14,15 +14,9 @@ public final class Schema {
     Map<String, Object> definitions = new HashMap<>();
     List<Object> files =
         List.of(Grammar.IMAGE.schema(definitions), Grammar.LAYER_FILE.schema(definitions));
+    String draft = "http://json-schema.org/draft-07/schema#";
+    String title = "Varve image or layer file";
     return Json.pretty(
-        Map.of(
-            "$schema",
-            "http://json-schema.org/draft-07/schema#",
-            "title",
-            "Varve image or layer file",
-            "anyOf",
-            files,
-            "definitions",
-            definitions));
+        Map.of("$schema", draft, "title", title, "anyOf", files, "definitions", definitions));
   }
 }

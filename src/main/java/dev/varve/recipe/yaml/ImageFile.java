@@ -82,10 +82,9 @@ public final class ImageFile {
   /** The only image of some cells, for a command that works on one. */
   public static ImageFile single(List<ImageFile> cells) {
     if (cells.size() > 1) {
+      String names = cells.stream().map(ImageFile::cell).collect(joining(", "));
       throw new InputException(
-          cells.get(0).path
-              + " has a matrix; choose one of its cells with --cell: "
-              + cells.stream().map(ImageFile::cell).collect(joining(", ")));
+          cells.get(0).path + " has a matrix; choose one of its cells with --cell: " + names);
     }
     return cells.get(0);
   }
@@ -93,10 +92,8 @@ public final class ImageFile {
   /** Reads a file as each cell of its matrix sees it. */
   public static List<ImageFile> readAll(Path file, Overrides overrides) throws IOException {
     if (!Files.exists(file) || Files.isDirectory(file)) {
-      throw new InputException(
-          file
-              + ": expected an image file, found "
-              + (Files.exists(file) ? "a folder" : "no such file"));
+      String found = Files.exists(file) ? "a folder" : "no such file";
+      throw new InputException(file + ": expected an image file, found " + found);
     }
     ImageDocument document = ImageDocument.read(file);
     return Matrix.cells(document.keys().tableOrEmpty("matrix"), overrides).stream()
@@ -111,12 +108,7 @@ public final class ImageFile {
 
   /** What to call the image where a name has no tag. */
   public List<String> tags() {
-    List<Scalar> written =
-        document
-            .keys()
-            .get("tags")
-            .map(tags -> ScalarShape.TEXT_OR_LIST.expand(tags, imageScope(system)).texts())
-            .orElse(List.of());
+    List<Scalar> written = written("tags", imageScope(system)).map(Value::texts).orElse(List.of());
     if (written.isEmpty()) {
       return List.of(cell.isEmpty() ? "latest" : cell);
     }
@@ -175,16 +167,10 @@ public final class ImageFile {
     Settings settings = SettingsReader.read(keys);
     warnOfVariables(settings, warnings);
     layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
-    return new Recipe(
-        name(),
-        targets,
-        writtenTargets("keep-targets"),
-        settings,
-        new Policy(
-            keys.flag("strict", false),
-            keys.texts("allow").stream().map(SettingsReader::allowed).toList()),
-        layers,
-        warnings.stream().map(Url::redact).toList());
+    Targets kept = writtenTargets("keep-targets");
+    Policy policy = SettingsReader.policy(keys);
+    List<String> shown = warnings.stream().map(Url::redact).toList();
+    return new Recipe(name(), targets, kept, settings, policy, layers, shown);
   }
 
   private void checkAssignedLayers(List<Instance> instances) {
@@ -193,48 +179,46 @@ public final class ImageFile {
     for (Assignment assignment : assignments) {
       Optional<String> unknown = assignment.layer().filter(name -> !known.contains(name));
       if (unknown.isPresent()) {
-        throw assignment
-            .value()
-            .error("unknown layer '" + unknown.get() + "'" + Spelling.hint(unknown.get(), known));
+        String hint = Spelling.hint(unknown.get(), known);
+        throw assignment.value().error("unknown layer '" + unknown.get() + "'" + hint);
       }
     }
   }
 
   private static void warnOfVariables(Settings settings, Set<String> warnings) {
-    settings
-        .env()
-        .forEach(
-            (name, value) -> {
-              if (!Url.findAll(value).isEmpty()) {
-                warnings.add("the image gets " + name + " without the credentials in its URL");
-              }
-              if (VARIABLE_IN_PATH.matcher(value).find()) {
-                warnings.add(
-                    "%s is set to '%s' literally: variables in 'env' are not expanded"
-                        .formatted(name, value));
-              }
-            });
+    for (Map.Entry<String, String> variable : settings.env().entrySet()) {
+      String name = variable.getKey();
+      String value = variable.getValue();
+      if (!Url.findAll(value).isEmpty()) {
+        warnings.add("the image gets " + name + " without the credentials in its URL");
+      }
+      if (VARIABLE_IN_PATH.matcher(value).find()) {
+        warnings.add(
+            "%s is set to '%s' literally: variables in 'env' are not expanded"
+                .formatted(name, value));
+      }
+    }
   }
 
   private Base writtenBase() {
     Table keys = document.keys();
-    Table written =
-        keys.table("base")
-            .orElseThrow(
-                () -> keys.error("an image file needs 'base', such as 'base: ubuntu:24.04'"));
+    String missing = "an image file needs 'base', such as 'base: ubuntu:24.04'";
+    Table written = keys.table("base").orElseThrow(() -> keys.error(missing));
     return BaseReader.read(Grammar.BASE.expand(written, scope));
   }
 
   private Optional<Os> writtenSystem() {
-    return written("system").filter(Value::holds).map(name -> name.single().parse(Os::named));
+    return written("system", scope)
+        .filter(Value::holds)
+        .map(name -> name.single().parse(Os::named));
   }
 
   private Targets writtenTargets(String key) {
-    return written(key).map(Functions::targets).orElse(Targets.NONE);
+    return written(key, scope).map(Functions::targets).orElse(Targets.NONE);
   }
 
-  private Optional<Value> written(String key) {
-    return document.keys().get(key).map(value -> ScalarShape.TEXT_OR_LIST.expand(value, scope));
+  private Optional<Value> written(String key, Scope names) {
+    return document.keys().get(key).map(value -> ScalarShape.TEXT_OR_LIST.expand(value, names));
   }
 
   private static Optional<Os> bootstrapped(Base base) {

@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.varve.Sizes;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Functions;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
 import dev.varve.rocm.Targets;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads a layer's keys, apart from those that {@link WorkReader} reads. */
@@ -35,11 +35,10 @@ final class LayerReader {
   private static Layer.Hip hip(Table hip, Instance instance, Targets imageTargets) {
     Targets targets = hip.get("targets").map(Functions::targets).orElse(imageTargets);
     if (targets.isEmpty()) {
-      throw instance
-          .position()
-          .error(
-              "layer '%s' compiles for GPUs, but has no targets; add a line like 'targets: [gfx90a, gfx1100]' to the image file, or pass --targets"
-                  .formatted(instance.name()));
+      Position place = instance.position();
+      throw place.error(
+          "layer '%s' compiles for GPUs, but has no targets; add a line like 'targets: [gfx90a, gfx1100]' to the image file, or pass --targets"
+              .formatted(instance.name()));
     }
     return new Layer.Hip(targets, globs(hip, "exempt"));
   }
@@ -69,10 +68,11 @@ final class LayerReader {
 
   private static Layer.Resources appetite(Table layer) {
     Table memory = layer.tableOrEmpty("memory");
-    long compile = perJob(memory, "compile").orElse(Layer.Resources.DEFAULT.compileMemory());
+    Layer.Resources usual = Layer.Resources.DEFAULT;
+    long compile = memory.text("compile").map(LayerReader::perJob).orElse(usual.compileMemory());
     return new Layer.Resources(
         compile,
-        perJob(memory, "link").orElse(Math.max(compile, Layer.Resources.DEFAULT.linkMemory())),
+        memory.text("link").map(LayerReader::perJob).orElse(Math.max(compile, usual.linkMemory())),
         layer
             .text("cores")
             .map(cores -> cores.oneOf(List.of("physical", "logical")).equals("physical"))
@@ -80,32 +80,25 @@ final class LayerReader {
         layer.text("size").map(size -> size.parse(Sizes::parse)).orElse(0L));
   }
 
-  private static Optional<Long> perJob(Table memory, String key) {
-    return memory
-        .text(key)
-        .map(
-            text -> {
-              long bytes = text.parse(Sizes::parse);
-              if (bytes < 1_000_000) {
-                throw text.error(
-                    "no job runs in " + Sizes.format(bytes) + "; add a unit, as in 4GB");
-              }
-              return bytes;
-            });
+  private static long perJob(Scalar text) {
+    long bytes = text.parse(Sizes::parse);
+    if (bytes < 1_000_000) {
+      throw text.error("no job runs in " + Sizes.format(bytes) + "; add a unit, as in 4GB");
+    }
+    return bytes;
   }
 
-  /** Patterns of files in the image. A relative one would quietly match at the root alone. */
   private static List<String> globs(Table table, String key) {
-    return table.texts(key).stream()
-        .map(
-            pattern -> {
-              if (!pattern.text().startsWith("/") && !pattern.text().startsWith("**")) {
-                throw pattern.error(
-                    "'%s' is not absolute; start it with '/', or with '**/' to match in any folder"
-                        .formatted(pattern.text()));
-              }
-              return WorkReader.glob(pattern);
-            })
-        .toList();
+    return table.texts(key).stream().map(LayerReader::glob).toList();
+  }
+
+  /** A pattern of files in the image. A relative one would quietly match at the root alone. */
+  private static String glob(Scalar pattern) {
+    if (!pattern.text().startsWith("/") && !pattern.text().startsWith("**")) {
+      throw pattern.error(
+          "'%s' is not absolute; start it with '/', or with '**/' to match in any folder"
+              .formatted(pattern.text()));
+    }
+    return WorkReader.glob(pattern);
   }
 }

@@ -2,6 +2,7 @@ package dev.varve.recipe.yaml;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.io.MoreFiles;
 import dev.varve.Varve;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Origin;
@@ -13,11 +14,9 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 
 /** The layer files that are built into Varve. */
 public final class Library {
@@ -43,11 +42,8 @@ public final class Library {
   static Table read(Scalar name) throws IOException {
     if (!Grammar.NAME.matcher(name.text()).matches()
         || Varve.class.getResource(resource(name)) == null) {
-      throw name.error(
-          "no built-in layer is called '"
-              + name.text()
-              + "'"
-              + Spelling.hint(name.text(), names()));
+      String hint = Spelling.hint(name.text(), names());
+      throw name.error("no built-in layer is called '" + name.text() + "'" + hint);
     }
     return parse(name);
   }
@@ -64,11 +60,10 @@ public final class Library {
   }
 
   private static Item describe(String name, Table layer) {
-    Map<String, Parameter> parameters =
-        layer
-            .tableOrEmpty("parameters")
-            .read((key, declaration) -> Parameter.of(key, (Table) declaration));
-    return new Item(name, layer.string("description").orElse(""), List.copyOf(parameters.values()));
+    List<Parameter> parameters = new ArrayList<>();
+    Table declared = layer.tableOrEmpty("parameters");
+    declared.forEach((key, declaration) -> parameters.add(Parameter.of(key, (Table) declaration)));
+    return new Item(name, layer.string("description").orElse(""), List.copyOf(parameters));
   }
 
   private static List<String> names() throws IOException {
@@ -84,13 +79,11 @@ public final class Library {
   }
 
   private static List<String> namesIn(Path folder) throws IOException {
-    try (Stream<Path> files = Files.list(folder)) {
-      return files
-          .map(file -> file.getFileName().toString())
-          .filter(name -> name.endsWith(EXTENSION))
-          .map(name -> name.substring(0, name.length() - EXTENSION.length()))
-          .sorted()
-          .toList();
-    }
+    return MoreFiles.listFiles(folder).stream()
+        .map(file -> file.getFileName().toString())
+        .filter(name -> name.endsWith(EXTENSION))
+        .map(name -> name.substring(0, name.length() - EXTENSION.length()))
+        .sorted()
+        .toList();
   }
 }

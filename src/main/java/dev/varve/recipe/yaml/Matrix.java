@@ -58,10 +58,8 @@ final class Matrix {
         .map(Assignment::parse)
         .filter(set -> set.layer().isEmpty())
         .forEach(set -> fixed.put(set.parameter(), set.value()));
-    overrides
-        .targets()
-        .ifPresent(
-            targets -> fixed.put(TARGETS, new Scalar(targets, Origin.ofOption("--targets"))));
+    Origin option = Origin.ofOption("--targets");
+    overrides.targets().ifPresent(targets -> fixed.put(TARGETS, new Scalar(targets, option)));
 
     List<Cell> cells = List.of(new Cell(Table.empty(matrix.origin())));
     for (String axis : matrix.entries().keySet()) {
@@ -82,9 +80,8 @@ final class Matrix {
     for (Cell cell : cells) {
       if (!names.add(cell.name())) {
         throw matrix.error(
-            "two cells of the matrix would both be called '"
-                + cell.name()
-                + "'; list each value once");
+            "two cells of the matrix would both be called '%s'; list each value once"
+                .formatted(cell.name()));
       }
     }
     return cells;

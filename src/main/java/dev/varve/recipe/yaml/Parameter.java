@@ -19,7 +19,6 @@ public record Parameter(
     List<String> defaults,
     boolean required,
     List<String> choices) {
-
   /** What a parameter holds. A flag reaches scripts as {@code true} or {@code false}. */
   public enum Type {
     TEXT,
@@ -35,13 +34,10 @@ public record Parameter(
             .map(text -> text.oneOf(List.of("text", "list", "flag")))
             .map(text -> Type.valueOf(text.toUpperCase(Locale.ROOT)))
             .orElse(fallback instanceof Items ? Type.LIST : Type.TEXT);
-    return new Parameter(
-        name,
-        type,
-        declaration.string("description").orElse(""),
-        written(fallback),
-        declaration.flag("required", false),
-        declaration.strings("choices"));
+    String description = declaration.string("description").orElse("");
+    boolean required = declaration.flag("required", false);
+    List<String> choices = declaration.strings("choices");
+    return new Parameter(name, type, description, written(fallback), required, choices);
   }
 
   private static List<String> written(Value value) {
@@ -50,7 +46,7 @@ public record Parameter(
     }
     return value instanceof Table conditional
         ? written(conditional.get("then").orElseThrow())
-        : value.texts().stream().map(Scalar::text).toList();
+        : value.strings();
   }
 
   /** Checks a value, and returns it in the form of this parameter's type. */

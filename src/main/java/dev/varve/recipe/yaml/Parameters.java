@@ -29,7 +29,7 @@ final class Parameters {
     this.given = given;
     this.assignments = assignments;
     checkNames();
-    given.entries().forEach(this::requireDeclared);
+    given.forEach(this::requireDeclared);
     assignments.forEach(assignment -> requireDeclared(assignment.parameter(), assignment.value()));
   }
 
@@ -53,11 +53,7 @@ final class Parameters {
   Map<String, String> values(Scope scope) {
     return declarations.read(
         (name, declaration) ->
-            String.join(
-                "\n",
-                scope.lookup(name, declaration.origin()).texts().stream()
-                    .map(Scalar::text)
-                    .toList()));
+            String.join("\n", scope.lookup(name, declaration.origin()).strings()));
   }
 
   private Value valueOf(String name, Scope outer, Scope earlier, Origin user) {
@@ -84,30 +80,25 @@ final class Parameters {
 
   private void checkNames() {
     Map<String, String> variables = new HashMap<>();
-    declarations
-        .entries()
-        .forEach(
-            (name, declaration) -> {
-              if (BUILT_IN.contains(name) || ExpressionParser.isReserved(name)) {
-                throw declaration.error(
-                    "'" + name + "' has a meaning in expressions; choose another name");
-              }
-              String variable = Layer.variable(name);
-              String twin = variables.put(variable, name);
-              if (twin != null) {
-                throw declaration.error(
-                    "'%s' and '%s' would both be $%s; rename one".formatted(twin, name, variable));
-              }
-            });
+    declarations.forEach(
+        (name, declaration) -> {
+          if (BUILT_IN.contains(name) || ExpressionParser.isReserved(name)) {
+            throw declaration.error(
+                "'" + name + "' has a meaning in expressions; choose another name");
+          }
+          String variable = Layer.variable(name);
+          String twin = variables.put(variable, name);
+          if (twin != null) {
+            throw declaration.error(
+                "'%s' and '%s' would both be $%s; rename one".formatted(twin, name, variable));
+          }
+        });
   }
 
   private void requireDeclared(String name, Value value) {
     if (!declarations.has(name)) {
-      throw value.error(
-          "unknown parameter '"
-              + name
-              + "'"
-              + Spelling.hint(name, declarations.entries().keySet()));
+      String hint = Spelling.hint(name, declarations.entries().keySet());
+      throw value.error("unknown parameter '" + name + "'" + hint);
     }
   }
 }

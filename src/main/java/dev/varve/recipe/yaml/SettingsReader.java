@@ -44,17 +44,21 @@ final class SettingsReader {
   }
 
   private static List<String> folders(Value list) {
+    String expected = "one folder, without ':' or '$' (the old value is kept behind it)";
     return list.texts().stream()
-        .map(
-            folder ->
-                folder.matching(
-                    FOLDER, "one folder, without ':' or '$' (the old value is kept behind it)"))
+        .map(folder -> folder.matching(FOLDER, expected))
         .distinct()
         .toList();
   }
 
+  static Policy policy(Table image) {
+    return new Policy(
+        image.flag("strict", false),
+        image.texts("allow").stream().map(SettingsReader::allowed).toList());
+  }
+
   /** An item of an image file's {@code allow}. */
-  static Policy.Allowed allowed(Scalar item) {
+  private static Policy.Allowed allowed(Scalar item) {
     String[] words = item.text().split(":", 2);
     Map<String, FindingKind> kinds =
         Maps.uniqueIndex(List.of(FindingKind.values()), FindingKind::toString);

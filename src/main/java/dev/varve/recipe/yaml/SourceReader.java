@@ -66,17 +66,15 @@ final class SourceReader {
     }
     String kind = kinds.get(0);
     List<String> allowed = KEYS_BY_KIND.getOrDefault(kind, List.of());
-    source
-        .without(kind, "into", "when")
-        .entries()
-        .forEach(
-            (key, value) -> {
-              if (!allowed.contains(key)) {
-                throw value.error(
-                    "'%s' does not go with '%s', which takes: %s"
-                        .formatted(key, kind, String.join(", ", allowed)));
-              }
-            });
+    Table rest = source.without(kind, "into", "when");
+    rest.forEach(
+        (key, value) -> {
+          if (!allowed.contains(key)) {
+            throw value.error(
+                "'%s' does not go with '%s', which takes: %s"
+                    .formatted(key, kind, String.join(", ", allowed)));
+          }
+        });
     return kind;
   }
 

@@ -80,13 +80,10 @@ final class WorkReader {
 
   private static Step cmake(Table step) {
     Map<String, String> options = new LinkedHashMap<>();
-    step.tableOrEmpty("options")
-        .entries()
-        .forEach(
-            (name, value) ->
-                options.put(
-                    name.replaceFirst("^-D", ""),
-                    String.join(";", value.texts().stream().map(Scalar::text).toList())));
+    Table written = step.tableOrEmpty("options");
+    written.forEach(
+        (name, value) ->
+            options.put(name.replaceFirst("^-D", ""), String.join(";", value.strings())));
     return new Step.CMake(
         step.string("program").orElse("cmake"),
         projectFolder(step),
