@@ -77,7 +77,7 @@ public final class Background implements AutoCloseable {
     try {
       return completions.take();
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw interrupted("interrupted");
     }
   }
 
@@ -85,7 +85,7 @@ public final class Background implements AutoCloseable {
     try {
       return future.get();
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw interrupted("interrupted");
     } catch (ExecutionException e) {
       throw cause(e);
     }
@@ -98,9 +98,10 @@ public final class Background implements AutoCloseable {
     return cause instanceof IOException thrown ? thrown : new IOException(cause);
   }
 
-  private static InterruptedIOException interrupted() {
+  /** The failure of a wait that was interrupted. The thread stays marked as interrupted. */
+  public static InterruptedIOException interrupted(String message) {
     Thread.currentThread().interrupt();
-    return new InterruptedIOException("interrupted");
+    return new InterruptedIOException(message);
   }
 
   /** Stops the work and waits for it, since the caller may next close what it uses. */

@@ -42,9 +42,6 @@ public final class Attestations {
 
   private static Descriptor store(JsonNode document, String mediaType, BlobSink blobs)
       throws IOException {
-    try (BlobSink.Upload upload = blobs.begin()) {
-      upload.write(Json.bytes(document));
-      return upload.commit(mediaType);
-    }
+    return blobs.put(mediaType, out -> out.write(Json.bytes(document)));
   }
 }

@@ -2,6 +2,7 @@ package dev.varve.attest;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
 import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
 import dev.varve.inspect.InstalledPackage;
@@ -25,13 +26,8 @@ final class Purl {
   /** {@code path} is the type, any namespace, and the name. Empty values are left out. */
   static String of(List<String> path, String version, Map<String, String> qualifiers) {
     StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
-    new TreeMap<>(qualifiers)
-        .forEach(
-            (key, value) -> {
-              if (!value.isEmpty()) {
-                query.add(key + "=" + ESCAPER.escape(value));
-              }
-            });
+    new TreeMap<>(Maps.filterValues(qualifiers, value -> !value.isEmpty()))
+        .forEach((key, value) -> query.add(key + "=" + ESCAPER.escape(value)));
     return path.stream().map(ESCAPER::escape).collect(joining("/", "pkg:", ""))
         + (version.isEmpty() ? "" : "@" + ESCAPER.escape(version))
         + query;

@@ -56,11 +56,9 @@ final class SourceMaterials {
       // These archives are named after a tag, and not after the project.
       name = github.group(2);
     }
-    String purl =
-        Purl.of(
-            List.of("generic", name),
-            version,
-            Map.of("download_url", url, "checksum", download.sha256().toString()));
+    Map<String, String> origin =
+        Map.of("download_url", url, "checksum", download.sha256().toString());
+    String purl = Purl.of(List.of("generic", name), version, origin);
     return new Material(name, version, purl, url, Optional.of(download.sha256()), "");
   }
 
@@ -69,13 +67,11 @@ final class SourceMaterials {
     String name = stem(git.url());
     String version = layerVersion.isEmpty() ? git.commit() : layerVersion;
     Matcher github = GITHUB.matcher(url.toLowerCase(Locale.ROOT));
+    String vcsUrl = url.isEmpty() ? "" : "git+" + url + "@" + git.commit();
     String purl =
         github.matches()
             ? Purl.of(List.of("github", github.group(1), github.group(2)), git.commit(), Map.of())
-            : Purl.of(
-                List.of("generic", name),
-                git.commit(),
-                Map.of("vcs_url", url.isEmpty() ? "" : "git+" + url + "@" + git.commit()));
+            : Purl.of(List.of("generic", name), git.commit(), Map.of("vcs_url", vcsUrl));
     return new Material(name, version, purl, url, Optional.empty(), git.commit());
   }
 

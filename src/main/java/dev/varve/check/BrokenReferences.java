@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
 import dev.varve.inspect.BuildPaths;
 import dev.varve.inspect.Contents;
 import dev.varve.oci.ImageConfig;
@@ -51,26 +52,15 @@ final class BrokenReferences {
   List<Finding> inFiles() {
     List<Finding> findings = new ArrayList<>();
     contents.symlinks().forEach(link -> check(link).ifPresent(findings::add));
-    contents
-        .binaries()
-        .forEach(
-            (name, binary) ->
-                binary.hostLinkage().flatMap(elf -> check(name, elf)).ifPresent(findings::add));
-    contents
-        .buildPaths()
-        .forEach(
-            (name, path) -> {
-              if (isMissing(path)) {
-                findings.add(
-                    finding(
-                        FindingKind.BUILD_PATH,
-                        name,
-                        "names "
-                            + path
-                            + GONE
-                            + "Install what it needs outside that folder; with pip, do not use --editable"));
-              }
-            });
+    contents.linkages().forEach((name, elf) -> check(name, elf).ifPresent(findings::add));
+    String remedy = "Install what it needs outside that folder; with pip, do not use --editable";
+    for (Map.Entry<Name, String> file : contents.buildPaths().entrySet()) {
+      if (isMissing(file.getValue())) {
+        findings.add(
+            finding(
+                FindingKind.BUILD_PATH, file.getKey(), "names " + file.getValue() + GONE + remedy));
+      }
+    }
     return findings;
   }
 
@@ -79,19 +69,10 @@ final class BrokenReferences {
     BuildPaths any =
         new BuildPaths(layers.stream().flatMap(layer -> layer.mounts().stream()).toList());
     Map<String, List<String>> paths = new TreeMap<>();
-    config
-        .environment()
-        .forEach(
-            (name, value) -> {
-              if (name.endsWith("PATH")) {
-                paths.put(name, Splitter.on(':').splitToList(value));
-              }
-            });
-    for (String key : List.of("Entrypoint", "Cmd")) {
-      paths.put(
-          key.equals("Cmd") ? "command" : "entrypoint",
-          config.settings().path(key).valueStream().limit(1).map(JsonNode::asText).toList());
-    }
+    Maps.filterKeys(config.environment(), name -> name.endsWith("PATH"))
+        .forEach((name, value) -> paths.put(name, Splitter.on(':').splitToList(value)));
+    paths.put("entrypoint", program(config, "Entrypoint"));
+    paths.put("command", program(config, "Cmd"));
     List<Finding> findings = new ArrayList<>();
     paths.forEach(
         (name, values) ->
@@ -99,20 +80,18 @@ final class BrokenReferences {
                 .filter(any::holds)
                 .filter(this::isMissing)
                 .findFirst()
-                .ifPresent(
-                    path ->
-                        findings.add(
-                            new Finding(
-                                FindingKind.BUILD_PATH,
-                                name,
-                                "",
-                                "the image's "
-                                    + name
-                                    + " names "
-                                    + path
-                                    + GONE
-                                    + "Install those files elsewhere, or set it under 'build-env'"))));
+                .ifPresent(path -> findings.add(inSetting(name, path))));
     return findings;
+  }
+
+  private static List<String> program(ImageConfig config, String key) {
+    return config.settings().path(key).valueStream().limit(1).map(JsonNode::asText).toList();
+  }
+
+  private static Finding inSetting(String name, String path) {
+    String remedy = "Install those files elsewhere, or set it under 'build-env'";
+    return new Finding(
+        FindingKind.BUILD_PATH, name, "", "the image's " + name + " names " + path + GONE + remedy);
   }
 
   private Optional<Finding> check(Name link) {
@@ -123,10 +102,8 @@ final class BrokenReferences {
     }
     String written =
         new String(requireNonNull(contents.nodes().get(link)).item().entry().linkTarget(), UTF_8);
-    Name target =
-        contents.locate(
-            contents.parse(
-                written.startsWith("/") ? written : link.parent().text() + "/" + written));
+    String path = written.startsWith("/") ? written : link.parent().text() + "/" + written;
+    Name target = contents.locate(contents.parse(path));
     if (AT_RUN_TIME.matches(target)
         || (reached.isEmpty() && contents.nodes().containsKey(target) && !target.equals(link))) {
       return Optional.empty(); // Of a chain of links, the last is reported.
@@ -160,23 +137,14 @@ final class BrokenReferences {
   }
 
   private Optional<Finding> check(Name name, Elf elf) {
+    BuildPaths gone = buildPaths.get(contents.layerOf(name));
+    String remedy = "Install it rather than copy it from the build tree, or set its RPATH";
     return Stream.of(elf.rpath(), elf.runpath(), elf.needed(), elf.interpreter().stream().toList())
         .flatMap(List::stream)
-        .filter(
-            path ->
-                path.startsWith("/")
-                    && buildPaths.get(contents.layerOf(name)).holds(path)
-                    && isMissing(path))
+        .filter(path -> path.startsWith("/") && gone.holds(path) && isMissing(path))
         .findFirst()
-        .map(
-            path ->
-                finding(
-                    FindingKind.BUILD_PATH,
-                    name,
-                    "looks for libraries at "
-                        + path
-                        + GONE
-                        + "Install it rather than copy it from the build tree, or set its RPATH"));
+        .map(path -> "looks for libraries at " + path + GONE + remedy)
+        .map(rest -> finding(FindingKind.BUILD_PATH, name, rest));
   }
 
   private boolean isMissing(String path) {

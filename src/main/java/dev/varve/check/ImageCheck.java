@@ -22,21 +22,11 @@ import java.util.stream.Stream;
 /**
  * Looks at a whole image for what would make it fail when it runs. It reads indexes, and no layer.
  */
-public final class ImageCheck {
+public record ImageCheck(Contents contents, List<CheckedLayer> layers, ImageConfig config) {
   /**
    * Enters the key of a cached verdict. Raise it whenever the same files would give other findings.
    */
   public static final int RULES = 1;
-
-  private final Contents contents;
-  private final List<CheckedLayer> layers;
-  private final ImageConfig config;
-
-  ImageCheck(Contents contents, List<CheckedLayer> layers, ImageConfig config) {
-    this.contents = contents;
-    this.layers = layers;
-    this.config = config;
-  }
 
   public static ImageCheck of(LayerIndex base, List<CheckedLayer> above, ImageConfig config) {
     List<CheckedLayer> layers =
@@ -88,15 +78,7 @@ public final class ImageCheck {
   private Finding explain(List<ImageVerifier.Unresolved> misses) {
     ImageVerifier.Unresolved first = misses.get(0);
     Optional<String> omitted =
-        layers.stream()
-            .flatMap(
-                layer ->
-                    layer.omitted().stream()
-                        .filter(name -> name.fileName().startsWith(first.library()))
-                        .min(Comparator.naturalOrder())
-                        .map(name -> name + "* to the 'runtime' of " + layer.name())
-                        .stream())
-            .findFirst();
+        layers.stream().flatMap(layer -> addition(layer, first.library()).stream()).findFirst();
     String why;
     if (first.foundAt() != null) {
       why =
@@ -116,5 +98,13 @@ public final class ImageCheck {
         first.library(),
         file == null ? "" : layers.get(file.layer()).name(),
         first.file() + users + first.library() + ", " + why);
+  }
+
+  /** What to add where, if a layer has the library and leaves it out. */
+  private static Optional<String> addition(CheckedLayer layer, String library) {
+    return layer.omitted().stream()
+        .filter(name -> name.fileName().startsWith(library))
+        .min(Comparator.naturalOrder())
+        .map(name -> name + "* to the 'runtime' of " + layer.name());
   }
 }

@@ -1,11 +1,13 @@
 package dev.varve.check;
 
+import com.google.common.collect.Maps;
 import dev.varve.InputException;
 import dev.varve.inspect.Contents;
 import dev.varve.inspect.EntryLimit;
 import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.LayerScanner;
 import dev.varve.inspect.Linker;
+import dev.varve.layer.Listing;
 import dev.varve.oci.Image;
 import dev.varve.oci.Platform;
 import dev.varve.rocm.Elf;
@@ -21,7 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that any image's binaries have code for some GPUs, and can find their libraries. */
@@ -68,14 +69,8 @@ public final class ImageVerifier {
       List<LayerScanner.Scan> scans = new EntryLimit().admit(scanner.scan(image, 0));
       Contents contents = new Contents(scans, 0);
       TargetProof proof = new TargetProof(targets, exempt);
-      contents
-          .binaries()
-          .forEach(
-              (name, binary) -> {
-                if (proof.applies(name)) {
-                  proof.judge(name, binary.code());
-                }
-              });
+      Maps.filterKeys(contents.binaries(), proof::applies)
+          .forEach((name, binary) -> proof.judge(name, binary.code()));
       return new Result(
           proof.result(),
           unresolved(contents, image.config().environment(), proof::applies),
@@ -95,38 +90,28 @@ public final class ImageVerifier {
       Globs exempt) {
     List<CheckedLayer> layers = new ArrayList<>();
     for (int i = 0; i < scans.size(); i++) {
-      layers.add(
-          CheckedLayer.whole(
-              image.manifest().layers().get(i).annotations().getOrDefault("dev.varve.layer", ""),
-              new LayerIndex(
-                  scans.get(i).listing().only(name -> !exempt.matches(name), Set.of()),
-                  scans.get(i).facts())));
+      String layer =
+          image.manifest().layers().get(i).annotations().getOrDefault("dev.varve.layer", "");
+      Listing checked = scans.get(i).listing().only(name -> !exempt.matches(name), Set.of());
+      layers.add(CheckedLayer.whole(layer, new LayerIndex(checked, scans.get(i).facts())));
     }
     ImageCheck check = new ImageCheck(contents, layers, image.config());
     Targets loaded =
         targets.isEmpty() ? targets : GfxOverride.effective(targets, image.config().environment());
-    return Stream.concat(
-            KernelCoverage.check(contents, layers, loaded).stream(),
-            check
-                .references()
-                .filter(
-                    finding ->
-                        !finding.layer().isEmpty() && !exempt.matches(Name.of(finding.subject()))))
-        .toList();
+    List<Finding> findings = new ArrayList<>(KernelCoverage.check(contents, layers, loaded));
+    check
+        .references()
+        .filter(found -> !found.layer().isEmpty() && !exempt.matches(Name.of(found.subject())))
+        .forEach(findings::add);
+    return List.copyOf(findings);
   }
 
   static List<Unresolved> unresolved(
       Contents contents, Map<String, String> environment, Predicate<Name> checked) {
     Linker linker = new Linker(contents, environment);
     List<Unresolved> unresolved = new ArrayList<>();
-    contents
-        .binaries()
-        .forEach(
-            (name, binary) -> {
-              if (checked.test(name)) {
-                binary.hostLinkage().ifPresent(elf -> unresolved.addAll(link(name, elf, linker)));
-              }
-            });
+    Maps.filterKeys(contents.linkages(), checked::test)
+        .forEach((name, elf) -> unresolved.addAll(link(name, elf, linker)));
     return List.copyOf(unresolved);
   }
 

@@ -44,12 +44,9 @@ final class KernelCoverage {
         (library, slices) -> {
           Targets lacking = lacking(targets, shipped(contents, library));
           if (!lacking.isEmpty() && isInImage(contents, library)) {
-            findings.add(
-                new Finding(
-                    FindingKind.MISSING_KERNELS,
-                    library.name().toLowerCase(Locale.ROOT),
-                    slices.layer,
-                    explain(library, slices.built, lacking)));
+            String subject = library.name().toLowerCase(Locale.ROOT);
+            String message = explain(library, slices.built, lacking);
+            findings.add(new Finding(FindingKind.MISSING_KERNELS, subject, slices.layer, message));
           }
         });
     return findings;
@@ -65,14 +62,11 @@ final class KernelCoverage {
   }
 
   private static Targets lacking(Targets targets, Set<String> slices) {
-    return new Targets(
-        targets.list().stream()
-            .filter(
-                target ->
-                    slices.stream()
-                        .noneMatch(
-                            slice -> KernelFiles.serves(slice, new Targets(List.of(target)))))
-            .toList());
+    return targets.filter(
+        target -> {
+          Targets alone = new Targets(List.of(target));
+          return slices.stream().noneMatch(slice -> KernelFiles.serves(slice, alone));
+        });
   }
 
   private static boolean isInImage(Contents contents, KernelFiles.Library library) {
@@ -86,9 +80,7 @@ final class KernelCoverage {
         "%s has no kernels for %s in %s".formatted(library.name(), lacking, library.folder());
     return lacking(lacking, built).isEmpty()
         ? fault + ": the image leaves them out. Add that folder to 'runtime', or do not delete it"
-        : fault
-            + "; it has them for "
-            + String.join(", ", built)
-            + ". Use a build of it for your GPU, or set HSA_OVERRIDE_GFX_VERSION to one of those that your GPU can pass for";
+        : "%s; it has them for %s. Use a build of it for your GPU, or set HSA_OVERRIDE_GFX_VERSION to one of those that your GPU can pass for"
+            .formatted(fault, String.join(", ", built));
   }
 }

@@ -73,8 +73,7 @@ public final class TargetProof {
 
   /** Every bundle counts: a program dies at the first kernel that its GPU has no code for. */
   private void judge(Name name, DeviceCode.Found code) {
-    Targets missing =
-        new Targets(wanted.list().stream().filter(target -> code.lacking(target) > 0).toList());
+    Targets missing = wanted.filter(target -> code.lacking(target) > 0);
     if (missing.isEmpty()) {
       proven++;
       return;

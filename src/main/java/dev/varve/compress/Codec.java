@@ -72,12 +72,18 @@ public enum Codec {
 
   /** Compresses some content into a blob. */
   public Descriptor store(BlobSink blobs, Content content) throws IOException {
-    try (BlobSink.Upload upload = blobs.begin()) {
-      try (OutputStream out = compress(upload)) {
-        content.writeTo(out);
-      }
-      return upload.commit(mediaType);
-    }
+    return store(blobs, mediaType, content);
+  }
+
+  /** Compresses content that is no layer, and so has a media type of its own. */
+  public Descriptor store(BlobSink blobs, String type, Content content) throws IOException {
+    return blobs.put(
+        type,
+        upload -> {
+          try (OutputStream out = compress(upload)) {
+            content.writeTo(out);
+          }
+        });
   }
 
   int blockSize() {

@@ -3,10 +3,10 @@ package dev.varve.compress;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import dev.varve.Background;
 import dev.varve.BulkOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -90,8 +90,7 @@ public final class Compressor implements Closeable {
     try {
       inFlight.acquire(blocks);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while compressing");
+      throw Background.interrupted("interrupted while compressing");
     }
     Throwable cause = failure.get();
     if (cause != null) {

@@ -7,7 +7,6 @@ import com.google.common.io.RecursiveDeleteOption;
 import dev.varve.Content;
 import dev.varve.OutputFiles;
 import dev.varve.tar.Entries;
-import dev.varve.tar.TarWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,13 +27,7 @@ final class BuildContext {
 
   /** A tar keeps the names, links and modes that the host's file system might not. */
   void addTar(String path, Entries entries) {
-    files.put(
-        path,
-        out -> {
-          try (TarWriter tar = new TarWriter(out)) {
-            entries.into(tar);
-          }
-        });
+    files.put(path, entries::writeTar);
   }
 
   /** Fills an empty folder, and leaves it empty if that fails. */

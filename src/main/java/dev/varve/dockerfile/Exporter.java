@@ -33,23 +33,11 @@ import java.util.stream.Stream;
  * Writes a Dockerfile for Docker's classic builder and for BuildKit. Whatever a user wrote goes
  * into quoted shell, so Docker expands none of it. Sources and keys are fetched and verified here.
  */
-public final class Exporter {
+public record Exporter(Store store, Downloads downloads, Network network) {
   private static final List<String> OWN_SCRIPTS =
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final List<String> PACKAGE_SCRIPTS =
       List.of("deb-unpack.sh", "pip-environment.sh", "rpm-unpack.sh", "rpm-verify.sh");
-
-  private final Store store;
-  private final Downloads downloads;
-  private final SigningKeys keys;
-  private final Network network;
-
-  public Exporter(Store store, Downloads downloads, Network network) {
-    this.store = store;
-    this.downloads = downloads;
-    this.keys = new SigningKeys(store, downloads);
-    this.network = network;
-  }
 
   /** Refuses a folder in which an export would meet other files. */
   public static void requireEmpty(Path folder) throws IOException {
@@ -119,11 +107,7 @@ public final class Exporter {
   private static String from(FromImage base, BuildContext context) {
     String text =
         "# Exported by Varve. Each layer is a stage, whose work is in its folder's layer.sh.\n"
-            + "FROM "
-            + base.name().orElse("scratch")
-            + " AS "
-            + Stages.BASE
-            + "\n";
+            + "FROM %s AS %s\n".formatted(base.name().orElse("scratch"), Stages.BASE);
     if (base.name().isEmpty()) {
       context.addTar("base.tar", new Flattened(base.image()));
       return text + "ADD base.tar /\n";
@@ -148,6 +132,7 @@ public final class Exporter {
           home + Script.patchPath(i, patch).substring("/varve/".length()),
           Files.readAllBytes(patch.file()));
     }
+    SigningKeys keys = new SigningKeys(store, downloads);
     for (Packages.Repository repository :
         node.packages().map(Packages::repositories).orElse(List.of())) {
       context.add(

@@ -25,18 +25,18 @@ record Flattened(Image image) implements Entries {
     Map<Name, Tree.Node> visible = tree.nodes();
     for (int i = 0; i < count; i++) {
       int index = i;
-      layer(i)
-          .into(
-              (entry, body) -> {
-                Tree.Node node = visible.get(entry.name());
-                if (entry.type().isMarker() || node == null || node.layer() != index) {
-                  return;
-                }
-                if (entry.type() == Entry.Type.HARDLINK) {
-                  requireTarget(entry, visible.get(entry.hardlinkTarget()), index);
-                }
-                sink.add(entry, body);
-              });
+      EntrySink seen =
+          (entry, body) -> {
+            Tree.Node node = visible.get(entry.name());
+            if (entry.type().isMarker() || node == null || node.layer() != index) {
+              return;
+            }
+            if (entry.type() == Entry.Type.HARDLINK) {
+              requireTarget(entry, visible.get(entry.hardlinkTarget()), index);
+            }
+            sink.add(entry, body);
+          };
+      layer(i).into(seen);
     }
   }
 

@@ -63,16 +63,11 @@ final class Instructions {
         .forEach((name, value) -> pair("LABEL", name, Url.redact(value)));
     settings.workdir().ifPresent(folder -> word("WORKDIR", folder));
     settings.user().ifPresent(user -> word("USER", user));
-    settings
-        .entrypoint()
-        .ifPresent(
-            words -> {
-              json("ENTRYPOINT", words);
-              // Docker drops only a CMD that was inherited, and not one from the same stage.
-              if (settings.command().isEmpty()) {
-                json("CMD", List.of());
-              }
-            });
+    settings.entrypoint().ifPresent(words -> json("ENTRYPOINT", words));
+    // Docker drops only a CMD that was inherited, and not one from the same stage.
+    if (settings.entrypoint().isPresent() && settings.command().isEmpty()) {
+      json("CMD", List.of());
+    }
     settings.command().ifPresent(words -> json("CMD", words));
   }
 

@@ -85,12 +85,8 @@ final class LayerScript {
     List<Source> sources = node.work().sources();
     for (int i = 0; i < sources.size(); i++) {
       if (sources.get(i) instanceof Source.Debian debian) {
-        call(
-            "stage_debian_source",
-            debian.name(),
-            debian.suite(),
-            debian.sha256().map(Digest::hex).orElse(""),
-            debian.into());
+        String sha256 = debian.sha256().map(Digest::hex).orElse("");
+        call("stage_debian_source", debian.name(), debian.suite(), sha256, debian.into());
       } else {
         call("stage_source", "/varve/" + sourceFile(i));
       }
@@ -122,10 +118,8 @@ final class LayerScript {
   }
 
   private void pip(Pip pip) {
-    List<String> arguments =
-        new ArrayList<>(
-            List.of(
-                pip.python(), pip.buildOnly() ? PipInstaller.BUILD_VENV : pip.venv().orElse("")));
+    String venv = pip.buildOnly() ? PipInstaller.BUILD_VENV : pip.venv().orElse("");
+    List<String> arguments = new ArrayList<>(List.of(pip.python(), venv));
     if (!pip.packages().isEmpty() || !pip.requirements().isEmpty()) {
       pip.indexUrl().ifPresent(url -> arguments.add("--index-url=" + url));
       pip.extraIndexUrls().forEach(url -> arguments.add("--extra-index-url=" + url));

@@ -54,18 +54,12 @@ final class Stages {
         Stream.concat(node.layer().sandbox().secrets().stream(), credentials.stream())
             .map(name -> "--mount=type=secret,id=" + name + ",required=true ")
             .collect(Collectors.joining());
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                "/bin/bash", credentials.isEmpty() ? "/varve/layer.sh" : "/varve/credentials.sh"));
+    String script = credentials.isEmpty() ? "/varve/layer.sh" : "/varve/credentials.sh";
+    List<String> command = new ArrayList<>(List.of("/bin/bash", script));
     command.addAll(credentials);
     return stack(node.sees(), id(node))
         + "COPY varve/ /varve/\n"
-        + "COPY "
-        + id(node)
-        + "/ /varve/\n"
-        + "RUN "
-        + secrets
+        + "COPY %s/ /varve/\nRUN %s".formatted(id(node), secrets)
         + command.stream().collect(Collectors.joining("\", \"", "[\"", "\"]\n"));
   }
 

@@ -34,11 +34,8 @@ final class UrlSecrets {
   }
 
   Node hide(Node node) {
-    return new Node(
-        new RecipeCredentials(this::id).in(node.layer()),
-        node.shipped(),
-        node.needs(),
-        node.sees());
+    Layer hidden = new RecipeCredentials(this::id).in(node.layer());
+    return new Node(hidden, node.shipped(), node.needs(), node.sees());
   }
 
   /** A step's variables. Those of the base stay as they are, since the image has them anyway. */

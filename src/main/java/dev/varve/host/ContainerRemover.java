@@ -10,7 +10,6 @@ import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.docker.Container;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
-import dev.varve.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
@@ -52,22 +51,15 @@ public final class ContainerRemover implements Remover, Closeable {
   }
 
   private Container start() throws IOException {
-    Engine engine =
-        engines
-            .running()
-            .orElseThrow(
-                () ->
-                    new VarveException(
-                        "no permission, and no Docker engine to do it; run Varve with sudo"));
+    String absent = "no permission, and no Docker engine to do it; run Varve with sudo";
+    Engine engine = engines.running().orElseThrow(() -> new VarveException(absent));
     if (!engine.isLocal()) {
       throw new VarveException(
           "no permission, and the engine at %s may be another machine's; run Varve with sudo"
               .formatted(engine.address()));
     }
     ByteArrayOutputStream tar = new ByteArrayOutputStream();
-    try (TarWriter writer = new TarWriter(tar)) {
-      new HostTools().into(writer);
-    }
+    new HostTools().writeTar(tar);
     byte[] bytes = tar.toByteArray();
     Descriptor blob = Descriptor.of(MediaTypes.LAYER, bytes);
     String image =

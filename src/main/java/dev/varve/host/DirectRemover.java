@@ -15,13 +15,7 @@ import java.nio.file.attribute.BasicFileAttributeView;
  * <p>It goes from open folder to open folder, as {@code rm} does, so a folder that is swapped for a
  * symlink meanwhile cannot lead it out of the root.
  */
-final class DirectRemover implements Remover {
-  private final Path root;
-
-  DirectRemover(HostRoot root) {
-    this.root = root.path();
-  }
-
+record DirectRemover(Path root) implements Remover {
   @Override
   public void remove(Path tree) throws IOException {
     try (DirectoryStream<Path> top = Files.newDirectoryStream(root)) {

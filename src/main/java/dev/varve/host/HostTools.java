@@ -39,9 +39,7 @@ final class HostTools implements Entries {
     Name previous = Name.ROOT;
     for (Map.Entry<Name, Path> file : files.entrySet()) {
       addFolder(file.getKey().parent(), previous, sink);
-      try (InputStream body = Files.newInputStream(file.getValue())) {
-        sink.add(Entry.file(file.getKey(), 0755, Files.size(file.getValue())), body);
-      }
+      sink.addFile(file.getKey(), 0755, file.getValue());
       previous = file.getKey();
     }
   }
@@ -49,7 +47,7 @@ final class HostTools implements Entries {
   private static void addFolder(Name folder, Name previous, EntrySink sink) throws IOException {
     if (!previous.startsWith(folder)) {
       addFolder(folder.parent(), previous, sink);
-      sink.add(Entry.directory(folder, 0755), InputStream.nullInputStream());
+      sink.add(Entry.directory(folder, 0755));
     }
   }
 

@@ -3,11 +3,11 @@ package dev.varve.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Splitter;
+import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -102,13 +102,10 @@ public final class PruneList {
     if (!Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)) {
       return List.of();
     }
-    List<Path> children = new ArrayList<>();
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
-      entries.forEach(children::add);
+    try {
+      return MoreFiles.listFiles(folder).stream().sorted().toList();
     } catch (AccessDeniedException e) {
       return List.of();
     }
-    children.sort(null);
-    return children;
   }
 }

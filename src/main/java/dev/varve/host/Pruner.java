@@ -96,7 +96,7 @@ public record Pruner(HostRoot root, PruneList list, Spared spared) {
     try {
       for (Path piece : candidate.pieces()) {
         try {
-          new DirectRemover(root).remove(piece);
+          new DirectRemover(root.path()).remove(piece);
         } catch (FileSystemException e) {
           if (!isRefusal(e)) {
             throw e;

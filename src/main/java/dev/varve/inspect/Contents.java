@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import dev.varve.layer.Tree;
+import dev.varve.rocm.Elf;
 import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,6 +59,14 @@ public final class Contents {
 
   public SortedMap<Name, Binary> binaries() {
     return binaries;
+  }
+
+  /** The linkage of each file that is for the processor that images are for. */
+  public SortedMap<Name, Elf> linkages() {
+    SortedMap<Name, Elf> linkages = new TreeMap<>();
+    binaries.forEach(
+        (name, binary) -> binary.hostLinkage().ifPresent(elf -> linkages.put(name, elf)));
+    return linkages;
   }
 
   SortedMap<Name, Path> documents() {

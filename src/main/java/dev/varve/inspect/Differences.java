@@ -137,14 +137,12 @@ final class Differences {
             return new FileChange(name.toString(), Kind.REMOVED, layer, List.of(), -size(old));
           }
           String layer = layersAfter.get(now.layer());
-          return old == null
-              ? new FileChange(name.toString(), Kind.ADDED, layer, List.of(), size(now))
-              : new FileChange(
-                  name.toString(),
-                  Kind.CHANGED,
-                  layer,
-                  aspects(old.item(), now.item()),
-                  size(now) - size(old));
+          if (old == null) {
+            return new FileChange(name.toString(), Kind.ADDED, layer, List.of(), size(now));
+          }
+          List<Change> aspects = aspects(old.item(), now.item());
+          return new FileChange(
+              name.toString(), Kind.CHANGED, layer, aspects, size(now) - size(old));
         });
   }
 

@@ -14,7 +14,6 @@ import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +23,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the check of an image needs to know of one layer's files, beyond their listing. It is stored
  * with the layer, so that checking reads no layer.
+ *
+ * @param loaderSettings see {@link LoaderSettings#lines}
+ * @param buildPaths for each text file that has one, its first path into a folder that only the
+ *     build had
  */
-public final class FileFacts {
+public record FileFacts(
+    Map<Name, Binary> binaries,
+    Map<Name, List<String>> loaderSettings,
+    Map<Name, String> buildPaths) {
   public static final String MEDIA_TYPE = "application/vnd.varve.facts.v1+gzip";
 
   /** Names hold one character for each byte. Device code is not stored. */
@@ -50,56 +56,18 @@ public final class FileFacts {
     }
 
     Binary binary() {
-      return Binary.linked(
-          Optional.of(
-              new Elf(
-                  Linker.X86_64,
-                  Optional.ofNullable(interpreter),
-                  Optional.ofNullable(soname),
-                  needed,
-                  rpath,
-                  runpath)));
+      Optional<String> loader = Optional.ofNullable(interpreter);
+      Elf elf = new Elf(Linker.X86_64, loader, Optional.ofNullable(soname), needed, rpath, runpath);
+      return Binary.linked(Optional.of(elf));
     }
-  }
-
-  private final Map<Name, Binary> binaries;
-  private final Map<Name, List<String>> loaderSettings;
-  private final Map<Name, String> buildPaths;
-
-  FileFacts(
-      Map<Name, Binary> binaries,
-      Map<Name, List<String>> loaderSettings,
-      Map<Name, String> buildPaths) {
-    this.binaries = binaries;
-    this.loaderSettings = loaderSettings;
-    this.buildPaths = buildPaths;
-  }
-
-  Map<Name, Binary> binaries() {
-    return binaries;
-  }
-
-  /** See {@link LoaderSettings#lines}. */
-  Map<Name, List<String>> loaderSettings() {
-    return loaderSettings;
-  }
-
-  /** For each text file that has one, its first path into a folder that only the build had. */
-  Map<Name, String> buildPaths() {
-    return buildPaths;
   }
 
   public Descriptor save(BlobSink blobs) throws IOException {
     Map<Name, Linkage> linked = new HashMap<>();
     binaries.forEach(
         (name, binary) -> binary.hostLinkage().ifPresent(elf -> linked.put(name, Linkage.of(elf))));
-    try (BlobSink.Upload upload = blobs.begin()) {
-      try (OutputStream out = Codec.GZIP.compress(upload)) {
-        out.write(
-            Json.bytes(new Stored(byText(linked), byText(loaderSettings), byText(buildPaths))));
-      }
-      return upload.commit(MEDIA_TYPE);
-    }
+    Stored stored = new Stored(byText(linked), byText(loaderSettings), byText(buildPaths));
+    return Codec.GZIP.store(blobs, MEDIA_TYPE, out -> out.write(Json.bytes(stored)));
   }
 
   public static FileFacts load(Descriptor blob, BlobSource blobs) throws IOException {
@@ -114,7 +82,7 @@ public final class FileFacts {
 
   private static <T> Map<String, T> byText(Map<Name, T> byName) {
     Map<String, T> byText = new HashMap<>();
-    byName.forEach((name, value) -> byText.put(new String(name.bytes(), ISO_8859_1), value));
+    byName.forEach((name, value) -> byText.put(name.latin1(), value));
     return byText;
   }
 

@@ -1,9 +1,9 @@
 package dev.varve.inspect;
 
-import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,6 @@ public record ImageDiff(
     List<Change> layers,
     List<Change> packages,
     List<FileChange> files) {
-
   /** A named value; a side that lacks it is null. */
   public record Change(String name, @Nullable String before, @Nullable String after) {}
 
@@ -51,7 +50,7 @@ public record ImageDiff(
       return new ImageDiff(configuration.isEmpty(), configuration, List.of(), List.of(), List.of());
     }
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES)) {
-      int shared = sharedLayers(a, b);
+      int shared = Arrays.mismatch(a.config().diffIds().toArray(), b.config().diffIds().toArray());
       // Layers that cover the same paths hide the same of what is below, so that need not be read.
       int first = shared > 0 && coverAlike(scanner, a, b, shared) ? shared : 0;
       EntryLimit limit = new EntryLimit();
@@ -73,16 +72,5 @@ public record ImageDiff(
     EntryLimit limit = new EntryLimit();
     return Differences.coverAlike(
         limit.admit(scanner.scan(a, first)), limit.admit(scanner.scan(b, first)));
-  }
-
-  private static int sharedLayers(Image a, Image b) {
-    List<Digest> left = a.config().diffIds();
-    List<Digest> right = b.config().diffIds();
-    int shared = 0;
-    while (shared < Math.min(left.size(), right.size())
-        && left.get(shared).equals(right.get(shared))) {
-      shared++;
-    }
-    return shared;
   }
 }

@@ -3,16 +3,17 @@ package dev.varve.inspect;
 import static java.util.Comparator.comparingLong;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Sets;
 import dev.varve.inspect.Inspection.FileSize;
 import dev.varve.inspect.Inspection.LayerSize;
 import dev.varve.inspect.Inspection.Library;
 import dev.varve.inspect.Inspection.PackageSize;
 import dev.varve.inspect.Inspection.TargetSize;
+import dev.varve.layer.Tree;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.rocm.DeviceCode;
 import dev.varve.rocm.KernelFiles;
-import dev.varve.rocm.Target;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -24,7 +25,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up any image by layer, package and GPU target, in one pass over its layers. */
@@ -53,15 +53,13 @@ public final class Inspector {
     for (int i = 0; i < layers.size(); i++) {
       layerOfBlob.addAll(Collections.nCopies(layers.get(i).blobs().size(), i));
     }
-    contents
-        .nodes()
-        .forEach(
-            (name, node) -> {
-              Entry entry = node.item().entry();
-              if (entry.type() == Entry.Type.FILE) {
-                files.add(new SizeMap.File(name, entry.size(), layerOfBlob.get(node.layer())));
-              }
-            });
+    for (Map.Entry<Name, Tree.Node> named : contents.nodes().entrySet()) {
+      Tree.Node node = named.getValue();
+      Entry entry = node.item().entry();
+      if (entry.type() == Entry.Type.FILE) {
+        files.add(new SizeMap.File(named.getKey(), entry.size(), layerOfBlob.get(node.layer())));
+      }
+    }
   }
 
   /** Reads an image; {@code scratch} holds its package databases and a few binaries at a time. */
@@ -72,7 +70,7 @@ public final class Inspector {
   }
 
   private Inspection inspection() {
-    long size = total(files.stream());
+    long size = SizeMap.total(files);
     List<PackageSize> packages = packages();
     return new Inspection(
         image.manifest().digest().toString(),
@@ -147,14 +145,13 @@ public final class Inspector {
         code.bytes().forEach((target, size) -> embedded.merge(target.processor(), size, Long::sum));
       }
     }
-    return Stream.concat(kernels.keySet().stream(), embedded.keySet().stream())
-        .distinct()
-        .sorted(BY_AGE)
-        .map(
-            name ->
-                new TargetSize(
-                    name, kernels.getOrDefault(name, 0L), embedded.getOrDefault(name, 0L)))
-        .toList();
+    List<TargetSize> targets = new ArrayList<>();
+    for (String name : Sets.union(kernels.keySet(), embedded.keySet())) {
+      targets.add(
+          new TargetSize(name, kernels.getOrDefault(name, 0L), embedded.getOrDefault(name, 0L)));
+    }
+    targets.sort(Comparator.comparing(TargetSize::target, BY_AGE));
+    return targets;
   }
 
   private List<FileSize> largest() {
@@ -163,12 +160,8 @@ public final class Inspector {
     List<FileSize> largest = new ArrayList<>();
     for (SizeMap.File file : files.stream().collect(Comparators.least(LARGEST_FILES, order))) {
       InstalledPackage owner = installed.owners().get(file.name());
-      largest.add(
-          new FileSize(
-              file.name().toString(),
-              file.size(),
-              layerOf(file),
-              owner == null ? null : owner.name()));
+      String ownerName = owner == null ? null : owner.name();
+      largest.add(new FileSize(file.name().toString(), file.size(), layerOf(file), ownerName));
     }
     return largest;
   }
@@ -178,11 +171,7 @@ public final class Inspector {
     for (SizeMap.File file : files) {
       DeviceCode.Finding finding = code(file);
       if (finding instanceof DeviceCode.Found code) {
-        List<String> partial =
-            code.targets().list().stream()
-                .filter(target -> code.lacking(target) > 0)
-                .map(Target::toString)
-                .toList();
+        List<String> partial = code.targets().filter(target -> code.lacking(target) > 0).names();
         libraries.add(library(file, code.targets().names(), partial, null));
       } else if (finding instanceof DeviceCode.Unknown unknown) {
         libraries.add(library(file, List.of(), List.of(), unknown.reason()));
@@ -207,10 +196,6 @@ public final class Inspector {
 
   private String layerOf(SizeMap.File file) {
     return layers.get(file.layer()).name();
-  }
-
-  private static long total(Stream<SizeMap.File> files) {
-    return files.mapToLong(SizeMap.File::size).sum();
   }
 
   private static long compressed(List<Descriptor> blobs) {

@@ -23,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 
 /** Streams layers, several at a time and each only once, and keeps what reports are made from. */
 public final class LayerScanner implements Closeable {
@@ -82,13 +83,10 @@ public final class LayerScanner implements Closeable {
   private Scan read(Image image, int index) throws IOException {
     try (FactFinder finder = new FactFinder(List.of(), /* deviceCode= */ true, folder)) {
       Map<Name, Path> documents = new HashMap<>();
+      UnaryOperator<EntrySink> examining =
+          sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;
       Listing listing =
-          Listing.of(
-              sink ->
-                  Layers.read(
-                      image,
-                      index,
-                      copying(documents, depth == Depth.BINARIES ? finder.passingTo(sink) : sink)));
+          Listing.of(sink -> Layers.read(image, index, copying(documents, examining.apply(sink))));
       return new Scan(listing, finder.facts(), documents);
     }
   }

@@ -68,13 +68,9 @@ public final class Linker {
       }
     }
     contents
-        .binaries()
+        .linkages()
         .forEach(
-            (name, binary) ->
-                binary
-                    .hostLinkage()
-                    .flatMap(Elf::soname)
-                    .ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
+            (name, elf) -> elf.soname().ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
     return anywhere;
   }
 
@@ -144,11 +140,7 @@ public final class Linker {
   private Optional<Elf> library(Name path) {
     return libraries.computeIfAbsent(
         path,
-        unused ->
-            contents
-                .resolve(path)
-                .map(file -> contents.binaries().get(file))
-                .flatMap(Binary::hostLinkage));
+        name -> contents.resolve(name).map(contents.binaries()::get).flatMap(Binary::hostLinkage));
   }
 
   /** Relative folders depend on where a program is started, and so prove nothing. */

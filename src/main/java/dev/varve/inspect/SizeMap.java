@@ -80,7 +80,7 @@ public record SizeMap(String name, long size, int layer, String target, List<Siz
     return new SizeMap(name, total(files), layer, target, children);
   }
 
-  private static long total(List<File> files) {
+  static long total(List<File> files) {
     return files.stream().mapToLong(File::size).sum();
   }
 }

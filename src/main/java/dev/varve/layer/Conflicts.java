@@ -113,11 +113,8 @@ public final class Conflicts {
         if (!write.is(Entry.Type.WHITEOUT)
             && contested(removal.write, write, entries)
             && removal.reported.add(write.layer)) {
-          report(
-              name,
-              "%s writes it, but %s %s %s"
-                  .formatted(
-                      nameOf(write), nameOf(removal.write), verb(removal.write), removal.folder));
+          String other = nameOf(removal.write) + " " + verb(removal.write) + " " + removal.folder;
+          report(name, nameOf(write) + " writes it, but " + other);
         }
       }
       for (Write later : entries) {

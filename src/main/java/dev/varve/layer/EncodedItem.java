@@ -42,13 +42,10 @@ final class EncodedItem {
     put(out, entry.deviceMajor());
     put(out, entry.deviceMinor());
     put(out, entry.xattrs().size());
-    entry
-        .xattrs()
-        .forEach(
-            (name, value) -> {
-              put(out, name.getBytes(ISO_8859_1));
-              put(out, value.toArray());
-            });
+    for (Map.Entry<String, Bytes> xattr : entry.xattrs().entrySet()) {
+      put(out, xattr.getKey().getBytes(ISO_8859_1));
+      put(out, xattr.getValue().toArray());
+    }
     put(out, entry.mtime());
     Digest content = item.content();
     put(out, HexFormat.of().parseHex(content == null ? "" : content.hex()));

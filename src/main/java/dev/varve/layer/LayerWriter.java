@@ -100,9 +100,8 @@ public final class LayerWriter implements EntrySink, Closeable {
     }
     if (Whiteouts.isReserved(name)) {
       throw new VarveException(
-          "a layer cannot hold "
-              + name
-              + ", since engines take a name that begins with .wh. for a deletion; rename or remove it");
+          "a layer cannot hold %s, since engines take a name that begins with .wh. for a deletion; rename or remove it"
+              .formatted(name));
     }
     if (entry.type() != Entry.Type.DIRECTORY && entry.type() != Entry.Type.OPAQUE) {
       lastLeaf = name;

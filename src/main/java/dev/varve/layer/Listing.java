@@ -114,18 +114,18 @@ public final class Listing {
   }
 
   public Descriptor save(BlobSink blobs) throws IOException {
-    try (BlobSink.Upload upload = blobs.begin()) {
-      try (DataOutputStream out =
-          new DataOutputStream(new BufferedOutputStream(Codec.GZIP.compress(upload)))) {
-        out.write(MAGIC);
-        out.writeInt(encoded.size());
-        for (EncodedItem item : encoded) {
-          out.writeInt(item.bytes().length);
-          out.write(item.bytes());
-        }
-      }
-      return upload.commit(MEDIA_TYPE);
+    return Codec.GZIP.store(blobs, MEDIA_TYPE, this::writeTo);
+  }
+
+  private void writeTo(OutputStream blob) throws IOException {
+    DataOutputStream out = new DataOutputStream(new BufferedOutputStream(blob));
+    out.write(MAGIC);
+    out.writeInt(encoded.size());
+    for (EncodedItem item : encoded) {
+      out.writeInt(item.bytes().length);
+      out.write(item.bytes());
     }
+    out.flush();
   }
 
   public static Listing load(Descriptor blob, BlobSource blobs) throws IOException {

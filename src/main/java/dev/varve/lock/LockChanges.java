@@ -43,14 +43,12 @@ public final class LockChanges {
 
   private static Map<String, Fact> facts(LockFile.LayerLock layer) {
     Map<String, Fact> facts = facts(layer.pins());
-    layer
-        .parameters()
-        .forEach(
-            (name, value) ->
-                facts.put("parameter " + name, new Fact(value.replace('\n', ' '), "")));
-    layer
-        .sources()
-        .forEach(source -> facts.put("source", new Fact(String.join(", ", layer.sources()), "")));
+    Map<String, String> parameters = layer.parameters();
+    parameters.forEach(
+        (name, value) -> facts.put("parameter " + name, new Fact(value.replace('\n', ' '), "")));
+    if (!layer.sources().isEmpty()) {
+      facts.put("source", new Fact(String.join(", ", layer.sources()), ""));
+    }
     return facts;
   }
 
@@ -73,24 +71,14 @@ public final class LockChanges {
     for (String name : names) {
       Fact old = before.get(name);
       Fact now = after.get(name);
-      if (old == null || now == null) {
-        lines.add(
-            "%s: %s %s %s"
-                .formatted(
-                    owner,
-                    old == null ? "added" : "removed",
-                    name,
-                    requireNonNull(old == null ? now : old).shown()));
+      if (old == null) {
+        lines.add(owner + ": added " + name + " " + requireNonNull(now).shown());
+      } else if (now == null) {
+        lines.add(owner + ": removed " + name + " " + old.shown());
       } else if (!old.equals(now)) {
-        lines.add(
-            "%s: %s %s -> %s"
-                .formatted(
-                    owner,
-                    name,
-                    old.shown(),
-                    old.shown().equals(now.shown())
-                        ? "another file of that version"
-                        : now.shown()));
+        String shown =
+            old.shown().equals(now.shown()) ? "another file of that version" : now.shown();
+        lines.add("%s: %s %s -> %s".formatted(owner, name, old.shown(), shown));
       }
     }
   }

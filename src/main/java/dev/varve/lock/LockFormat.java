@@ -78,8 +78,7 @@ final class LockFormat {
 
   private static InputException damaged(Path file, String cause) {
     return new InputException(
-        file
-            + " is not a valid lock; restore it, or delete it and run 'varve lock': "
-            + Url.redact(cause));
+        "%s is not a valid lock; restore it, or delete it and run 'varve lock': %s"
+            .formatted(file, Url.redact(cause)));
   }
 }

@@ -56,13 +56,8 @@ public final class Pinning {
     }
     if (!Objects.equals(locked.digest(), actual.digest())) {
       return Optional.of(
-          "the base "
-              + actual.source()
-              + " is now "
-              + actual.digest()
-              + ", but "
-              + locked.digest()
-              + " is locked");
+          "the base %s is now %s, but %s is locked"
+              .formatted(actual.source(), actual.digest(), locked.digest()));
     }
     return Optional.empty();
   }

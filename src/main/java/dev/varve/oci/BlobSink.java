@@ -1,5 +1,6 @@
 package dev.varve.oci;
 
+import dev.varve.Content;
 import java.io.IOException;
 import java.io.OutputStream;
 
@@ -7,6 +8,14 @@ import java.io.OutputStream;
 @FunctionalInterface
 public interface BlobSink {
   Upload begin() throws IOException;
+
+  /** Keeps all that {@code content} writes as one blob, or nothing if it fails. */
+  default Descriptor put(String mediaType, Content content) throws IOException {
+    try (Upload upload = begin()) {
+      content.writeTo(upload);
+      return upload.commit(mediaType);
+    }
+  }
 
   /**
    * A blob on its way in. Closing it without a commit discards it. It may be written by several

@@ -60,16 +60,9 @@ public final class Manifest {
   /** An artifact that is attached to {@code subject}. */
   public static Manifest referrer(
       String artifactType, Descriptor config, List<Descriptor> layers, Descriptor subject) {
+    List<Descriptor> blobs = List.copyOf(layers);
     return new Manifest(
-        new Fields(
-            2,
-            MediaTypes.MANIFEST,
-            artifactType,
-            config,
-            List.copyOf(layers),
-            null,
-            subject,
-            null));
+        new Fields(2, MediaTypes.MANIFEST, artifactType, config, blobs, null, subject, null));
   }
 
   public static Manifest index(List<Descriptor> manifests) {
@@ -96,13 +89,9 @@ public final class Manifest {
 
   /** How an index or a referrers list points to this manifest. */
   public Descriptor descriptor() {
+    Map<String, String> annotations = Objects.requireNonNullElse(fields.annotations, Map.of());
     return new Descriptor(
-        mediaType(),
-        digest,
-        bytes.length,
-        fields.artifactType,
-        null,
-        Objects.requireNonNullElse(fields.annotations, Map.of()));
+        mediaType(), digest, bytes.length, fields.artifactType, null, annotations);
   }
 
   public Descriptor config() {
@@ -139,11 +128,7 @@ public final class Manifest {
         found.add(platform.toString());
       }
     }
-    throw new VarveException(
-        what
-            + " has no image for "
-            + wanted
-            + "; it has "
-            + (found.isEmpty() ? "none for any platform" : String.join(", ", found)));
+    String others = found.isEmpty() ? "none for any platform" : String.join(", ", found);
+    throw new VarveException(what + " has no image for " + wanted + "; it has " + others);
   }
 }

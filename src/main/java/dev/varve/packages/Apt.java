@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
-import dev.varve.net.Mirrors;
 import dev.varve.net.UrlCredentials;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
@@ -20,31 +19,21 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Resolves and installs debs. apt verifies the indexes, and the pinned hashes the files. */
-final class Apt implements PackageManager {
-  private final Tools tools;
-  private final PinnedFiles files;
-  private final Mirrors mirrors;
-
-  Apt(Tools tools) {
-    this.tools = tools;
-    this.files = new PinnedFiles(tools);
-    this.mirrors = tools.network().mirrors();
-  }
-
+record Apt(Tools tools) implements PackageManager {
   @Override
   public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
     List<String> install = Requests.checked(packages.install());
     List<String> unpack = Requests.checked(packages.unpack());
     tools.network().requireOnline("resolving apt packages");
-    List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
+    List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
     Map<Pin, AptUri> chosen = new HashMap<>();
     for (AptUri uri : query("install", install, shell)) {
-      chosen.put(uri.binary(Pin.Kind.DEB, mirrors), uri);
+      chosen.put(uri.binary(Pin.Kind.DEB, tools.mirrors()), uri);
     }
     for (AptUri uri : query("download", unpack, shell)) {
-      chosen.put(uri.binary(Pin.Kind.UNPACKED, mirrors), uri);
+      chosen.put(uri.binary(Pin.Kind.UNPACKED, tools.mirrors()), uri);
     }
     fetch(chosen, shell);
     pins.addAll(chosen.keySet());
@@ -53,7 +42,7 @@ final class Apt implements PackageManager {
 
   @Override
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    files.stage(pins, shell);
+    tools.files().stage(pins, shell);
   }
 
   @Override
@@ -85,7 +74,7 @@ final class Apt implements PackageManager {
           "%s in %s has %s, but the recipe expects %s; check what changed, then update the recipe"
               .formatted(tarball.file(), source.suite(), tarball.sha256(), source.sha256().get()));
     }
-    Pin pin = tarball.source(source.name(), mirrors);
+    Pin pin = tarball.source(source.name(), tools.mirrors());
     fetch(Map.of(pin, tarball), shell);
     return pin;
   }
@@ -107,41 +96,37 @@ final class Apt implements PackageManager {
   }
 
   private void fetch(Map<Pin, AptUri> chosen, Shell shell) throws IOException {
-    files.fetchMissing(
-        List.copyOf(chosen.keySet()),
-        pin -> {
-          try {
-            files.fetch(pin, shell);
-          } catch (InterruptedIOException e) {
-            throw e;
-          } catch (IOException | VarveException onHost) {
-            // The base may know a proxy, a password or a transport that the host does not.
-            String url = requireNonNull(chosen.get(pin)).url();
-            String copy = "/varve/" + pin.sha256().hex();
-            online(
-                    "download "
-                        + pin.file()
-                        + " on the host ("
-                        + onHost.getMessage()
-                        + ") or with apt",
-                    "apt-fetch.sh")
-                .run(shell, List.of(url, copy, pin.sha256().hex()));
-            files.copyOut(pin, copy, shell);
-          }
-        });
+    List<Pin> pins = List.copyOf(chosen.keySet());
+    tools.files().fetchMissing(pins, pin -> fetch(pin, requireNonNull(chosen.get(pin)), shell));
+  }
+
+  private void fetch(Pin pin, AptUri uri, Shell shell) throws IOException {
+    try {
+      tools.files().fetch(pin, shell);
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException | VarveException onHost) {
+      // The base may know a proxy, a password or a transport that the host does not.
+      String copy = "/varve/" + pin.sha256().hex();
+      String purpose = "download " + pin.file() + " on the host (" + onHost.getMessage() + ")";
+      online(purpose + " or with apt", "apt-fetch.sh")
+          .run(shell, List.of(uri.url(), copy, pin.sha256().hex()));
+      tools.files().copyOut(pin, copy, shell);
+    }
   }
 
   private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
     Map<String, String> config = new TreeMap<>();
     for (Packages.Repository repository : packages.repositories()) {
-      config.putAll(AptFiles.of(repository, new String(files.key(repository, pins), UTF_8)));
+      config.putAll(
+          AptFiles.of(repository, new String(tools.files().key(repository, pins), UTF_8)));
     }
     ConfigFiles.write(config, shell);
   }
 
   private void useMirrorsAndCredentials(Shell shell) throws IOException {
     UrlCredentials credentials = tools.downloads().credentials();
-    if (!mirrors.rules().isEmpty() || !credentials.isEmpty()) {
+    if (!tools.mirrors().rules().isEmpty() || !credentials.isEmpty()) {
       Map<String, String> config =
           ConfigFiles.read(
               shell,
@@ -151,7 +136,7 @@ final class Apt implements PackageManager {
               "/etc/apt/preferences",
               "/etc/apt/preferences.d");
       config.replaceAll((path, text) -> ConfigFiles.withCredentials(text, credentials));
-      ConfigFiles.write(AptFiles.mirrored(config, mirrors), shell);
+      ConfigFiles.write(AptFiles.mirrored(config, tools.mirrors()), shell);
     }
   }
 }

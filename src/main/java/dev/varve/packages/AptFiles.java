@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -68,12 +69,7 @@ final class AptFiles {
   }
 
   private static String repinned(String text, Map<String, String> hosts) {
-    return ORIGIN_PIN
-        .matcher(text)
-        .replaceAll(
-            pin ->
-                "$1\""
-                    + Matcher.quoteReplacement(hosts.getOrDefault(pin.group(2), pin.group(2)))
-                    + "\"");
+    UnaryOperator<String> moved = host -> Matcher.quoteReplacement(hosts.getOrDefault(host, host));
+    return ORIGIN_PIN.matcher(text).replaceAll(pin -> "$1\"" + moved.apply(pin.group(2)) + "\"");
   }
 }

@@ -6,6 +6,7 @@ import dev.varve.net.Mirrors;
 import dev.varve.net.UrlCredentials;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Shell;
+import dev.varve.tar.Entries;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,15 +45,13 @@ final class ConfigFiles {
     List<String> mkdir = new ArrayList<>(List.of("mkdir", "-p", "-m", "755"));
     files.keySet().forEach(path -> mkdir.add(path.substring(0, path.lastIndexOf('/'))));
     shell.sandbox().output(new Command(mkdir, shell.env(), "/"));
-    shell
-        .sandbox()
-        .copyIn(
-            "/",
-            sink -> {
-              for (Map.Entry<String, String> file : files.entrySet()) {
-                sink.addFile(file.getKey(), file.getValue().getBytes(UTF_8));
-              }
-            });
+    Entries entries =
+        sink -> {
+          for (Map.Entry<String, String> file : files.entrySet()) {
+            sink.addFile(file.getKey(), file.getValue().getBytes(UTF_8));
+          }
+        };
+    shell.sandbox().copyIn("/", entries);
   }
 
   static List<String> addresses(String text) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
-import dev.varve.net.Mirrors;
 import dev.varve.net.Url;
 import dev.varve.net.UrlCredentials;
 import dev.varve.oci.Descriptor;
@@ -22,23 +21,13 @@ import java.util.TreeMap;
  * Resolves and installs RPM packages. dnf chooses and downloads, and rpm installs: dnf refuses
  * modular packages that come as files, and writes the time into its history.
  */
-final class Dnf implements PackageManager {
-  private final Tools tools;
-  private final PinnedFiles files;
-  private final Mirrors mirrors;
-
-  Dnf(Tools tools) {
-    this.tools = tools;
-    this.files = new PinnedFiles(tools);
-    this.mirrors = tools.network().mirrors();
-  }
-
+record Dnf(Tools tools) implements PackageManager {
   @Override
   public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
     List<String> install = Requests.checked(packages.install());
     List<String> unpack = Requests.checked(packages.unpack());
     tools.network().requireOnline("resolving dnf packages");
-    List<Pin> pins = new ArrayList<>(files.resolveKeys(packages));
+    List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
     pins.addAll(query(Pin.Kind.RPM, "dnf-resolve.sh", install, shell));
@@ -48,7 +37,7 @@ final class Dnf implements PackageManager {
 
   @Override
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    files.stage(pins, shell);
+    tools.files().stage(pins, shell);
   }
 
   @Override
@@ -93,20 +82,14 @@ final class Dnf implements PackageManager {
         throw new VarveException(
             "expected a package from dnf, but it printed: " + Url.redact(line));
       }
-      String url = mirrors.revert(fields[3]);
+      String url = tools.mirrors().revert(fields[3]);
       String copy =
           fields[4].isEmpty() && PackageUrls.isFile(url) ? PackageUrls.path(url) : fields[4];
-      Descriptor blob = copy.isEmpty() ? tools.downloads().fetch(url) : files.copyOut(copy, shell);
-      pins.add(
-          new Pin(
-              kind,
-              fields[0],
-              fields[1].replaceFirst("^0:", ""),
-              fields[2],
-              PackageUrls.fileName(url),
-              url,
-              blob.digest(),
-              blob.size()));
+      Descriptor blob =
+          copy.isEmpty() ? tools.downloads().fetch(url) : tools.files().copyOut(copy, shell);
+      String version = fields[1].replaceFirst("^0:", "");
+      String file = PackageUrls.fileName(url);
+      pins.add(new Pin(kind, fields[0], version, fields[2], file, url, blob.digest(), blob.size()));
     }
     return pins;
   }
@@ -115,7 +98,7 @@ final class Dnf implements PackageManager {
     Map<String, String> config = new TreeMap<>();
     for (Packages.Repository repository : packages.repositories()) {
       String keyFile = "/etc/pki/rpm-gpg/RPM-GPG-KEY-" + repository.name();
-      config.put(keyFile, new String(files.key(repository, pins), UTF_8));
+      config.put(keyFile, new String(tools.files().key(repository, pins), UTF_8));
       config.put("/etc/yum.repos.d/" + repository.name() + ".repo", repoFile(repository, keyFile));
     }
     ConfigFiles.write(config, shell);
@@ -139,10 +122,10 @@ final class Dnf implements PackageManager {
 
   private void useMirrorsAndCredentials(Shell shell) throws IOException {
     UrlCredentials credentials = tools.downloads().credentials();
-    if (!mirrors.rules().isEmpty() || !credentials.isEmpty()) {
+    if (!tools.mirrors().rules().isEmpty() || !credentials.isEmpty()) {
       Map<String, String> config = ConfigFiles.read(shell, "/etc/yum.repos.d");
       config.replaceAll((path, text) -> ConfigFiles.withCredentials(text, credentials));
-      config.replaceAll((path, text) -> ConfigFiles.mirrored(text, mirrors));
+      config.replaceAll((path, text) -> ConfigFiles.mirrored(text, tools.mirrors()));
       ConfigFiles.write(config, shell);
     }
   }

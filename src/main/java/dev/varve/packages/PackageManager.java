@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import dev.varve.InputException;
+import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Packages;
@@ -19,7 +20,15 @@ public interface PackageManager {
   String LISTS = "/varve/lists";
 
   /** What a package manager needs on the host. */
-  record Tools(Store store, Downloads downloads, SigningKeys keys, Network network) {}
+  record Tools(Store store, Downloads downloads, SigningKeys keys, Network network) {
+    PinnedFiles files() {
+      return new PinnedFiles(this);
+    }
+
+    Mirrors mirrors() {
+      return network.mirrors();
+    }
+  }
 
   static PackageManager of(Os system, Tools tools) {
     if (system.manager().isEmpty()) {

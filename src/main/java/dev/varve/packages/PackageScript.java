@@ -2,7 +2,6 @@ package dev.varve.packages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.BulkOutputStream;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
@@ -16,6 +15,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.commons.io.output.CloseShieldOutputStream;
+import org.apache.commons.io.output.TeeOutputStream;
 
 /**
  * One of this package's shell scripts. Its standard output is its result; its standard error goes
@@ -48,10 +49,12 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
     Map<String, String> variables = new HashMap<>(shell.env());
     variables.putAll(env);
     ByteArrayOutputStream result = new ByteArrayOutputStream();
-    Transcript errors = new Transcript(shell.log());
-    int status = shell.sandbox().exec(new Command(words, variables, "/"), result, errors);
+    ByteArrayOutputStream errors = new ByteArrayOutputStream();
+    OutputStream logged = new TeeOutputStream(errors, CloseShieldOutputStream.wrap(shell.log()));
+    int status = shell.sandbox().exec(new Command(words, variables, "/"), result, logged);
     if (status != 0) {
-      throw new VarveException("could not " + purpose + ": " + cause(errors.text(), status));
+      throw new VarveException(
+          "could not " + purpose + ": " + cause(errors.toString(UTF_8), status));
     }
     return result.toString(UTF_8);
   }
@@ -65,25 +68,5 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
         .map(line -> Url.redact(line.group(1).strip()))
         .findFirst()
         .orElse("exit code " + status);
-  }
-
-  /** Passes output on to the log, and remembers it. */
-  private static final class Transcript extends BulkOutputStream {
-    private final ByteArrayOutputStream seen = new ByteArrayOutputStream();
-    private final OutputStream log;
-
-    Transcript(OutputStream log) {
-      this.log = log;
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      seen.write(bytes, offset, length);
-      log.write(bytes, offset, length);
-    }
-
-    String text() {
-      return seen.toString(UTF_8);
-    }
   }
 }

@@ -2,7 +2,6 @@ package dev.varve.packages;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
-import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
 import dev.varve.packages.PackageManager.Tools;
@@ -11,6 +10,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Shell;
 import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
@@ -64,22 +64,20 @@ record PinnedFiles(Tools tools) {
       return;
     }
     fetchMissing(pins, pin -> fetch(pin, shell));
-    shell
-        .sandbox()
-        .copyIn(
-            "/",
-            sink -> {
-              sink.addFolder(FOLDER);
-              for (Pin pin : pins) {
-                Name name = Name.of(path(pin));
-                sink.add(Entry.directory(name.parent(), 0755), InputStream.nullInputStream());
-                try (InputStream body = tools.store().open(pin.blob())) {
-                  sink.add(Entry.file(name, 0644, pin.size()), body);
-                  // The store checks the digest when the end is reached.
-                  body.transferTo(OutputStream.nullOutputStream());
-                }
-              }
-            });
+    shell.sandbox().copyIn("/", sink -> send(pins, sink));
+  }
+
+  private void send(List<Pin> pins, EntrySink sink) throws IOException {
+    sink.addFolder(FOLDER);
+    for (Pin pin : pins) {
+      Name name = Name.of(path(pin));
+      sink.add(Entry.directory(name.parent(), 0755));
+      try (InputStream body = tools.store().open(pin.blob())) {
+        sink.add(Entry.file(name, 0644, pin.size()), body);
+        // The store checks the digest when the end is reached.
+        body.transferTo(OutputStream.nullOutputStream());
+      }
+    }
   }
 
   /** Fetches one file. A package's {@code file:} address is a path in the container. */
@@ -102,10 +100,8 @@ record PinnedFiles(Tools tools) {
 
   /** Stores a container's file. */
   Descriptor copyOut(String path, Shell shell) throws IOException {
-    try (InputStream in = shell.sandbox().stream(Command.of("cat", "--", path));
-        BlobSink.Upload upload = tools.store().begin()) {
-      in.transferTo(upload);
-      return upload.commit(MediaTypes.BYTES);
+    try (InputStream in = shell.sandbox().stream(Command.of("cat", "--", path))) {
+      return tools.store().put(MediaTypes.BYTES, in::transferTo);
     }
   }
 

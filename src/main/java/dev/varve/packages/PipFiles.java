@@ -34,14 +34,9 @@ final class PipFiles {
           "cannot pin %s: expected a wheel or an sdist with an address; build a folder or a repository in a run step"
               .formatted(file));
     }
-    return new Pin(
-        Pin.Kind.PIP,
-        parts.group(1).replaceAll("[-_.]+", "-").toLowerCase(Locale.ROOT),
-        parts.group(2),
-        wheel.matches() ? wheel.group(3) : "source",
-        file,
-        mirrors.revert(candidates.get(0).replaceFirst("#.*", "")),
-        blob.digest(),
-        blob.size());
+    String name = parts.group(1).replaceAll("[-_.]+", "-").toLowerCase(Locale.ROOT);
+    String arch = wheel.matches() ? wheel.group(3) : "source";
+    String url = mirrors.revert(candidates.get(0).replaceFirst("#.*", ""));
+    return new Pin(Pin.Kind.PIP, name, parts.group(2), arch, file, url, blob.digest(), blob.size());
   }
 }

@@ -1,6 +1,5 @@
 package dev.varve.packages;
 
-import dev.varve.net.Mirrors;
 import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.packages.PackageManager.Tools;
@@ -12,21 +11,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Python packages: resolved, staged and installed as a {@link PackageManager}'s are. */
-public final class PipInstaller {
+public record PipInstaller(Tools tools) {
   /** Where build-only packages go. */
   public static final String BUILD_VENV = "/varve/venv";
 
   private static final String DEFAULT_INDEX = "https://pypi.org/simple";
-
-  private final Tools tools;
-  private final PinnedFiles files;
-  private final Mirrors mirrors;
-
-  public PipInstaller(Tools tools) {
-    this.tools = tools;
-    this.files = new PinnedFiles(tools);
-    this.mirrors = tools.network().mirrors();
-  }
 
   /**
    * Pins wheels and sdists, and leaves them in the store. The container needs a network and any
@@ -47,15 +36,16 @@ public final class PipInstaller {
     List<String> links = output.lines().filter(line -> !line.startsWith("/")).toList();
     List<Pin> pins = new ArrayList<>();
     for (String path : output.lines().filter(line -> line.startsWith("/")).toList()) {
-      Descriptor blob = files.copyOut(path, shell);
-      pins.add(PipFiles.pin(path.substring(path.lastIndexOf('/') + 1), blob, links, mirrors));
+      Descriptor blob = tools.files().copyOut(path, shell);
+      pins.add(
+          PipFiles.pin(path.substring(path.lastIndexOf('/') + 1), blob, links, tools.mirrors()));
     }
     return PinnedFiles.sorted(pins);
   }
 
   /** Puts pinned files into the container, fetching those that the store lacks. */
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    files.stage(pins, shell);
+    tools.files().stage(pins, shell);
   }
 
   /** Installs staged files with no network. An sdist is built with what is installed by then. */
@@ -85,6 +75,6 @@ public final class PipInstaller {
   }
 
   private String reachable(String index) {
-    return mirrors.apply(Url.of(index).withCredentials());
+    return tools.mirrors().apply(Url.of(index).withCredentials());
   }
 }

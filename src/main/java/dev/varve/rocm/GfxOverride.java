@@ -37,14 +37,11 @@ public final class GfxOverride {
 
   private static Optional<Target> parse(String version) {
     Matcher numbers = VERSION.matcher(version.strip());
-    return numbers.matches()
-        ? Optional.of(
-            Target.parse(
-                "gfx%s%x%x"
-                    .formatted(
-                        numbers.group(1),
-                        Integer.parseInt(numbers.group(2)),
-                        Integer.parseInt(numbers.group(3)))))
-        : Optional.empty();
+    if (!numbers.matches()) {
+      return Optional.empty();
+    }
+    int minor = Integer.parseInt(numbers.group(2));
+    int stepping = Integer.parseInt(numbers.group(3));
+    return Optional.of(Target.parse("gfx%s%x%x".formatted(numbers.group(1), minor, stepping)));
   }
 }

@@ -38,16 +38,11 @@ public final class KernelFiles {
 
   private static final Map<String, String> LIBRARIES =
       Map.of(
-          "rocblas",
-          "rocBLAS",
-          "hipblaslt",
-          "hipBLASLt",
-          "hipsparselt",
-          "hipSPARSELt",
-          "aotriton.images",
-          "AOTriton",
-          ".kpack",
-          "kpack");
+          "rocblas", "rocBLAS",
+          "hipblaslt", "hipBLASLt",
+          "hipsparselt", "hipSPARSELt",
+          "aotriton.images", "AOTriton",
+          ".kpack", "kpack");
 
   /** A library that cannot run on a GPU without a file for it in {@code folder}. */
   public record Library(String name, Name folder) {}

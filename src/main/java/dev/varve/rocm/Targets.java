@@ -1,9 +1,5 @@
 package dev.varve.rocm;
 
-import static java.util.stream.Collectors.collectingAndThen;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
-
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.varve.InputException;
@@ -13,6 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -34,13 +31,8 @@ public record Targets(@JsonValue List<Target> list) {
 
   /** Reads a list that a compiler would accept, separated by semicolons, commas or spaces. */
   public static Targets parse(String text) {
-    Targets targets =
-        new Targets(
-            SEPARATOR
-                .splitAsStream(text)
-                .filter(word -> !word.isEmpty())
-                .flatMap(Targets::expand)
-                .toList());
+    Stream<String> words = SEPARATOR.splitAsStream(text).filter(word -> !word.isEmpty());
+    Targets targets = new Targets(words.flatMap(Targets::expand).toList());
     targets.requireUnambiguous();
     return targets;
   }
@@ -105,15 +97,15 @@ public record Targets(@JsonValue List<Target> list) {
 
   /** Grouped by {@link Target#family}, the oldest first. */
   public SortedMap<String, Targets> byFamily() {
-    return list.stream()
-        .collect(
-            groupingBy(
-                Target::family,
-                () ->
-                    new TreeMap<>(
-                        Comparator.comparingInt(String::length)
-                            .thenComparing(Comparator.<String>naturalOrder())),
-                collectingAndThen(toList(), Targets::new)));
+    SortedMap<String, Targets> families =
+        new TreeMap<>(Comparator.comparingInt(String::length).thenComparing(String::compareTo));
+    list.forEach(
+        target -> families.merge(target.family(), new Targets(List.of(target)), Targets::plus));
+    return families;
+  }
+
+  public Targets filter(Predicate<Target> keep) {
+    return new Targets(list.stream().filter(keep).toList());
   }
 
   public Targets plus(Targets more) {

@@ -44,15 +44,9 @@ public record AptUri(String url, String file, long size, Digest sha256) {
     if (!name.matches()) {
       throw new VarveException("apt named a file " + file + ": expected NAME_VERSION_ARCH.deb");
     }
+    String version = Url.decode(name.group(2));
     return new Pin(
-        kind,
-        Url.decode(name.group(1)),
-        Url.decode(name.group(2)),
-        name.group(3),
-        file,
-        canonicalUrl,
-        sha256,
-        size);
+        kind, Url.decode(name.group(1)), version, name.group(3), file, canonicalUrl, sha256, size);
   }
 
   /**

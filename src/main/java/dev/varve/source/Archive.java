@@ -43,12 +43,8 @@ record Archive(String what, OptionalInt strip) {
       } catch (VarveException e) {
         throw new VarveException(what + " cannot be unpacked: " + e.getMessage(), e);
       } catch (DamagedArchiveException e) {
-        throw new VarveException(
-            what
-                + " cannot be unpacked: "
-                + e.getMessage()
-                + "; to keep it whole, set unpack: false",
-            e);
+        String remedy = "; to keep it whole, set unpack: false";
+        throw new VarveException(what + " cannot be unpacked: " + e.getMessage() + remedy, e);
       } catch (IOException e) {
         throw store.explain(e);
       }

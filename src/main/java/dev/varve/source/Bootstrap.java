@@ -9,7 +9,6 @@ import dev.varve.recipe.Base;
 import dev.varve.recipe.Pin;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
-import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarReader;
@@ -35,15 +34,11 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   private static final Path KEYRING = Path.of("/usr/share/keyrings/debian-archive-keyring.gpg");
   private static final Map<String, String> ENVIRONMENT =
-      Map.of(
-          "PATH",
-          SYSTEM_PATH,
-          "LC_ALL",
-          "C.UTF-8",
-          "TZ",
-          "UTC",
-          "SOURCE_DATE_EPOCH",
-          Long.toString(Varve.EPOCH.getEpochSecond()));
+      Map.ofEntries(
+          Map.entry("PATH", SYSTEM_PATH),
+          Map.entry("LC_ALL", "C.UTF-8"),
+          Map.entry("TZ", "UTC"),
+          Map.entry("SOURCE_DATE_EPOCH", Long.toString(Varve.EPOCH.getEpochSecond())));
 
   /** The lines of the base's sources list, and its packages. Neither names a mirror. */
   public record Resolved(List<String> aptSources, List<Pin> pins) {
@@ -80,13 +75,10 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
     try (HostCommands workspace = new HostCommands(store)) {
       Path packages = workspace.write("packages.tar", out -> pack(resolved.pins, out));
       Path temporary = Files.createDirectory(workspace.folder().resolve("tmp"));
+      String unpack = Varve.resource(Bootstrap.class, "bootstrap-unpack.sh");
+      String install = Varve.resource(Bootstrap.class, "bootstrap-install.sh");
       List<String> command =
-          script(
-              "bootstrap.sh",
-              temporary.toString(),
-              base.suite(),
-              Varve.resource(Bootstrap.class, "bootstrap-unpack.sh"),
-              Varve.resource(Bootstrap.class, "bootstrap-install.sh"));
+          script("bootstrap.sh", temporary.toString(), base.suite(), unpack, install);
       HostCommands.Outcome outcome = workspace.run(command, ENVIRONMENT, packages);
       Path system = output(outcome, "cannot bootstrap " + base.suite(), log);
       try (InputStream tar = Files.newInputStream(system)) {
@@ -130,10 +122,7 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
   private void pack(List<Pin> pins, OutputStream out) throws IOException {
     try (TarWriter tar = new TarWriter(out)) {
       for (Pin pin : pins) {
-        Path file = downloads.file(pin.url(), pin.sha256());
-        try (InputStream in = Files.newInputStream(file)) {
-          tar.add(Entry.file(Name.of(pin.name() + ".deb"), 0644, Files.size(file)), in);
-        }
+        tar.addFile(Name.of(pin.name() + ".deb"), 0644, downloads.file(pin.url(), pin.sha256()));
       }
     }
   }

@@ -2,7 +2,6 @@ package dev.varve.source;
 
 import dev.varve.VarveException;
 import dev.varve.net.Network;
-import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
@@ -11,9 +10,9 @@ import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.recipe.Source;
 import dev.varve.store.Store;
+import dev.varve.tar.Entries;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
-import dev.varve.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,7 +22,6 @@ import java.util.Optional;
 
 /** Git commits, each kept in the store as one tar, so that git and the network are needed once. */
 record Commits(Store store, Network network, Map<String, String> hostEnvironment) {
-
   static Digest key(Source.Git git) {
     return Digest.of("git tree 1\n" + git.commit() + "\nsubmodules " + git.submodules());
   }
@@ -31,12 +29,7 @@ record Commits(Store store, Network network, Map<String, String> hostEnvironment
   /** The commit's record, if the store has it with all its blobs. */
   Optional<Manifest> find(Source.Git git) throws IOException {
     Optional<Manifest> record = store.record(key(git)).filter(found -> found.layers().size() == 1);
-    for (Descriptor blob : record.map(Manifest::blobs).orElse(List.of())) {
-      if (!store.has(blob)) {
-        return Optional.empty();
-      }
-    }
-    return record;
+    return record.isPresent() && store.hasAll(record.get().blobs()) ? record : Optional.empty();
   }
 
   /** The verified tar of the commit's files. One that was damaged in the store is made anew. */
@@ -55,19 +48,11 @@ record Commits(Store store, Network network, Map<String, String> hostEnvironment
       if (record.isPresent()) {
         return record.get().layers().get(0);
       }
-      Descriptor tar = pack(git);
+      Entries files = sink -> export(git.url(), git.commit(), git.submodules(), Name.ROOT, sink);
+      Descriptor tar = store.put(MediaTypes.LAYER, files::writeTar);
       Descriptor config = store.put(MediaTypes.EMPTY, Json.bytes(Json.object()));
       store.putRecord(key(git), Manifest.image(config, List.of(tar)));
       return tar;
-    }
-  }
-
-  private Descriptor pack(Source.Git git) throws IOException {
-    try (BlobSink.Upload upload = store.begin()) {
-      try (TarWriter tar = new TarWriter(upload)) {
-        export(git.url(), git.commit(), git.submodules(), Name.ROOT, tar);
-      }
-      return upload.commit(MediaTypes.LAYER);
     }
   }
 

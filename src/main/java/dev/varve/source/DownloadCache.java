@@ -70,12 +70,7 @@ public record DownloadCache(
   }
 
   private boolean isStored(List<Pin> pins) throws IOException {
-    for (Pin pin : pins) {
-      if (!store.has(pin.blob())) {
-        return false;
-      }
-    }
-    return true;
+    return store.hasAll(pins.stream().map(Pin::blob).toList());
   }
 
   private static Digest key(List<Pin> pins) {

@@ -9,6 +9,7 @@ import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,16 +36,12 @@ final class GitTree {
 
   /** Reads the output of {@code ls-tree -z}. */
   static List<Item> items(byte[] listing) {
-    return ITEM.matcher(new String(listing, ISO_8859_1))
-        .results()
-        .map(
-            item ->
-                new Item(
-                    Name.of(item.group(4).getBytes(ISO_8859_1)),
-                    Integer.parseInt(item.group(1), 8),
-                    item.group(2),
-                    item.group(3)))
-        .toList();
+    return ITEM.matcher(new String(listing, ISO_8859_1)).results().map(GitTree::item).toList();
+  }
+
+  private static Item item(MatchResult line) {
+    int mode = Integer.parseInt(line.group(1), 8);
+    return new Item(Name.ofLatin1(line.group(4)), mode, line.group(2), line.group(3));
   }
 
   /** Joins the items with the output of {@code cat-file --batch} for their blobs. */
@@ -53,14 +50,13 @@ final class GitTree {
     for (Item item : items) {
       Name name = folder.resolve(item.name);
       if (!item.isBlob()) {
-        sink.add(Entry.directory(name, 0755), InputStream.nullInputStream());
+        sink.add(Entry.directory(name, 0755));
         continue;
       }
       long size = readSize(blobs, name);
       InputStream body = ByteStreams.limit(blobs, size);
       if (item.mode == SYMLINK) {
-        sink.add(
-            Entry.symlink(name, body.readNBytes(MAX_LINK_SIZE)), InputStream.nullInputStream());
+        sink.add(Entry.symlink(name, body.readNBytes(MAX_LINK_SIZE)));
       } else {
         sink.add(Entry.file(name, Placement.fileMode(item.mode), size), body);
       }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
@@ -138,8 +139,7 @@ final class HostCommands implements Closeable {
       family.forEach(ProcessHandle::destroy);
       process.onExit().completeOnTimeout(process, GRACE_SECONDS, TimeUnit.SECONDS).join();
       family.forEach(ProcessHandle::destroyForcibly);
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while a program was running");
+      throw Background.interrupted("interrupted while a program was running");
     }
   }
 

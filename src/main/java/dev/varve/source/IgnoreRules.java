@@ -14,17 +14,11 @@ import java.util.stream.Stream;
  * href="https://github.com/moby/patternmatcher">Docker's matcher</a> reads it: each is anchored at
  * the top, and the last that matches a path or one of its folders decides.
  */
-final class IgnoreRules {
+record IgnoreRules(List<Rule> rules) {
   private static final String SPECIAL = "*?[\\";
 
   /** {@code stem} is the text that every match begins with. */
-  private record Rule(boolean keeps, String stem, Pattern pathOrBelow) {}
-
-  private final List<Rule> rules;
-
-  private IgnoreRules(List<Rule> rules) {
-    this.rules = rules;
-  }
+  record Rule(boolean keeps, String stem, Pattern pathOrBelow) {}
 
   /** Reads one rule from each line; {@code where} names their origin in errors. */
   static IgnoreRules parse(List<String> lines, String where) {

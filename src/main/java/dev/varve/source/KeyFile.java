@@ -22,17 +22,11 @@ import org.bouncycastle.openpgp.PGPPublicKeyRing;
 import org.bouncycastle.openpgp.bc.BcPGPObjectFactory;
 
 /** OpenPGP public keys, each with its subkeys, by the upper-case fingerprint of the primary key. */
-final class KeyFile {
+record KeyFile(SortedMap<String, PGPPublicKeyRing> keys) {
   private static final Pattern BLOCK =
       Pattern.compile(
           "-----BEGIN PGP PUBLIC KEY BLOCK-----.*?-----END PGP PUBLIC KEY BLOCK-----",
           Pattern.DOTALL);
-
-  private final SortedMap<String, PGPPublicKeyRing> keys;
-
-  private KeyFile(SortedMap<String, PGPPublicKeyRing> keys) {
-    this.keys = keys;
-  }
 
   /** Reads binary keys or any number of armoured blocks; {@code what} names them in the error. */
   static KeyFile parse(byte[] bytes, String what) {

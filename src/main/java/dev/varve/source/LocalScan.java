@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 
+import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.recipe.Source;
@@ -18,7 +19,6 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Lists and hashes the files of a local source. */
 final class LocalScan {
@@ -79,10 +79,7 @@ final class LocalScan {
    * folder was most likely made for them, and must not make the next build a miss.
    */
   private boolean addContents(Path folder, Name name) throws IOException {
-    List<Path> children;
-    try (Stream<Path> listed = Files.list(folder)) {
-      children = listed.toList();
-    }
+    List<Path> children = MoreFiles.listFiles(folder);
     boolean onlyOwn = !children.isEmpty();
     for (Path child : children) {
       onlyOwn &= add(child, name.resolve(Name.of(PathBytes.of(child.getFileName()))));

@@ -52,7 +52,7 @@ record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
     for (LocalFile file : files) {
       Digest content = file.content();
       if (content == null) {
-        placement.add(file.entry(), InputStream.nullInputStream());
+        placement.add(file.entry());
       } else {
         send(file, content, placement);
       }

@@ -92,7 +92,7 @@ final class Placement implements EntrySink {
     for (Name made : missing) {
       Entry entry = Entry.directory(made, 0755);
       placed.put(made, entry);
-      sink.add(entry, InputStream.nullInputStream());
+      sink.add(entry);
     }
   }
 }

@@ -24,15 +24,10 @@ public record SigningKeys(Store store, Downloads downloads) {
     Packages.Key key = repository.key();
     KeyFile trusted = download(repository.name(), key.url(), key.fingerprints());
     Descriptor blob = store.put(MediaTypes.BYTES, trusted.armoured());
+    String version = String.join(SEPARATOR, trusted.fingerprints());
+    String name = repository.name();
     return new Pin(
-        Pin.Kind.KEY,
-        repository.name(),
-        String.join(SEPARATOR, trusted.fingerprints()),
-        "all",
-        repository.name() + ".asc",
-        key.url(),
-        blob.digest(),
-        blob.size());
+        Pin.Kind.KEY, name, version, "all", name + ".asc", key.url(), blob.digest(), blob.size());
   }
 
   /** Makes sure that the store has a pinned key. */

@@ -11,7 +11,6 @@ import dev.varve.store.Downloads;
 import dev.varve.store.FileHashes;
 import dev.varve.store.Store;
 import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarReader;
@@ -96,10 +95,9 @@ public final class Sources {
     } else if (source instanceof Source.Url url) {
       what = SourceUrls.printable(url.url()) + " " + url.sha256();
     } else if (source instanceof Source.Git git) {
+      boolean local = SourceUrls.isLocal(git.url());
       what =
-          (SourceUrls.isLocal(git.url()) ? "a local repository" : SourceUrls.printable(git.url()))
-              + " at "
-              + git.commit();
+          (local ? "a local repository" : SourceUrls.printable(git.url())) + " at " + git.commit();
     } else {
       Source.Debian debian = (Source.Debian) source;
       what = "Debian source " + debian.name() + " of " + debian.suite();
@@ -127,10 +125,7 @@ public final class Sources {
         "file " + url.sha256(),
         sink -> {
           Path file = downloads.file(url.url(), url.sha256());
-          try (InputStream in = Files.newInputStream(file)) {
-            Placement.begin(describe(url), into, sink)
-                .add(Entry.file(name, 0644, Files.size(file)), in);
-          }
+          Placement.begin(describe(url), into, sink).addFile(name, 0644, file);
         });
   }
 

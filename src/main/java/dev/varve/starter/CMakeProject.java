@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What a project's CMake files say that it needs. They are searched, not run.
@@ -29,14 +30,10 @@ record CMakeProject(boolean hipLanguage, Set<String> packages, boolean installs)
       all.append(new String(Files.readAllBytes(file), StandardCharsets.UTF_8)).append('\n');
     }
     String text = all.toString().replaceAll("#.*", "");
-    return new CMakeProject(
-        LANGUAGE.matcher(text).find(),
-        PACKAGE
-            .matcher(text)
-            .results()
-            .map(match -> match.group(1).toLowerCase(Locale.ROOT))
-            .collect(Collectors.toSet()),
-        INSTALL.matcher(text).find());
+    Stream<String> named = PACKAGE.matcher(text).results().map(match -> match.group(1));
+    Set<String> packages =
+        named.map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+    return new CMakeProject(LANGUAGE.matcher(text).find(), packages, INSTALL.matcher(text).find());
   }
 
   boolean usesHip() {

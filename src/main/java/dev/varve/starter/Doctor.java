@@ -17,39 +17,24 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Checks that a machine can build. It starts no engine, and asks only the registries named. */
-public final class Doctor {
+public record Doctor(
+    Map<String, String> environment, Store store, Engines engines, Registries registries) {
   /** AMD's HIP SDK in the engine, and its compressed copy in the store. */
   private static final long AMPLE_DISK = 40_000_000_000L;
 
   /** One HIP compilation beside one link. */
   private static final long AMPLE_MEMORY = 4_000_000_000L;
 
-  private final Map<String, String> environment;
-  private final Programs programs;
-  private final Store store;
-  private final Engines engines;
-  private final Registries registries;
-
-  public Doctor(
-      Map<String, String> environment, Store store, Engines engines, Registries registries) {
-    this.environment = environment;
-    this.programs = new Programs(environment);
-    this.store = store;
-    this.engines = engines;
-    this.registries = registries;
-  }
-
   public List<Diagnosis> examine(List<Reference> repositories) throws IOException {
     List<Diagnosis> all = new ArrayList<>();
     Capacity capacity = Capacity.here();
     try {
       Optional<Engine> engine = engines.running();
-      all.add(
-          engine
-              .map(found -> Diagnosis.ok("engine", found.version() + " at " + found.address()))
-              .orElseGet(this::noEngine));
       if (engine.isPresent()) {
+        all.add(Diagnosis.ok("engine", engine.get().version() + " at " + engine.get().address()));
         capacity = engine.get().capacity();
+      } else {
+        all.add(noEngine());
       }
     } catch (IOException | VarveException e) {
       all.add(Diagnosis.failed("engine", String.valueOf(e.getMessage()), ""));
@@ -75,11 +60,8 @@ public final class Doctor {
   }
 
   static Diagnosis memory(Capacity capacity) {
-    String found =
-        Sizes.format(capacity.memory())
-            + " for "
-            + capacity.cores()
-            + (capacity.cores() == 1 ? " core" : " cores");
+    String cores = capacity.cores() + (capacity.cores() == 1 ? " core" : " cores");
+    String found = Sizes.format(capacity.memory()) + " for " + cores;
     return capacity.memory() >= AMPLE_MEMORY
         ? Diagnosis.ok("memory", found)
         : Diagnosis.warning(
@@ -99,7 +81,7 @@ public final class Doctor {
     }
     String remedy =
         "Start Docker, or Podman's socket ('systemctl --user start podman.socket'), or set DOCKER_HOST.";
-    return programs.find("dockerd", "/usr/sbin", "/usr/local/sbin").isPresent()
+    return new Programs(environment).find("dockerd", "/usr/sbin", "/usr/local/sbin").isPresent()
         ? Diagnosis.warning(
             "engine",
             "none answers; a build will start its own, which takes root or sudo without a password",
@@ -122,14 +104,11 @@ public final class Doctor {
   }
 
   private Diagnosis program(String name, String users, String packages) {
-    return programs
+    String found = "not on PATH; only " + users + " need it";
+    String remedy = "On Debian or Ubuntu: sudo apt-get install " + packages;
+    return new Programs(environment)
         .find(name)
         .map(path -> Diagnosis.ok(name, path.toString()))
-        .orElseGet(
-            () ->
-                Diagnosis.warning(
-                    name,
-                    "not on PATH; only " + users + " need it",
-                    "On Debian or Ubuntu: sudo apt-get install " + packages));
+        .orElseGet(() -> Diagnosis.warning(name, found, remedy));
   }
 }

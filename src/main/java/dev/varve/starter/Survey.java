@@ -1,5 +1,6 @@
 package dev.varve.starter;
 
+import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -40,13 +41,11 @@ record Survey(Optional<CMakeProject> cmake, Optional<PythonProject> python, bool
   }
 
   private static void collect(Path folder, int depth, List<Path> files) throws IOException {
-    try (Stream<Path> listing = Files.list(folder)) {
-      for (Path path : listing.sorted().toList()) {
-        if (Files.isRegularFile(path)) {
-          files.add(path);
-        } else if (depth > 1 && isSourceFolder(path)) {
-          collect(path, depth - 1, files);
-        }
+    for (Path path : MoreFiles.listFiles(folder).stream().sorted().toList()) {
+      if (Files.isRegularFile(path)) {
+        files.add(path);
+      } else if (depth > 1 && isSourceFolder(path)) {
+        collect(path, depth - 1, files);
       }
     }
   }

@@ -1,13 +1,17 @@
 package dev.varve.store;
 
+import dev.varve.BulkInputStream;
 import dev.varve.Varve;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.VerifyingInputStream;
+import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -31,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 record BlobFiles(StoreFolder folder, StoreSession session) {
   private static final FileTime SEAL = FileTime.from(Varve.EPOCH);
   private static final int BUFFER_SIZE = 128 << 10;
+  private static final int READ_BUFFER_SIZE = 64 << 10;
 
   Path path(Digest digest) {
     return folder.blobs().resolve(digest.hex());
@@ -120,6 +125,37 @@ record BlobFiles(StoreFolder folder, StoreSession session) {
     @Override
     public void close() throws IOException {
       draft.close();
+    }
+  }
+
+  /** Reads a stored blob, and deletes it if its end shows it to be damaged. */
+  private static final class BlobStream extends BulkInputStream {
+    private final InputStream in;
+    private final Path file;
+
+    BlobStream(InputStream raw, Path file, Digest digest) {
+      this.in =
+          new VerifyingInputStream(
+              new BufferedInputStream(raw, READ_BUFFER_SIZE), digest, "the stored blob " + file);
+      this.file = file;
+    }
+
+    @Override
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+      if (Thread.currentThread().isInterrupted()) {
+        throw new InterruptedIOException("interrupted while reading " + file);
+      }
+      try {
+        return in.read(buffer, offset, length);
+      } catch (DigestMismatchException damaged) {
+        Files.deleteIfExists(file);
+        throw damaged;
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.varve.store;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import com.google.common.collect.Comparators;
 import dev.varve.Lease;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
@@ -115,12 +116,12 @@ public final class Collector {
       items.add(record);
       for (Descriptor blob :
           Documents.readManifest(record.file).map(Manifest::blobs).orElse(List.of())) {
-        usedByRecord.merge(blob.digest().hex(), record.used, Collector::later);
+        usedByRecord.merge(blob.digest().hex(), record.used, Comparators::max);
       }
     }
     for (Item blob : scan(Kind.BLOB, folder.blobs())) {
       Instant byRecord = usedByRecord.getOrDefault(blob.file.getFileName().toString(), blob.used);
-      items.add(new Item(Kind.BLOB, blob.file, blob.size, later(blob.used, byRecord)));
+      items.add(new Item(Kind.BLOB, blob.file, blob.size, Comparators.max(blob.used, byRecord)));
     }
     return items;
   }
@@ -136,9 +137,5 @@ public final class Collector {
       }
     }
     return items;
-  }
-
-  private static Instant later(Instant one, Instant other) {
-    return one.isAfter(other) ? one : other;
   }
 }

@@ -5,7 +5,6 @@ import dev.varve.VarveException;
 import dev.varve.net.Downloader;
 import dev.varve.net.Url;
 import dev.varve.net.UrlCredentials;
-import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
@@ -20,30 +19,16 @@ import java.util.List;
 import java.util.Optional;
 
 /** Files from the network, kept in the store so that each is fetched once. */
-public final class Downloads {
+public record Downloads(Store store, Downloader downloader, UrlCredentials credentials) {
   private static final int PARALLEL = 6;
-
-  private final Store store;
-  private final Downloader downloader;
-  private final UrlCredentials credentials;
 
   public Downloads(Store store, Downloader downloader) {
     this(store, downloader, UrlCredentials.NONE);
   }
 
-  private Downloads(Store store, Downloader downloader, UrlCredentials credentials) {
-    this.store = store;
-    this.downloader = downloader;
-    this.credentials = credentials;
-  }
-
   /** The same downloads with a recipe's credentials, which pins do not hold. */
   public Downloads with(UrlCredentials recipeCredentials) {
     return new Downloads(store, downloader, recipeCredentials);
-  }
-
-  public UrlCredentials credentials() {
-    return credentials;
   }
 
   /** Returns a pinned file, and uses the network only if the store lacks it. */
@@ -87,24 +72,18 @@ public final class Downloads {
   /** Downloads whatever the address holds now. */
   public Descriptor fetch(String url) throws IOException {
     try (InputStream in = open(url)) {
-      return keep(in);
+      return store.put(MediaTypes.BYTES, in::transferTo);
     }
   }
 
   private Descriptor download(String url, Descriptor expected) throws IOException {
     try (InputStream in = open(url)) {
-      return keep(new VerifyingInputStream(in, expected, Url.redact(url)));
+      InputStream verified = new VerifyingInputStream(in, expected, Url.redact(url));
+      return store.put(MediaTypes.BYTES, verified::transferTo);
     } catch (DigestMismatchException e) {
       throw new VarveException(
           e.getMessage() + "; if the file was changed on purpose, update its sha256 or the lock",
           e);
-    }
-  }
-
-  private Descriptor keep(InputStream in) throws IOException {
-    try (BlobSink.Upload upload = store.begin()) {
-      in.transferTo(upload);
-      return upload.commit(MediaTypes.BYTES);
     }
   }
 

@@ -3,9 +3,9 @@ package dev.varve.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import com.google.common.io.MoreFiles;
 import dev.varve.MountInfo;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -14,7 +14,6 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Lists and removes folders that other processes may be changing. */
 final class Folders {
@@ -22,12 +21,10 @@ final class Folders {
 
   /** A folder's entries in order; none if it does not exist. */
   static List<Path> list(Path folder) throws IOException {
-    try (Stream<Path> entries = Files.list(folder)) {
-      return entries.sorted().toList();
+    try {
+      return MoreFiles.listFiles(folder).stream().sorted().toList();
     } catch (NoSuchFileException e) {
       return List.of();
-    } catch (UncheckedIOException e) {
-      throw e.getCause();
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.varve.store;
 
+import com.google.common.base.Ascii;
 import dev.varve.InputException;
 import dev.varve.Lease;
 import dev.varve.oci.BlobSink;
@@ -18,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -107,6 +109,15 @@ public final class Store implements BlobSource, BlobSink, Closeable {
     return blobs.check(blob.digest(), OptionalLong.of(blob.size())).isPresent();
   }
 
+  public boolean hasAll(List<Descriptor> wanted) throws IOException {
+    for (Descriptor blob : wanted) {
+      if (!has(blob)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Like {@link #has}, for a blob of unknown size. */
   public Optional<Descriptor> find(Digest digest) throws IOException {
     return blobs.check(digest, OptionalLong.empty()).stream()
@@ -132,18 +143,13 @@ public final class Store implements BlobSource, BlobSink, Closeable {
   }
 
   public Descriptor put(String mediaType, byte[] bytes) throws IOException {
-    try (Upload upload = begin()) {
-      upload.write(bytes);
-      return upload.commit(mediaType);
-    }
+    return put(mediaType, out -> out.write(bytes));
   }
 
   /** Keeps the rest of a stream if it has the expected digest, and leaves the stream open. */
   public void put(Descriptor expected, InputStream in) throws IOException {
-    try (Upload upload = begin()) {
-      new VerifyingInputStream(in, expected, "a blob for the store").transferTo(upload);
-      upload.commit(expected.mediaType());
-    }
+    InputStream verified = new VerifyingInputStream(in, expected, "a blob for the store");
+    put(expected.mediaType(), verified::transferTo);
   }
 
   /** The manifest kept under a key. Its blobs may be absent; a damaged record is a miss. */
@@ -201,10 +207,7 @@ public final class Store implements BlobSource, BlobSink, Closeable {
   /** A new, empty log file, which lasts until it is collected. */
   public Path log(String layerName) throws IOException {
     String name = layerName.replaceAll("[^A-Za-z0-9._-]", "_");
-    String prefix =
-        LOG_TIME.format(Instant.now())
-            + "-"
-            + name.substring(0, Math.min(name.length(), MAX_LOG_NAME));
+    String prefix = LOG_TIME.format(Instant.now()) + "-" + Ascii.truncate(name, MAX_LOG_NAME, "");
     try {
       return Files.createFile(
           folder.logs().resolve(prefix + "-" + StoreFolder.randomName() + ".log"));

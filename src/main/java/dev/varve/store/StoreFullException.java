@@ -9,9 +9,8 @@ public final class StoreFullException extends IOException {
 
   StoreFullException(Path root, IOException cause) {
     super(
-        "the disk that holds the store "
-            + root
-            + " is full; free space with `varve gc`, or name a larger disk with --store",
+        "the disk that holds the store %s is full; free space with `varve gc`, or name a larger disk with --store"
+            .formatted(root),
         cause);
   }
 }

@@ -9,19 +9,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** The temporary folder of one open store. A file lock tells whether its owner still runs. */
-final class StoreSession implements Closeable {
+record StoreSession(StoreFolder store, Path folder, Lease lease) implements Closeable {
   private static final String LOCK = "lock";
   private static final Pattern NAME = Pattern.compile("[0-9a-f]+");
-
-  private final StoreFolder store;
-  private final Path folder;
-  private final Lease lease;
-
-  private StoreSession(StoreFolder store, Path folder, Lease lease) {
-    this.store = store;
-    this.folder = folder;
-    this.lease = lease;
-  }
 
   /** The caller holds the gate, so that nobody takes the folder for dead before it is locked. */
   static StoreSession begin(StoreFolder store) throws IOException {

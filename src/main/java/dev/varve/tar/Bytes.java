@@ -5,17 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
 
-/** An immutable string of bytes that may or may not be text, such as a link's target. */
-public final class Bytes {
+/**
+ * An immutable string of bytes that may or may not be text, such as a link's target.
+ *
+ * @param latin1 one character for each byte, which loses nothing and costs a byte each in the heap
+ */
+public record Bytes(String latin1) {
   public static final Bytes EMPTY = new Bytes("");
-
-  private final String latin1;
-
-  private Bytes(String latin1) {
-    this.latin1 = latin1;
-  }
 
   public static Bytes of(byte[] bytes) {
     return ofLatin1(new String(bytes, ISO_8859_1));
@@ -27,21 +24,6 @@ public final class Bytes {
 
   public byte[] toArray() {
     return latin1.getBytes(ISO_8859_1);
-  }
-
-  /** One character for each byte, which loses nothing and costs a byte each in the heap. */
-  public String latin1() {
-    return latin1;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Bytes bytes && latin1.equals(bytes.latin1);
-  }
-
-  @Override
-  public int hashCode() {
-    return latin1.hashCode();
   }
 
   /** The text, with {@code \xNN} for control characters and for bytes that are not UTF-8. */

@@ -1,9 +1,17 @@
 package dev.varve.tar;
 
 import java.io.IOException;
+import java.io.OutputStream;
 
 /** A stream of tar entries, produced on demand. */
 @FunctionalInterface
 public interface Entries {
   void into(EntrySink sink) throws IOException;
+
+  /** Writes the entries as a tar, and leaves {@code out} open. */
+  default void writeTar(OutputStream out) throws IOException {
+    try (TarWriter tar = new TarWriter(out)) {
+      into(tar);
+    }
+  }
 }

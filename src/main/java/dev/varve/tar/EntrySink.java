@@ -3,6 +3,8 @@ package dev.varve.tar;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /** Consumes tar entries one at a time. */
 @FunctionalInterface
@@ -23,8 +25,15 @@ public interface EntrySink {
     add(Entry.file(Name.of(path), 0644, bytes.length), new ByteArrayInputStream(bytes));
   }
 
+  /** Adds a file of the host, as one that belongs to root. */
+  default void addFile(Name name, int mode, Path file) throws IOException {
+    try (InputStream body = Files.newInputStream(file)) {
+      add(Entry.file(name, mode, Files.size(file)), body);
+    }
+  }
+
   /** Adds a folder that belongs to root. */
   default void addFolder(String path) throws IOException {
-    add(Entry.directory(Name.of(path), 0755), InputStream.nullInputStream());
+    add(Entry.directory(Name.of(path), 0755));
   }
 }

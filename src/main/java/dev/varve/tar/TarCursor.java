@@ -8,6 +8,7 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarConstants;
@@ -27,6 +28,7 @@ public final class TarCursor implements Entries {
   private static final int MAX_METADATA = 1 << 20;
 
   private static final int BUFFER_SIZE = 64 << 10;
+  private static final byte[] ZEROS = new byte[TarHeaders.BLOCK];
 
   private final InputStream in;
   private final Kind kind;
@@ -187,12 +189,7 @@ public final class TarCursor implements Entries {
   }
 
   private boolean isZeroBlock() {
-    for (byte b : block) {
-      if (b != 0) {
-        return false;
-      }
-    }
-    return true;
+    return Arrays.equals(block, ZEROS);
   }
 
   /** Reads rather than skips, since a file's stream skips past its end without a word. */

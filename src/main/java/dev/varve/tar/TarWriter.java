@@ -43,11 +43,8 @@ public final class TarWriter implements EntrySink, Closeable {
       int count = body.read(buffer, 0, (int) Math.min(left, buffer.length));
       if (count < 0) {
         throw new EOFException(
-            entry.name()
-                + " should have "
-                + entry.size()
-                + " bytes but ends after "
-                + (entry.size() - left));
+            "%s should have %s bytes but ends after %s"
+                .formatted(entry.name(), entry.size(), entry.size() - left));
       }
       out.write(buffer, 0, count);
       left -= count;
