@@ -140,7 +140,11 @@ public final class Linker {
   private Optional<Elf> library(Name path) {
     return libraries.computeIfAbsent(
         path,
-        name -> contents.resolve(name).map(contents.binaries()::get).flatMap(Binary::hostLinkage));
+        name ->
+            contents
+                .resolve(name)
+                .map(file -> contents.binaries().get(file))
+                .flatMap(Binary::hostLinkage));
   }
 
   /** Relative folders depend on where a program is started, and so prove nothing. */
