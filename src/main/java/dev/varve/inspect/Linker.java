@@ -68,13 +68,9 @@ public final class Linker {
       }
     }
     contents
-        .binaries()
+        .linkages()
         .forEach(
-            (name, binary) ->
-                binary
-                    .hostLinkage()
-                    .flatMap(Elf::soname)
-                    .ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
+            (name, elf) -> elf.soname().ifPresent(soname -> anywhere.putIfAbsent(soname, name)));
     return anywhere;
   }
 
@@ -144,9 +140,9 @@ public final class Linker {
   private Optional<Elf> library(Name path) {
     return libraries.computeIfAbsent(
         path,
-        unused ->
+        name ->
             contents
-                .resolve(path)
+                .resolve(name)
                 .map(file -> contents.binaries().get(file))
                 .flatMap(Binary::hostLinkage));
   }
