@@ -36,7 +36,7 @@ import java.util.TreeMap;
  * Stacks finished layers into an image. Once the linker cache and any repacking are cached, that
  * reads no blob.
  *
- * @param runtime present for a runtime image.
+ * @param runtime present for a runtime image
  */
 public record Assembler(
     Store store,
@@ -93,10 +93,8 @@ public record Assembler(
       Node node = shipped.get(i).node();
       for (Part part : parts.get(i)) {
         layers.add(annotated(part, node));
-        config =
-            config.withLayer(
-                part.diffId(),
-                "varve " + node.name() + (part.slice().isEmpty() ? "" : " for " + part.slice()));
+        String slice = part.slice().isEmpty() ? "" : " for " + part.slice();
+        config = config.withLayer(part.diffId(), "varve " + node.name() + slice);
       }
     }
     for (Part part : parts.get(shipped.size())) {
@@ -150,15 +148,11 @@ public record Assembler(
   }
 
   private static void apply(Settings given, ObjectNode settings) {
-    given
-        .entrypoint()
-        .ifPresent(
-            words -> {
-              settings.set("Entrypoint", Json.tree(words));
-              // As in a Dockerfile: arguments that were meant for another program do not carry
-              // over.
-              settings.remove("Cmd");
-            });
+    if (given.entrypoint().isPresent()) {
+      settings.set("Entrypoint", Json.tree(given.entrypoint().get()));
+      // As in a Dockerfile: arguments that were meant for another program do not carry over.
+      settings.remove("Cmd");
+    }
     given.command().ifPresent(words -> settings.set("Cmd", Json.tree(words)));
     given.user().ifPresent(user -> settings.put("User", user));
     given.workdir().ifPresent(folder -> settings.put("WorkingDir", folder));

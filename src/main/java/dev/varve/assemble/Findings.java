@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -36,13 +37,10 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
     List<Finding> findings = new ArrayList<>();
     for (LayerResult layer : done) {
       if (layer.record().noDeviceCode()) {
-        findings.add(
-            new Finding(
-                FindingKind.NO_DEVICE_CODE,
-                layer.name(),
-                layer.name(),
-                layer.name()
-                    + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'"));
+        String message =
+            layer.name()
+                + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'";
+        findings.add(new Finding(FindingKind.NO_DEVICE_CODE, layer.name(), layer.name(), message));
       }
       findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
       assembled
@@ -101,10 +99,8 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
       layers.add(asShipped(layer, Optional.ofNullable(assembled.selections().get(layer.name()))));
     }
     if (assembled.linkerCache().isPresent()) {
-      layers.add(
-          CheckedLayer.whole(
-              BuildUnit.LINKER_CACHE.name(),
-              indexes.load(assembled.linkerCache().get(), List.of())));
+      LayerIndex index = indexes.load(assembled.linkerCache().get(), List.of());
+      layers.add(CheckedLayer.whole(BuildUnit.LINKER_CACHE.name(), index));
     }
     return new Verdict(
         ImageCheck.of(indexes.load(base), layers, assembled.image().config())
@@ -122,12 +118,10 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
     Predicate<Name> keep =
         selection.isPresent() ? Globs.of(selection.get().patterns())::matches : name -> true;
     Targets targets = resolved.shippedTargets();
+    Map<Name, String> slices = Parts.slicing(whole.listing(), keep, KernelFiles::slice).slices();
     Set<Name> otherGpus =
-        new HashSet<>(
-            Maps.filterValues(
-                    Parts.slicing(whole.listing(), keep, KernelFiles::slice).slices(),
-                    slice -> !KernelFiles.serves(slice, targets))
-                .keySet());
+        Set.copyOf(
+            Maps.filterValues(slices, slice -> !KernelFiles.serves(slice, targets)).keySet());
     Set<Name> omitted = new HashSet<>(otherGpus);
     whole.listing().files().stream().filter(keep.negate()).forEach(omitted::add);
     return new CheckedLayer(

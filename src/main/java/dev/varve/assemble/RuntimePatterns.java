@@ -40,14 +40,9 @@ public record RuntimePatterns(Cache cache, BlobFetcher blobs, FileIndexes indexe
   /** The selection of each of the {@code shipped} layers that has patterns, by its name. */
   Map<String, Selection> of(ResolvedBase base, List<LayerResult> shipped) throws IOException {
     Map<String, List<String>> written = new HashMap<>();
-    shipped.forEach(
-        layer ->
-            layer
-                .node()
-                .layer()
-                .output()
-                .runtime()
-                .ifPresent(patterns -> written.put(layer.name(), patterns)));
+    for (LayerResult layer : shipped) {
+      layer.node().layer().output().runtime().ifPresent(kept -> written.put(layer.name(), kept));
+    }
     if (written.isEmpty()) {
       return Map.of();
     }

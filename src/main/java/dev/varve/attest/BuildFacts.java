@@ -25,7 +25,6 @@ public record BuildFacts(
     List<Pin> basePins,
     Targets targets,
     List<LayerFacts> layers) {
-
   public BuildFacts {
     // Where a base lay on the machine that built the image is no fact about the image.
     base = base.replaceFirst("^(oci|docker-archive|rootfs):.*/(?=[^/])", "$1:");

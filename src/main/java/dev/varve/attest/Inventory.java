@@ -49,11 +49,12 @@ final class Inventory {
     }
   }
 
+  /** A shipped pin says more than a database's entry for the same package, which has no hash. */
   private void add(Item item) {
-    byPurl.merge(
-        item.material().purl(),
-        item,
-        (first, next) -> next.shipped && !first.shipped ? next : first);
+    Item first = byPurl.putIfAbsent(item.material().purl(), item);
+    if (first != null && item.shipped && (!first.shipped || first.layer.equals(BASE))) {
+      byPurl.put(item.material().purl(), item);
+    }
   }
 
   /** An upgrade takes the place of the older version, whose advisories no longer apply. */

@@ -22,7 +22,6 @@ public record LayerFacts(
     Map<String, String> parameters,
     List<Source> sources,
     List<Pin> pins) {
-
   public LayerFacts {
     parameters = Map.copyOf(RecipeCredentials.REMOVED.in(parameters));
     sources = List.copyOf(sources);

@@ -19,7 +19,6 @@ import java.util.Optional;
  */
 record Material(
     String name, String version, String purl, String url, Optional<Digest> sha256, String commit) {
-
   Material {
     url = publicUrl(url);
   }

@@ -34,6 +34,9 @@ final class Purl {
   }
 
   static String of(InstalledPackage item, Os system) {
+    if (item.type().equals("pypi")) {
+      return of(List.of("pypi", item.name()), item.version(), Map.of());
+    }
     Map<String, String> qualifiers = new HashMap<>();
     qualifiers.put("arch", item.arch());
     // Debian's unreleased suites have a code name and no number.

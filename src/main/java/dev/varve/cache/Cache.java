@@ -121,12 +121,10 @@ public final class Cache implements AutoCloseable {
   }
 
   private boolean isWhole(Manifest record) throws IOException {
-    for (Descriptor blob : record.blobs()) {
-      if (!blob.mediaType().equals(MediaTypes.EMPTY) && !store.has(blob)) {
-        return false;
-      }
-    }
-    return true;
+    return store.hasAll(
+        record.blobs().stream()
+            .filter(blob -> !blob.mediaType().equals(MediaTypes.EMPTY))
+            .toList());
   }
 
   private <T> T read(Digest key, Manifest record, Class<T> type) throws IOException {
@@ -134,10 +132,8 @@ public final class Cache implements AutoCloseable {
     Document document = Json.read(blobs.read(record.config()), Document.class, what);
     if (!record.config().mediaType().equals(MEDIA_TYPE) || !key.equals(document.key())) {
       throw new VarveException(
-          what
-              + " was written for another key; delete the tag "
-              + RegistryCache.tag(key)
-              + " from the cache repository");
+          "%s was written for another key; delete the tag %s from the cache repository"
+              .formatted(what, RegistryCache.tag(key)));
     }
     return Json.read(Json.bytes(document.value()), type, what);
   }

@@ -15,7 +15,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.rocm.KernelFiles;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -115,13 +115,8 @@ public record LayerRecord(
   }
 
   public List<Descriptor> blobs() {
-    return Stream.of(
-            parts.stream().map(Part::blob),
-            Stream.of(listing),
-            Stream.ofNullable(exports),
-            Stream.ofNullable(facts))
-        .flatMap(Function.identity())
-        .toList();
+    Stream<Descriptor> others = Stream.of(listing, exports, facts).filter(Objects::nonNull);
+    return Stream.concat(parts.stream().map(Part::blob), others).toList();
   }
 
   public long size() {

@@ -3,12 +3,11 @@ package dev.varve.cache;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Longs;
-import dev.varve.oci.BlobSink;
+import dev.varve.Content;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.store.Store;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -23,17 +22,18 @@ final class PaddedCopy {
   private PaddedCopy() {}
 
   static Descriptor of(Descriptor blob, Store store) throws IOException {
-    try (InputStream in = store.open(blob);
-        BlobSink.Upload upload = store.begin()) {
-      in.transferTo(upload);
-      // White space leaves JSON valid, and a random amount avoids an earlier copy that is damaged
-      // too.
-      upload.write(" ".repeat(ThreadLocalRandom.current().nextInt(1, 1 << 12)).getBytes(UTF_8));
-      return upload
-          .commit(blob.mediaType())
-          .annotated(DIGEST, blob.digest().toString())
-          .annotated(SIZE, Long.toString(blob.size()));
-    }
+    // White space leaves JSON valid, and a random amount avoids an earlier copy that is damaged
+    // too.
+    byte[] padding = " ".repeat(ThreadLocalRandom.current().nextInt(1, 1 << 12)).getBytes(UTF_8);
+    Content padded =
+        out -> {
+          store.copy(blob, out);
+          out.write(padding);
+        };
+    return store
+        .put(blob.mediaType(), padded)
+        .annotated(DIGEST, blob.digest().toString())
+        .annotated(SIZE, Long.toString(blob.size()));
   }
 
   /** The blob that a record's entry stands for, which is mostly that entry itself. */

@@ -17,7 +17,6 @@ import java.util.Optional;
  */
 public record Host(
     Map<String, String> environment, PrintWriter out, PrintWriter err, boolean terminal) {
-
   static Host actual() {
     Map<String, String> environment = System.getenv();
     boolean plain =

@@ -5,7 +5,6 @@ import dev.varve.lock.LockChanges;
 import dev.varve.lock.LockFile;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
-import dev.varve.plan.BuildUnit;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Files;

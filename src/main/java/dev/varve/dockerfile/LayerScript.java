@@ -37,13 +37,13 @@ final class LayerScript {
       boolean copied,
       boolean allowExpired) {
     LayerScript script = new LayerScript(node);
-    Layer.Resources appetite = node.layer().resources();
+    Layer.Resources resources = node.layer().resources();
     environment.forEach((name, value) -> script.call("export", name + "=" + value));
     script.text.append('\n');
     script.call(
         "stage_begin",
-        Long.toString(appetite.compileMemory()),
-        Long.toString(appetite.linkMemory()));
+        Long.toString(resources.compileMemory()),
+        Long.toString(resources.linkMemory()));
     if (allowExpired) {
       script.call("stage_allow_expired");
     }

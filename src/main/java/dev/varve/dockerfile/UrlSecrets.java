@@ -89,7 +89,7 @@ final class UrlSecrets {
     return node.layer().parameters().keySet().stream()
             .anyMatch(name -> Layer.variable(name).equals(variable))
         && !Script.of(node.layer()).whole().contains(variable)
-        && (!node.hasSteps() || node.work().sources().stream().anyMatch(s -> isAt(s, value)));
+        && (!node.runsScripts() || node.work().sources().stream().anyMatch(s -> isAt(s, value)));
   }
 
   private static boolean isAt(Source source, String prefix) {

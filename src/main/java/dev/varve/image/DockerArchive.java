@@ -4,8 +4,6 @@ import static com.google.common.io.Files.simplifyPath;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.varve.BulkInputStream;
-import dev.varve.Content;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.compress.Codec;
@@ -37,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,19 +72,10 @@ public final class DockerArchive {
   public static Image read(InputStream savedTar, BlobSink sink, BlobSource stored)
       throws IOException {
     DockerArchive archive = new DockerArchive(sink);
-    try (InputStream tar = Codec.decompress(leftOpen(savedTar))) {
+    try (InputStream tar = Codec.decompress(CloseShieldInputStream.wrap(savedTar))) {
       TarReader.readPlain(tar, archive::add);
     }
     return archive.image(stored);
-  }
-
-  private static InputStream leftOpen(InputStream in) {
-    return new BulkInputStream() {
-      @Override
-      protected int readSome(byte[] bytes, int offset, int length) throws IOException {
-        return in.read(bytes, offset, length);
-      }
-    };
   }
 
   private void add(Entry entry, InputStream body) throws IOException {
@@ -108,7 +98,7 @@ public final class DockerArchive {
     if (format == Decompressor.Format.GZIP || format == Decompressor.Format.ZSTD) {
       Codec codec = format == Decompressor.Format.GZIP ? Codec.GZIP : Codec.ZSTD;
       Descriptor blob =
-          store(codec.mediaType(), out -> TarWriter.copyBody(entry, body, out, buffer));
+          sink.put(codec.mediaType(), out -> TarWriter.copyBody(entry, body, out, buffer));
       layers.put(entry.name(), new StoredLayer(blob, Optional.empty()));
     } else if (format != Decompressor.Format.PLAIN || isTar(body)) {
       layers.put(entry.name(), compress(body));
@@ -132,7 +122,7 @@ public final class DockerArchive {
   private StoredLayer compress(InputStream body) throws IOException {
     MessageDigest hasher = Digest.hasher();
     Descriptor blob =
-        store(
+        sink.put(
             Codec.GZIP.mediaType(),
             out -> {
               try (InputStream tar = new DigestInputStream(Codec.decompress(body), hasher);
@@ -141,13 +131,6 @@ public final class DockerArchive {
               }
             });
     return new StoredLayer(blob, Optional.of(Digest.finish(hasher)));
-  }
-
-  private Descriptor store(String mediaType, Content content) throws IOException {
-    try (BlobSink.Upload upload = sink.begin()) {
-      content.writeTo(upload);
-      return upload.commit(mediaType);
-    }
   }
 
   private Image image(BlobSource stored) throws IOException {
@@ -169,7 +152,7 @@ public final class DockerArchive {
       }
       blobs.add(layer.blob);
     }
-    Descriptor configBlob = store(MediaTypes.CONFIG, out -> out.write(bytes));
+    Descriptor configBlob = sink.put(MediaTypes.CONFIG, out -> out.write(bytes));
     return new Image(Manifest.image(configBlob, blobs), config, stored);
   }
 

@@ -15,7 +15,6 @@ import java.util.Optional;
 
 /** Finds the {@link ImageSource} for an image's name. */
 public record ImageSources(Store store, Registries registries, Engines engines, boolean offline) {
-
   /** For anything but a bootstrapped base, which must be made before it can be read. */
   public ImageSource of(Base base) {
     if (base instanceof Base.Registry image) {

@@ -3,6 +3,7 @@ package dev.varve.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.io.MoreFiles;
 import dev.varve.Content;
 import dev.varve.InputException;
 import dev.varve.Lease;
@@ -75,12 +76,6 @@ public final class OciLayout {
     };
   }
 
-  public static void write(
-      Path folder, String tag, Manifest image, List<Manifest> referrers, BlobSource from)
-      throws IOException {
-    write(folder, List.of(tag), image, referrers, from);
-  }
-
   /**
    * Adds an image under some tags, and keeps the others, whoever else is writing. Blobs that are
    * there already are verified. The index is replaced last and in one step, so that a write that is
@@ -92,14 +87,7 @@ public final class OciLayout {
     claim(folder);
     for (Manifest manifest : Stream.concat(Stream.of(image), referrers.stream()).toList()) {
       for (Descriptor blob : manifest.blobs()) {
-        put(
-            folder,
-            blob,
-            out -> {
-              try (InputStream in = from.open(blob)) {
-                in.transferTo(out);
-              }
-            });
+        put(folder, blob, out -> from.copy(blob, out));
       }
       put(folder, manifest.descriptor(), out -> out.write(manifest.bytes()));
     }
@@ -208,7 +196,9 @@ public final class OciLayout {
   private static void claim(Path folder) throws IOException {
     Path marker = folder.resolve(MARKER);
     // The marker is looked for last, since another build may be making it.
-    if (Files.exists(folder) && !isEmptyFolder(folder) && !Files.exists(marker)) {
+    if (Files.exists(folder)
+        && !(Files.isDirectory(folder) && MoreFiles.listFiles(folder).isEmpty())
+        && !Files.exists(marker)) {
       throw new InputException(
           folder + " exists and is not an OCI layout; name a new or empty folder");
     }
@@ -236,15 +226,6 @@ public final class OciLayout {
     }
   }
 
-  private static boolean isEmptyFolder(Path path) throws IOException {
-    if (!Files.isDirectory(path)) {
-      return false;
-    }
-    try (Stream<Path> children = Files.list(path)) {
-      return children.findAny().isEmpty();
-    }
-  }
-
   private static void put(Path folder, Descriptor blob, Content content) throws IOException {
     if (!isIntact(folder, blob)) {
       replace(folder, file(folder, blob), content);
@@ -262,7 +243,7 @@ public final class OciLayout {
   }
 
   private static void replace(Path folder, Path file, Content content) throws IOException {
-    // Not createTempFile, whose files only their owner can read.
+    // A stray file among the blobs would make the layout invalid.
     OutputFiles.replace(file, folder.resolve(".partial-" + UUID.randomUUID()), content);
   }
 }

@@ -8,7 +8,6 @@ import java.util.function.Consumer;
 
 /** Tells of a pusher's progress in events. */
 public record PushProgress(Consumer<Event> events) implements Pusher.Listener {
-
   @Override
   public void progress(Descriptor blob, long bytesSoFar) {
     if (bytesSoFar < blob.size()) {

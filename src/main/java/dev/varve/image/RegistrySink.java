@@ -11,7 +11,6 @@ import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
 import dev.varve.registry.Repository;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Optional;
@@ -28,7 +27,6 @@ public record RegistrySink(
     Pusher pusher,
     BlobFetcher blobs)
     implements ImageSink {
-
   @Override
   public void sendAhead(List<Descriptor> layers) {
     for (Reference to : references) {
@@ -59,8 +57,8 @@ public record RegistrySink(
     for (Reference to : references) {
       Repository repository = registries.open(to);
       repository.push(blob, blobs, Optional.empty(), sent -> {});
-      try (InputStream in = repository.open(blob)) {
-        in.transferTo(OutputStream.nullOutputStream());
+      try {
+        repository.copy(blob, OutputStream.nullOutputStream());
       } catch (DigestMismatchException e) {
         throw new VarveException(
             "%s keeps a damaged copy of the blob %s, so the image could not be pulled; have it removed from the registry's storage, or pass another --compression"

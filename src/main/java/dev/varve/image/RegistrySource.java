@@ -5,6 +5,7 @@ import dev.varve.cache.BlobFetcher;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
+import dev.varve.oci.Manifest;
 import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
 import java.io.IOException;
@@ -30,13 +31,9 @@ record RegistrySource(String name, Reference reference, Registries registries, b
     if (known.isPresent()) {
       return known.get();
     }
-    return registries
-        .open(reference)
-        .manifest(reference.qualifier())
-        .orElseThrow(
-            () ->
-                new VarveException("the base " + name + " does not exist; check its name and tag"))
-        .digest();
+    String missing = "the base " + name + " does not exist; check its name and tag";
+    Optional<Manifest> manifest = registries.open(reference).manifest(reference.qualifier());
+    return manifest.orElseThrow(() -> new VarveException(missing)).digest();
   }
 
   @Override

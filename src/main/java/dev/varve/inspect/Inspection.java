@@ -27,7 +27,6 @@ public record Inspection(
     List<Library> libraries,
     List<String> problems,
     @JsonIgnore SizeMap map) {
-
   /**
    * One layer.
    *

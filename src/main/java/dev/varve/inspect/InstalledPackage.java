@@ -16,7 +16,6 @@ public record InstalledPackage(
     @JsonProperty("version") String version,
     @JsonProperty("arch") String arch)
     implements Comparable<InstalledPackage> {
-
   private static final Comparator<InstalledPackage> ORDER =
       Comparator.comparing(InstalledPackage::type)
           .thenComparing(InstalledPackage::name)

@@ -15,7 +15,6 @@ import java.util.Map;
  */
 record NamedLayer(
     String name, List<String> needs, String origin, int first, List<Descriptor> blobs) {
-
   static final String NAME = "dev.varve.layer";
   static final String NEEDS = "dev.varve.needs";
   static final String SLICE = "dev.varve.slice";

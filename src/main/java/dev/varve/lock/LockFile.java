@@ -27,7 +27,12 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
    * @param digest absent for a base that is made from its {@code pins}
    */
   public record BaseLock(
-      String source, @Nullable Digest digest, Os system, List<String> aptSources, List<Pin> pins) {}
+      String source, @Nullable Digest digest, Os system, List<String> aptSources, List<Pin> pins) {
+    /** For a base that is an image. */
+    public static BaseLock of(String source, @Nullable Digest digest, Os system) {
+      return new BaseLock(source, digest, system, List.of(), List.of());
+    }
+  }
 
   /**
    * One layer's downloads.

@@ -15,7 +15,6 @@ import java.util.Set;
  */
 public record Reply(URI uri, int status, HttpHeaders headers, InputStream body)
     implements Closeable {
-
   /** 520 to 524 are how Cloudflare reports an origin that is down. */
   private static final Set<Integer> TRANSIENT =
       Set.of(408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524);

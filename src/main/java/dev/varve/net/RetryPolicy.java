@@ -1,7 +1,7 @@
 package dev.varve.net;
 
+import dev.varve.Background;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.time.Duration;
 
 /**
@@ -49,8 +49,7 @@ public record RetryPolicy(int attempts, Duration firstPause, Duration stall) {
     try {
       Thread.sleep(Math.max(firstPause.toMillis() << (failures - 1), last.retryAfter().toMillis()));
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted after: " + last.getMessage());
+      throw Background.interrupted("interrupted after: " + last.getMessage());
     }
   }
 }

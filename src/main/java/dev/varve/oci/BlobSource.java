@@ -4,6 +4,7 @@ import dev.varve.Sizes;
 import dev.varve.VarveException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 
 /** Somewhere that blobs can be read from. */
 @FunctionalInterface
@@ -21,6 +22,12 @@ public interface BlobSource {
             blob.digest() + " should be a document but is over " + Sizes.format(limit));
       }
       return bytes;
+    }
+  }
+
+  default void copy(Descriptor blob, OutputStream out) throws IOException {
+    try (InputStream in = open(blob)) {
+      in.transferTo(out);
     }
   }
 }

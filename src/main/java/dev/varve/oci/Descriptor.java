@@ -17,7 +17,6 @@ public record Descriptor(
     @JsonProperty("platform") @Nullable Platform platform,
     @JsonProperty("annotations") @JsonInclude(JsonInclude.Include.NON_EMPTY)
         Map<String, String> annotations) {
-
   public Descriptor {
     requireNonNull(mediaType, "a descriptor has no mediaType");
     requireNonNull(digest, "a descriptor has no digest");
@@ -36,5 +35,10 @@ public record Descriptor(
     Map<String, String> more = new HashMap<>(annotations);
     more.put(key, value);
     return new Descriptor(mediaType, digest, size, artifactType, platform, more);
+  }
+
+  /** This layer under OCI's media type for it, and with no annotations. */
+  public Descriptor asOciLayer() {
+    return of(MediaTypes.ociLayer(mediaType), digest, size);
   }
 }

@@ -29,7 +29,6 @@ public record BuildPlan(
     long diskFree,
     List<String> unsized,
     Map<Digest, BuildUnit> ready) {
-
   /** Whether a layer's step would run. */
   public enum Status {
     CACHED,

@@ -108,36 +108,15 @@ final class BuildSession implements AutoCloseable {
     sources = new Sources(store, downloads, network, own);
     blobs = new BlobFetcher(store, registries, bad, events);
     pusher = new Pusher(registries, new PushProgress(events));
-    cache =
-        new Cache(
-            store,
-            blobs,
-            options
-                .cache()
-                .map(given -> new RegistryCache(given, registries, pusher, blobs, store)));
+    Optional<RegistryCache> shared =
+        options.cache().map(given -> new RegistryCache(given, registries, pusher, blobs, store));
+    cache = new Cache(store, blobs, shared);
     packager = new Packager(options.packing(), store, blobs, cache);
     downloadCache = new DownloadCache(store, sources, blobs, cache, options.cache());
   }
 
   ImageResolver resolver() throws IOException {
-    BaseProvider bases =
-        file.base() instanceof Base.Bootstrap debian
-            ? new BootstrappedBase(
-                debian,
-                new Bootstrap(store, downloads, network),
-                store,
-                cache,
-                packager,
-                downloadCache,
-                events)
-            : new ImportedBase(
-                file.base(),
-                new ImageSources(store, registries, engines, network.offline()),
-                store,
-                blobs,
-                cache,
-                events);
-    return new ImageResolver(file, bases, sources, options.runtime(), options.locked(), events);
+    return new ImageResolver(file, base(), sources, options.runtime(), options.locked(), events);
   }
 
   BlobFetcher blobs() {
@@ -171,24 +150,20 @@ final class BuildSession implements AutoCloseable {
       RootfsLoader loader = new RootfsLoader(runner, blobs, packager);
       ConflictCheck conflicts = new ConflictCheck(cache, blobs);
       LinkerCache linker = new LinkerCache(image.base(), cache, packager, loader, runner);
+      Optional<CacheOptions> shared = options.cache().filter(CacheOptions::mounts);
       CacheMounts mounts =
-          new CacheMounts(
-              store, blobs, cache, options.cache(), options.noCache(), options.secrets());
+          new CacheMounts(store, blobs, cache, shared, options.noCache(), options.secrets());
       Downloads authorized = downloads.with(RecipeCredentials.of(image.recipe()));
       PackageManager.Tools tools =
           new PackageManager.Tools(store, authorized, new SigningKeys(store, authorized), network);
       InputStager inputs = new InputStager(image, sources, tools, downloadCache, indexes, events);
       tasks = new TaskFactory(image, sources);
+      var launcher = new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events);
+      var capture = new LayerCapture(options.packing(), store, linker);
+      var failed = new FailedSteps(image, runner, options.keepFailed());
       steps =
           new StepExecutor(
-              new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events),
-              inputs,
-              mounts,
-              new LayerCapture(options.packing(), store, linker),
-              new FailedSteps(image, runner, options.keepFailed()),
-              options.secrets(),
-              store,
-              events);
+              launcher, inputs, mounts, capture, failed, options.secrets(), store, events);
       scheduler =
           new Scheduler(image.graph(), options, tasks, layers, steps, inputs, runner, events);
       Optional<RuntimePatterns> runtime =
@@ -221,6 +196,16 @@ final class BuildSession implements AutoCloseable {
 
   ForImage on(ResolvedImage image) {
     return new ForImage(image);
+  }
+
+  private BaseProvider base() {
+    if (file.base() instanceof Base.Bootstrap debian) {
+      Bootstrap bootstrap = new Bootstrap(store, downloads, network);
+      return new BootstrappedBase(debian, bootstrap, store, cache, packager, downloadCache, events);
+    }
+    ImageSources images = new ImageSources(store, registries, engines, network.offline());
+    return new ImportedBase(
+        file.base().describe(), images.of(file.base()), store, blobs, cache, events);
   }
 
   private List<ImageSink> sinks() {

@@ -27,7 +27,6 @@ record ImageBuilder(
     Assembler assembler,
     Findings findings,
     Publisher publisher) {
-
   /** See {@link Pipeline#build}. */
   BuildResult build(List<BuildUnit> only, boolean strictFlag) throws IOException {
     boolean whole = only.isEmpty() || only.contains(BuildUnit.LINKER_CACHE);

@@ -30,7 +30,6 @@ record Locker(
     LayerCache layers,
     StepExecutor steps,
     Consumer<Event> events) {
-
   /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
   LockFile lock(Predicate<String> update) throws IOException {
     Pinning pinning = image.pinning();

@@ -26,7 +26,6 @@ public record Options(
     OptionalInt jobs,
     OptionalInt parallel,
     Map<String, byte[]> secrets) {
-
   /**
    * Far below the 10 GB that ghcr.io takes, and small enough to send again after a broken upload.
    */

@@ -78,13 +78,10 @@ public final class Pipeline {
 
   /** Needs no engine, and no network but for a registry cache. */
   public BuildPlan plan(ImageFile file) throws IOException {
+    boolean online = options.cache().isPresent();
     return attempt(
         file,
-        session ->
-            session
-                .on(session.resolver().peek(options.cache().isPresent()))
-                .planner()
-                .plan(store.freeSpace()));
+        session -> session.on(session.resolver().peek(online)).planner().plan(store.freeSpace()));
   }
 
   /**
@@ -93,12 +90,11 @@ public final class Pipeline {
    * @param update those whose pins move to today's versions
    * @param everything whether all pins move
    */
-  public LockFile lock(ImageFile file, List<String> update, boolean everything)
-      throws IOException {
+  public LockFile lock(ImageFile file, List<String> update, boolean everything) throws IOException {
     Predicate<String> moves =
         layer -> everything || update.stream().anyMatch(name -> Graph.isCalled(layer, name));
     List<BuildUnit> named = update.stream().map(BuildUnit::parsePinned).toList();
-boolean baseMoves = everything || named.contains(BuildUnit.BASE);
+    boolean baseMoves = everything || named.contains(BuildUnit.BASE);
     return attempt(
         file,
         session ->

@@ -23,40 +23,24 @@ import java.util.Map;
 import java.util.Optional;
 
 /** {@code varve plan}: says what a build would do, from the caches alone. */
-final class Planner {
+record Planner(
+    ResolvedImage image,
+    Options options,
+    TaskFactory tasks,
+    LayerCache layers,
+    KeyHistory history,
+    Assembler assembler) {
   /** The store's compressed copy of a layer is about two fifths of the engine's. */
   private static final double DISK_PER_BYTE = 1.4;
 
-  private final ResolvedImage image;
-  private final Options options;
-  private final TaskFactory tasks;
-  private final LayerCache layers;
-  private final KeyHistory history;
-  private final Assembler assembler;
-  private final Map<String, LayerResult> done = new HashMap<>();
-
-  Planner(
-      ResolvedImage image,
-      Options options,
-      TaskFactory tasks,
-      LayerCache layers,
-      KeyHistory history,
-      Assembler assembler) {
-    this.image = image;
-    this.options = options;
-    this.tasks = tasks;
-    this.layers = layers;
-    this.history = history;
-    this.assembler = assembler;
-  }
-
   BuildPlan plan(long diskFree) throws IOException {
     Machine machine = Machines.of(Capacity.here(), options.jobs());
+    Map<String, LayerResult> done = new HashMap<>();
     List<BuildPlan.Entry> entries = new ArrayList<>();
     List<String> unsized = new ArrayList<>();
     long disk = 0;
     for (Node node : image.graph().nodes()) {
-      BuildPlan.Entry entry = entry(node, machine);
+      BuildPlan.Entry entry = entry(node, machine, done);
       entries.add(entry);
       if (entry.status() != BuildPlan.Status.CACHED) {
         long stated = (long) (node.layer().resources().size() * DISK_PER_BYTE);
@@ -76,18 +60,17 @@ final class Planner {
         disk,
         diskFree,
         unsized,
-        ready(entries));
+        ready(entries, done));
   }
 
-  private Map<Digest, BuildUnit> ready(List<BuildPlan.Entry> entries) throws IOException {
+  private Map<Digest, BuildUnit> ready(List<BuildPlan.Entry> entries, Map<String, LayerResult> done)
+      throws IOException {
     if (!image.base().isKnown()) {
       return Map.of(Cache.key("base", image.base().lock()), BuildUnit.BASE);
     }
     if (done.size() == entries.size()) {
-      return assembler
-          .unfinished(done)
-          .map(key -> Map.of(key, BuildUnit.LINKER_CACHE))
-          .orElse(Map.of());
+      Optional<Digest> key = assembler.unfinished(done);
+      return key.isPresent() ? Map.of(key.get(), BuildUnit.LINKER_CACHE) : Map.of();
     }
     Map<Digest, BuildUnit> ready = new LinkedHashMap<>();
     for (BuildPlan.Entry entry : entries) {
@@ -98,7 +81,9 @@ final class Planner {
     return ready;
   }
 
-  private BuildPlan.Entry entry(Node node, Machine machine) throws IOException {
+  /** Adds the layer to {@code done} if it is cached. */
+  private BuildPlan.Entry entry(Node node, Machine machine, Map<String, LayerResult> done)
+      throws IOException {
     Task task = tasks.of(node, done);
     List<String> waitsFor = node.needs().stream().filter(need -> !done.containsKey(need)).toList();
     Optional<Digest> key = Optional.empty();
@@ -108,12 +93,9 @@ final class Planner {
       reason = LayerCache.NOT_USED;
     } else if (!waitsFor.isEmpty()) {
       // A change of its own settles it, unless an older build with these very inputs is still kept.
-      Optional<String> change =
-          image.base().isKnown()
-              ? history
-                  .last(node.name())
-                  .flatMap(last -> new KeyDiff(last.key(), task.key()).ownReason())
-              : Optional.empty();
+      Optional<KeyHistory.Last> last =
+          history.last(node.name()).filter(any -> image.base().isKnown());
+      Optional<String> change = last.flatMap(was -> new KeyDiff(was.key(), task.key()).ownReason());
       status = change.isPresent() ? BuildPlan.Status.BUILD : BuildPlan.Status.DEPENDS;
       reason = change.orElse("depends on " + String.join(", ", waitsFor));
     } else if (!image.base().isKnown()) {

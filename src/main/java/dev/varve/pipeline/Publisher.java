@@ -26,7 +26,6 @@ record Publisher(
     Cache cache,
     BlobFetcher blobs,
     OwnFiles own) {
-
   void sendAhead(List<Descriptor> layers) {
     sinks.forEach(sink -> sink.sendAhead(layers));
   }

@@ -15,7 +15,6 @@ import java.util.List;
  */
 record ShellOpener(
     Graph graph, Scheduler scheduler, TaskFactory tasks, LayerCache layers, StepExecutor steps) {
-
   int open(String layer, List<String> command) throws IOException {
     Node node = graph.node(layer);
     Task task = tasks.of(node, scheduler.run(graph.before(node), below -> {}));

@@ -10,11 +10,12 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
 import dev.varve.rocm.Targets;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** The environment variables of a build step, and of the finished image. */
 public final class Environment {
@@ -65,7 +66,7 @@ public final class Environment {
     env.putAll(FIXED);
     apply(layer.settings(), env);
     // Gigabytes of packages are not installed again because the image gained a variable.
-    if (node.hasSteps()) {
+    if (node.runsScripts()) {
       apply(image, env);
     }
     layer
@@ -112,17 +113,11 @@ public final class Environment {
   private static void apply(Settings settings, Map<String, String> env) {
     env.putAll(settings.env());
     // An empty element of a search path means the working folder, which nobody intends.
-    settings
-        .paths()
-        .forEach(
-            (name, folders) ->
-                env.put(
-                    name,
-                    Stream.concat(
-                            folders.stream(),
-                            Splitter.on(':').splitToStream(env.getOrDefault(name, "")))
-                        .filter(folder -> !folder.isEmpty())
-                        .distinct()
-                        .collect(joining(":"))));
+    for (Map.Entry<String, List<String>> path : settings.paths().entrySet()) {
+      Set<String> folders = new LinkedHashSet<>(path.getValue());
+      Splitter.on(':').split(env.getOrDefault(path.getKey(), "")).forEach(folders::add);
+      folders.remove("");
+      env.put(path.getKey(), String.join(":", folders));
+    }
   }
 }

@@ -6,12 +6,13 @@ import dev.varve.oci.Digest;
 import dev.varve.plan.KeyInput.Kind;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Gathers what goes into a layer's key. Job counts, mirrors, proxies, the values of secrets,
@@ -19,96 +20,73 @@ import java.util.stream.Stream;
  * change what it holds.
  */
 public final class Inputs {
+  private final Map<KeyInput, String> all = new HashMap<>();
+
   private Inputs() {}
 
-  /**
-   * The inputs that a layer has by itself.
-   *
-   * @param files what identifies each source and patch
-   */
-  public static Map<KeyInput, String> of(
-      Layer written, Map<String, String> environment, Map<KeyInput, String> files) {
+  /** The inputs that a layer has from its recipe. Those of its source files are not among them. */
+  public static Map<KeyInput, String> of(Layer written, Map<String, String> environment) {
     Layer layer = RecipeCredentials.REMOVED.in(written);
-    Map<KeyInput, String> inputs = new HashMap<>(files);
-    RecipeCredentials.REMOVED
-        .in(environment)
-        .forEach((name, value) -> inputs.put(Kind.VARIABLE.of(name), value));
-    layer
-        .parameters()
-        .forEach(
-            (name, value) -> {
-              inputs.remove(Kind.VARIABLE.of(Layer.variable(name)), value);
-              inputs.put(Kind.PARAMETER.of(name), value);
-            });
-    layer
-        .hip()
-        .ifPresent(
-            hip -> {
-              inputs.put(Kind.TARGETS.alone(), hip.targets().join(";"));
-              put(inputs, Kind.EXEMPT.alone(), hip.exempt());
-            });
-    inputs.putAll(requests(layer.work()));
+    Inputs inputs = new Inputs();
+    inputs.addVariables(RecipeCredentials.REMOVED.in(environment), layer.parameters());
+    layer.hip().ifPresent(inputs::addTargets);
+    inputs.all.putAll(requests(layer.work()));
 
     Script script = Script.of(layer);
-    putHashed(inputs, Kind.PATCHING.alone(), script.preparation());
-    putHashed(inputs, Kind.SCRIPT.alone(), script.steps());
-    putHashed(inputs, Kind.CHECK.alone(), script.check());
+    inputs.addHashed(Kind.PATCHING, script.preparation());
+    inputs.addHashed(Kind.SCRIPT, script.steps());
+    inputs.addHashed(Kind.CHECK, script.check());
 
     Layer.SandboxOptions sandbox = layer.sandbox();
-    if (sandbox.network()) {
-      inputs.put(Kind.NETWORK.alone(), "open");
-    }
-    put(inputs, Kind.DEVICES.alone(), sandbox.devices());
-    put(inputs, Kind.SECRETS.alone(), sandbox.secrets());
-    put(inputs, Kind.CACHE_FOLDERS.alone(), sandbox.caches().values().stream().sorted().toList());
-    put(inputs, Kind.EXCLUDE.alone(), layer.output().exclude());
-    put(inputs, Kind.EXPORT.alone(), layer.output().export());
-    return inputs;
+    inputs.add(Kind.NETWORK.alone(), sandbox.network() ? List.of("open") : List.of());
+    inputs.add(Kind.DEVICES.alone(), sandbox.devices());
+    inputs.add(Kind.SECRETS.alone(), sandbox.secrets());
+    inputs.add(Kind.CACHE_FOLDERS.alone(), sandbox.caches().values().stream().sorted().toList());
+    inputs.add(Kind.EXCLUDE.alone(), layer.output().exclude());
+    inputs.add(Kind.EXPORT.alone(), layer.output().export());
+    return inputs.all;
   }
 
   /** What a layer asks for by name: the part of its key that a lock entry answers. */
   public static Map<KeyInput, String> requests(Work work) {
-    Map<KeyInput, String> inputs = new HashMap<>();
-    work.packages()
-        .ifPresent(
-            packages -> {
-              packages.install().forEach(name -> inputs.put(Kind.PACKAGE.of(name), "install"));
-              packages
-                  .unpack()
-                  .forEach(name -> inputs.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
-              packages
-                  .repositories()
-                  .forEach(
-                      repository ->
-                          put(inputs, Kind.REPOSITORY.of(repository.name()), describe(repository)));
-            });
-    work.pip()
-        .ifPresent(
-            pip -> {
-              put(inputs, Kind.PIP_PACKAGES.alone(), pip.packages());
-              put(inputs, Kind.PIP_REQUIREMENTS.alone(), pip.requirements());
-              put(
-                  inputs,
-                  Kind.PIP_INDEXES.alone(),
-                  Stream.concat(Stream.of(pip.indexUrl().orElse("")), pip.extraIndexUrls().stream())
-                      .toList());
-              put(
-                  inputs,
-                  Kind.PIP_INTERPRETER.alone(),
-                  List.of(
-                      pip.python(),
-                      pip.venv().orElse(""),
-                      pip.buildOnly() ? "build-only" : "shipped"));
-            });
+    Inputs inputs = new Inputs();
+    work.packages().ifPresent(inputs::addPackages);
+    work.pip().ifPresent(inputs::addPip);
     for (Source source : work.sources()) {
       if (source instanceof Source.Debian debian) {
-        put(
-            inputs,
-            Kind.DEBIAN_SOURCE.of(debian.name()),
-            List.of(debian.suite(), debian.sha256().map(Digest::hex).orElse(""), debian.into()));
+        String sha256 = debian.sha256().map(Digest::hex).orElse("");
+        inputs.add(
+            Kind.DEBIAN_SOURCE.of(debian.name()), List.of(debian.suite(), sha256, debian.into()));
       }
     }
-    return inputs;
+    return inputs.all;
+  }
+
+  private void addVariables(Map<String, String> environment, Map<String, String> parameters) {
+    environment.forEach((name, value) -> all.put(Kind.VARIABLE.of(name), value));
+    parameters.forEach((name, value) -> all.remove(Kind.VARIABLE.of(Layer.variable(name)), value));
+    parameters.forEach((name, value) -> all.put(Kind.PARAMETER.of(name), value));
+  }
+
+  private void addTargets(Layer.Hip hip) {
+    all.put(Kind.TARGETS.alone(), hip.targets().join(";"));
+    add(Kind.EXEMPT.alone(), hip.exempt());
+  }
+
+  private void addPackages(Packages packages) {
+    packages.install().forEach(name -> all.put(Kind.PACKAGE.of(name), "install"));
+    packages.unpack().forEach(name -> all.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
+    packages.repositories().forEach(each -> add(Kind.REPOSITORY.of(each.name()), describe(each)));
+  }
+
+  private void addPip(Pip pip) {
+    List<String> indexes = new ArrayList<>(List.of(pip.indexUrl().orElse("")));
+    indexes.addAll(pip.extraIndexUrls());
+    String use = pip.buildOnly() ? "build-only" : "shipped";
+    add(Kind.PIP_PACKAGES.alone(), pip.packages());
+    add(Kind.PIP_REQUIREMENTS.alone(), pip.requirements());
+    add(Kind.PIP_INDEXES.alone(), indexes);
+    add(Kind.PIP_INTERPRETER.alone(), List.of(pip.python(), pip.venv().orElse(""), use));
   }
 
   private static List<String> describe(Packages.Repository repository) {
@@ -121,18 +99,16 @@ public final class Inputs {
         String.join(" ", repository.key().fingerprints()));
   }
 
-  private static void put(Map<KeyInput, String> inputs, KeyInput name, List<String> words) {
+  private void add(KeyInput input, List<String> words) {
     if (!words.isEmpty()) {
-      inputs.merge(
-          name,
-          words.stream().map(Script::quote).collect(joining(" ")),
-          (first, second) -> first + "\n" + second);
+      String quoted = words.stream().map(Script::quote).collect(joining(" "));
+      all.merge(input, quoted, (first, second) -> first + "\n" + second);
     }
   }
 
-  private static void putHashed(Map<KeyInput, String> inputs, KeyInput name, String text) {
+  private void addHashed(Kind kind, String text) {
     if (!text.isEmpty()) {
-      inputs.put(name, Digest.of(text).toString());
+      all.put(kind.alone(), Digest.of(text).toString());
     }
   }
 }

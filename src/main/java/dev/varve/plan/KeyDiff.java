@@ -59,10 +59,7 @@ public record KeyDiff(Key earlier, Key now) {
             .distinct()
             .map(KeyInput::parse)
             .filter(input -> !Objects.equals(now.get(input), earlier.get(input)))
-            .filter(
-                input ->
-                    input.kind() != Kind.REVISION
-                        || (now.get(input) != null && earlier.get(input) != null))
+            .filter(input -> input.kind() != Kind.REVISION || isInBoth(input))
             .toList();
     // What a user turned comes before what followed from it.
     List<KeyInput> causes =
@@ -75,6 +72,10 @@ public record KeyDiff(Key earlier, Key now) {
             ? Stream.concat(files, changed.stream())
             : Stream.concat(causes.stream(), files);
     return told.distinct().map(this::describe).toList();
+  }
+
+  private boolean isInBoth(KeyInput input) {
+    return now.get(input) != null && earlier.get(input) != null;
   }
 
   private String describe(KeyInput input) {

@@ -11,7 +11,6 @@ import java.util.Optional;
  * @param memory in bytes
  */
 public record Machine(int cores, int physicalCores, long memory) {
-
   /**
    * One step's share.
    *

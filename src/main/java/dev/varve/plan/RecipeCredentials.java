@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Finds, removes or replaces the credentials in a recipe's URLs. */
@@ -42,13 +43,11 @@ public final class RecipeCredentials {
         urls.add(Url.of(repository.url()));
         urls.add(Url.of(repository.key().url()));
       }
-      work.pip()
-          .ifPresent(
-              pip -> {
-                pip.indexUrl().map(Url::of).ifPresent(urls::add);
-                pip.extraIndexUrls().stream().map(Url::of).forEach(urls::add);
-                texts.addAll(pip.packages());
-              });
+      for (Pip pip : work.pip().stream().toList()) {
+        pip.indexUrl().map(Url::of).ifPresent(urls::add);
+        pip.extraIndexUrls().stream().map(Url::of).forEach(urls::add);
+        texts.addAll(pip.packages());
+      }
       // For pip, these may name an index too.
       texts.addAll(work.buildEnv().values());
       texts.addAll(layer.settings().env().values());
@@ -155,12 +154,9 @@ public final class RecipeCredentials {
   }
 
   private String script(String script) {
+    Predicate<Url> isLiteral = url -> LITERAL.matcher(url.credentials()).matches();
     return Url.replaceCredentials(
-        script,
-        url ->
-            LITERAL.matcher(url.credentials()).matches()
-                ? replacement.apply(url)
-                : url.credentials());
+        script, url -> isLiteral.test(url) ? replacement.apply(url) : url.credentials());
   }
 
   private List<String> texts(List<String> texts) {

@@ -60,11 +60,9 @@ final class RuntimeChain {
     Work work = layer.work();
     if (layer.hip().isPresent()
         || work.steps().stream().anyMatch(step -> !(step instanceof Step.Run))) {
-      throw layer
-          .position()
-          .error(
-              layer.name()
-                  + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
+      throw draft.error(
+          layer.name()
+              + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
     }
     Packages slim =
         new Packages(

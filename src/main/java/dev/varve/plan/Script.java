@@ -22,7 +22,6 @@ import java.util.stream.Stream;
  * @param check runs once the layer is captured
  */
 public record Script(String preparation, String steps, String check) {
-
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w@%+=:,./-]+");
 
   public static Script of(Layer layer) {
@@ -30,13 +29,9 @@ public record Script(String preparation, String steps, String check) {
     StringBuilder preparation = new StringBuilder();
     for (int i = 0; i < work.patches().size(); i++) {
       Work.Patch patch = work.patches().get(i);
+      String strip = Integer.toString(patch.strip());
       preparation.append(
-          call(
-              "varve_patch",
-              List.of(
-                  patchPath(i, patch),
-                  Integer.toString(patch.strip()),
-                  inSources(patch.folder()))));
+          call("varve_patch", List.of(patchPath(i, patch), strip, inSources(patch.folder()))));
     }
     for (Work.Edit edit : work.edits()) {
       preparation.append(call("varve_edit", List.of(edit.files(), edit.find(), edit.replace())));
@@ -81,13 +76,8 @@ public record Script(String preparation, String steps, String check) {
     while (script.contains(end)) {
       end += "_";
     }
-    return "varve_run <<'"
-        + end
-        + "'\n"
-        + script
-        + (script.endsWith("\n") ? "" : "\n")
-        + end
-        + "\n";
+    String lines = script.endsWith("\n") ? script : script + "\n";
+    return "varve_run <<'" + end + "'\n" + lines + end + "\n";
   }
 
   private static String cmake(Step.CMake step, Layer layer) {

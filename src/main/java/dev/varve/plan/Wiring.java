@@ -68,10 +68,8 @@ final class Wiring {
     for (NodeDraft need : named(draft, draft.layer.needs().layers().orElse(List.of()))) {
       if (!need.layer.needs().ship().orElse(true)) {
         throw draft.error(
-            draft.name()
-                + " ships and needs "
-                + need.name()
-                + ", which says 'ship: false'; name it under build-needs instead");
+            "%s ships and needs %s, which says 'ship: false'; name it under build-needs instead"
+                .formatted(draft.name(), need.name()));
       }
       ship(need);
     }
@@ -145,10 +143,8 @@ final class Wiring {
     for (NodeDraft seen : draft.sees()) {
       if (seen.installs() && !seen.shipped) {
         throw draft.error(
-            draft.name()
-                + " installs packages on top of the build-only packages of "
-                + seen.name()
-                + ", so the image's package database would list packages that are not there; move its packages to a layer of their own");
+            "%s installs packages on top of the build-only packages of %s, so the image's package database would list packages that are not there; move its packages to a layer of their own"
+                .formatted(draft.name(), seen.name()));
       }
     }
   }

@@ -16,7 +16,6 @@ public record Packages(
     List<String> install,
     List<String> unpack,
     Optional<List<String>> runtime) {
-
   /**
    * A signed repository.
    *

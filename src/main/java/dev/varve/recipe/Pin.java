@@ -21,7 +21,6 @@ public record Pin(
     @JsonProperty("url") String url,
     @JsonProperty("sha256") Digest sha256,
     @JsonProperty("size") long size) {
-
   public Pin {
     url = Url.of(url).toString();
   }

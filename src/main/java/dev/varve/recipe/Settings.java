@@ -18,7 +18,6 @@ public record Settings(
     Optional<String> user,
     Optional<String> workdir,
     Map<String, String> labels) {
-
   public static final Settings NONE =
       new Settings(
           Map.of(),

@@ -22,7 +22,6 @@ public record Work(
     Optional<Pip> pip,
     List<Step> steps,
     Optional<String> check) {
-
   /** Work that only installs packages. */
   public static Work installing(Packages packages) {
     return new Work(

@@ -1,12 +1,11 @@
 package dev.varve.registry;
 
-import dev.varve.oci.DigestMismatchException;
 import com.google.common.util.concurrent.Futures;
-
 import dev.varve.Background;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
 import dev.varve.oci.Manifest;
 import java.io.Closeable;
 import java.io.IOException;
@@ -38,16 +37,19 @@ public final class Pusher implements Closeable {
   }
 
   private record Job(Reference to, Future<Transfer> result) {
-/** A damaged blob is another matter: the caller must hear of it, to make it again. */
-boolean failedOnTheWay() {
-try {
-if (result.isDone()) { Futures.getDone(result); }
-return false;
-} catch (ExecutionException e) {
-return e.getCause() instanceof IOException && !(e.getCause() instanceof DigestMismatchException);
-}
-}
-}
+    /** A damaged blob is another matter: the caller must hear of it, to make it again. */
+    boolean failedOnTheWay() {
+      try {
+        if (result.isDone()) {
+          Futures.getDone(result);
+        }
+        return false;
+      } catch (ExecutionException e) {
+        return e.getCause() instanceof IOException
+            && !(e.getCause() instanceof DigestMismatchException);
+      }
+    }
+  }
 
   private final Registries registries;
   private final Listener listener;
@@ -77,7 +79,7 @@ return e.getCause() instanceof IOException && !(e.getCause() instanceof DigestMi
       Function<Descriptor, Optional<Reference>> mountFrom)
       throws IOException {
     forgetEarlyFailures();
-List<Job> needed = new ArrayList<>();
+    List<Job> needed = new ArrayList<>();
     for (Reference reference : to) {
       for (Descriptor blob : manifest.blobs()) {
         needed.add(job(reference, blob, from, mountFrom.apply(blob)));
@@ -144,8 +146,7 @@ List<Job> needed = new ArrayList<>();
     try {
       job.result.get();
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while pushing to " + job.to.name());
+      throw Background.interrupted("interrupted while pushing to " + job.to.name());
     } catch (CancellationException e) {
       throw new InterruptedIOException("the push to " + job.to.name() + " was stopped");
     } catch (ExecutionException e) {
@@ -160,9 +161,11 @@ List<Job> needed = new ArrayList<>();
   }
 
   /** An outage early in a long build must not fail its push hours later. */
-private synchronized void forgetEarlyFailures() { jobs.values().forEach(list -> list.removeIf(Job::failedOnTheWay)); }
+  private synchronized void forgetEarlyFailures() {
+    jobs.values().forEach(list -> list.removeIf(Job::failedOnTheWay));
+  }
 
-/** Stops the transfers that nobody waited for. */
+  /** Stops the transfers that nobody waited for. */
   @Override
   public synchronized void close() {
     threads.shutdownNow();

@@ -72,38 +72,27 @@ public record BootstrappedBase(
   }
 
   private Bootstrapped make(Optional<Bootstrap.Resolved> pinned) throws IOException {
+    String name = BuildUnit.BASE.name();
     String reason = "bootstrapping Debian " + base.suite();
-    events.accept(new Event.Started(BuildUnit.BASE.name(), reason));
+    events.accept(new Event.Started(name, reason));
     long start = System.nanoTime();
-    Bootstrapped made =
-        StepLog.around(
-            BuildUnit.BASE.name(),
-            List.of(),
-            store,
-            events,
-            log -> {
-              Bootstrap.Resolved resolved =
-                  pinned.isPresent() ? pinned.get() : bootstrap.resolve(base, log);
-              return cache.computeIfAbsent(
-                  key(Optional.of(resolved)),
-                  Bootstrapped.class,
-                  () -> install(resolved, log),
-                  installed -> installed.layer().blobs());
-            });
+    Bootstrapped made = StepLog.around(name, List.of(), store, events, log -> make(pinned, log));
     if (pinned.isEmpty()) {
       cache.save(key(pinned), made, made.layer().blobs());
     }
+    Duration time = Duration.ofNanos(System.nanoTime() - start);
+    LayerRecord layer = made.layer();
     events.accept(
         new Event.Finished(
-            new LayerReport(
-                BuildUnit.BASE.name(),
-                true,
-                reason,
-                true,
-                made.layer().content(),
-                made.layer().size(),
-                Duration.ofNanos(System.nanoTime() - start))));
+            new LayerReport(name, true, reason, true, layer.content(), layer.size(), time)));
     return made;
+  }
+
+  private Bootstrapped make(Optional<Bootstrap.Resolved> pinned, StepLog log) throws IOException {
+    Bootstrap.Resolved resolved = pinned.isPresent() ? pinned.get() : bootstrap.resolve(base, log);
+    Digest key = key(Optional.of(resolved));
+    return cache.computeIfAbsent(
+        key, Bootstrapped.class, () -> install(resolved, log), made -> made.layer().blobs());
   }
 
   private Bootstrapped install(Bootstrap.Resolved resolved, StepLog log) throws IOException {
@@ -118,15 +107,9 @@ public record BootstrappedBase(
   }
 
   private Digest key(Optional<Bootstrap.Resolved> pinned) {
-    return Cache.key(
-        "bootstrap",
-        base.describe(),
-        pinned.map(Bootstrap.Resolved::aptSources).orElse(List.of()),
-        pinned.stream()
-            .flatMap(resolved -> resolved.pins().stream())
-            .map(Pin::sha256)
-            .sorted()
-            .toList());
+    Bootstrap.Resolved known = pinned.orElse(new Bootstrap.Resolved(List.of(), List.of()));
+    List<Digest> hashes = known.pins().stream().map(Pin::sha256).sorted().toList();
+    return Cache.key("bootstrap", base.describe(), known.aptSources(), hashes);
   }
 
   private Image image(List<Part> parts) {

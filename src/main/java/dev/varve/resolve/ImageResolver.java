@@ -79,13 +79,8 @@ public final class ImageResolver {
   /** The image as far as the caches know its base; see {@link BaseProvider#peek}. */
   public ResolvedImage peek(boolean online) throws IOException {
     Optional<ResolvedBase> known = bases.peek(lockedBase(), online);
-    LockFile.BaseLock standIn =
-        new LockFile.BaseLock(
-            file.base().describe(),
-            null,
-            expectedSystem().orElse(Os.parse("")),
-            List.of(),
-            List.of());
+    Os expected = expectedSystem().orElse(Os.parse(""));
+    LockFile.BaseLock standIn = LockFile.BaseLock.of(file.base().describe(), null, expected);
     ResolvedImage image =
         known.isPresent()
             ? on(known.get())

@@ -8,7 +8,6 @@ import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
 import dev.varve.compress.Codec;
 import dev.varve.image.ImageSource;
-import dev.varve.image.ImageSources;
 import dev.varve.lock.LockFile;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -18,7 +17,6 @@ import dev.varve.oci.Json;
 import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
 import dev.varve.progress.Event;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.Os;
 import dev.varve.store.Store;
 import java.io.IOException;
@@ -27,34 +25,23 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** A base that is an existing image. It is opened once, and what was learnt of it is cached. */
-public final class ImportedBase implements BaseProvider {
+/**
+ * A base that is an existing image. It is opened once, and what was learnt of it is cached.
+ *
+ * @param name as a lock file has it
+ */
+public record ImportedBase(
+    String name,
+    ImageSource source,
+    Store store,
+    BlobFetcher blobs,
+    Cache cache,
+    Consumer<Event> events)
+    implements BaseProvider {
   private record Imported(
       @JsonProperty("config") Descriptor config,
       @JsonProperty("layers") List<Descriptor> layers,
       @JsonProperty("system") Os system) {}
-
-  private final String name;
-  private final ImageSource source;
-  private final Store store;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-  private final Consumer<Event> events;
-
-  public ImportedBase(
-      Base base,
-      ImageSources sources,
-      Store store,
-      BlobFetcher blobs,
-      Cache cache,
-      Consumer<Event> events) {
-    this.name = base.describe();
-    this.source = sources.of(base);
-    this.store = store;
-    this.blobs = blobs;
-    this.cache = cache;
-    this.events = events;
-  }
 
   @Override
   public Optional<ResolvedBase> peek(Optional<LockFile.BaseLock> lock, boolean online)
@@ -113,20 +100,11 @@ public final class ImportedBase implements BaseProvider {
               .formatted(name, image.config().platform(), Platform.LINUX_AMD64));
     }
     List<Descriptor> layers =
-        image.manifest().layers().stream()
-            .map(
-                layer ->
-                    Descriptor.of(
-                        MediaTypes.ociLayer(layer.mediaType()), layer.digest(), layer.size()))
-            .toList();
+        image.manifest().layers().stream().map(Descriptor::asOciLayer).toList();
     source.offer(layers, blobs);
-    return new Imported(
-        store.put(MediaTypes.CONFIG, image.config().bytes()),
-        layers,
-        system.isPresent()
-            ? system.get()
-            : OsRelease.read(
-                new Image(image.manifest(), image.config(), blobs.readingAhead(layers))));
+    Image inOrder = new Image(image.manifest(), image.config(), blobs.readingAhead(layers));
+    Os found = system.isPresent() ? system.get() : OsRelease.read(inOrder);
+    return new Imported(store.put(MediaTypes.CONFIG, image.config().bytes()), layers, found);
   }
 
   private List<Descriptor> blobsToKeep(Imported imported) {
@@ -140,15 +118,9 @@ public final class ImportedBase implements BaseProvider {
     source.offer(imported.layers(), blobs);
     ImageConfig config =
         ImageConfig.parse(blobs.read(imported.config()), "the base's configuration");
+    Digest pin = source.pin(identity, imported.config());
+    var lock = LockFile.BaseLock.of(name, pin, imported.system());
     return new ResolvedBase(
-        config,
-        imported.layers(),
-        Digest.of(Json.bytes(config.diffIds())),
-        new LockFile.BaseLock(
-            name,
-            source.pin(identity, imported.config()),
-            imported.system(),
-            List.of(),
-            List.of()));
+        config, imported.layers(), Digest.of(Json.bytes(config.diffIds())), lock);
   }
 }

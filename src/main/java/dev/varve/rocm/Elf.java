@@ -19,7 +19,6 @@ public record Elf(
     List<String> needed,
     List<String> rpath,
     List<String> runpath) {
-
   /** The loader passes over a library whose machine or width differs from the program's. */
   public record Abi(int machine, int bits) {}
 

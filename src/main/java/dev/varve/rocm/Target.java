@@ -19,7 +19,6 @@ import java.util.regex.Pattern;
  */
 public record Target(String processor, SortedMap<String, Boolean> features)
     implements Comparable<Target> {
-
   /** Portable code, which the runtime compiles for whichever GPU it finds. */
   private static final String SPIRV = "amdgcnspirv";
 

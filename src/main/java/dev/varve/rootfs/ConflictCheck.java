@@ -17,7 +17,6 @@ import java.util.Optional;
  * need no download.
  */
 public record ConflictCheck(Cache cache, BlobFetcher blobs) {
-
   public void check(Graph graph, List<LayerResult> stack) throws IOException {
     Optional<Digest> key = unchecked(graph, stack);
     if (key.isEmpty()) {

@@ -28,7 +28,6 @@ import java.util.stream.Stream;
  */
 public record LinkerCache(
     ResolvedBase base, Cache cache, Packager packager, RootfsLoader loader, Runner runner) {
-
   /** Brings the file up to date in a sandbox that was started on {@code layers}. */
   public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {
     if (isStale(layers)) {
@@ -67,14 +66,12 @@ public record LinkerCache(
 
   /** This layer for an image, if it needs one. */
   public Optional<LayerRecord> of(List<LayerResult> shipped) throws IOException {
-    return isStale(shipped)
-        ? Optional.of(
-            cache.computeIfAbsent(
-                key(shipped, Stream.empty()),
-                LayerRecord.class,
-                () -> make(shipped),
-                LayerRecord::blobs))
-        : Optional.empty();
+    if (!isStale(shipped)) {
+      return Optional.empty();
+    }
+    Digest key = key(shipped, Stream.empty());
+    return Optional.of(
+        cache.computeIfAbsent(key, LayerRecord.class, () -> make(shipped), LayerRecord::blobs));
   }
 
   private LayerRecord make(List<LayerResult> shipped) throws IOException {

@@ -20,7 +20,6 @@ import java.util.stream.IntStream;
 
 /** Loads the base and some layers into the runner, as the root file system of a sandbox. */
 public record RootfsLoader(Runner runner, BlobFetcher blobs, Packager packager) {
-
   /**
    * Returns the name of the root file system.
    *

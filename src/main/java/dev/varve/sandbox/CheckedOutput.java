@@ -2,13 +2,13 @@ package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.BulkInputStream;
 import dev.varve.VarveException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 
 /** A command's standard output, which cannot reach its end unless the command succeeded. */
-final class CheckedOutput extends InputStream {
+final class CheckedOutput extends BulkInputStream {
   private static final int STDERR_KEPT = 8 << 10;
 
   private final Tail stderr = new Tail();
@@ -22,21 +22,13 @@ final class CheckedOutput extends InputStream {
   }
 
   @Override
-  public int read() throws IOException {
-    return checked(execution.read());
-  }
-
-  @Override
-  public int read(byte[] buffer, int offset, int length) throws IOException {
-    return checked(execution.read(buffer, offset, length));
-  }
-
-  @Override
   public void close() throws IOException {
     execution.close();
   }
 
-  private int checked(int result) throws IOException {
+  @Override
+  protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+    int result = execution.read(buffer, offset, length);
     if (result < 0 && !succeeded) {
       int code = execution.exitCode();
       if (code != 0) {

@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Starts sandboxes. Its methods may be called from any thread. Among the tests, {@code SandboxContract} and its
- * subclass for real programs hold every implementation to the same behaviour.
+ * Starts sandboxes. Its methods may be called from any thread. Among the tests, {@code
+ * SandboxContract} and its subclass for real programs hold every implementation to the same
+ * behaviour.
  */
 public interface Runner {
   /** The machine that its sandboxes share. */

@@ -17,7 +17,6 @@ public record SandboxSpec(
     Map<String, String> caches,
     List<String> devices,
     List<String> tmpfs) {
-
   /** With no network and no mount. */
   public static SandboxSpec of(String rootfs) {
     return new SandboxSpec(rootfs, false, Map.of(), List.of(), List.of());

@@ -6,7 +6,6 @@ package dev.varve.starter;
  * @param remedy what to do about it; empty if nothing, or if {@code found} says so already
  */
 public record Diagnosis(String check, Status status, String found, String remedy) {
-
   /** A warning holds up some builds, and a failure most. */
   public enum Status {
     OK,

@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 
 /** The programs that an environment's {@code PATH} finds. */
 record Programs(Map<String, String> environment) {
-
   Optional<Path> find(String name, String... moreFolders) {
     return Stream.concat(
             Splitter.on(':').omitEmptyStrings().splitToStream(environment.getOrDefault("PATH", "")),

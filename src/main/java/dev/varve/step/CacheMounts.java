@@ -32,39 +32,23 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Cache mounts: the folders that outlive a step, and their way to and from a registry. */
-public final class CacheMounts {
+/**
+ * Cache mounts: the folders that outlive a step, and their way to and from a registry.
+ *
+ * @param shared the registry cache, if mounts travel through it
+ * @param noCache whether steps get empty folders in their place
+ * @param secrets what no mount may hold when it is uploaded
+ */
+public record CacheMounts(
+    Store store,
+    BlobFetcher blobs,
+    Cache cache,
+    Optional<CacheOptions> shared,
+    boolean noCache,
+    Map<String, byte[]> secrets) {
   private static final String CCACHE_LOG = "/varve/ccache.log";
 
   private record Saved(@JsonProperty("tar") Descriptor tar) {}
-
-  private final Store store;
-  private final BlobFetcher blobs;
-  private final Cache cache;
-  private final Optional<CacheOptions> shared;
-  private final boolean noCache;
-  private final Map<String, byte[]> secrets;
-
-  /**
-   * Mounts for one build.
-   *
-   * @param noCache whether steps get empty folders in their place
-   * @param secrets what no mount may hold when it is uploaded
-   */
-  public CacheMounts(
-      Store store,
-      BlobFetcher blobs,
-      Cache cache,
-      Optional<CacheOptions> shared,
-      boolean noCache,
-      Map<String, byte[]> secrets) {
-    this.store = store;
-    this.blobs = blobs;
-    this.cache = cache;
-    this.shared = shared.filter(CacheOptions::mounts);
-    this.noCache = noCache;
-    this.secrets = secrets;
-  }
 
   /** A layer's cache folders, by the name of their volume. */
   static SortedMap<String, String> folders(Node node) {

@@ -30,7 +30,7 @@ final class DeviceCodeCheck {
         sink -> {
           Parts.read(packed.parts(), store, sink);
           if (exports.isPresent()) {
-            Exports.unpacked(exports.get(), store).into(sink);
+            Exports.unpack(exports.get(), store, sink);
           }
         };
     TargetProof.Result proof =

@@ -19,7 +19,6 @@ import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarReader;
-import dev.varve.tar.TarWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -44,44 +43,34 @@ public final class Exports {
     if (patterns.isEmpty()) {
       return Optional.empty();
     }
-    try (InputStream tar =
-        sandbox.stream(
-            StepScripts.helper(
-                Stream.concat(Stream.of("exports"), patterns.stream()).toArray(String[]::new)))) {
-      return Optional.of(
-          Codec.GZIP.store(
-              store,
-              out -> {
-                try (TarWriter writer = new TarWriter(out)) {
-                  TarReader.readPlain(
-                      tar,
-                      guard.apply(
-                          (entry, body) ->
-                              writer.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body)));
-                }
-              }));
+    String[] words = Stream.concat(Stream.of("exports"), patterns.stream()).toArray(String[]::new);
+    try (InputStream tar = sandbox.stream(StepScripts.helper(words))) {
+      Entries files = sink -> TarReader.readPlain(tar, guard.apply(undated(sink)));
+      return Optional.of(Codec.GZIP.store(store, files::writeTar));
     }
   }
 
-  /** The exported files, with each wheel replaced by what is in it. */
-  static Entries unpacked(Descriptor exports, Store store) {
-    return sink ->
-        read(
-            exports,
-            store,
-            (entry, body) -> {
-              if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
-                sink.add(entry, body);
-                return;
-              }
-              Path wheel = store.scratch().resolve("wheel");
-              OutputFiles.write(wheel, body::transferTo);
-              Archives.read(
-                  wheel,
-                  (inner, bytes) ->
-                      sink.add(inner.withName(entry.name().resolve(inner.name())), bytes));
-              Files.delete(wheel);
-            });
+  private static EntrySink undated(EntrySink sink) {
+    return (entry, body) -> sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
+  }
+
+  /** Sends the exported files, with each wheel replaced by what is in it. */
+  static void unpack(Descriptor exports, Store store, EntrySink sink) throws IOException {
+    read(
+        exports,
+        store,
+        (entry, body) -> {
+          if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
+            sink.add(entry, body);
+            return;
+          }
+          Path wheel = store.scratch().resolve("wheel");
+          OutputFiles.write(wheel, body::transferTo);
+          Name folder = entry.name();
+          Archives.read(
+              wheel, (in, bytes) -> sink.add(in.withName(folder.resolve(in.name())), bytes));
+          Files.delete(wheel);
+        });
   }
 
   /** Writes every layer's exports into a folder, and returns the files. */

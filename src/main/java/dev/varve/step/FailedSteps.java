@@ -16,7 +16,6 @@ import java.util.Optional;
  * @param keep whether to make snapshots
  */
 public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
-
   /** The failure, with what only its sandbox can tell. */
   VarveException diagnose(Task task, Machine.Jobs jobs, Sandbox sandbox, VarveException failure)
       throws IOException {

@@ -28,7 +28,7 @@ public final class KeyHistory {
   private final Path lockFile;
 
   /** An image goes by the path of its lock, which each cell of a matrix has to itself. */
-public KeyHistory(Store store, Path lockFile) {
+  public KeyHistory(Store store, Path lockFile) {
     this.store = store;
     this.lockFile = lockFile.toAbsolutePath().normalize();
   }
@@ -50,20 +50,15 @@ public KeyHistory(Store store, Path lockFile) {
   }
 
   String whyMissing(Task task) throws IOException {
-    return last(task.name())
-        .map(
-            last ->
-                new KeyDiff(last.key(), task.key()).reason().orElse("it is no longer in the cache"))
-        .orElse("not built before");
+    Optional<KeyDiff> diff = last(task.name()).map(last -> new KeyDiff(last.key(), task.key()));
+    return diff.isEmpty()
+        ? "not built before"
+        : diff.get().reason().orElse("it is no longer in the cache");
   }
 
   void remember(Task task, LayerRecord built) throws IOException {
-    byte[] last =
-        Json.bytes(
-            new Last(
-                task.key(),
-                built.size(),
-                built.blobs().stream().mapToLong(Descriptor::size).sum()));
+    long stored = built.blobs().stream().mapToLong(Descriptor::size).sum();
+    byte[] last = Json.bytes(new Last(task.key(), built.size(), stored));
     if (!Arrays.equals(last, store.note(note(task.name())).orElse(null))) {
       store.putNote(note(task.name()), last);
     }

@@ -27,16 +27,10 @@ public record LayerCache(
 
   /** Looks a layer up and leaves no trace, so that planning does not change what a build says. */
   public Optional<LayerResult> peek(Task task) throws IOException {
-    return cache
-        .lookUp(task.key().digest(), LayerRecord.class)
-        .map(
-            hit ->
-                done(
-                    task,
-                    hit.value(),
-                    false,
-                    hit.local() ? "its inputs are unchanged" : "found in the registry cache",
-                    Duration.ZERO));
+    Optional<Cache.Hit<LayerRecord>> hit = cache.lookUp(task.key().digest(), LayerRecord.class);
+    boolean local = hit.filter(Cache.Hit::local).isPresent();
+    String reason = local ? "its inputs are unchanged" : "found in the registry cache";
+    return hit.map(found -> done(task, found.value(), false, reason, Duration.ZERO));
   }
 
   public Optional<LayerResult> find(Task task) throws IOException {

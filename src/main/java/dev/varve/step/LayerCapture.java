@@ -23,7 +23,6 @@ import java.util.Optional;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
 public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
-
   /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
   Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {
     List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));

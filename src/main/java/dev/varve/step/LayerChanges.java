@@ -58,12 +58,8 @@ final class LayerChanges {
   LayerChanges(Map<Name, Change> all, Predicate<Name> excluded) {
     Globs litter = PackageFiles.litter();
     database =
-        all.entrySet().stream()
-            .anyMatch(
-                each ->
-                    !each.getValue().directory()
-                        && PackageFiles.isDatabase(each.getKey())
-                        && !litter.matches(each.getKey()));
+        Maps.filterValues(all, change -> !change.directory()).keySet().stream()
+            .anyMatch(name -> PackageFiles.isDatabase(name) && !litter.matches(name));
     all.forEach(
         (name, change) -> {
           boolean littered = (database || PackageFiles.isDatabase(name)) && litter.matches(name);

@@ -16,6 +16,7 @@ import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.Shell;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -49,24 +50,13 @@ public record SandboxLauncher(
     if (options.network()) {
       network.requireOnline(task.name() + ", which says 'network: true',");
     }
+    Map<String, String> caches = mounts.volumes(task.node());
     SandboxSpec spec =
-        new SandboxSpec(
-            rootfs,
-            options.network(),
-            mounts.volumes(task.node()),
-            options.devices(),
-            secrets.mounts());
-    String compile = Integer.toString(jobs.compile());
-    Map<String, String> shares =
-        Map.of(
-            "JOBS",
-            compile,
-            "LINK_JOBS",
-            Integer.toString(jobs.link()),
-            "CMAKE_BUILD_PARALLEL_LEVEL",
-            compile,
-            "MAX_JOBS",
-            compile);
+        new SandboxSpec(rootfs, options.network(), caches, options.devices(), secrets.mounts());
+    Map<String, String> shares = new HashMap<>(Map.of("LINK_JOBS", Integer.toString(jobs.link())));
+    for (String name : List.of("JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")) {
+      shares.put(name, Integer.toString(jobs.compile()));
+    }
     return start(
         task,
         spec,

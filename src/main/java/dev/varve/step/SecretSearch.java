@@ -3,6 +3,7 @@ package dev.varve.step;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.BulkInputStream;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -10,7 +11,6 @@ import java.io.InputStream;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.commons.io.input.ProxyInputStream;
 
 /**
  * Looks for secrets in all that a tar entry carries: its name, link target, attributes and body.
@@ -71,31 +71,21 @@ final class SecretSearch {
         });
   }
 
-  private final class Watched extends ProxyInputStream {
+  private final class Watched extends BulkInputStream {
+    private final InputStream in;
     private final String file;
     private final int overlap =
         sought.values().stream().mapToInt(String::length).max().orElseThrow();
     private String recent = "";
 
     Watched(InputStream in, Name file) {
-      super(in);
+      this.in = in;
       this.file = file.toString();
     }
 
     @Override
-    public int read() throws IOException {
-      byte[] one = new byte[1];
-      return readNBytes(one, 0, 1) == 0 ? -1 : one[0] & 0xff;
-    }
-
-    @Override
-    public int read(byte[] buffer) throws IOException {
-      return read(buffer, 0, buffer.length);
-    }
-
-    @Override
-    public int read(byte[] buffer, int offset, int length) throws IOException {
-      int count = super.read(buffer, offset, length);
+    protected int readSome(byte[] buffer, int offset, int length) throws IOException {
+      int count = in.read(buffer, offset, length);
       if (count > 0) {
         String window = recent + new String(buffer, offset, count, ISO_8859_1);
         search(window, file);

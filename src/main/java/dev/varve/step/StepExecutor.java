@@ -28,7 +28,6 @@ public record StepExecutor(
     Map<String, byte[]> secretValues,
     Store store,
     Consumer<Event> events) {
-
   /** Makes a layer. {@code staged} is called once the step has all its inputs. */
   public LayerRecord run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {
     Secrets secrets = new Secrets(task.node(), secretValues);
@@ -53,7 +52,7 @@ public record StepExecutor(
         BuildTrees trees = inputs.stage(task, pins, shell);
         staged.run();
         // The layer begins here: installed packages are in it, and staged files are not.
-Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
+        Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
         Shell installed = inputs.install(task, pins, shell);
         runScript(task, jobs, installed);
         events.accept(new Event.Phase(task.name(), "capturing"));

@@ -9,6 +9,7 @@ import dev.varve.plan.Environment;
 import dev.varve.plan.Inputs;
 import dev.varve.plan.Key;
 import dev.varve.plan.KeyInput;
+import dev.varve.plan.KeyInput.Kind;
 import dev.varve.plan.Node;
 import dev.varve.plan.Revision;
 import dev.varve.recipe.Source;
@@ -73,35 +74,28 @@ public final class TaskFactory {
   /** The task of a layer; needs that are not in {@code done} are left out of its key. */
   public Task of(Node node, Map<String, LayerResult> done) throws IOException {
     Map<Source, SourceTree> trees = new HashMap<>();
-    Map<KeyInput, String> files = new HashMap<>();
+    Map<KeyInput, String> inputs = new HashMap<>();
     for (Source source : node.work().sources()) {
       if (!(source instanceof Source.Debian)) {
         SourceTree tree = open(source);
         trees.put(source, tree);
-        // Where sources overlap, the later one wins in the container; the key holds both, in order.
-        tree.identity()
-            .forEach(
-                (name, identity) ->
-                    files.merge(
-                        KeyInput.Kind.SOURCE.of(name),
-                        identity,
-                        (first, second) -> first + ", " + second));
+        // Where sources overlap, the later one wins in /src; the key holds both, in order.
+        for (Map.Entry<String, String> file : tree.identity().entrySet()) {
+          inputs.merge(Kind.SOURCE.of(file.getKey()), file.getValue(), (a, b) -> a + ", " + b);
+        }
       }
     }
     List<Source> listed = node.work().sources();
     if (listed.size() > 1) {
-      files.put(
-          KeyInput.Kind.SOURCE_ORDER.alone(),
-          listed.stream().map(Sources::describe).collect(joining(", ")));
+      String order = listed.stream().map(Sources::describe).collect(joining(", "));
+      inputs.put(Kind.SOURCE_ORDER.alone(), order);
     }
     List<byte[]> patches = new ArrayList<>();
     for (Work.Patch patch : node.work().patches()) {
       byte[] bytes = read(patch);
       patches.add(bytes);
-      files.merge(
-          KeyInput.Kind.PATCH.of(String.valueOf(patch.file().getFileName())),
-          Digest.of(bytes).toString(),
-          String::concat);
+      KeyInput input = Kind.PATCH.of(String.valueOf(patch.file().getFileName()));
+      inputs.merge(input, Digest.of(bytes).toString(), String::concat);
     }
 
     SortedMap<String, String> environment =
@@ -115,7 +109,7 @@ public final class TaskFactory {
         below.stream()
             .flatMap(need -> need.record().parts().stream())
             .anyMatch(part -> !part.slice().isEmpty());
-    Map<KeyInput, String> inputs = new HashMap<>(Inputs.of(node.layer(), environment, files));
+    inputs.putAll(Inputs.of(node.layer(), environment));
     inputs.putAll(
         Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE));
     Key key = Key.of(inputs, needs);

@@ -26,7 +26,6 @@ public record Entry(
     int deviceMinor,
     Map<String, Bytes> xattrs,
     long mtime) {
-
   /** The order of a layer: by name, with a folder ahead of its opaque marker. */
   public static final Comparator<Entry> ORDER =
       Comparator.comparing(Entry::name).thenComparing(entry -> entry.type == Type.OPAQUE);

@@ -104,7 +104,12 @@ class AttestationsTest {
               }
             };
     return Attestations.attach(
-        facts, List.of(new InstalledPackage("deb", "bash", "5.2", "amd64")), sink);
+        facts,
+        List.of(
+            new InstalledPackage("deb", "bash", "5.2", "amd64"),
+            new InstalledPackage("pypi", "six", "1.17", ""),
+            new InstalledPackage("pypi", "typing-extensions", "4.15.0", "")),
+        sink);
   }
 
   private JsonNode document(int index) throws IOException {
@@ -159,6 +164,7 @@ class AttestationsTest {
                             c.has("hashes") ? "hashed" : "-")))
         .containsExactlyInAnyOrder(
             "bash 5.2 required -",
+            "six 1.17 required -",
             "libc6 2.41-2 required hashed",
             "g++ 4:14.2 excluded hashed",
             "make 4.4 required hashed",
@@ -170,7 +176,9 @@ class AttestationsTest {
     assertThat(document(0).findValuesAsText("purl"))
         .contains(
             "pkg:deb/debian/g%2B%2B@4:14.2?arch=amd64&distro=debian-13",
-            "pkg:deb/debian/ucx@1.13.1-1?arch=source", "pkg:pypi/typing-extensions@4.15.0");
+            "pkg:deb/debian/ucx@1.13.1-1?arch=source",
+            "pkg:pypi/six@1.17",
+            "pkg:pypi/typing-extensions@4.15.0");
   }
 
   @Test

@@ -46,8 +46,8 @@ class OciLayoutTest {
   @Test
   void readsBackAnImageAndItsNewestAttachments() throws IOException {
     Manifest image = image("one");
-    OciLayout.write(folder, "v1", image, List.of(sbom(image, "old")), blobs);
-    OciLayout.write(folder, "v1", image, List.of(sbom(image, "new")), blobs);
+    OciLayout.write(folder, List.of("v1"), image, List.of(sbom(image, "old")), blobs);
+    OciLayout.write(folder, List.of("v1"), image, List.of(sbom(image, "new")), blobs);
     Image read = OciLayout.read(folder, Optional.empty());
     assertThat(Members.lines(sink -> Layers.read(read, 0, sink))).containsExactly("a=one");
     assertThat(OciLayout.referrers(folder, image.digest()))
@@ -58,9 +58,9 @@ class OciLayoutTest {
   @Test
   void movesOneTagAndKeepsTheOthers() throws IOException {
     Manifest old = image("old");
-    OciLayout.write(folder, "v1", image("one"), List.of(), blobs);
-    OciLayout.write(folder, "v2", old, List.of(sbom(old, "")), blobs);
-    OciLayout.write(folder, "v2", image("two"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v1"), image("one"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v2"), old, List.of(sbom(old, "")), blobs);
+    OciLayout.write(folder, List.of("v2"), image("two"), List.of(), blobs);
     assertThat(OciLayout.read(folder, Optional.of("v1")).manifest().digest())
         .isEqualTo(image("one").digest());
     assertThat(OciLayout.read(folder, Optional.of("v2")).manifest().digest())
@@ -79,9 +79,10 @@ class OciLayoutTest {
         blob -> {
           throw new IOException("unreachable");
         };
-    OciLayout.write(folder, "v1", image("one"), List.of(), blobs);
-    OciLayout.write(folder, "v1", image("one"), List.of(), broken);
-    assertThatThrownBy(() -> OciLayout.write(folder, "v1", image("two"), List.of(), broken))
+    OciLayout.write(folder, List.of("v1"), image("one"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v1"), image("one"), List.of(), broken);
+    assertThatThrownBy(
+            () -> OciLayout.write(folder, List.of("v1"), image("two"), List.of(), broken))
         .hasMessage("unreachable");
     assertThat(OciLayout.read(folder, Optional.empty()).manifest().digest())
         .isEqualTo(image("one").digest());
@@ -92,7 +93,7 @@ class OciLayoutTest {
   @Test
   void refusesFoldersThatHoldSomethingElse() throws IOException {
     Files.writeString(folder.resolve("thesis.tex"), "");
-    assertThatThrownBy(() -> OciLayout.write(folder, "v1", image("one"), List.of(), blobs))
+    assertThatThrownBy(() -> OciLayout.write(folder, List.of("v1"), image("one"), List.of(), blobs))
         .isInstanceOf(InputException.class);
     assertThatThrownBy(() -> OciLayout.read(folder, Optional.empty()))
         .hasMessageContaining("not an OCI layout");
@@ -101,21 +102,21 @@ class OciLayoutTest {
   @Test
   void replacesDamagedBlobsOfTheRightSize() throws IOException {
     Manifest image = image("one");
-    OciLayout.write(folder, "v1", image, List.of(), blobs);
+    OciLayout.write(folder, List.of("v1"), image, List.of(), blobs);
     List<Descriptor> all = List.of(image.layers().get(0), image.blobs().get(0), image.descriptor());
     for (Descriptor blob : all) {
       damage(blob);
-      OciLayout.write(folder, "v1", image, List.of(), blobs);
+      OciLayout.write(folder, List.of("v1"), image, List.of(), blobs);
       assertThat(Digest.of(Files.readAllBytes(file(blob)))).isEqualTo(blob.digest());
     }
   }
 
   @Test
   void writesBesideAnotherImageThatIsDamaged() throws IOException {
-    OciLayout.write(folder, "v1", image("one"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v1"), image("one"), List.of(), blobs);
     damage(image("one").descriptor());
-    OciLayout.write(folder, "v2", image("two"), List.of(), blobs);
-    OciLayout.write(folder, "v1", image("three"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v2"), image("two"), List.of(), blobs);
+    OciLayout.write(folder, List.of("v1"), image("three"), List.of(), blobs);
     assertThat(OciLayout.read(folder, Optional.of("v1")).manifest().digest())
         .isEqualTo(image("three").digest());
   }
@@ -126,7 +127,7 @@ class OciLayoutTest {
     Path out = folder.resolve("out");
     List<String> tags = IntStream.range(0, 40).mapToObj(i -> "v" + i).toList();
     Background.forEach(
-        "writer", 8, tags, tag -> OciLayout.write(out, tag, image, List.of(), blobs));
+        "writer", 8, tags, tag -> OciLayout.write(out, List.of(tag), image, List.of(), blobs));
     for (String tag : tags) {
       assertThat(OciLayout.read(out, Optional.of(tag)).manifest().digest())
           .isEqualTo(image.digest());

@@ -24,8 +24,7 @@ class KeyTest {
     Graph graph = Graph.of(recipe.layers());
     Node node = graph.node("a");
     return Key.of(
-        Inputs.of(
-            node.layer(), Environment.ofStep(Map.of(), node, graph, recipe.settings()), Map.of()),
+        Inputs.of(node.layer(), Environment.ofStep(Map.of(), node, graph, recipe.settings())),
         List.of(needs));
   }
 

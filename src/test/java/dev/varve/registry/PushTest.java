@@ -1,12 +1,11 @@
 package dev.varve.registry;
 
-import java.util.concurrent.CompletableFuture;
-import dev.varve.image.PushProgress;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.InputException;
+import dev.varve.image.PushProgress;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.net.RetryPolicy;
@@ -25,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -287,22 +287,29 @@ class PushTest extends RegistryFixture {
   }
 
   @Test
-void aBlobThatFailedAheadOfThePushIsTriedAgain() throws Exception {
-Reference to = name("app:v1");
-CompletableFuture<Thread> failed = new CompletableFuture<>();
-BlobSource broken = blob -> { failed.complete(Thread.currentThread()); throw new IOException("outage"); };
+  void aBlobThatFailedAheadOfThePushIsTriedAgain() throws Exception {
+    Reference to = Reference.parse(name("app:v1"));
+    CompletableFuture<Thread> failed = new CompletableFuture<>();
+    BlobSource broken =
+        blob -> {
+          failed.complete(Thread.currentThread());
+          throw new IOException("outage");
+        };
 
-try (Pusher pusher = new Pusher(registries(), new PushProgress(event -> {}))) {
-pusher.start(to, sample.layer(), broken, Optional.empty());
-// The thread waits for more work once its job has ended.
-while (failed.get().getState() != Thread.State.WAITING) { Thread.sleep(10); }
-pusher.push(sample.manifest(), List.of(to), sample, Sample.NO_MOUNTS);
-}
+    try (Pusher pusher = new Pusher(registries(), new PushProgress(event -> {}))) {
+      pusher.start(to, sample.layer(), broken, Optional.empty());
+      // The thread waits for more work once its job has ended.
+      while (failed.get().getState() != Thread.State.WAITING) {
+        Thread.sleep(10);
+      }
+      pusher.push(sample.manifest(), List.of(to), sample, Sample.NO_MOUNTS);
+    }
 
-assertThat(registry.manifest("app", "v1")).isPresent();
-}
+    assertThat(registry.manifest("app", "v1")).isPresent();
+  }
 
-@Test void aMirrorTakesNoPartInAPush() throws IOException {
+  @Test
+  void aMirrorTakesNoPartInAPush() throws IOException {
     try (FaultyRegistry mirror = new FaultyRegistry()) {
       sample.storeIn(mirror, "app", "v1");
       String rule = "https://" + registry.address() + "=" + mirror.server().url("");

@@ -106,7 +106,11 @@ class LocalSourceTest extends Fixture {
     Descriptor config =
         store.put(MediaTypes.CONFIG, ImageConfig.empty(Platform.LINUX_AMD64).bytes());
     OciLayout.write(
-        temp.resolve("build/out"), "x", Manifest.image(config, List.of()), List.of(), store);
+        temp.resolve("build/out"),
+        List.of("x"),
+        Manifest.image(config, List.of()),
+        List.of(),
+        store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
         .markOutput(List.of(new Source.Local(temp, List.of(), "")));
     Os system = new Os("debian", "13", "trixie", List.of());

@@ -111,7 +111,7 @@ public final class TestImage {
   /** Writes the image as an OCI layout, and returns the folder. */
   public Path write(Path folder) throws IOException {
     Image image = build();
-    OciLayout.write(folder, "latest", image.manifest(), List.of(), image.blobs());
+    OciLayout.write(folder, List.of("latest"), image.manifest(), List.of(), image.blobs());
     return folder;
   }
 }

@@ -17,7 +17,6 @@ record Instance(
     Map<String, String> parameters,
     Table body,
     Scope scope) {
-
   boolean isRepeat() {
     return !name.equals(group);
   }

@@ -25,7 +25,6 @@ record Instances(
     Map<String, String> imageParameters,
     List<Assignment> assignments,
     Consumer<String> warnings) {
-
   List<Instance> of(Definition definition) {
     Table layer = definition.merged();
     Optional<Value> each = layer.get("each");

@@ -28,7 +28,7 @@ final class LayerReader {
         WorkReader.read(layer, instance.scope()),
         sandbox(layer),
         output(layer),
-        appetite(layer),
+        resources(layer),
         SettingsReader.read(layer));
   }
 
@@ -66,7 +66,7 @@ final class LayerReader {
             .collect(toSet()));
   }
 
-  private static Layer.Resources appetite(Table layer) {
+  private static Layer.Resources resources(Table layer) {
     Table memory = layer.tableOrEmpty("memory");
     Layer.Resources usual = Layer.Resources.DEFAULT;
     long compile = memory.text("compile").map(LayerReader::perJob).orElse(usual.compileMemory());

@@ -15,7 +15,6 @@ import java.util.stream.Stream;
  * <p>A need that is {@code listed}, but that its {@code when} left out, is no need.
  */
 record NeedsReader(List<Instance> layers, Set<String> listed) {
-
   Layer.Needs read(Instance layer) {
     Optional<List<String>> needs = layer.body().get("needs").map(given -> named(layer, "needs"));
     if (needs.isEmpty() && layer.isRepeat()) {

@@ -64,13 +64,11 @@ public final class Api implements Closeable {
               .formatted(endpoint, server.path("ApiVersion").asText(), OLDEST));
     }
     version = Math.max(minor(server.path("MinAPIVersion")), Math.min(offered, NEWEST));
+    var config =
+        new DefaultDockerClientConfig.Builder().withDockerHost(endpoint.address().toString());
     client =
         DockerClientImpl.getInstance(
-            new DefaultDockerClientConfig.Builder()
-                .withDockerHost(endpoint.address().toString())
-                .withApiVersion("1." + version)
-                .build(),
-            new Interruptible());
+            config.withApiVersion("1." + version).build(), new Interruptible());
   }
 
   /** Greets the engine and agrees on a version of the API. */
@@ -151,10 +149,11 @@ public final class Api implements Closeable {
       return command.apply(client).exec();
     } catch (UncheckedIOException e) {
       throw e.getCause();
-} catch (RuntimeException e) {
-// docker-java wraps its failure to parse a reply.
-throw new IOException("the engine at " + endpoint + " gave an unexpected reply: " + e.getMessage(), e);
-}
+    } catch (RuntimeException e) {
+      // docker-java wraps its failure to parse a reply.
+      throw new IOException(
+          "the engine at " + endpoint + " gave an unexpected reply: " + e.getMessage(), e);
+    }
   }
 
   /** As {@link #ask}, but empty if the engine has no such thing. */
@@ -249,7 +248,7 @@ throw new IOException("the engine at " + endpoint + " gave an unexpected reply: 
     @Override
     public Response execute(Request request) {
       try (InputStream reply = send(Request.builder().from(request), null)) {
-        return new Success(reply.readAllBytes());
+        return new Success(new ByteArrayInputStream(reply.readAllBytes()));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -260,12 +259,7 @@ throw new IOException("the engine at " + endpoint + " gave an unexpected reply: 
   }
 
   /** The body of a successful request. */
-  private static final class Success implements Response {
-    private final InputStream body;
-
-    Success(byte[] body) {
-      this.body = new ByteArrayInputStream(body);
-    }
+  private record Success(InputStream body) implements Response {
 
     @Override
     public int getStatusCode() {

@@ -1,5 +1,7 @@
 package dev.varve.sandbox.docker;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
 import com.google.common.collect.Iterables;
 import dev.varve.Varve;
@@ -134,7 +136,7 @@ public final class Container implements Sandbox {
         () -> api.remove(docker -> docker.removeImageCmd(image).withNoPrune(true));
     try (committed;
         InputStream saved = api.download("/images/get?names=" + image)) {
-      Digest top = Iterables.getLast(Images.diffIds(api, image));
+      Digest top = requireNonNull(Iterables.getLast(Images.diffIds(api, image)));
       SavedLayer.read(saved, top, scratch, api.isPodman() ? withoutMtab(sink) : sink);
     }
   }

@@ -48,8 +48,7 @@ final class Exchange extends FilterInputStream {
   }
 
   static InterruptedIOException interrupted() {
-    Thread.currentThread().interrupt();
-    return new InterruptedIOException("interrupted while waiting for the engine");
+    return Background.interrupted("interrupted while waiting for the engine");
   }
 
   /**

@@ -25,15 +25,9 @@ import java.util.concurrent.Future;
  * first, and only a job that finds that line uses the pipe. The job's first byte of standard output
  * tells which way the rest goes.
  */
-final class Fifo {
+record Fifo(Path path) {
   static final String IN_CONTAINER = "/varve/pipe";
   private static final int THROUGH_THE_PIPE = 'p';
-
-  private final Path path;
-
-  private Fifo(Path path) {
-    this.path = path;
-  }
 
   /** Makes one in a folder, unless this system or that file system cannot. */
   static Optional<Fifo> in(Path folder) throws InterruptedIOException {
@@ -47,8 +41,7 @@ final class Fifo {
     } catch (IOException e) {
       return Optional.empty();
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while making a pipe");
+      throw Background.interrupted("interrupted while making a pipe");
     }
   }
 

@@ -260,7 +260,7 @@ final class Images {
     for (RootfsLayer layer : layers) {
       Descriptor blob = layer.blob();
       config = config.withLayer(layer.diffId(), "varve");
-      blobs.add(Descriptor.of(MediaTypes.ociLayer(blob.mediaType()), blob.digest(), blob.size()));
+      blobs.add(blob.asOciLayer());
       sources.put(blob.digest(), ignored -> layer.source().open(blob));
     }
     return new Image(

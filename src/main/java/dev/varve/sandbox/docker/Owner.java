@@ -1,6 +1,5 @@
 package dev.varve.sandbox.docker;
 
-
 import dev.varve.oci.Digest;
 import java.util.Map;
 import java.util.function.Predicate;

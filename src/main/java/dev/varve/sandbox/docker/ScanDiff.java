@@ -42,18 +42,11 @@ record ScanDiff(Container container, Map<Name, Change> changes) implements Diff 
               if (old != null && old.isDirectory() && !now.isDirectory()) {
                 noLongerFolders.add(name);
               }
+              String group =
+                  now.isDirectory() || now.links() == 1 ? "" : Long.toString(now.inode());
               compare(old, now)
-                  .ifPresent(
-                      kind ->
-                          all.put(
-                              name,
-                              new Change(
-                                  kind,
-                                  now.isDirectory(),
-                                  now.isDirectory() || now.links() == 1
-                                      ? ""
-                                      : Long.toString(now.inode()),
-                                  old != null)));
+                  .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
+                  .ifPresent(change -> all.put(name, change));
             });
     if (!scanned) {
       return Optional.empty();

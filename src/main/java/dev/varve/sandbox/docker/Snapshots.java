@@ -16,31 +16,26 @@ record Snapshots(Api api, Owner owner) {
   void keep(String container, String name, Digest version) throws IOException {
     drop(name);
     // The typed command cannot send changes, which every engine takes a label from.
-    api.post(
-        "/commit?container=%s&repo=%s&tag=%s&changes=%s"
-            .formatted(
-                container,
-                Api.escape(Images.BUILDERS),
-                tag(name),
-                Api.escape("LABEL " + VERSION_LABEL + "=" + version.hex())),
-        Map.of());
+    String label = Api.escape("LABEL " + VERSION_LABEL + "=" + version.hex());
+    String query =
+        "container=%s&repo=%s&tag=%s&changes=%s"
+            .formatted(container, Images.BUILDERS, tag(name), label);
+    api.post("/commit?" + query, Map.of());
   }
 
   /** The id of the image under a name, if it is that version. */
   Optional<String> find(String name, Digest version) throws IOException {
     return api.find(docker -> docker.inspectImageCmd(reference(name)))
-        .filter(
-            image ->
-                version
-                    .hex()
-                    .equals(
-                        requireNonNull(requireNonNull(image.getConfig()).getLabels())
-                            .get(VERSION_LABEL)))
+        .filter(image -> version.hex().equals(labels(image).get(VERSION_LABEL)))
         .map(InspectImageResponse::getId);
   }
 
   void drop(String name) throws IOException {
     api.remove(docker -> docker.removeImageCmd(reference(name)).withNoPrune(true));
+  }
+
+  private static Map<String, String> labels(InspectImageResponse image) {
+    return requireNonNull(requireNonNull(image.getConfig()).getLabels());
   }
 
   private String reference(String name) {

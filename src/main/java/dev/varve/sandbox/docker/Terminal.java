@@ -10,7 +10,6 @@ import java.util.List;
  * Interactive commands. Java cannot put a terminal into raw mode, so the docker command does it.
  */
 record Terminal(Endpoint endpoint) {
-
   int run(String container, Command command) throws IOException {
     List<String> line = new ArrayList<>(List.of("docker"));
     line.addAll(endpoint.cliOptions());
