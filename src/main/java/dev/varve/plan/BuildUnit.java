@@ -1,11 +1,8 @@
 package dev.varve.plan;
 
 import java.util.List;
-import java.util.stream.Stream;
 
-/**
- * What {@code --only} can name: the base, a layer, or the linker cache.
- */
+/** What {@code --only} can name: the base, a layer, or the linker cache. */
 public sealed interface BuildUnit {
   BuildUnit BASE = new BaseImage();
   BuildUnit LINKER_CACHE = new Finishing();
@@ -13,10 +10,14 @@ public sealed interface BuildUnit {
   /** What users call it. */
   String name();
 
-static BuildUnit parse(String name) { return name.equals(LINKER_CACHE.name()) ? LINKER_CACHE : parsePinned(name); }
+  static BuildUnit parse(String name) {
+    return name.equals(LINKER_CACHE.name()) ? LINKER_CACHE : parsePinned(name);
+  }
 
-/** For {@code lock --update}: the linker cache has no pins. */
-static BuildUnit parsePinned(String name) { return name.equals(BASE.name()) ? BASE : new RecipeLayer(name); }
+  /** For {@code lock --update}: the linker cache has no pins. */
+  static BuildUnit parsePinned(String name) {
+    return name.equals(BASE.name()) ? BASE : new RecipeLayer(name);
+  }
 
   /** The names of the layers among some units. A recipe may call one of its layers "base" too. */
   static List<String> layers(List<BuildUnit> units, Graph graph) {

@@ -139,6 +139,7 @@ class FuzzTest {
     }
     Path findings = Files.createDirectories(Path.of("target", "fuzz").toAbsolutePath());
     Path log = findings.resolve(target.getSimpleName() + ".log");
+    String readers = "dev.varve.rocm.**:dev.varve.compress.**:dev.varve.tar.**:dev.varve.layer.**";
     Process jazzer =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -149,12 +150,14 @@ class FuzzTest {
                 classPath(),
                 "com.code_intelligence.jazzer.Jazzer",
                 "--target_class=" + target.getName(),
-                "--instrumentation_includes=dev.varve.rocm.**:dev.varve.layer.**",
+                "--instrumentation_includes=" + readers,
                 // By default it hooks every class that is loaded, which slows the start.
-                "--custom_hook_includes=dev.varve.rocm.**:dev.varve.layer.**",
+                "--custom_hook_includes=" + readers,
                 "-seed=" + Integer.getInteger("fuzz.seed", 1),
                 "-runs=" + Integer.getInteger("fuzz.runs", 10_000),
                 "-timeout=30",
+                // The heap is the limit. The peak that libFuzzer reads is inherited from this JVM.
+                "-rss_limit_mb=0",
                 corpus.toString())
             .directory(findings.toFile())
             .redirectErrorStream(true)

@@ -43,9 +43,9 @@ public final class DockerRunner implements Runner {
         return engine.start(spec, fifo.get().bind()).using(fifo.get());
       } catch (EngineException e) {
         // The engine may not see the store, as when Varve itself runs in a container.
-Sandbox sandbox = engine.start(spec);
-mountsPipes = false;
-return sandbox;
+        Sandbox sandbox = engine.start(spec);
+        mountsPipes = false;
+        return sandbox;
       }
     }
     return engine.start(spec);
