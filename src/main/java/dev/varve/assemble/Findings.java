@@ -3,6 +3,7 @@ package dev.varve.assemble;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
 import dev.varve.cache.Cache;
+import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
 import dev.varve.check.CheckedLayer;
 import dev.varve.check.Finding;
@@ -10,8 +11,10 @@ import dev.varve.check.ImageCheck;
 import dev.varve.inspect.LayerIndex;
 import dev.varve.layer.Parts;
 import dev.varve.oci.Digest;
+import dev.varve.oci.ImageConfig;
 import dev.varve.plan.BuildUnit;
 import dev.varve.recipe.FindingKind;
+import dev.varve.recipe.Policy;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
@@ -52,8 +55,28 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
       findings.addAll(
           ofImage(done.stream().filter(layer -> layer.node().shipped()).toList(), assembled.get()));
     }
+    return notAllowed(findings);
+  }
+
+  /**
+   * The kernels that the finished layers of a failed build lack. A GPU that a library does not know
+   * is often why a step above it failed.
+   */
+  public List<Finding> missingKernels(List<LayerResult> done) throws IOException {
+    List<LayerResult> shipped = done.stream().filter(layer -> layer.node().shipped()).toList();
+    if (shipped.stream()
+        .flatMap(layer -> layer.record().parts().stream())
+        .allMatch(resolved::ships)) {
+      return List.of();
+    }
+    List<Finding> all = check(shipped, Map.of(), Optional.empty(), resolved.base().config());
+    return notAllowed(all).stream().filter(it -> it.kind() == FindingKind.MISSING_KERNELS).toList();
+  }
+
+  private List<Finding> notAllowed(List<Finding> findings) {
+    Policy policy = resolved.recipe().policy();
     return findings.stream()
-        .filter(finding -> !resolved.recipe().policy().allows(finding.kind(), finding.subject()))
+        .filter(finding -> !policy.allows(finding.kind(), finding.subject()))
         .toList();
   }
 
@@ -86,25 +109,29 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
             shipped.stream()
                 .map(layer -> List.of(layer.record().content(), layer.node().cacheFolders()))
                 .toList());
-    return cache
-        .computeIfAbsent(key, Verdict.class, () -> check(shipped, assembled), verdict -> List.of())
-        .findings();
+    ImageConfig config = assembled.image().config();
+    Cache.Computation<Verdict> check =
+        () -> new Verdict(check(shipped, assembled.selections(), assembled.linkerCache(), config));
+    return cache.computeIfAbsent(key, Verdict.class, check, verdict -> List.of()).findings();
   }
 
-  private Verdict check(List<LayerResult> shipped, Assembler.Assembled assembled)
+  private List<Finding> check(
+      List<LayerResult> shipped,
+      Map<String, RuntimePatterns.Selection> selections,
+      Optional<LayerRecord> linkerCache,
+      ImageConfig config)
       throws IOException {
     FileIndexes.BaseIndex base = indexes.base(resolved.base());
     List<CheckedLayer> layers = new ArrayList<>();
     for (LayerResult layer : shipped) {
-      layers.add(asShipped(layer, Optional.ofNullable(assembled.selections().get(layer.name()))));
+      layers.add(asShipped(layer, Optional.ofNullable(selections.get(layer.name()))));
     }
-    if (assembled.linkerCache().isPresent()) {
-      LayerIndex index = indexes.load(assembled.linkerCache().get(), List.of());
+    if (linkerCache.isPresent()) {
+      LayerIndex index = indexes.load(linkerCache.get(), List.of());
       layers.add(CheckedLayer.whole(BuildUnit.LINKER_CACHE.name(), index));
     }
-    return new Verdict(
-        ImageCheck.of(indexes.load(base), layers, assembled.image().config())
-            .findings(resolved.effectiveTargets(), Set.copyOf(base.faults())));
+    return ImageCheck.of(indexes.load(base), layers, config)
+        .findings(resolved.effectiveTargets(), Set.copyOf(base.faults()));
   }
 
   /** Leaves out of a layer's index what packaging and the targets leave out of its blobs. */

@@ -19,4 +19,9 @@ public record Finding(
   public String id() {
     return kind + ":" + subject;
   }
+
+  /** The message, and the id to allow it by. */
+  public String warning() {
+    return message + ". [" + id() + "]";
+  }
 }

@@ -58,7 +58,7 @@ final class PlanCommand extends Subcommand {
     reports.stream().flatMap(report -> report.warnings().stream()).distinct().forEach(this::warn);
     if (wave) {
       Wave next = new Wave();
-      reports.forEach(report -> next.add(report.cell(), report.forecast()));
+      reports.forEach(report -> next.add(report.cell(), report.plan()));
       out().println(new String(Json.bytes(Map.of("include", next.jobs())), UTF_8));
     } else if (json) {
       out().print(Cells.json(reports, PlanReport::cell, PlanReport::json));

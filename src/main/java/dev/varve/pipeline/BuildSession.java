@@ -178,7 +178,13 @@ final class BuildSession implements AutoCloseable {
           outputs.attest() ? Optional.of(new Attestor(image, store, cache)) : Optional.empty();
       Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
       return new ImageBuilder(
-          image, scheduler, layers, assembler, new Findings(image, cache, indexes), publisher);
+          image,
+          scheduler,
+          layers,
+          assembler,
+          new Findings(image, cache, indexes),
+          publisher,
+          events);
     }
 
     Planner planner() {

@@ -2,6 +2,7 @@ package dev.varve.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.VarveException;
 import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Findings;
 import dev.varve.cache.LayerResult;
@@ -9,6 +10,7 @@ import dev.varve.check.Finding;
 import dev.varve.oci.Descriptor;
 import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Node;
+import dev.varve.progress.Event;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.step.LayerCache;
 import java.io.IOException;
@@ -26,7 +28,8 @@ record ImageBuilder(
     LayerCache layers,
     Assembler assembler,
     Findings findings,
-    Publisher publisher) {
+    Publisher publisher,
+    Consumer<Event> events) {
   /** See {@link Pipeline#build}. */
   BuildResult build(List<BuildUnit> only, boolean strictFlag) throws IOException {
     boolean whole = only.isEmpty() || only.contains(BuildUnit.LINKER_CACHE);
@@ -37,8 +40,7 @@ record ImageBuilder(
     // A strict build sends nothing before the image has passed.
     Consumer<List<Descriptor>> sendAhead = strict ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
-    Map<String, LayerResult> done =
-        scheduler.run(wanted, layer -> sendAhead.accept(assembler.ready(layer)));
+    Map<String, LayerResult> done = makeLayers(wanted, sendAhead);
     List<LayerResult> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
 
@@ -60,5 +62,21 @@ record ImageBuilder(
         refused ? List.of() : publisher.export(inOrder),
         found,
         refused);
+  }
+
+  private Map<String, LayerResult> makeLayers(
+      List<Node> wanted, Consumer<List<Descriptor>> sendAhead) throws IOException {
+    try {
+      return scheduler.run(wanted, layer -> sendAhead.accept(assembler.ready(layer)));
+    } catch (VarveException failure) {
+      try {
+        for (Finding finding : findings.missingKernels(scheduler.finished())) {
+          events.accept(new Event.Warning(finding.warning()));
+        }
+      } catch (IOException | VarveException e) {
+        failure.addSuppressed(e);
+      }
+      throw failure;
+    }
   }
 }

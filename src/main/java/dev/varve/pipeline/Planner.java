@@ -34,7 +34,7 @@ record Planner(
   private static final double DISK_PER_BYTE = 1.4;
 
   BuildPlan plan(long diskFree) throws IOException {
-    Machine machine = Machines.of(Capacity.here(), options.jobs());
+    Machine machine = Capacity.here().machine(options.jobs());
     Map<String, LayerResult> done = new HashMap<>();
     List<BuildPlan.Entry> entries = new ArrayList<>();
     List<String> unsized = new ArrayList<>();

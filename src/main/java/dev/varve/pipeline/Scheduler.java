@@ -28,6 +28,7 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionService;
@@ -83,7 +84,7 @@ final class Scheduler {
 
   /** What steps have to share. */
   Machine machine() throws IOException {
-    return Machines.of(runner.capacity(), options.jobs());
+    return runner.capacity().machine(options.jobs());
   }
 
   /**
@@ -116,6 +117,14 @@ final class Scheduler {
     }
     failures.throwIfAny();
     return Map.copyOf(done);
+  }
+
+  /** The layers that are done so far, lowest first. */
+  List<LayerResult> finished() {
+    return graph.nodes().stream()
+        .map(node -> done.get(node.name()))
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   private void lookUp(List<Node> pending, Background downloads) throws IOException {

@@ -21,8 +21,4 @@ public record SandboxSpec(
   public static SandboxSpec of(String rootfs) {
     return new SandboxSpec(rootfs, false, Map.of(), List.of(), List.of());
   }
-
-  public SandboxSpec withNetwork() {
-    return new SandboxSpec(rootfs, true, caches, devices, tmpfs);
-  }
 }

@@ -68,7 +68,8 @@ final class Bench implements Closeable {
   }
 
   Shell online(String image) throws IOException {
-    Container container = engine().start(SandboxSpec.of(image).withNetwork());
+    Container container =
+        engine().start(new SandboxSpec(image, true, Map.of(), List.of(), List.of()));
     Map<String, String> env = new HashMap<>(ENV);
     env.putAll(NetworkAccess.grant(tools().network(), container));
     return new Shell(container, env, log);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.check.Finding;
+import dev.varve.progress.Event;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
@@ -82,6 +83,24 @@ layers:
     assertThat(run(builds.build(yaml.formatted("gfx1100")), script.formatted("gfx90a", "gfx1100")))
         .isEqualTo("b");
     assertThat(builds.runner.started()).isOne();
+  }
+
+  @Test
+  void aFailedBuildNamesTheLibraryThatLacksItsGpu() {
+    String yaml =
+"""
+targets: gfx1201
+layers:
+  - {name: blas, run: mkdir /rocblas /rocblas/library && echo >/rocblas/library/lazy_gfx90a.dat}
+  - {name: app, run: exit 2}
+""";
+
+    assertThatThrownBy(() -> builds.build(yaml)).hasMessageContaining("app failed");
+    assertThat(builds.events)
+        .filteredOn(Event.Warning.class::isInstance)
+        .singleElement()
+        .asString()
+        .contains("rocBLAS has no kernels for gfx1201", "gfx90a");
   }
 
   @Test

@@ -99,7 +99,8 @@ public abstract class LinuxSandboxContract extends SandboxContract {
   @Test
   void looksTheSameWithAndWithoutNetwork() throws IOException {
     String facts = "uname -n; ulimit -n; id -u; grep -c varve /etc/hosts";
-    try (Sandbox online = runner.start(SandboxSpec.of(rootfs).withNetwork())) {
+    try (Sandbox online =
+        runner.start(new SandboxSpec(rootfs, true, Map.of(), List.of(), List.of()))) {
       assertThat(sh(online, facts)).startsWith("varve\n16384\n0");
       assertThat(sh(sandbox, facts)).startsWith("varve\n16384\n0");
       String port = TestRegistry.address().split(":")[1];

@@ -27,9 +27,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     for (FindingKind kind : FindingKind.values()) {
       List<Finding> found =
           result.findings().stream().filter(finding -> finding.kind() == kind).toList();
-      found.stream()
-          .limit(WARNINGS_OF_A_KIND)
-          .forEach(finding -> warnings.add(finding.message() + ". [" + finding.id() + "]"));
+      found.stream().limit(WARNINGS_OF_A_KIND).forEach(finding -> warnings.add(finding.warning()));
       if (found.size() > WARNINGS_OF_A_KIND) {
         warnings.add(
             "and %d more of the kind %s, which --json lists"

@@ -18,12 +18,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A forecast, for people and for scripts. */
-public record PlanReport(String cell, BuildPlan forecast) {
+/** A plan, for people and for scripts. */
+public record PlanReport(String cell, BuildPlan plan) {
   public List<String> warnings() {
-    List<String> warnings = new ArrayList<>(forecast.recipe().warnings());
+    List<String> warnings = new ArrayList<>(plan.recipe().warnings());
 
-    if (forecast.diskNeeded() > forecast.diskFree()) {
+    if (plan.diskNeeded() > plan.diskFree()) {
       warnings.add(
           "the disk is too small for this build; see 'varve gc', and 'varve prune-host' on a CI runner");
     }
@@ -32,47 +32,45 @@ public record PlanReport(String cell, BuildPlan forecast) {
 
   public String text() {
     List<List<String>> rows = new ArrayList<>(List.of(List.of("LAYER", "JOBS", "STATUS")));
-    for (BuildPlan.Entry entry : forecast.layers()) {
+    for (BuildPlan.Entry entry : plan.layers()) {
       Node node = entry.node();
       String jobs = entry.jobs().compile() + " (link " + entry.jobs().link() + ")";
       String reason = entry.status() == BuildPlan.Status.BUILD ? ": " + entry.reason() : "";
       String name = node.name() + (node.shipped() ? "" : " (not shipped)");
       rows.add(List.of(name, node.work().steps().isEmpty() ? "" : jobs, status(entry) + reason));
     }
-    Targets targets = forecast.recipe().targets();
+    Targets targets = plan.recipe().targets();
     String system =
-        forecast.system().map(os -> (os.id() + " " + os.version()).strip() + ", ").orElse("");
-    String cached = forecast.baseCached() ? "cached" : "not cached";
+        plan.system().map(os -> (os.id() + " " + os.version()).strip() + ", ").orElse("");
+    String cached = plan.baseCached() ? "cached" : "not cached";
     return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
-        + "Base: %s (%s%s)\n".formatted(forecast.base(), system, cached)
+        + "Base: %s (%s%s)\n".formatted(plan.base(), system, cached)
         + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
         + "\n%s\nDisk: %s%s is free.\n"
-            .formatted(Formats.table(rows), disk(), Sizes.format(forecast.diskFree()));
+            .formatted(Formats.table(rows), disk(), Sizes.format(plan.diskFree()));
   }
 
   private String disk() {
     String known =
-        forecast.diskNeeded() == 0
-            ? ""
-            : "about " + Sizes.format(forecast.diskNeeded()) + " is needed; ";
+        plan.diskNeeded() == 0 ? "" : "about " + Sizes.format(plan.diskNeeded()) + " is needed; ";
     return known
-        + (forecast.unsized().isEmpty()
+        + (plan.unsized().isEmpty()
             ? ""
-            : "no size is known for " + String.join(", ", forecast.unsized()) + "; ");
+            : "no size is known for " + String.join(", ", plan.unsized()) + "; ");
   }
 
   public ObjectNode json() {
-    ObjectNode root = Json.object().put("name", forecast.recipe().name());
+    ObjectNode root = Json.object().put("name", plan.recipe().name());
     ObjectNode base =
-        root.putObject("base").put("source", forecast.base()).put("cached", forecast.baseCached());
-    forecast.system().ifPresent(system -> base.set("system", Json.tree(system)));
-    root.set("targets", Json.tree(forecast.recipe().targets().names()));
+        root.putObject("base").put("source", plan.base()).put("cached", plan.baseCached());
+    plan.system().ifPresent(system -> base.set("system", Json.tree(system)));
+    root.set("targets", Json.tree(plan.recipe().targets().names()));
     ArrayNode layers = root.putArray("layers");
-    forecast.layers().forEach(entry -> layers.add(layer(entry)));
+    plan.layers().forEach(entry -> layers.add(layer(entry)));
     root.putObject("disk")
-        .put("needed", forecast.diskNeeded())
-        .put("free", forecast.diskFree())
-        .set("unsized", Json.tree(forecast.unsized()));
+        .put("needed", plan.diskNeeded())
+        .put("free", plan.diskFree())
+        .set("unsized", Json.tree(plan.unsized()));
     root.set("warnings", Json.tree(warnings()));
     return root;
   }

@@ -6,7 +6,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.varve.Background;
 import java.io.IOException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
 
 /** Runs clean-up to its end, even for a caller that is interrupted. The caller keeps its flag. */
 final class Uninterrupted {
@@ -18,8 +18,7 @@ final class Uninterrupted {
   private Uninterrupted() {}
 
   static <T> T run(Task<T> task) throws IOException {
-    FutureTask<T> future = new FutureTask<>(task::run);
-    Background.daemon("engine-uninterrupted", future).start();
+    Future<T> future = Background.once("engine-uninterrupted", task::run);
     try {
       return requireNonNull(Uninterruptibles.getUninterruptibly(future));
     } catch (ExecutionException e) {
