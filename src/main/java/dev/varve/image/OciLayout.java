@@ -149,15 +149,12 @@ public final class OciLayout {
             .filter(Objects::nonNull)
             .distinct()
             .toList();
+    String found = matching.isEmpty() ? "no image" : "several images";
+    String tagged = tag.map(name -> " tagged '" + name + "'").orElse("");
+    String advice =
+        tags.isEmpty() ? "it has no tags" : "name one of its tags: " + String.join(", ", tags);
     throw new InputException(
-        "the OCI layout %s has %s%s; %s"
-            .formatted(
-                folder,
-                matching.isEmpty() ? "no image" : "several images",
-                tag.map(name -> " tagged '" + name + "'").orElse(""),
-                tags.isEmpty()
-                    ? "it has no tags"
-                    : "name one of its tags: " + String.join(", ", tags)));
+        "the OCI layout %s has %s%s; %s".formatted(folder, found, tagged, advice));
   }
 
   private static boolean hasTag(Descriptor entry, String tag) {

@@ -40,7 +40,7 @@ public final class Network {
       List<Path> caFiles,
       boolean offline,
       boolean allowExpired,
-      RetryPolicy patience) {
+      RetryPolicy retryPolicy) {
     List<Path> files = new ArrayList<>(caFiles);
     String bundle = hostEnvironment.getOrDefault("SSL_CERT_FILE", "");
     if (!bundle.isEmpty()) {
@@ -51,7 +51,7 @@ public final class Network {
     this.authorities = new Authorities(List.copyOf(files));
     this.offline = offline;
     this.allowExpired = allowExpired;
-    this.retryPolicy = patience;
+    this.retryPolicy = retryPolicy;
   }
 
   public Mirrors mirrors() {

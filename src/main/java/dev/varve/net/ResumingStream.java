@@ -14,17 +14,17 @@ public final class ResumingStream extends BulkInputStream {
     Reply send(Map<String, String> headers) throws IOException;
   }
 
-  private final RetryPolicy patience;
+  private final RetryPolicy retryPolicy;
   private final Request request;
   private final Optional<String> modified;
   private Reply reply;
   private long position;
 
   /** Sends the first request at once, so that a missing file is reported by whoever opens it. */
-  public ResumingStream(RetryPolicy patience, Request request) throws IOException {
-    this.patience = patience;
+  public ResumingStream(RetryPolicy retryPolicy, Request request) throws IOException {
+    this.retryPolicy = retryPolicy;
     this.request = request;
-    this.reply = patience.retry(() -> request.send(Map.of()));
+    this.reply = retryPolicy.retry(() -> request.send(Map.of()));
     this.modified = reply.header("Last-Modified");
   }
 
@@ -41,7 +41,7 @@ public final class ResumingStream extends BulkInputStream {
         return count;
       } catch (TransientException e) {
         reply.close();
-        patience.pause(++failures, e);
+        retryPolicy.pause(++failures, e);
       }
     }
   }

@@ -52,12 +52,12 @@ public final class Repository implements BlobSource {
       Reference reference,
       Access reads,
       Access writes,
-      RetryPolicy patience,
+      RetryPolicy retryPolicy,
       Consumer<String> warnings) {
     this.reference = reference;
     this.reads = reads;
     this.writes = writes;
-    this.retryPolicy = patience;
+    this.retryPolicy = retryPolicy;
     this.warnings = warnings;
   }
 

@@ -94,13 +94,10 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
     Image image = base.image(blobs);
     Map<Integer, LayerIndex> layers = new ConcurrentSkipListMap<>();
     Path scratch = store.scratch();
-    Background.forEach(
-        "index",
-        LAYERS_AT_ONCE,
-        IntStream.range(0, base.layers().size()).boxed().toList(),
-        i ->
-            layers.put(
-                i, LayerIndex.read(sink -> Layers.read(image, i, sink), List.of(), scratch)));
+    Background.Action<Integer> index =
+        i -> layers.put(i, LayerIndex.read(to -> Layers.read(image, i, to), List.of(), scratch));
+    List<Integer> all = IntStream.range(0, base.layers().size()).boxed().toList();
+    Background.forEach("index", LAYERS_AT_ONCE, all, index);
     return LayerIndex.flatten(List.copyOf(layers.values()));
   }
 

@@ -20,10 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Servers that take no connection for a while. */
 class RestartTest {
-  private final RetryPolicy patience =
+  private final RetryPolicy retryPolicy =
       new RetryPolicy(8, Duration.ofMillis(20), Duration.ofSeconds(20));
   private final Downloader downloader =
-      new Downloader(new Network(Mirrors.NONE, Map.of(), List.of(), false, false, patience));
+      new Downloader(new Network(Mirrors.NONE, Map.of(), List.of(), false, false, retryPolicy));
 
   @Test
   void aPushOutlastsARestartOfThreeSeconds(@TempDir Path folder) throws IOException {

@@ -7,25 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.check.Finding;
 import dev.varve.progress.Event;
 import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** How layers that were built apart become one image. */
-class AssemblyTest {
-  private MemoryBuilds builds;
-
-  @BeforeEach
-  void open(@TempDir Path folder) throws IOException {
-    builds = new MemoryBuilds(folder);
-  }
-
-  @AfterEach
-  void close() throws IOException {
-    builds.close();
-  }
+class AssemblyTest extends OnMemoryRunner {
 
   @Test
   void layersStackInTheirOrderWithTheirDeletionsAndBuildOnlyOnesStayOut() throws IOException {

@@ -15,13 +15,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What is built again, and why. */
-class CachingTest {
+class CachingTest extends OnMemoryRunner {
   private static final String LAYERS =
 """
 layers:
@@ -29,18 +26,6 @@ layers:
   - {name: right, needs: [], run: echo >/right}
   - {name: top, needs: [left], run: cat /left >/top}
 """;
-
-  private MemoryBuilds builds;
-
-  @BeforeEach
-  void open(@TempDir Path folder) throws IOException {
-    builds = new MemoryBuilds(folder);
-  }
-
-  @AfterEach
-  void close() throws IOException {
-    builds.close();
-  }
 
   @Test
   void nothingRunsTwice() throws IOException {

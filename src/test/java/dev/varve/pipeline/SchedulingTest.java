@@ -10,30 +10,15 @@ import dev.varve.plan.BuildUnit;
 import dev.varve.progress.Event;
 import dev.varve.progress.LayerReport;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Which steps run when, and with what share of the machine. */
-class SchedulingTest {
-  private MemoryBuilds builds;
-
-  @BeforeEach
-  void open(@TempDir Path folder) throws IOException {
-    builds = new MemoryBuilds(folder);
-  }
-
-  @AfterEach
-  void close() throws IOException {
-    builds.close();
-  }
+class SchedulingTest extends OnMemoryRunner {
 
   /** A command that returns only once two steps have called it. */
   private void installMeet() {

@@ -55,14 +55,14 @@ final class Exchange extends FilterInputStream {
    * Sends the request and waits until the engine accepts it. The body is made on the calling
    * thread, so whatever it throws arrives unchanged.
    */
-  Exchange send(@Nullable Content body, Duration patience) throws IOException {
+  Exchange send(@Nullable Content body, Duration limit) throws IOException {
     boolean accepted = false;
     thread.start();
     try {
       if (body != null) {
         write(body);
       }
-      IOException failure = outcome.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+      IOException failure = outcome.get(limit.toMillis(), TimeUnit.MILLISECONDS);
       if (failure != null) {
         throw failure;
       }
@@ -71,7 +71,7 @@ final class Exchange extends FilterInputStream {
     } catch (InterruptedException e) {
       throw interrupted();
     } catch (TimeoutException | ExecutionException e) {
-      throw new IOException("no reply within " + patience.toSeconds() + " s", e);
+      throw new IOException("no reply within " + limit.toSeconds() + " s", e);
     } finally {
       if (!accepted) {
         close();

@@ -106,14 +106,11 @@ final class LoadArchive implements Content {
   }
 
   private Manifest index(Descriptor manifest) {
-    List<Descriptor> entries =
-        names.stream()
-            .map(
-                name ->
-                    manifest
-                        .annotated("io.containerd.image.name", name)
-                        .annotated("org.opencontainers.image.ref.name", name))
-            .toList();
+    List<Descriptor> entries = new ArrayList<>();
+    for (String name : names) {
+      Descriptor named = manifest.annotated("io.containerd.image.name", name);
+      entries.add(named.annotated("org.opencontainers.image.ref.name", name));
+    }
     return Manifest.index(entries.isEmpty() ? List.of(manifest) : entries);
   }
 
