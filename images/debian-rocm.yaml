@@ -6,7 +6,8 @@ layers:
   - uses: toolchain
     # mpirun looks for ssh even when it starts nothing elsewhere.
     with: {packages: [openssh-client]}
-    packages: {runtime: [openssh-client]}
+    # Open MPI links libpciaccess, whose headers come with libdrm-dev.
+    packages: {runtime: [libpciaccess0, openssh-client]}
 
   - uses: cmake
 
