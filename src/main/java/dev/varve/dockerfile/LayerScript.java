@@ -52,7 +52,7 @@ final class LayerScript {
     }
     script.sources();
     if (copied) {
-      script.call("stage_watch", node.layer().sandbox().caches().values().stream().sorted());
+      script.call("stage_watch", node.cacheFolders().stream());
     }
     node.packages().ifPresent(script::packages);
     Script work = Script.of(node.layer());

@@ -6,7 +6,6 @@ import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
 import dev.varve.cache.LinkerEffect;
 import dev.varve.cache.Packager;
-import dev.varve.layer.PackedLayer;
 import dev.varve.oci.Digest;
 import dev.varve.resolve.ResolvedBase;
 import dev.varve.rocm.Targets;
@@ -42,15 +41,15 @@ public record LinkerCache(
    *     use the file
    */
   public void refreshAfter(
-      List<LayerResult> below, PackedLayer made, Sandbox sandbox, boolean exact)
+      List<LayerResult> below, Digest content, LinkerEffect effect, Sandbox sandbox, boolean exact)
       throws IOException {
-    LinkerEffect effect = LinkerEffect.of(made.listing());
+
     if (effect == LinkerEffect.NONE || (effect == LinkerEffect.PATHS && !isStale(below))) {
       return;
     }
     if (exact) {
       LayerRecord layer = capture(sandbox);
-      cache.save(key(below, Stream.of(made.content())), layer, layer.blobs());
+      cache.save(key(below, Stream.of(content)), layer, layer.blobs());
     } else {
       refresh(sandbox);
     }

@@ -78,7 +78,7 @@ final class BuildTrees {
   static BuildTrees prepare(Task task, List<Pin> pins, Sandbox sandbox, long time)
       throws IOException {
     BuildTrees trees = new BuildTrees(sandbox, time);
-    if (!folders(task).isEmpty()) {
+    if (!task.node().cacheFolders().isEmpty()) {
       trees.update(task, pins);
       trees.writeNotes();
     }
@@ -87,7 +87,7 @@ final class BuildTrees {
 
   /** Has the next step make everything again, as after a person has worked in the mounts. */
   static void distrust(Task task, Sandbox sandbox) throws IOException {
-    for (String folder : folders(task)) {
+    for (String folder : task.node().cacheFolders()) {
       Optional<Note> note = read(sandbox, folder);
       if (note.isPresent()) {
         write(sandbox, folder, new Note(NO_CONTEXT, Map.of(), note.get().names()));
@@ -115,7 +115,7 @@ final class BuildTrees {
     identities.keySet().forEach(path -> anyContent.put(KeyInput.Kind.SOURCE.of(path), "file"));
     Digest context = task.unpinned().with(anyContent).pinned(pins).digest();
     List<Note> current = new ArrayList<>();
-    for (String folder : folders(task)) {
+    for (String folder : task.node().cacheFolders()) {
       Optional<Note> note = read(sandbox, folder);
       if (note.isPresent() && note.get().context().equals(context)) {
         current.add(note.get());
@@ -201,10 +201,6 @@ final class BuildTrees {
         .filter(pin -> pin.kind() == Pin.Kind.DEBIAN_SOURCE || pin.kind() == Pin.Kind.UNPACKED)
         .forEach(pin -> names.add(pin.sha256().toString()));
     return names;
-  }
-
-  private static Collection<String> folders(Task task) {
-    return task.node().layer().sandbox().caches().values();
   }
 
   private static Optional<Note> read(Sandbox sandbox, String folder) throws IOException {

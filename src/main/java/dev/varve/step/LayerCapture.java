@@ -51,7 +51,8 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     Optional<Layer.Hip> hip = node.layer().hip();
     boolean noDeviceCode =
         hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
-    linker.refreshAfter(task.below(), packed, sandbox, patterns.isEmpty());
+    LinkerEffect linking = LinkerEffect.of(packed.listing());
+    linker.refreshAfter(task.below(), packed.content(), linking, sandbox, patterns.isEmpty());
     return new LayerRecord(
         packed.content(),
         LayerRecord.packaging(packing),
@@ -59,7 +60,7 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
         packed.listing().save(store),
         exports.orElse(null),
         pins,
-        LinkerEffect.of(packed.listing()),
+        linking,
         changes.changesDatabase(),
         List.of(),
         facts.save(store),

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.command.InspectImageResponse;
 import com.github.dockerjava.api.command.SyncDockerCmd;
+import com.github.dockerjava.api.model.HostConfig;
 import com.github.dockerjava.core.DefaultDockerClientConfig;
+import com.github.dockerjava.core.DockerClientConfig;
 import com.github.dockerjava.core.DockerClientImpl;
 import com.github.dockerjava.core.LocalDirectorySSLConfig;
 import com.github.dockerjava.transport.DockerHttpClient;
@@ -13,6 +16,7 @@ import com.github.dockerjava.transport.DockerHttpClient.Request;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
 import com.github.dockerjava.transport.DockerHttpClient.Response;
 import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
+import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
@@ -73,6 +77,10 @@ public final class Api implements Closeable {
 
   /** Greets the engine and agrees on a version of the API. */
   static Api connect(Endpoint endpoint) throws IOException {
+    // Jackson is slow to study docker-java's largest models, so it starts before they are needed.
+    var mapper = DockerClientConfig.getDefaultObjectMapper();
+    Background.daemon("load-ahead", () -> mapper.readerFor(InspectImageResponse.class)).start();
+    Background.daemon("load-ahead", () -> mapper.writerFor(HostConfig.class)).start();
     ZerodepDockerHttpClient.Builder builder =
         new ZerodepDockerHttpClient.Builder()
             .dockerHost(endpoint.address())
