@@ -213,6 +213,13 @@
         <directory>layers</directory>
         <targetPath>dev/varve/layers</targetPath>
       </resource>
+      <resource>
+        <directory>images</directory>
+        <targetPath>dev/varve/images</targetPath>
+        <excludes>
+          <exclude>*.lock</exclude>
+        </excludes>
+      </resource>
     </resources>
     <plugins>
       <plugin>

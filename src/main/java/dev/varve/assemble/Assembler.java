@@ -156,6 +156,10 @@ public record Assembler(
     given.command().ifPresent(words -> settings.set("Cmd", Json.tree(words)));
     given.user().ifPresent(user -> settings.put("User", user));
     given.workdir().ifPresent(folder -> settings.put("WorkingDir", folder));
+    given.ports().forEach(port -> settings.withObjectProperty("ExposedPorts").putObject(port));
+    given.volumes().forEach(folder -> settings.withObjectProperty("Volumes").putObject(folder));
+    given.stopSignal().ifPresent(signal -> settings.put("StopSignal", signal));
+    given.healthcheck().ifPresent(check -> settings.set("Healthcheck", Json.tree(check)));
     new TreeMap<>(given.labels())
         .forEach(
             (name, value) -> settings.withObjectProperty("Labels").put(name, Url.redact(value)));

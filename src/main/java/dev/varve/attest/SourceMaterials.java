@@ -1,5 +1,7 @@
 package dev.varve.attest;
 
+import dev.varve.recipe.Base;
+import dev.varve.oci.Digest;
 import dev.varve.net.Url;
 import dev.varve.recipe.Source;
 import java.util.ArrayList;
@@ -36,7 +38,8 @@ final class SourceMaterials {
       if (source instanceof Source.Url download) {
         materials.add(of(download, layer.name(), version));
       } else if (source instanceof Source.Git git) {
-        materials.add(of(git, version));
+        materials.add(of(git, version.isEmpty() && !git.namesCommit() ? git.ref() : version));
+} else if (source instanceof Source.ImageFiles image) { materials.add(of(image));
       }
     }
     return materials;
@@ -73,6 +76,16 @@ final class SourceMaterials {
             ? Purl.of(List.of("github", github.group(1), github.group(2)), git.commit(), Map.of())
             : Purl.of(List.of("generic", name), git.commit(), Map.of("vcs_url", vcsUrl));
     return new Material(name, version, purl, url, Optional.empty(), git.commit());
+  }
+
+  private static Material of(Source.ImageFiles source) {
+    String reference = source.image().describe();
+    String repository = reference.replaceFirst("(:[^:/@]+)?(@.*)?$", "");
+    boolean published = source.image() instanceof Base.Registry;
+    String name = (published ? repository : reference.replaceFirst("^[^:]+:([^:]+).*", "$1")).replaceFirst(".*/", "");
+    Digest digest = Digest.parse(source.pin().orElseThrow().id());
+    String purl = Purl.of(List.of("oci", name), digest.toString(), Map.of("repository_url", published ? repository : ""));
+    return new Material(name, digest.toString(), purl, "", Optional.of(digest), "");
   }
 
   /** The last part of an address, less the extension of an archive. */

@@ -39,10 +39,7 @@ final class ExportDockerfileCommand extends Subcommand {
     ImageFile image = recipe.read(file);
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host())) {
-      FromImage base = session.pipeline(new BuildOptions().resolve(host())).base(image);
-      Downloads downloads = new Downloads(session.store(), new Downloader(session.network()));
-      List<String> warnings =
-          new Exporter(session.store(), downloads, session.network()).export(image, base, folder);
+List<String> warnings = session.pipeline(new BuildOptions().resolve(host())).exportDockerfile(image, folder);
       session.endProgress();
       warnings.forEach(this::warn);
     }

@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * Writes a Dockerfile for Docker's classic builder and for BuildKit. Whatever a user wrote goes
  * into quoted shell, so Docker expands none of it. Sources and keys are fetched and verified here.
  */
-public record Exporter(Store store, Downloads downloads, Network network) {
+public record Exporter(Store store, Downloads downloads, Sources sources, Network network) {
   private static final List<String> OWN_SCRIPTS =
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final List<String> PACKAGE_SCRIPTS =
@@ -53,8 +53,7 @@ public record Exporter(Store store, Downloads downloads, Network network) {
   }
 
   /** Fills an empty folder, and returns how its Dockerfile falls short of the recipe. */
-  public List<String> export(ImageFile file, FromImage base, Path folder) throws IOException {
-    Recipe recipe = file.resolve(base.system());
+  public List<String> export(ImageFile file, Recipe recipe, FromImage base, Path folder) throws IOException {
     Graph graph = Graph.of(recipe.layers());
     List<String> warnings = new ArrayList<>(recipe.warnings());
 
@@ -70,8 +69,7 @@ public record Exporter(Store store, Downloads downloads, Network network) {
     }
 
     BuildContext context = new BuildContext();
-    Sources sources =
-        new Sources(store, downloads, network, new OwnFiles(file.path(), Optional.empty()));
+    
     Stages stages = new Stages(graph);
     UrlSecrets secrets = new UrlSecrets(graph, base.image().config().environment());
     List<String> parts = new ArrayList<>(List.of(from(base, context)));
@@ -81,7 +79,7 @@ public record Exporter(Store store, Downloads downloads, Network network) {
         name -> context.add("varve/" + name, Varve.resource(PackageManager.class, name)));
     for (Node node : graph.nodes()) {
       Map<String, String> environment =
-          Environment.ofStep(base.image().config().environment(), node, graph, recipe.settings());
+          Environment.withDerived(Environment.ofStep(base.image().config().environment(), node, graph, recipe.settings()), node.layer());
       String home = stages.id(node) + "/";
       String script =
           LayerScript.of(
@@ -91,7 +89,7 @@ public record Exporter(Store store, Downloads downloads, Network network) {
               stages.isCopied(node),
               network.allowExpired());
       context.add(home + "layer.sh", script);
-      addInputs(node, home, sources, context);
+      addInputs(node, home, context);
       parts.add(stages.of(node, secrets.neededBy(script)));
     }
     stages.exports().ifPresent(parts::add);
@@ -117,7 +115,7 @@ public record Exporter(Store store, Downloads downloads, Network network) {
         : text + "USER 0:0\n";
   }
 
-  private void addInputs(Node node, String home, Sources sources, BuildContext context)
+  private void addInputs(Node node, String home, BuildContext context)
       throws IOException {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {

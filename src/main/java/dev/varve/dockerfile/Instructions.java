@@ -1,5 +1,7 @@
 package dev.varve.dockerfile;
 
+import dev.varve.recipe.Healthcheck;
+import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -47,8 +49,11 @@ final class Instructions {
         .properties()
         .forEach(label -> pair("LABEL", label.getKey(), label.getValue().asText()));
     base.path("ExposedPorts").fieldNames().forEachRemaining(port -> word("EXPOSE", port));
-    base.path("Volumes").fieldNames().forEachRemaining(folder -> json("VOLUME", List.of(folder)));
+    base.path("Volumes").fieldNames().forEachRemaining(this::volume);
     word("STOPSIGNAL", base.path("StopSignal").asText());
+    if (!base.path("Healthcheck").path("Test").isEmpty()) {
+      healthcheck(Json.read(Json.bytes(base.get("Healthcheck")), Healthcheck.class, "the base's health check"));
+    }
     word("WORKDIR", base.path("WorkingDir").asText());
     if (!base.path("Entrypoint").isEmpty()) {
       json("ENTRYPOINT", base.path("Entrypoint"));
@@ -61,6 +66,10 @@ final class Instructions {
   private void apply(Settings settings) {
     new TreeMap<>(settings.labels())
         .forEach((name, value) -> pair("LABEL", name, Url.redact(value)));
+    settings.ports().forEach(port -> word("EXPOSE", port));
+    settings.volumes().forEach(this::volume);
+    settings.stopSignal().ifPresent(signal -> word("STOPSIGNAL", signal));
+    settings.healthcheck().ifPresent(this::healthcheck);
     settings.workdir().ifPresent(folder -> word("WORKDIR", folder));
     settings.user().ifPresent(user -> word("USER", user));
     settings.entrypoint().ifPresent(words -> json("ENTRYPOINT", words));
@@ -69,6 +78,37 @@ final class Instructions {
       json("CMD", List.of());
     }
     settings.command().ifPresent(words -> json("CMD", words));
+  }
+
+  /** Docker expands variables and quotes here, even in JSON. */
+  private void volume(String folder) {
+    json("VOLUME", List.of(folder.replaceAll("[\\\\\"'$]", "\\\\$0")));
+  }
+
+  private void healthcheck(Healthcheck check) {
+    String kind = check.test().get(0);
+    if (kind.equals("NONE")) {
+      line("HEALTHCHECK", kind);
+      return;
+    }
+    String instruction = "HEALTHCHECK" + time("interval", check.interval()) + time("timeout", check.timeout())
+        + time("start-period", check.startPeriod()) + time("start-interval", check.startInterval())
+        + (check.retries() == 0 ? "" : " --retries=" + check.retries()) + " CMD";
+    List<String> words = check.test().subList(1, check.test().size());
+    String shell = String.join(" ", words);
+    if (kind.equals("CMD")) {
+      json(instruction, words);
+    } else if (shell.matches("[\\w/.].*[^\\\\\\s]")) {
+      line(instruction, shell);
+    } else {
+      json(instruction, List.of("/bin/sh", "-c", shell));
+    }
+  }
+
+  private static String time(String option, long nanoseconds) {
+    long millis = TimeUnit.NANOSECONDS.toMillis(nanoseconds);
+    String text = millis % 1000 == 0 ? millis / 1000 + "s" : millis + "ms";
+    return millis == 0 ? "" : " --" + option + "=" + text;
   }
 
   private void pair(String instruction, String name, String value) {

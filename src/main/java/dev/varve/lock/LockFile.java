@@ -1,5 +1,9 @@
 package dev.varve.lock;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import dev.varve.recipe.SourcePin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Maps;
@@ -39,9 +43,11 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
    *
    * @param request a digest of what was asked for, which tells when the entry is stale
    * @param parameters credentials are dropped from them
+   * @param refs what its sources' tags and branches are pinned to
    */
   public record LayerLock(
-      Digest request, Map<String, String> parameters, List<String> sources, List<Pin> pins) {
+      Digest request, Map<String, String> parameters, List<String> sources,
+ @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY) Map<String, SourcePin> refs, List<Pin> pins) {
     public LayerLock {
       parameters = new TreeMap<>(Maps.transformValues(parameters, Url::redact));
     }

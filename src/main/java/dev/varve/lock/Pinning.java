@@ -1,5 +1,6 @@
 package dev.varve.lock;
 
+import dev.varve.recipe.SourcePin;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
@@ -80,7 +81,7 @@ public final class Pinning {
   public synchronized void pin(Node node, List<Pin> pins) throws IOException {
     entries.put(
         node.name(),
-        new LockFile.LayerLock(request(node), node.layer().parameters(), fetched(node), pins));
+        new LockFile.LayerLock(request(node), node.layer().parameters(), fetched(node), SourcePins.entries(node.layer()), pins));
     requests.clear();
   }
 
@@ -101,7 +102,9 @@ public final class Pinning {
     List<String> names = new ArrayList<>();
     baseDrift.ifPresent(drift -> names.add(BuildUnit.BASE.name()));
     for (Node node : graph.nodes()) {
-      if (node.layer().sandbox().network() || (node.resolvesNames() && pins(node).isEmpty())) {
+      Map<String, SourcePin> refs = SourcePins.entries(node.layer());
+      boolean moves = !refs.isEmpty() && !entry(node.name()).map(LockFile.LayerLock::refs).equals(Optional.of(refs));
+      if (moves || node.layer().sandbox().network() || (node.resolvesNames() && pins(node).isEmpty())) {
         names.add(node.name());
       }
     }

@@ -1,5 +1,7 @@
 package dev.varve.pipeline;
 
+import dev.varve.dockerfile.Exporter;
+import dev.varve.lock.SourcePins;
 import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Attestor;
 import dev.varve.assemble.Findings;
@@ -76,7 +78,8 @@ final class BuildSession implements AutoCloseable {
 
   private final OwnFiles own;
   private final Downloads downloads;
-  private final Sources sources;
+  private final ImageSources images;
+private final Sources sources;
   private final BlobFetcher blobs;
   private final Pusher pusher;
   private final Cache cache;
@@ -105,7 +108,8 @@ final class BuildSession implements AutoCloseable {
     this.outputs = outputs;
     own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
     downloads = new Downloads(store, new Downloader(network));
-    sources = new Sources(store, downloads, network, own);
+    images = new ImageSources(store, registries, engines, network.offline());
+ sources = new Sources(store, downloads, network, images, own, warning -> events.accept(new Event.Warning(warning)));
     blobs = new BlobFetcher(store, registries, bad, events);
     pusher = new Pusher(registries, new PushProgress(events));
     Optional<RegistryCache> shared =
@@ -116,8 +120,11 @@ final class BuildSession implements AutoCloseable {
   }
 
   ImageResolver resolver() throws IOException {
-    return new ImageResolver(file, base(), sources, options.runtime(), options.locked(), events);
+    SourcePins refs = new SourcePins(sources, store, network.offline());
+return new ImageResolver(file, base(), sources, refs, options.runtime(), options.locked(), events);
   }
+
+Exporter exporter() { return new Exporter(store, downloads, sources, network); }
 
   BlobFetcher blobs() {
     return blobs;
@@ -209,7 +216,6 @@ final class BuildSession implements AutoCloseable {
       Bootstrap bootstrap = new Bootstrap(store, downloads, network);
       return new BootstrappedBase(debian, bootstrap, store, cache, packager, downloadCache, events);
     }
-    ImageSources images = new ImageSources(store, registries, engines, network.offline());
     return new ImportedBase(
         file.base().describe(), images.of(file.base()), store, blobs, cache, events);
   }

@@ -1,5 +1,6 @@
 package dev.varve.pipeline;
 
+import java.nio.file.Path;
 import dev.varve.VarveException;
 import dev.varve.cache.BadBlobs;
 import dev.varve.dockerfile.FromImage;
@@ -98,20 +99,19 @@ public final class Pipeline {
     return attempt(
         file,
         session ->
-            session.on(session.resolver().resolveToLock(named, baseMoves)).locker().lock(moves));
+            session.on(session.resolver().resolveToLock(named, baseMoves, moves)).locker().lock(moves));
   }
 
-  /** An image file's base alone, as its lock pins it. */
-  public FromImage base(ImageFile file) throws IOException {
-    return attempt(
-        file,
-        session -> {
+  /** Writes an image file as a Dockerfile with its context, and returns how that falls short. */
+  public List<String> exportDockerfile(ImageFile file, Path folder) throws IOException {
+    return attempt(file, session -> {
           ImageResolver resolver = session.resolver();
           ResolvedBase base = resolver.base();
-          return new FromImage(
+          FromImage from = new FromImage(
               file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest)),
               base.image(session.blobs()),
               Optional.of(resolver.system(base)));
+          return session.exporter().export(file, resolver.recipe(base), from, folder);
         });
   }
 

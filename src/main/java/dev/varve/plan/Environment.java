@@ -88,6 +88,15 @@ public final class Environment {
     return env;
   }
 
+  /** Adds the variables that follow from a layer's targets alone, and so need no place in its key. */
+  public static SortedMap<String, String> withDerived(SortedMap<String, String> keyed, Layer layer) {
+    SortedMap<String, String> env = new TreeMap<>(keyed);
+    // flash-attention and aiter refuse a target with features.
+    layer.hip().ifPresent(hip -> env.putIfAbsent("GPU_ARCHS",
+        hip.targets().names().stream().map(name -> name.replaceFirst(":.*", "")).distinct().collect(joining(";"))));
+    return env;
+  }
+
   /**
    * The finished image's variables: the base's in their order, then the new ones by name.
    * Credentials in the recipe's URLs are left out.

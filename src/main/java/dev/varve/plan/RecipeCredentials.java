@@ -95,7 +95,7 @@ public final class RecipeCredentials {
       return new Source.Url(text(url.url()), url.sha256(), url.unpack(), url.strip(), url.into());
     }
     return source instanceof Source.Git git
-        ? new Source.Git(text(git.url()), git.commit(), git.submodules(), git.into())
+        ? git.withUrl(text(git.url()))
         : source;
   }
 

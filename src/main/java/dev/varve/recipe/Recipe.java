@@ -19,4 +19,5 @@ public record Recipe(
     Settings settings,
     Policy policy,
     List<Layer> layers,
-    List<String> warnings) {}
+    List<String> warnings) {
+ public Recipe withLayers(List<Layer> others) { return new Recipe(name, targets, keepTargets, slim, settings, policy, others, warnings); } }

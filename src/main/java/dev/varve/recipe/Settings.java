@@ -9,6 +9,7 @@ import java.util.Optional;
  * the like. What is absent is inherited.
  *
  * @param paths folders to put in front of search paths such as {@code PATH}
+ * @param ports each as {@code NUMBER/PROTOCOL}
  */
 public record Settings(
     Map<String, String> env,
@@ -17,7 +18,7 @@ public record Settings(
     Optional<List<String>> command,
     Optional<String> user,
     Optional<String> workdir,
-    Map<String, String> labels) {
+    Map<String, String> labels, List<String> ports, List<String> volumes, Optional<String> stopSignal, Optional<Healthcheck> healthcheck) {
   public static final Settings NONE =
       new Settings(
           Map.of(),
@@ -26,5 +27,5 @@ public record Settings(
           Optional.empty(),
           Optional.empty(),
           Optional.empty(),
-          Map.of());
+          Map.of(), List.of(), List.of(), Optional.empty(), Optional.empty());
 }

@@ -36,7 +36,10 @@ public record Work(
         Optional.empty());
   }
 
-  /** A patch file on the host, applied in {@code folder} below {@code /src}. */
+  public Work withSources(List<Source> others) {
+ return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, steps, check); }
+
+/** A patch file on the host, applied in {@code folder} below {@code /src}. */
   public record Patch(Path file, int strip, String folder) {}
 
   /**

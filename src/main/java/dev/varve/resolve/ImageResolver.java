@@ -1,5 +1,7 @@
 package dev.varve.resolve;
 
+import java.util.function.Predicate;
+import dev.varve.lock.SourcePins;
 import dev.varve.VarveException;
 import dev.varve.lock.LockFile;
 import dev.varve.lock.Pinning;
@@ -26,6 +28,7 @@ public final class ImageResolver {
   private final ImageFile file;
   private final BaseProvider bases;
   private final Sources sources;
+ private final SourcePins refs;
   private final boolean runtime;
   private final boolean locked;
   private final Consumer<Event> events;
@@ -40,14 +43,14 @@ public final class ImageResolver {
   public ImageResolver(
       ImageFile file,
       BaseProvider bases,
-      Sources sources,
+      Sources sources, SourcePins refs,
       boolean runtime,
       boolean locked,
       Consumer<Event> events)
       throws IOException {
     this.file = file;
     this.bases = bases;
-    this.sources = sources;
+    this.sources = sources; this.refs = refs;
     this.runtime = runtime;
     this.locked = locked;
     this.events = events;
@@ -57,7 +60,7 @@ public final class ImageResolver {
   /** The image for a build; {@code named} is what the command line asks for. */
   public ResolvedImage resolve(List<BuildUnit> named) throws IOException {
     checkEarly(named);
-    ResolvedImage image = on(bases.get(lockedBase()));
+    ResolvedImage image = on(bases.get(lockedBase()), layer -> false);
     image.recipe().warnings().forEach(warning -> events.accept(new Event.Warning(warning)));
     if (locked) {
       refuseDrift(image);
@@ -69,11 +72,11 @@ public final class ImageResolver {
     return image;
   }
 
-  /** The image for bringing its lock up to date. */
-  public ResolvedImage resolveToLock(List<BuildUnit> named, boolean refreshBase)
+  /** The image for bringing its lock up to date; {@code update} picks the layers that move. */
+  public ResolvedImage resolveToLock(List<BuildUnit> named, boolean refreshBase, Predicate<String> update)
       throws IOException {
     checkEarly(named);
-    return on(refreshBase ? bases.refresh() : bases.get(lockedBase()));
+    return on(refreshBase ? bases.refresh() : bases.get(lockedBase()), update);
   }
 
   /** The image as far as the caches know its base; see {@link BaseProvider#peek}. */
@@ -81,10 +84,9 @@ public final class ImageResolver {
     Optional<ResolvedBase> known = bases.peek(lockedBase(), online);
     Os expected = expectedSystem().orElse(Os.parse(""));
     LockFile.BaseLock standIn = LockFile.BaseLock.of(file.base().describe(), null, expected);
-    ResolvedImage image =
-        known.isPresent()
-            ? on(known.get())
-            : on(ResolvedBase.unknown(lockedBase().orElse(standIn)), expectedSystem());
+    ResolvedBase base = known.orElseGet(() -> ResolvedBase.unknown(lockedBase().orElse(standIn)));
+    Optional<Os> system = known.map(this::system).or(this::expectedSystem);
+    ResolvedImage image = on(base, system, refs.peek(file.resolve(system), lock));
     if (locked) {
       refuseDrift(image);
     }
@@ -94,6 +96,11 @@ public final class ImageResolver {
   /** The base alone, as the lock pins it. */
   public ResolvedBase base() throws IOException {
     return bases.get(lockedBase());
+  }
+
+  /** The recipe on a base, with its sources pinned. */
+  public Recipe recipe(ResolvedBase base) throws IOException {
+    return refs.pin(file.resolve(Optional.of(system(base))), lock, layer -> false);
   }
 
   /** The lock's entry for the base, unless the image file now names another. */
@@ -112,12 +119,12 @@ public final class ImageResolver {
     return file.system().or(() -> lockedBase().map(LockFile.BaseLock::system));
   }
 
-  private ResolvedImage on(ResolvedBase base) {
-    return on(base, Optional.of(system(base)));
+  private ResolvedImage on(ResolvedBase base, Predicate<String> update) throws IOException {
+    Optional<Os> system = Optional.of(system(base));
+    return on(base, system, refs.pin(file.resolve(system), lock, update));
   }
 
-  private ResolvedImage on(ResolvedBase base, Optional<Os> system) {
-    Recipe recipe = file.resolve(system);
+  private ResolvedImage on(ResolvedBase base, Optional<Os> system, Recipe recipe) {
     Graph graph = graph(recipe);
     return new ResolvedImage(
         recipe, graph, base, system, new Pinning(graph, base.lock(), lock, sources));

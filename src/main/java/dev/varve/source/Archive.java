@@ -1,5 +1,6 @@
 package dev.varve.source;
 
+import dev.varve.store.HostCommands;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.compress.DamagedArchiveException;

@@ -1,5 +1,7 @@
 package dev.varve.source;
 
+import dev.varve.store.HostCommands;
+import dev.varve.recipe.SourceUrls;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;

@@ -49,9 +49,10 @@ public record DownloadCache(
       Optional<Digest> key = key(source);
       if (key.isPresent() && sources.stored(source).isEmpty()) {
         List<Descriptor> files = fetch(key.get());
-        if (source instanceof Source.Git git && !files.isEmpty()) {
+        Optional<Digest> record = Sources.recordKey(source);
+ if (record.isPresent() && !files.isEmpty()) {
           store.putRecord(
-              Sources.recordKey(git), Manifest.image(files.get(0), files.subList(1, files.size())));
+              record.get(), Manifest.image(files.get(0), files.subList(1, files.size())));
         }
       }
     }
@@ -81,8 +82,6 @@ public record DownloadCache(
     if (source instanceof Source.Url url) {
       return Optional.of(Cache.key("download", url.sha256()));
     }
-    return source instanceof Source.Git git
-        ? Optional.of(Cache.key("commit", Sources.recordKey(git)))
-        : Optional.empty();
+    return Sources.recordKey(source).map(record -> Cache.key("commit", record));
   }
 }

@@ -1,5 +1,6 @@
 package dev.varve.source;
 
+import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
@@ -23,6 +24,7 @@ import java.util.List;
 /** Lists and hashes the files of a local source. */
 final class LocalScan {
   private static final String IGNORE_FILE = ".varveignore";
+ private static final String DOCKER_IGNORE_FILE = ".dockerignore";
   private static final IgnoreRules DEFAULTS = IgnoreRules.parse(List.of("**/.git"), "the defaults");
 
   private final IgnoreRules rules;
@@ -36,8 +38,8 @@ final class LocalScan {
     this.hashes = hashes;
   }
 
-  /** The files in name order. The source's own path may be a link; links inside it stay links. */
-  static List<LocalFile> files(Source.Local source, FileHashes hashes, OwnFiles own)
+  /** The source's own path may be a link; links inside it stay links. */
+  static LocalScan of(Source.Local source, FileHashes hashes, OwnFiles own, Consumer<String> warnings)
       throws IOException {
     if (!Files.exists(source.path())) {
       throw new InputException("the source " + source.path() + " does not exist");
@@ -47,12 +49,13 @@ final class LocalScan {
       LocalScan scan = new LocalScan(rules(source, top), hashes, own);
       if (Files.isDirectory(top)) {
         scan.addContents(top, Name.ROOT);
+ if (source.ignoreFile().isEmpty()) { scan.checkDockerignore(top.resolve(DOCKER_IGNORE_FILE), warnings); }
       } else if (Files.isRegularFile(top)) {
         scan.add(top, Name.of(PathBytes.of(source.path().getFileName())));
       } else {
         throw new InputException("the source " + source.path() + " is not a file or a folder");
       }
-      return scan.files.stream().sorted(Comparator.comparing(file -> file.entry().name())).toList();
+      return scan;
     } catch (AccessDeniedException e) {
       throw new VarveException(
           "no permission to read %s; make it readable, or leave it out in %s"
@@ -61,17 +64,52 @@ final class LocalScan {
     }
   }
 
+  /** In name order. */
+  List<LocalFile> files() {
+    return files.stream().sorted(Comparator.comparing(file -> file.entry().name())).toList();
+  }
+
+  /** Whether the rules let a path through, be it there or not. */
+  boolean takes(Name name) {
+    return !rules.ignores(name.text());
+  }
+
+  /** Following it unasked would take files from recipes that need them. */
+  private void checkDockerignore(Path file, Consumer<String> warnings) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      return;
+    }
+    try {
+      IgnoreRules dockers = read(file);
+      List<String> named = files().stream().filter(taken -> taken.entry().type() != Entry.Type.DIRECTORY)
+          .map(taken -> taken.entry().name().text()).filter(dockers::ignores).limit(3).toList();
+      if (!named.isEmpty()) {
+        warnings.accept("%s is not followed, so the source takes files that it names, such as %s; to follow it, give the source 'ignore-file: %s'".formatted(file, String.join(", ", named), DOCKER_IGNORE_FILE));
+      }
+    } catch (InputException unusable) {
+      warnings.accept(file + " is not followed, and could not be: " + unusable.getMessage());
+    }
+  }
+
+  private static IgnoreRules read(Path file) throws IOException {
+    String text = new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "");
+    return IgnoreRules.parse(text.lines().toList(), file.toString());
+  }
+
   private static IgnoreRules rules(Source.Local source, Path top) throws IOException {
     if (!Files.isDirectory(top)) {
       return IgnoreRules.parse(List.of(), source.path().toString());
     }
     IgnoreRules rules = DEFAULTS;
-    Path file = top.resolve(IGNORE_FILE);
-    if (Files.exists(file)) {
-      String text = new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "");
-      rules = rules.then(IgnoreRules.parse(text.lines().toList(), file.toString()));
+    if (source.ignoreFile().isPresent()) {
+      rules = rules.then(read(source.ignoreFile().get()));
     }
-    return rules.then(IgnoreRules.parse(source.ignore(), "ignore: of " + source.path()));
+    if (Files.exists(top.resolve(IGNORE_FILE))) {
+      rules = rules.then(read(top.resolve(IGNORE_FILE)));
+    }
+    rules = rules.then(IgnoreRules.parse(source.ignore(), "ignore: of " + source.path()));
+    // A rule such as !.git must not mix the checkout's own with the one that is made for it.
+    return source.keepGit() ? rules.then(DEFAULTS) : rules;
   }
 
   /**

@@ -1,5 +1,9 @@
 package dev.varve.source;
 
+import dev.varve.git.LocalHistory;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.VarveException;
@@ -19,8 +23,12 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A local source. One list feeds both the key and the container, so the two cannot disagree. */
-record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
+/**
+ * A local source. One list feeds both the key and the container, so the two cannot disagree.
+ *
+ * @param watch sees the files on their way
+ */
+record LocalTree(List<LocalFile> files, Optional<LocalHistory> history, Name folder, UnaryOperator<EntrySink> watch) implements SourceTree {
   @Override
   public SortedMap<String, String> identity() {
     SortedMap<String, String> identity = new TreeMap<>();
@@ -37,6 +45,7 @@ record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
             default -> (entry.mode() == 0755 ? "executable " : "file ") + file.content();
           });
     }
+    history.map(LocalHistory::identity).orElse(Map.of()).forEach((name, text) -> identity.put(spell(folder.resolve(name).bytes()), text));
     return identity;
   }
 
@@ -48,7 +57,7 @@ record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
 
   @Override
   public void into(EntrySink sink) throws IOException {
-    Placement placement = Placement.begin("a local source", folder, sink);
+    Placement placement = Placement.begin("a local source", folder, watch.apply(sink));
     for (LocalFile file : files) {
       Digest content = file.content();
       if (content == null) {
@@ -57,6 +66,7 @@ record LocalTree(List<LocalFile> files, Name folder) implements SourceTree {
         send(file, content, placement);
       }
     }
+ if (history.isPresent()) { history.get().into(placement); }
   }
 
   private static void send(LocalFile file, Digest content, EntrySink sink) throws IOException {

@@ -1,5 +1,6 @@
 package dev.varve.source;
 
+import dev.varve.recipe.SourceUrls;
 import com.google.common.base.Splitter;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;

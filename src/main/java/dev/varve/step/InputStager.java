@@ -1,5 +1,6 @@
 package dev.varve.step;
 
+import dev.varve.tar.Name;
 import dev.varve.Varve;
 import dev.varve.packages.PackageManager;
 import dev.varve.packages.PipInstaller;
@@ -138,7 +139,8 @@ public record InputStager(
           opened != null
               ? opened
               : sources.archive(tools.downloads().fetch(tarballs.next()), source.into());
-      shell.sandbox().copyIn("/src", sink -> tree.into(dating.apply(sink)));
+      // Docker refuses a link that leads out of the folder that it unpacks in.
+      shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
     }
     if (!work.patches().isEmpty()) {
       shell

@@ -36,4 +36,12 @@ public interface EntrySink {
   default void addFolder(String path) throws IOException {
     add(Entry.directory(Name.of(path), 0755));
   }
+
+  /** A sink that puts entries, and the targets of hard links, into a folder of this one. */
+  default EntrySink below(Name folder) {
+    return (entry, body) -> {
+      Name name = folder.resolve(entry.name());
+      add(entry.type() == Entry.Type.HARDLINK ? entry.withName(folder.resolve(entry.hardlinkTarget())).linkedAs(name) : entry.withName(name), body);
+    };
+  }
 }

@@ -1,5 +1,6 @@
 package dev.varve.attest;
 
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -53,7 +54,7 @@ class AttestationsTest {
   }
 
   private static BuildFacts facts(String checkout) {
-    Source local = new Source.Local(Path.of(checkout, "app"), List.of(), "");
+    Source local = new Source.Local(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
     return new BuildFacts(
         "stack",
         IMAGE,
@@ -82,7 +83,7 @@ class AttestationsTest {
             layer(
                 "dnn",
                 true,
-                List.of(new Source.Git("file://" + checkout + "/dnn.git", COMMIT, true, ""))),
+                List.of(Source.Git.of("file://" + checkout + "/dnn.git", COMMIT, true, ""))),
             layer("app", true, List.of(local))));
   }
 
@@ -207,7 +208,7 @@ class AttestationsTest {
   @ParameterizedTest
   @ValueSource(strings = {"https://github.com/ROCm/rccl.git", "git@github.com:ROCm/rccl"})
   void aCommitOnGithubHasItsOwnPurl(String address) {
-    Source git = new Source.Git(address, COMMIT, false, "");
+    Source git = Source.Git.of(address, COMMIT, false, "");
 
     assertThat(SourceMaterials.of(layer("layer", true, List.of(git))))
         .extracting(Material::purl)

@@ -1,5 +1,6 @@
 package dev.varve.source;
 
+import dev.varve.image.ImageSources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,6 +29,7 @@ abstract class Fixture {
 
   @TempDir Path temp;
   Store store;
+ final List<String> warnings = new ArrayList<>();
 
   @BeforeEach
   void openStore() throws IOException {
@@ -44,11 +46,8 @@ abstract class Fixture {
   }
 
   Sources sources(Network network) {
-    return new Sources(
-        store,
-        downloads(network),
-        network,
-        new OwnFiles(temp.resolve("image.yaml"), Optional.empty()));
+    return new Sources(store, downloads(network), network, new ImageSources(store, null, null, false),
+        new OwnFiles(temp.resolve("image.yaml"), Optional.empty()), warnings::add);
   }
 
   static Network mirrored(String... rules) {

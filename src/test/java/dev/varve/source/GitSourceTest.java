@@ -1,5 +1,7 @@
 package dev.varve.source;
 
+import dev.varve.git.Commits;
+import dev.varve.recipe.SourceUrls;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,7 +31,7 @@ class GitSourceTest extends Fixture {
     String first =
         commit("app.git", "mkdir d; printf 1 >d/a; printf x >x; chmod +x x; ln -s d/a link");
     commit("app.git", "printf 2 >d/a");
-    Source.Git source = new Source.Git(URL, first, true, "");
+    Source.Git source = Source.Git.of(URL, first, true, "");
     List<String> expected = List.of("/d/ 755", "/d/a 644 1", "/link -> d/a", "/x 755 x");
     assertThatThrownBy(() -> lines(sources(OFFLINE).open(source)))
         .hasMessageContaining("--offline");
@@ -38,7 +40,7 @@ class GitSourceTest extends Fixture {
 
     assertThat(lines(sources(OFFLINE).open(source))).isEqualTo(expected);
     assertThat(sources(OFFLINE).stored(source))
-        .isEqualTo(store.record(Sources.recordKey(source)).orElseThrow().blobs());
+        .isEqualTo(store.record(Sources.recordKey(source).orElseThrow()).orElseThrow().blobs());
   }
 
   @Test
@@ -52,9 +54,9 @@ class GitSourceTest extends Fixture {
                 + submodule("unwanted", "../absent.git", inner)
                 + "git config -f .gitmodules submodule.unwanted.update none");
 
-    assertThat(lines(sources(local()).open(new Source.Git(URL, app, true, ""))))
+    assertThat(lines(sources(local()).open(Source.Git.of(URL, app, true, ""))))
         .contains("/third/library/inner/i 644 i", "/unwanted/ 755");
-    assertThat(lines(sources(local()).open(new Source.Git(URL, app, false, ""))))
+    assertThat(lines(sources(local()).open(Source.Git.of(URL, app, false, ""))))
         .contains("/third/library/ 755")
         .noneMatch(line -> line.startsWith("/third/library/inner"));
   }
@@ -64,7 +66,7 @@ class GitSourceTest extends Fixture {
     String secret = commit("secret.git", "printf s >s");
     String app = commit("app.git", submodule("s", temp.resolve("secret.git").toString(), secret));
 
-    assertThatThrownBy(() -> lines(sources(local()).open(new Source.Git(URL, app, true, ""))))
+    assertThatThrownBy(() -> lines(sources(local()).open(Source.Git.of(URL, app, true, ""))))
         .hasMessageContaining("local address");
   }
 
@@ -90,13 +92,9 @@ class GitSourceTest extends Fixture {
             "GIT_OBJECT_DIRECTORY",
             "/dev/null");
 
-    Path tar = new Commits(store, local(), environment).file(new Source.Git(URL, commit, true, ""));
+Commits commits = new Commits(store, local(), environment);
 
-    assertThat(
-            lines(
-                sink ->
-                    TarReader.readPlain(new ByteArrayInputStream(Files.readAllBytes(tar)), sink)))
-        .contains("/a 644 a\n");
+ assertThat(lines(sink -> commits.export(Source.Git.of(URL, commit, true, ""), sink)))        .contains("/a 644 a\n");
   }
 
   @Test
@@ -107,7 +105,7 @@ class GitSourceTest extends Fixture {
     try (FaultyServer server = new FaultyServer(this::serve, Optional.of(certificate.server()))) {
       Network network =
           new Network(Mirrors.NONE, Map.of(), List.of(certificate.authority()), false, false);
-      Source source = new Source.Git(server.url("/app.git/.git"), commit, true, "");
+      Source source = Source.Git.of(server.url("/app.git/.git"), commit, true, "");
 
       assertThatThrownBy(() -> lines(sources(ONLINE).open(source)))
           .hasMessageContaining("certificate");
@@ -122,7 +120,7 @@ class GitSourceTest extends Fixture {
     try (FaultyServer proxy = new FaultyServer(this::serve)) {
       Network network =
           new Network(Mirrors.NONE, Map.of("http_proxy", proxy.url("")), List.of(), false, false);
-      Source source = new Source.Git("http://git.invalid/app.git/.git", commit, true, "");
+      Source source = Source.Git.of("http://git.invalid/app.git/.git", commit, true, "");
 
       assertThat(lines(sources(network).open(source))).containsExactly("/a 644 a");
     }
@@ -133,7 +131,7 @@ class GitSourceTest extends Fixture {
     commit("app.git", "printf a >a");
     String absent = "1".repeat(40);
 
-    assertThatThrownBy(() -> lines(sources(local()).open(new Source.Git(URL, absent, true, ""))))
+    assertThatThrownBy(() -> lines(sources(local()).open(Source.Git.of(URL, absent, true, ""))))
         .isInstanceOf(VarveException.class)
         .hasMessageContaining(URL + " has no commit " + absent);
   }

@@ -36,7 +36,7 @@ class LocalSourceTest extends Fixture {
     sh("ln -s /outside app/link; mkfifo app/pipe");
 
     assertThat(
-            lines(sources(OFFLINE).open(new Source.Local(temp.resolve("app"), List.of(), "x/y"))))
+            lines(sources(OFFLINE).open(new Source.Local(temp.resolve("app"), Optional.empty(), List.of(), false, "x/y"))))
         .containsExactly(
             "/x/ 755",
             "/x/y/ 755",
@@ -112,7 +112,7 @@ class LocalSourceTest extends Fixture {
         List.of(),
         store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
-        .markOutput(List.of(new Source.Local(temp, List.of(), "")));
+        .markOutput(List.of(new Source.Local(temp, Optional.empty(), List.of(), false, "")));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
         .write(temp.resolve("image.lock"));
@@ -173,9 +173,8 @@ class LocalSourceTest extends Fixture {
           new Sources(
                   store,
                   new Downloads(store, new Downloader(OFFLINE)),
-                  OFFLINE,
-                  new OwnFiles(Path.of("image.yaml"), Optional.empty()))
-              .open(new Source.Local(Path.of("app"), List.of(), ""));
+                  OFFLINE, null, new OwnFiles(Path.of("image.yaml"), Optional.empty()), System.err::println)
+              .open(new Source.Local(Path.of("app"), Optional.empty(), List.of(), false, ""));
       HexFormat hex = HexFormat.of();
       tree.into(
           (entry, body) ->
@@ -186,6 +185,6 @@ class LocalSourceTest extends Fixture {
   }
 
   private SourceTree open(String path, String... ignore) throws IOException {
-    return sources(OFFLINE).open(new Source.Local(temp.resolve(path), List.of(ignore), ""));
+    return sources(OFFLINE).open(new Source.Local(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
   }
 }

@@ -145,7 +145,12 @@ public record PlanReport(String cell, BuildPlan plan) {
     } else if (source instanceof Source.Url url) {
       json.put("url", url.url()).put("sha256", url.sha256().hex());
     } else if (source instanceof Source.Git git) {
-      json.put("git", git.url()).put("commit", git.commit()).put("submodules", git.submodules());
+      json.put("git", git.url()).put("commit", git.commit()).put("submodules", git.submodules().all());
+ if (!git.namesCommit()) { json.put("ref", git.ref()); }
+ if (!git.submodules().paths().isEmpty()) { json.set("submodulePaths", Json.tree(git.submodules().paths())); }
+ } else if (source instanceof Source.ImageFiles image) {
+  json.put("image", image.image().describe()).set("files", Json.tree(image.files()));
+  image.pin().ifPresent(pin -> json.put("digest", pin.id()));
     } else if (source instanceof Source.Debian debian) {
       json.put("debian", debian.name()).put("suite", debian.suite());
       debian.sha256().ifPresent(sha256 -> json.put("sha256", sha256.hex()));

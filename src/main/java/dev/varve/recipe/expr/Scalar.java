@@ -35,7 +35,7 @@ public record Scalar(String text, Origin origin) implements Value {
     return new Scalar(other, origin);
   }
 
-  static boolean isFlag(String text) {
+  public static boolean isFlag(String text) {
     String word = text.toLowerCase(Locale.ROOT);
     return YES.contains(word) || NO.contains(word);
   }

@@ -31,7 +31,7 @@ record ImageDocument(Table keys, Map<String, Definition> layers) {
     if (parent.isEmpty()) {
       return new ImageDocument(Table.empty(own.origin()), Map.of()).extendedBy(own);
     }
-    Path parentFile = parent.get().hostFile();
+    Path parentFile = ShippedImages.find(parent.get());
     if (reading.contains(parentFile.toRealPath())) {
       throw parent.get().error("extending '" + parent.get().text() + "' leads back to this file");
     }

@@ -31,7 +31,7 @@ public final class Library {
   /** Every layer, by name. */
   public static List<Item> layers() throws IOException {
     Origin origin = Origin.ofOption("layers");
-    return names().stream().map(name -> describe(name, parse(new Scalar(name, origin)))).toList();
+    return BundledFiles.names(FOLDER).stream().map(name -> describe(name, parse(new Scalar(name, origin)))).toList();
   }
 
   /** One layer; an unknown name is an error that suggests the nearest. */
@@ -42,7 +42,7 @@ public final class Library {
   static Table read(Scalar name) throws IOException {
     if (!Grammar.NAME.matcher(name.text()).matches()
         || Varve.class.getResource(resource(name)) == null) {
-      String hint = Spelling.hint(name.text(), names());
+      String hint = Spelling.hint(name.text(), BundledFiles.names(FOLDER));
       throw name.error("no built-in layer is called '" + name.text() + "'" + hint);
     }
     return parse(name);
@@ -64,26 +64,5 @@ public final class Library {
     Table declared = layer.tableOrEmpty("parameters");
     declared.forEach((key, declaration) -> parameters.add(Parameter.of(key, (Table) declaration)));
     return new Item(name, layer.string("description").orElse(""), List.copyOf(parameters));
-  }
-
-  private static List<String> names() throws IOException {
-    String address = requireNonNull(Varve.class.getResource(FOLDER), FOLDER).toString();
-    if (!address.startsWith("jar:")) {
-      return namesIn(Path.of(URI.create(address)));
-    }
-    int inside = address.lastIndexOf("!/");
-    Path jar = Path.of(URI.create(address.substring("jar:".length(), inside)));
-    try (FileSystem files = FileSystems.newFileSystem(jar)) {
-      return namesIn(files.getPath(address.substring(inside + 1)));
-    }
-  }
-
-  private static List<String> namesIn(Path folder) throws IOException {
-    return MoreFiles.listFiles(folder).stream()
-        .map(file -> file.getFileName().toString())
-        .filter(name -> name.endsWith(EXTENSION))
-        .map(name -> name.substring(0, name.length() - EXTENSION.length()))
-        .sorted()
-        .toList();
   }
 }

@@ -1,5 +1,10 @@
 package dev.varve.recipe.yaml;
 
+import java.util.stream.IntStream;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
@@ -16,6 +21,10 @@ import java.util.regex.Pattern;
 /** Reads the keys that image files and layers share. */
 final class SettingsReader {
   private static final Pattern FOLDER = Pattern.compile("[^:$]+");
+  private static final Pattern PORTS = Pattern.compile("(?i)(\\d{1,5})(?:-(\\d{1,5}))?(?:/(tcp|udp|sctp))?");
+  private static final Pattern SIGNAL = Pattern.compile("(?i)[1-9]|[1-5]\\d|6[0-4]|(SIG)?(HUP|INT|QUIT|ILL|TRAP|ABRT|BUS|FPE|KILL|USR[12]|SEGV|PIPE"
+   + "|ALRM|TERM|STKFLT|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|PWR"
+   + "|SYS|RTMIN(\\+([1-9]|1[0-5]))?|RTMAX(-([1-9]|1[0-4]))?)");
 
   private SettingsReader() {}
 
@@ -27,7 +36,24 @@ final class SettingsReader {
         table.stringsIfGiven("command"),
         table.string("user"),
         table.text("workdir").map(Scalar::absolutePath),
-        table.tableOrEmpty("labels").read((name, value) -> value.single().text()));
+        table.tableOrEmpty("labels").read((name, value) -> value.single().text()),
+ table.texts("expose").stream().flatMap(SettingsReader::ports).toList(),
+ table.texts("volumes").stream().map(Scalar::absolutePath).toList(),
+ table.text("stop-signal").map(signal -> signal.matching(SIGNAL, "a signal, such as SIGINT or 2")),
+ table.table("healthcheck").flatMap(HealthcheckReader::read));
+  }
+
+  private static Stream<String> ports(Scalar item) {
+    Matcher ports = PORTS.matcher(item.text());
+    if (ports.matches()) {
+      int first = Integer.parseInt(ports.group(1));
+      int last = ports.group(2) == null ? first : Integer.parseInt(ports.group(2));
+      String protocol = Objects.requireNonNullElse(ports.group(3), "tcp").toLowerCase(Locale.ROOT);
+      if (0 < first && first <= last && last <= 65535) {
+        return IntStream.rangeClosed(first, last).mapToObj(port -> port + "/" + protocol);
+      }
+    }
+    throw item.error("expected a port from 1 to 65535, as in 8000, 53/udp or 9000-9010, found '" + item.text() + "'");
   }
 
   static Map<String, String> variables(Table env) {

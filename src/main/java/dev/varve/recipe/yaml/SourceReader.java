@@ -1,5 +1,8 @@
 package dev.varve.recipe.yaml;
 
+import dev.varve.recipe.Base;
+import java.util.Optional;
+import java.nio.file.Path;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Source;
@@ -14,15 +17,16 @@ import java.util.regex.Pattern;
 final class SourceReader {
   private static final Map<String, List<String>> KEYS_BY_KIND =
       Map.of(
-          "path", List.of("ignore"),
+          "path", List.of("ignore", "ignore-file", "keep-git"),
           "url", List.of("sha256", "unpack", "strip"),
-          "git", List.of("commit", "submodules"),
+          "git", List.of("commit", "ref", "submodules", "keep-git", "lfs"),
+"image", List.of("files"),
           "debian", List.of("suite", "sha256"));
   private static final Pattern URL = Pattern.compile("(https?://|file:/)\\S+");
   private static final Pattern ARCHIVE =
       Pattern.compile("(?i)\\.(tar(\\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst|zip)([?#].*)?$");
   private static final Pattern SHA256 = Pattern.compile("(?i)(sha256:)?[0-9a-f]{64}");
-  private static final Pattern COMMIT = Pattern.compile("(?i)[0-9a-f]{40}|[0-9a-f]{64}");
+  private static final Pattern REF = Pattern.compile("(?!-|.*\\.\\.|.*@\\{)[^\\s\\p{Cntrl}~^:?*\\[\\\\]+");
   private static final Pattern DEBIAN_NAME = Pattern.compile("[a-z0-9][a-z0-9.+-]*");
 
   private SourceReader() {}
@@ -30,18 +34,10 @@ final class SourceReader {
   static Source read(Table source) {
     String into = source.text("into").map(Scalar::sourcePath).orElse("");
     return switch (kind(source)) {
-      case "path" ->
-          new Source.Local(source.required("path").hostPath(), source.strings("ignore"), into);
-      case "url" -> download(source, into);
-      case "git" ->
-          new Source.Git(
-              repository(source.required("git")),
-              source
-                  .required("commit")
-                  .matching(COMMIT, "a full commit hash, since tags and branches move")
-                  .toLowerCase(Locale.ROOT),
-              source.flag("submodules", false),
-              into);
+case "path" -> local(source, into);
+case "url" -> download(source, into);
+case "git" -> git(source, into);
+case "image" -> image(source, into);
       default ->
           new Source.Debian(
               source.required("debian").matching(DEBIAN_NAME, "a source package's name"),
@@ -62,7 +58,7 @@ final class SourceReader {
   private static String kind(Table source) {
     List<String> kinds = KEYS_BY_KIND.keySet().stream().filter(source::has).toList();
     if (kinds.size() != 1) {
-      throw source.error("a source has exactly one of 'path', 'url', 'git' and 'debian'");
+      throw source.error("a source has exactly one of 'path', 'url', 'git', 'image' and 'debian'");
     }
     String kind = kinds.get(0);
     List<String> allowed = KEYS_BY_KIND.getOrDefault(kind, List.of());
@@ -76,6 +72,46 @@ final class SourceReader {
           }
         });
     return kind;
+  }
+
+  private static Source local(Table source, String into) {
+    Path path = source.required("path").hostPath();
+    Optional<Path> ignoreFile = source.text("ignore-file").map(name -> name.with(name.parse(path::resolve).toString()).hostFile());
+    return new Source.Local(path, ignoreFile, source.strings("ignore"), source.flag("keep-git", false), into);
+  }
+
+  private static Source git(Table source, String into) {
+    Scalar address = source.required("git");
+    Optional<String> commit = source.text("commit").map(hash -> hash.matching(Source.Git.FULL_HASH, "a full commit hash (a tag or a branch goes in 'ref')"));
+    String ref = commit.or(() -> source.text("ref").map(name -> name.matching(REF, "the name of a tag or a branch")))
+        .orElseThrow(() -> address.error("give a tag or a branch as 'ref', or a full hash as 'commit'"));
+    return new Source.Git(
+        repository(address),
+        Source.Git.FULL_HASH.matcher(ref).matches() ? ref.toLowerCase(Locale.ROOT) : ref,
+        submodules(source.texts("submodules")),
+        source.flag("keep-git", false),
+        source.text("lfs").map(Scalar::flag),
+        into,
+        Optional.empty());
+  }
+
+  private static Source.Submodules submodules(List<Scalar> items) {
+    return items.size() == 1 && Scalar.isFlag(items.get(0).text())
+        ? new Source.Submodules(items.get(0).flag(), List.of())
+        : new Source.Submodules(false, items.stream().map(Scalar::sourcePath).distinct().sorted().toList());
+  }
+
+  private static Source image(Table source, String into) {
+    Scalar name = source.required("image");
+    Base image = BaseReader.read(name);
+    if (image instanceof Base.Bootstrap) {
+      throw name.error("files cannot be taken from a bootstrap; use 'packages' with 'unpack'");
+    }
+    List<String> files = source.texts("files").stream().map(Scalar::absolutePath).toList();
+    if (files.isEmpty()) {
+      throw name.error("say in 'files' what to take from the image, such as [/usr/bin/tool]");
+    }
+    return new Source.ImageFiles(image, files, into, Optional.empty());
   }
 
   private static Source download(Table source, String into) {

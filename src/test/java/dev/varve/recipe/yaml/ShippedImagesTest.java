@@ -83,7 +83,7 @@ class ShippedImagesTest {
     assertThat(recipe.layers()).startsWith(image("manylinux-rocm").layers().toArray(Layer[]::new));
     assertThat(layer(recipe, "ctranslate2").work().sources())
         .containsExactly(
-            new Source.Git(
+            Source.Git.of(
                 "https://github.com/OpenNMT/CTranslate2",
                 "0d8bcd362ac75ef860ef161d6f0efad0ae439ff0",
                 true,

@@ -1,4 +1,4 @@
-package dev.varve.source;
+package dev.varve.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -8,8 +8,6 @@ import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
-import dev.varve.store.Store;
-import dev.varve.store.StoreFullException;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -25,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Runs the host's programs as subprocesses, in a temporary folder. */
-final class HostCommands implements Closeable {
+public final class HostCommands implements Closeable {
   private static final List<String> SYSTEM_BUNDLES =
       List.of(
           "/etc/ssl/certs/ca-certificates.crt",
@@ -35,13 +33,13 @@ final class HostCommands implements Closeable {
   private static final int CAUSE_LINES = 6;
 
   /** How a program ended: {@code output} is a file, since it may be large. */
-  record Outcome(int exitCode, Path output, String errors) {
-    boolean succeeded() {
+  public record Outcome(int exitCode, Path output, String errors) {
+    public boolean succeeded() {
       return exitCode == 0;
     }
 
     /** The program's last words, indented to follow a message. */
-    String cause() {
+    public String cause() {
       List<String> lines = errors.lines().filter(line -> !line.isBlank()).toList();
       return lines.stream()
           .skip(Math.max(0, lines.size() - CAUSE_LINES))
@@ -53,24 +51,24 @@ final class HostCommands implements Closeable {
   private final Store store;
   private final Path folder;
 
-  HostCommands(Store store) throws IOException {
+  public HostCommands(Store store) throws IOException {
     this.store = store;
     this.folder = store.scratch();
   }
 
   /** Whether a folder of {@code searchPath} holds the program. */
-  static boolean isInstalled(String program, String searchPath) {
+  public static boolean isInstalled(String program, String searchPath) {
     return Splitter.on(':')
         .omitEmptyStrings()
         .splitToStream(searchPath)
         .anyMatch(folder -> new File(folder, program).canExecute());
   }
 
-  Path folder() {
+  public Path folder() {
     return folder;
   }
 
-  Path write(String name, Content content) throws IOException {
+  public Path write(String name, Content content) throws IOException {
     Path file = folder.resolve(name);
     try (OutputStream out = Files.newOutputStream(file)) {
       content.writeTo(out);
@@ -81,7 +79,7 @@ final class HostCommands implements Closeable {
   }
 
   /** The system's authorities and the extra ones in one file, for programs that take only one. */
-  Optional<Path> certificates(Network network) throws IOException {
+  public Optional<Path> certificates(Network network) throws IOException {
     Optional<byte[]> extra = network.extraCertificates();
     if (extra.isEmpty()) {
       return Optional.empty();
@@ -100,14 +98,14 @@ final class HostCommands implements Closeable {
   }
 
   /** Runs a program here with exactly this environment, and no input. */
-  Outcome run(List<String> command, Map<String, String> environment) throws IOException {
+  public Outcome run(List<String> command, Map<String, String> environment) throws IOException {
     return run(command, environment, Path.of("/dev/null"));
   }
 
   /**
    * Runs a program on a file. Files rather than pipes leave only a wait that can be interrupted.
    */
-  Outcome run(List<String> command, Map<String, String> environment, Path input)
+  public Outcome run(List<String> command, Map<String, String> environment, Path input)
       throws IOException {
     String name = UUID.randomUUID().toString();
     Path output = write(name + ".out", out -> {});

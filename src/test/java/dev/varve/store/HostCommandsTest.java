@@ -1,5 +1,6 @@
-package dev.varve.source;
+package dev.varve.store;
 
+import dev.varve.source.Fixture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,26 +1,26 @@
-package dev.varve.source;
+package dev.varve.recipe;
 
 import dev.varve.net.Url;
 import dev.varve.tar.Name;
 import java.util.regex.Pattern;
 
 /** The addresses of sources. They are handled as text, since git's need not be URIs. */
-final class SourceUrls {
+public final class SourceUrls {
   private static final Pattern REMOTE = Pattern.compile("(?!file:)[^/]+:.*", Pattern.DOTALL);
 
   private SourceUrls() {}
 
-  static boolean isLocal(String address) {
+  public static boolean isLocal(String address) {
     return !REMOTE.matcher(address).matches();
   }
 
   /** Fit for a message or an image's history: no password, signed query or folder of the host. */
-  static String printable(String address) {
+  public static String printable(String address) {
     return isLocal(address) ? "file:" + fileName(address).text() : Url.of(address).printable();
   }
 
   /** The last segment of the path; the root if there is none. */
-  static Name fileName(String address) {
+  public static Name fileName(String address) {
     String trimmed = Url.redact(address).replaceFirst("/+(?=[?#]|$)", "");
     return Name.of(Url.decodeBytes(Url.lastSegment(trimmed))).last();
   }
@@ -29,7 +29,7 @@ final class SourceUrls {
    * A submodule's address. Git reads a relative one as if the parent's address were a folder, and
    * lets it climb to the colon of {@code host:path}.
    */
-  static String ofSubmodule(String parent, String address) {
+  public static String ofSubmodule(String parent, String address) {
     if (!address.startsWith("./") && !address.startsWith("../")) {
       return address;
     }

@@ -1,4 +1,4 @@
-package dev.varve.source;
+package dev.varve.git;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -17,7 +17,8 @@ import java.util.regex.Pattern;
 final class GitTree {
   private static final Pattern ITEM =
       Pattern.compile("([0-7]+) (\\w+) (\\p{XDigit}+)\t([^\\x00]+)\\x00");
-  private static final Pattern BLOB_HEADER = Pattern.compile("\\p{XDigit}+ blob (\\d+)");
+  private static final Pattern STAGED = Pattern.compile("([0-7]+) (\\p{XDigit}+) [02]\t([^\\x00]+)\\x00");
+ private static final int SUBMODULE = 0160000;
   private static final int SYMLINK = 0120000;
   private static final int MAX_LINK_SIZE = 4096;
 
@@ -44,36 +45,30 @@ final class GitTree {
     return new Item(Name.ofLatin1(line.group(4)), mode, line.group(2), line.group(3));
   }
 
-  /** Joins the items with the output of {@code cat-file --batch} for their blobs. */
-  static void export(List<Item> items, InputStream blobs, Name folder, EntrySink sink)
-      throws IOException {
-    for (Item item : items) {
-      Name name = folder.resolve(item.name);
-      if (!item.isBlob()) {
-        sink.add(Entry.directory(name, 0755));
-        continue;
+  /** Reads the output of {@code ls-files --stage -z}. Of a conflict, our side counts. */
+  static List<Item> staged(byte[] listing) {
+    return STAGED.matcher(new String(listing, ISO_8859_1)).results()
+        .map(line -> {
+          int mode = Integer.parseInt(line.group(1), 8);
+          return new Item(Name.ofLatin1(line.group(3)), mode, mode == SUBMODULE ? "commit" : "blob", line.group(2));
+        }).toList();
+  }
+
+  /** Gives the items with their contents. A submodule is an empty folder. */
+  static void export(HostGit git, List<Item> items, EntrySink sink) throws IOException {
+    try (GitObjects blobs = git.objects(items.stream().filter(Item::isBlob).map(Item::object).toList())) {
+      for (Item item : items) {
+        if (!item.isBlob()) {
+          sink.add(Entry.directory(item.name, 0755));
+        } else if (item.mode == SYMLINK) {
+          sink.add(Entry.symlink(item.name, blobs.next().body().readNBytes(MAX_LINK_SIZE)));
+        } else {
+          GitObjects.Raw blob = blobs.next();
+          sink.add(Entry.file(item.name, (item.mode & 0100) == 0 ? 0644 : 0755, blob.size()), blob.body());
+        }
       }
-      long size = readSize(blobs, name);
-      InputStream body = ByteStreams.limit(blobs, size);
-      if (item.mode == SYMLINK) {
-        sink.add(Entry.symlink(name, body.readNBytes(MAX_LINK_SIZE)));
-      } else {
-        sink.add(Entry.file(name, Placement.fileMode(item.mode), size), body);
-      }
-      ByteStreams.exhaust(body);
-      blobs.skipNBytes(1);
     }
   }
 
-  private static long readSize(InputStream blobs, Name name) throws IOException {
-    StringBuilder line = new StringBuilder();
-    for (int c = blobs.read(); c >= 0 && c != '\n'; c = blobs.read()) {
-      line.append((char) c);
-    }
-    Matcher header = BLOB_HEADER.matcher(line);
-    if (!header.matches()) {
-      throw new IOException("git has no contents for " + name + ": it said '" + line + "'");
-    }
-    return Long.parseLong(header.group(1));
-  }
+
 }

@@ -1,0 +1,66 @@
+package dev.varve.recipe.yaml;
+
+import dev.varve.recipe.Healthcheck;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import dev.varve.recipe.expr.Scalar;
+import java.util.stream.Stream;
+import dev.varve.recipe.expr.Table;
+import java.util.concurrent.TimeUnit;
+import dev.varve.recipe.expr.Value;
+/** Reads {@code healthcheck}. */
+final class HealthcheckReader {
+  private static final Pattern PART = Pattern.compile("(\\d{1,5}(?:\\.\\d{1,3})?)(ms|s|m|h)");
+  private static final Pattern DURATION = Pattern.compile("0|(?:" + PART + "){1,4}");
+  private static final Map<String, Long> MILLISECONDS =
+      Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L);
+
+  private HealthcheckReader() {}
+
+  static Optional<Healthcheck> read(Table check) {
+    Value command = check.get("command").orElseThrow(() -> check.error("'command' needs a value"));
+    if (command.texts().isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> test = test(command);
+    if (test.size() == 1) {
+      return Optional.of(new Healthcheck(test, 0, 0, 0, 0, 0));
+    }
+    return Optional.of(
+        new Healthcheck(
+            test,
+            nanoseconds(check, "interval"),
+            nanoseconds(check, "timeout"),
+            nanoseconds(check, "start-period"),
+            nanoseconds(check, "start-interval"),
+            check.text("retries").map(Scalar::number).orElse(0)));
+  }
+
+  /** A list may also be written as Compose has it, with its kind in front. */
+  private static List<String> test(Value command) {
+    if (command instanceof Scalar line) {
+      return line.text().matches("(?i)none|false")
+          ? List.of("NONE")
+          : List.of("CMD-SHELL", line.text().replaceFirst("^CMD\\s+", ""));
+    }
+    List<String> words = command.texts().stream().map(Scalar::text).toList();
+    if (!words.get(0).matches("CMD|CMD-SHELL|NONE")) {
+      return Stream.concat(Stream.of("CMD"), words.stream()).toList();
+    }
+    if (words.get(0).equals("NONE") != (words.size() == 1)) {
+      throw command.error("expected [NONE], or a command after " + words.get(0));
+    }
+    return words;
+  }
+
+  private static long nanoseconds(Table check, String key) {
+    String text =
+        check.text(key).map(time -> time.matching(DURATION, "a time with its unit, such as 30s or 1m30s")).orElse("");
+    return TimeUnit.MILLISECONDS.toNanos(
+        PART.matcher(text).results()
+            .mapToLong(part -> Math.round(Double.parseDouble(part.group(1)) * MILLISECONDS.getOrDefault(part.group(2), 0L)))
+            .sum());
+  }
+}
