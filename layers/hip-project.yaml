@@ -24,6 +24,7 @@ parameters:
     description: The C++ compiler. If empty, CMake chooses.
     default: hipcc
 hip: true
+ccache: true
 memory: {compile: 2GB}
 sources:
   - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}

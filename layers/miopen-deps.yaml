@@ -39,6 +39,7 @@ packages:
     - nlohmann-json3-dev
     - pkg-config
     - zlib1g-dev
+  optional: [ccache]
   runtime:
     # MIOpen compiles kernels as it runs, and they include HIP's headers.
     dnf: [boost-filesystem, bzip2-libs, libzstd, rocblas, rocm-comgr, rocm-hip-devel, roctracer, sqlite-libs]

@@ -33,6 +33,7 @@ hip:
   targets: ${{ if(item == 'default', targets, family(targets, item)) }}
 size: 2GB
 cores: physical
+ccache: true
 memory: {compile: 4GB, link: 32GB}
 sources:
   - {url: "${{ url }}", sha256: "${{ sha256 }}"}

@@ -25,6 +25,7 @@ parameters:
     default: [CONVOLUTION, REORDER]
 needs: ["toolchain?", "cmake?"]
 size: 200MB
+ccache: true
 memory: {compile: 1500MB}
 sources:
   - {url: "${{ url }}", sha256: "${{ sha256 }}"}

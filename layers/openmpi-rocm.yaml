@@ -22,6 +22,7 @@ parameters:
     description: An index to use in place of pip's own, for the tools that make the manual.
 needs: ["toolchain?", rocm, ucx]
 size: 200MB
+ccache: true
 memory: {compile: 500MB}
 build-packages:
   install: [autoconf, automake, flex, git, libtool, perl]

@@ -19,6 +19,7 @@ parameters:
     default: []
 needs: ["toolchain?", {when: ucx, then: ucx}]
 size: 100MB
+ccache: true
 memory: {compile: 500MB}
 sources:
   - {url: "${{ url }}", sha256: "${{ sha256 }}"}

@@ -20,6 +20,7 @@ parameters:
     default: /opt/torch-extensions
 each: ${{ interpreters or 'default' }}
 hip: true
+ccache: true
 memory: {compile: 4GB}
 sources:
   - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}

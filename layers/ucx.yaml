@@ -17,6 +17,7 @@ parameters:
     default: []
 needs: ["toolchain?", rocm]
 size: 100MB
+ccache: true
 memory: {compile: 500MB}
 build-packages: [autoconf, automake, libtool]
 sources:

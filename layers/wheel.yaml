@@ -28,6 +28,10 @@ parameters:
   requirements:
     description: Files in the project that list more of that.
     default: []
+  repair:
+    description: Whether auditwheel bundles libraries and tags the wheel. Otherwise it is for linux_x86_64, and bundles none.
+    type: flag
+    default: true
   tools:
     description: What repairs the wheel. [] if the base has auditwheel, as manylinux does.
     default: [auditwheel>=6.3, patchelf]
@@ -44,8 +48,15 @@ parameters:
       - ${{ format('lib{}*', ['MIOpen', 'amd_comgr', 'amdhip64', 'hsa-', 'hsakmt', 'rccl', 'rocm_', 'rocm-']) }}
       - ${{ format('libhip{}*', ['blas', 'fft', 'rand', 'rtc', 'solver', 'sparse', 'tensor']) }}
       - ${{ format('libroc{}*', ['alution', 'blas', 'fft', 'profiler', 'rand', 'solver', 'sparse', 'tracer', 'tx']) }}
+  provided:
+    description: Patterns of more such libraries, which other wheels provide. A second copy of PyTorch's would crash.
+    default:
+      - "*/torch/lib/*"
+      - ${{ format('lib{}.so*', ['c10', 'c10_*', 'shm', 'torch']) }}
+      - ${{ format('libtorch_{}.so*', ['cpu', 'cuda', 'global_deps', 'hip', 'python']) }}
 each: ${{ interpreters }}
 hip: true
+ccache: true
 memory: {compile: 2GB}
 sources:
   - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}
@@ -56,17 +67,31 @@ cases:
   - when: from == 'pip'
     pip:
       python: ${{ python }}
-      packages: [pip, "${{ packages }}", "${{ tools }}"]
+      packages: [pip, "${{ packages }}", {when: repair, then: "${{ tools }}"}]
       requirements: ${{ requirements }}
       index-url: ${{ index-url }}
       build-only: true
 run: |
-  export CMAKE_BUILD_PARALLEL_LEVEL=$JOBS MAX_JOBS=$JOBS
   python=python # The build-only environment's, which is first on PATH.
   [[ $PARAM_FROM == pip ]] || python=$PARAM_PYTHON
+  if [[ ${VARVE_COMPILERS-} ]]; then
+    # PyTorch looks for ROCm beside the first hipcc on PATH, and calls that by its whole path.
+    if hipcc=$(type -P hipcc); then
+      export ROCM_HOME=${ROCM_HOME:-${ROCM_PATH:-$(realpath "$(dirname "$(realpath "$hipcc")")/..")}}
+      export PYTORCH_NVCC=${PYTORCH_NVCC:-ccache $hipcc}
+    fi
+    PATH=$VARVE_COMPILERS:$PATH
+  fi
   "$python" -m pip wheel --verbose --no-cache-dir --no-index --no-deps --no-build-isolation \
     --wheel-dir _built "./$PARAM_SOURCE"
-  mapfile -t patterns < <(printf '%s' "$PARAM_LEAVE_OUT")
-  auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"} "${patterns[@]/#/--exclude=}" \
-    --wheel-dir _repaired _built/*.whl
+  if [[ $PARAM_REPAIR != true ]]; then
+    mv _built _repaired
+    exit
+  fi
+  mapfile -t patterns < <(printf '%s\n' "$PARAM_LEAVE_OUT" "$PARAM_PROVIDED" | grep .)
+  if ! auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"} "${patterns[@]/#/--exclude=}" \
+    --wheel-dir _repaired _built/*.whl; then
+    echo "varve: auditwheel failed. If this system is newer than it knows, build on an older one, or set 'repair: false'" >&2
+    exit 1
+  fi
 export: _repaired/*.whl

@@ -37,7 +37,12 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
   private static final List<String> OWN_SCRIPTS =
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final List<String> PACKAGE_SCRIPTS =
-      List.of("deb-unpack.sh", "pip-environment.sh", "rpm-unpack.sh", "rpm-verify.sh");
+      List.of(
+          "deb-unpack.sh",
+          "pip-environment.sh",
+          "preferences.sh",
+          "rpm-unpack.sh",
+          "rpm-verify.sh");
 
   /** Refuses a folder in which an export would meet other files. */
   public static void requireEmpty(Path folder) throws IOException {

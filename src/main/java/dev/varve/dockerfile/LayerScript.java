@@ -111,6 +111,13 @@ final class LayerScript {
       call("stage_unpack", packages.unpack().stream());
     }
     if (!packages.install().isEmpty()) {
+      Packages.Preferences preferences = packages.preferences();
+      if (!preferences.equals(Packages.Preferences.NONE)) {
+        call(
+            "stage_prefer",
+            Stream.of(preferences.optional(), preferences.hold())
+                .map(names -> String.join("\n", names)));
+      }
       call("stage_install", packages.install().stream());
     } else if (!packages.unpack().isEmpty()) {
       call("stage_forget_repositories");

@@ -3,7 +3,6 @@ package dev.varve.lock;
 import dev.varve.recipe.SourcePin;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.plan.BuildUnit;
@@ -127,7 +126,8 @@ public final class Pinning {
     }
     Map<String, String> locked = entry.get().parameters();
     Map<String, String> actual = RecipeCredentials.REMOVED.in(node.layer().parameters());
-    for (String name : Sets.union(new TreeSet<>(actual.keySet()), locked.keySet())) {
+    // A built-in layer may have gained parameters since. What they ask for is compared below.
+    for (String name : new TreeSet<>(locked.keySet())) {
       if (!Objects.equals(actual.get(name), locked.get(name))) {
         return Optional.of(
             "parameter %s is '%s', but '%s' is locked"

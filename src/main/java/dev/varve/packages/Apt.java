@@ -29,10 +29,10 @@ record Apt(Tools tools) implements PackageManager {
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
     Map<Pin, AptUri> chosen = new HashMap<>();
-    for (AptUri uri : query("install", install, shell)) {
+    for (AptUri uri : query("install", install, packages.preferences(), shell)) {
       chosen.put(uri.binary(Pin.Kind.DEB, tools.mirrors()), uri);
     }
-    for (AptUri uri : query("download", unpack, shell)) {
+    for (AptUri uri : query("download", unpack, Packages.Preferences.NONE, shell)) {
       chosen.put(uri.binary(Pin.Kind.UNPACKED, tools.mirrors()), uri);
     }
     fetch(chosen, shell);
@@ -50,6 +50,7 @@ record Apt(Tools tools) implements PackageManager {
     if (!packages.install().isEmpty()) {
       PackageScript.of("install the packages", "apt-install.sh")
           .with("VARVE_REQUESTED", String.join("\n", packages.install()))
+          .with(packages.preferences())
           .run(shell, PinnedFiles.paths(pins, Pin.Kind.DEB));
     }
     if (!Requests.onlyUnpacks(packages)) {
@@ -79,18 +80,21 @@ record Apt(Tools tools) implements PackageManager {
     return pin;
   }
 
-  private List<AptUri> query(String verb, List<String> names, Shell shell) throws IOException {
+  private List<AptUri> query(
+      String verb, List<String> names, Packages.Preferences preferences, Shell shell)
+      throws IOException {
     if (names.isEmpty()) {
       return List.of();
     }
     return AptUri.parse(
         online("resolve the packages", "apt-resolve.sh")
             .with("VARVE_VERB", verb)
+            .with(preferences)
             .run(shell, names));
   }
 
   private PackageScript online(String purpose, String resource) {
-    return PackageScript.of(purpose, "apt-online.sh", resource)
+    return PackageScript.of(purpose, "apt-online.sh", "preferences.sh", resource)
         .with("VARVE_LISTS", LISTS)
         .with("VARVE_ALLOW_EXPIRED", tools.network().allowExpired() ? "yes" : "");
   }

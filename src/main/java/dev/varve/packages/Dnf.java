@@ -30,8 +30,9 @@ record Dnf(Tools tools) implements PackageManager {
     List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
-    pins.addAll(query(Pin.Kind.RPM, "dnf-resolve.sh", install, shell));
-    pins.addAll(query(Pin.Kind.UNPACKED, "dnf-locate.sh", unpack, shell));
+    pins.addAll(
+        query(Pin.Kind.RPM, script("dnf-resolve.sh").with(packages.preferences()), install, shell));
+    pins.addAll(query(Pin.Kind.UNPACKED, script("dnf-locate.sh"), unpack, shell));
     return PinnedFiles.sorted(pins);
   }
 
@@ -67,15 +68,18 @@ record Dnf(Tools tools) implements PackageManager {
             .formatted(source.name()));
   }
 
+  private static PackageScript script(String name) {
+    return PackageScript.of("resolve the packages", "dnf-online.sh", "preferences.sh", name);
+  }
+
   /** Runs a script that prints name, version, architecture, address and any copy that it made. */
-  private List<Pin> query(Pin.Kind kind, String script, List<String> names, Shell shell)
+  private List<Pin> query(Pin.Kind kind, PackageScript script, List<String> names, Shell shell)
       throws IOException {
     if (names.isEmpty()) {
       return List.of();
     }
     List<Pin> pins = new ArrayList<>();
-    String output =
-        PackageScript.of("resolve the packages", "dnf-online.sh", script).run(shell, names);
+    String output = script.run(shell, names);
     for (String line : output.lines().toList()) {
       String[] fields = line.split("\t", -1);
       if (fields.length != 5) {

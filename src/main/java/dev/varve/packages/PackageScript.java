@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
+import dev.varve.recipe.Packages;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Shell;
 import java.io.ByteArrayOutputStream;
@@ -41,6 +42,12 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
     Map<String, String> more = new HashMap<>(env);
     more.put(variable, value);
     return new PackageScript(purpose, text, more);
+  }
+
+  /** Sets the variables that {@code preferences.sh} reads. */
+  PackageScript with(Packages.Preferences preferences) {
+    return with("VARVE_OPTIONAL", String.join("\n", preferences.optional()))
+        .with("VARVE_HOLD", String.join("\n", preferences.hold()));
   }
 
   String run(Shell shell, List<String> arguments) throws IOException {

@@ -31,6 +31,7 @@ public final class Inputs {
     inputs.addVariables(RecipeCredentials.REMOVED.in(environment), layer.parameters());
     layer.hip().ifPresent(inputs::addTargets);
     inputs.all.putAll(requests(layer.work()));
+    layer.work().packages().map(Packages::preferences).ifPresent(inputs::addPreferences);
 
     Script script = Script.of(layer);
     inputs.addHashed(Kind.PATCHING, script.preparation());
@@ -77,6 +78,11 @@ public final class Inputs {
     packages.install().forEach(name -> all.put(Kind.PACKAGE.of(name), "install"));
     packages.unpack().forEach(name -> all.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
     packages.repositories().forEach(each -> add(Kind.REPOSITORY.of(each.name()), describe(each)));
+  }
+
+  private void addPreferences(Packages.Preferences preferences) {
+    add(Kind.OPTIONAL_PACKAGES.alone(), preferences.optional());
+    add(Kind.HELD_PACKAGES.alone(), preferences.hold());
   }
 
   private void addPip(Pip pip) {

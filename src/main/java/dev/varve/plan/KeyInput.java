@@ -25,6 +25,8 @@ public record KeyInput(Kind kind, String subject) {
     EXEMPT("exempt files", "exempt files"),
     PACKAGE("package ", "package"),
     UNPACKED_PACKAGE("unpacked package ", "unpacked package"),
+    OPTIONAL_PACKAGES("optional packages", "optional packages"),
+    HELD_PACKAGES("held packages", "held packages"),
     REPOSITORY("repository ", "repository"),
     PIP_PACKAGES("pip packages", "pip packages"),
     PIP_REQUIREMENTS("pip requirement files", "pip requirement files"),

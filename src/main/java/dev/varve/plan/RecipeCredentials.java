@@ -104,7 +104,8 @@ public final class RecipeCredentials {
         packages.repositories().stream().map(this::repository).toList(),
         texts(packages.install()),
         texts(packages.unpack()),
-        packages.runtime().map(this::texts));
+        packages.runtime().map(this::texts),
+        packages.preferences());
   }
 
   private Packages.Repository repository(Packages.Repository repository) {

@@ -16,6 +16,7 @@ public enum Revision {
   BUILD_TREES("cache mount rules", "keeps stale files in a cache mount out of the layer"),
   VISIBLE_KERNELS("visible kernels", "shows a hip step the kernels of its own GPUs alone"),
   EXCLUDE_LINKS("exclude rules", "follows links in 'exclude'"),
+  CCACHE("ccache rules", "tells ccache of all that decides what a compiler gives"),
   SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
 
   private final String input;
@@ -41,6 +42,9 @@ public enum Revision {
     }
     if (!layer.work().steps().isEmpty() && !layer.sandbox().secrets().isEmpty()) {
       inputs.put(SECRET_SEARCH.input(), "2");
+    }
+    if (!layer.work().steps().isEmpty() && layer.sandbox().ccache()) {
+      inputs.put(CCACHE.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {
       inputs.put(EXCLUDE_LINKS.input(), "2");

@@ -69,7 +69,10 @@ final class RuntimeChain {
             packages.repositories(),
             packages.runtime().orElse(packages.install()),
             packages.unpack(),
-            Optional.empty());
+            Optional.empty(),
+            new Packages.Preferences(
+                packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
+                packages.preferences().hold()));
     NodeDraft twin =
         new NodeDraft(
             new Layer(

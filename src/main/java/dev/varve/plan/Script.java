@@ -44,7 +44,7 @@ public record Script(String preparation, String steps, String check) {
 
   /** The functions that a script calls. */
   public static String library() {
-    return Varve.resource(Script.class, "steps.sh");
+    return Varve.resource(Script.class, "steps.sh") + Varve.resource(Script.class, "ccache.sh");
   }
 
   /** Where a layer's patch lies in its container. */

@@ -15,7 +15,27 @@ public record Packages(
     List<Repository> repositories,
     List<String> install,
     List<String> unpack,
-    Optional<List<String>> runtime) {
+    Optional<List<String>> runtime,
+    Preferences preferences) {
+  public Packages(
+      List<Repository> repositories,
+      List<String> install,
+      List<String> unpack,
+      Optional<List<String>> runtime) {
+    this(repositories, install, unpack, runtime, Preferences.NONE);
+  }
+
+  /**
+   * What steers the choice of packages. A lock that was made with other preferences still answers
+   * the request, so a built-in layer can gain them.
+   *
+   * @param optional names to install too, if a repository has them
+   * @param hold patterns of installed packages that keep their version
+   */
+  public record Preferences(List<String> optional, List<String> hold) {
+    public static final Preferences NONE = new Preferences(List.of(), List.of());
+  }
+
   /**
    * A signed repository.
    *

@@ -161,6 +161,9 @@ public record CacheMounts(
   static String ccacheRate(Sandbox sandbox) throws IOException {
     List<String> lines =
         new String(sandbox.output(StepScripts.helper("show", CCACHE_LOG)), UTF_8).lines().toList();
+    if (lines.contains("not_installed")) {
+      return "ccache is not in its container; add it to the packages of a layer that this one needs";
+    }
     long hits =
         lines.stream()
             .filter(

@@ -137,15 +137,25 @@ stage_forget_repositories() {
   ((${#stage_repository_files[@]} == 0)) || PATH=$stage_path rm -f -- "${stage_repository_files[@]}"
 }
 
+# OPTIONAL HOLD: for the next stage_install, one to a line.
+# shellcheck disable=SC2034 # preferences.sh reads them
+stage_prefer() { VARVE_OPTIONAL=$1 VARVE_HOLD=$2; }
+
 # PACKAGE...
 stage_install() {
-  local PATH=$stage_path
+  local PATH=$stage_path options names
+  # shellcheck source=/dev/null
+  source /varve/preferences.sh
   stage_copy_repositories
   if stage_has_apt; then
-    apt-get "${stage_apt[@]}" update
-    apt-get "${stage_apt[@]}" install --yes --allow-downgrades --no-install-recommends -- "$@"
+    options=("${stage_apt[@]}")
+    apt-get "${options[@]}" update
+    prefer apt "$@"
+    apt-get "${options[@]}" install --yes --allow-downgrades --no-install-recommends -- "${names[@]}"
   else
-    dnf "${stage_dnf[@]}" install "$@"
+    options=("${stage_dnf[@]}")
+    prefer dnf "$@"
+    dnf "${options[@]}" install "${names[@]}"
   fi
 }
 

@@ -59,4 +59,4 @@ installed >"$work/after"
 } | xargs -r apt-mark "${options[@]}" -qq auto >/dev/null
 while read -r request; do
   meant_by "$request"
-done <<<"$VARVE_REQUESTED" | xargs -r apt-mark "${options[@]}" -qq manual >/dev/null
+done <<<"$VARVE_REQUESTED${VARVE_OPTIONAL:+$'\n'$VARVE_OPTIONAL}" | xargs -r apt-mark "${options[@]}" -qq manual >/dev/null

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154,SC2119 # follows apt-online.sh
 # Prints the files that `apt-get $VARVE_VERB` would download for the packages named.
 update
+prefer apt "$@"
 cd /varve/archives || exit
 # apt explains a conflict on standard output.
-if ! uris=$(apt-get "${options[@]}" "$VARVE_VERB" --print-uris --yes --allow-downgrades -- "$@"); then
+if ! uris=$(apt-get "${options[@]}" "$VARVE_VERB" --print-uris --yes --allow-downgrades -- "${names[@]}"); then
   echo "$uris" >&2
   exit 1
 fi

@@ -2,7 +2,8 @@
 # Downloads what installing the packages named takes. Prints for each file, between tabs: name,
 # version, architecture, address and path.
 mkdir -p /varve/dnf/packages
-dnf "${options[@]}" --setopt=destdir=/varve/dnf/packages install --downloadonly "$@" >&2
+prefer dnf "$@"
+dnf "${options[@]}" --setopt=destdir=/varve/dnf/packages install --downloadonly "${names[@]}" >&2
 
 shopt -s globstar nullglob
 files=(/varve/dnf/**/*.rpm)

@@ -79,10 +79,9 @@ varve_cmake_install() {
 
 # SOURCE CONFIGURE OPTION...
 varve_autotools() (
-  if [[ ${CCACHE_DIR:-} ]]; then
-    PATH=/usr/lib/ccache:/usr/lib64/ccache:$PATH
-  fi
   varve_in "$@"
+  # Only now, since the paths that configure finds may be installed.
+  PATH=${VARVE_COMPILERS:+$VARVE_COMPILERS:}$PATH
   make -C "$1" -j"$JOBS"
   make -C "$1" install
 )

@@ -129,6 +129,31 @@ abstract class PackageManagerContract {
   }
 
   @Test
+  void takesTheOptionalPackagesThatExistAndUpgradesNoneThatIsHeld() throws IOException {
+    Packages old = install(List.of(repository), "sdk");
+    Shell shell = online();
+    install(bench.tools(), old, resolve(old), shell);
+    String url =
+        publish(
+            "rocm/7.3",
+            TestPackage.of("sdk", "2.0"),
+            TestPackage.of("runtime++", "3.0"),
+            TestPackage.of("manual", "2.0"));
+    Packages request =
+        new Packages(
+            List.of(repository("vendor", url, OptionalInt.of(winningPriority()))),
+            List.of("sdk", "runtime++"),
+            List.of(),
+            Optional.empty(),
+            new Packages.Preferences(List.of("absent", "manual"), List.of("s?k*", "manual")));
+
+    assertThat(manager(bench.tools()).resolve(request, shell))
+        .extracting(Pin::name)
+        .contains("manual")
+        .doesNotContain("sdk");
+  }
+
+  @Test
   void aMirrorReachesNeitherPinsNorImage() throws IOException {
     String canonical = "https://vendor.invalid/rocm/7.2";
     Packages request =

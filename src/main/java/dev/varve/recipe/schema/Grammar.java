@@ -126,6 +126,8 @@ public final class Grammar {
   private static final ObjectShape PACKAGES =
       new ObjectShape("packages", PACKAGE_LIST.keys(), PACKAGE_LIST.shorthand())
           .key("repositories", listOf(REPOSITORY), "Signed repositories to add.")
+          .key("optional", NAMES, "Packages to install too, if a repository has them.")
+          .key("hold", NAMES, "Patterns of installed packages that must not be upgraded.")
           .key("unpack", NAMES, "Packages to verify and unpack at /src/NAME, not to install.")
           .key("runtime", PACKAGE_LIST, "What a runtime image installs instead.");
 

@@ -25,12 +25,23 @@ record PackagesReader(Scope scope) {
         packages.tables("repositories").stream().map(this::repository).toList();
     List<String> install = names(packages);
     List<String> unpack = checked(packages.texts("unpack").stream());
+    Packages.Preferences preferences =
+        new Packages.Preferences(
+            checked(packages.texts("optional").stream()), checked(packages.texts("hold").stream()));
+    if (install.isEmpty() && !preferences.optional().isEmpty()) {
+      throw packages.error("'optional' adds to other packages; name at least one to install");
+    }
     boolean bare = packages.entries().keySet().equals(Set.of("install"));
     if (!bare && repositories.isEmpty() && install.isEmpty() && unpack.isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(
-        new Packages(repositories, install, unpack, packages.table("runtime").map(this::names)));
+        new Packages(
+            repositories,
+            install,
+            unpack,
+            packages.table("runtime").map(this::names),
+            preferences));
   }
 
   /** The packages for any system, then those for this one's manager. */

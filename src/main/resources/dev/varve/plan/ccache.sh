@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Sets up the step of a layer that has 'ccache'. A hit must give what the compiler would have given.
+
+# COMPILER: prints a digest to know it by. Its own file does not say enough: gcc, hipcc and amdclang
+# stand in front of other programs, take flags from variables, and link device libraries.
+varve_compiler_digest() {
+  local settings known language plan word
+  settings=$(env | grep -E '^(HIPCC|HCC|HIP|ROCM|DEVICE_LIB)_' | grep -v ^HIP_TARGETS_FLAGS= | sort)
+  known=/varve/ccache.d/$(sha256sum <<<"$1 $PATH $settings" | cut -c-64)
+  if [[ ! -e $known ]]; then
+    plan=$(
+      cd / && for language in c c++ hip 'hip --offload-arch=gfx90a'; do
+        # shellcheck disable=SC2086 # the last holds an option too
+        "$1" -### -fsyntax-only -x $language /dev/null 2>&1 </dev/null
+      done
+    )
+    {
+      echo "$settings $plan"
+      tr -s '" ' '\n' <<<"$1 $(type -P as) $plan" | sort -u | while read -r word; do
+        [[ $word != /* || ! -f $word ]] || sha256sum -- "$word"
+      done
+    } | sha256sum | cut -c-64 >"$known.$$"
+    mv "$known.$$" "$known"
+  fi
+  cat "$known"
+}
+
+# Runs in place of ccache, and of a compiler in VARVE_COMPILERS.
+varve_launch() {
+  local compiler word previous='' arguments=()
+  [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
+  PATH=${PATH//"/varve/ccache.d/compilers:"/}
+  for word in "${1#/varve/ccache.d/compilers/}" "${@:2}"; do
+    # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
+    [[ $word != -Xarch_* && $previous != -Xarch_* ]] || arguments+=(--ccache-skip)
+    arguments+=("$word")
+    previous=$word
+  done
+  if [[ ${CCACHE_COMPILERCHECK-} == content ]] && compiler=$(type -P -- "${arguments[0]}"); then
+    [[ $compiler == /* ]] || compiler=$PWD/$compiler
+    CCACHE_COMPILERCHECK=string:$(varve_compiler_digest "$compiler")
+    # Clang names a HIP unit's symbols by a hash of all its arguments, and ccache ignores some.
+    if [[ $compiler == */hipcc || $* == *--offload-arch* ]]; then
+      CCACHE_COMPILERCHECK+=$(sha256sum <<<"$PWD $*" | cut -c-64)
+    fi
+  fi
+  exec /varve/ccache.d/ccache "${arguments[@]}"
+}
+
+# Puts varve_launch in front of ccache, or does without if the container has none.
+varve_use_ccache() {
+  local folder=/varve/ccache.d name
+  PATH=${PATH#"$folder/launcher:"}
+  if ! name=$(type -P ccache); then
+    unset CMAKE_{C,CXX,HIP}_COMPILER_LAUNCHER
+    echo not_installed >>"${CCACHE_STATSLOG:-/dev/null}"
+    return
+  fi
+  mkdir -p $folder/{compilers,launcher}
+  ln -sf "$name" $folder/ccache
+  printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f varve_launch varve_compiler_digest)" \
+    >$folder/launcher/ccache
+  chmod +x $folder/launcher/ccache
+  for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'); do
+    ln -sf ../launcher/ccache "$folder/compilers/$name"
+  done
+  PATH=$folder/launcher:$PATH
+  # The direct mode would not notice a new header that hides an old one.
+  export CCACHE_NODIRECT=1 VARVE_COMPILERS=$folder/compilers
+}
+
+if [[ ${CCACHE_DIR-} == /varve/ccache ]]; then
+  varve_use_ccache
+fi
