@@ -18,10 +18,12 @@ final class RpmHeader {
   private static final int VERSION = 1001;
   private static final int RELEASE = 1002;
   private static final int EPOCH = 1003;
+  private static final int SIZE = 1009;
   private static final int ARCH = 1022;
   private static final int DIR_INDEXES = 1116;
   private static final int BASE_NAMES = 1117;
   private static final int DIR_NAMES = 1118;
+  private static final int LONG_SIZE = 5009;
 
   private record Field(int offset, int count) {}
 
@@ -40,6 +42,13 @@ final class RpmHeader {
     String epoch = fields.containsKey(EPOCH) ? number(EPOCH, 0) + ":" : "";
     return new InstalledPackage(
         "rpm", text(NAME), epoch + text(VERSION) + "-" + text(RELEASE), text(ARCH));
+  }
+
+  long installedSize() {
+    if (fields.containsKey(LONG_SIZE)) {
+      return data.getLong(field(LONG_SIZE).offset());
+    }
+    return fields.containsKey(SIZE) ? Integer.toUnsignedLong(number(SIZE, 0)) : 0;
   }
 
   List<String> files() {

@@ -108,9 +108,7 @@ record Planner(
       reason = cached.isPresent() ? cached.get().report().reason() : layers.whyMissing(task);
     }
     Machine.Jobs jobs =
-        node.work().steps().isEmpty()
-            ? Machine.Jobs.SERIAL
-            : machine.alone(node.layer().resources());
+        task.mayCompile() ? machine.alone(node.layer().resources()) : Machine.Jobs.SERIAL;
     return new BuildPlan.Entry(node, status, reason, jobs, task.environment(), key);
   }
 }

@@ -10,6 +10,7 @@ import dev.varve.plan.Graph;
 import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.progress.Event;
+import dev.varve.recipe.Layer;
 import dev.varve.sandbox.Runner;
 import dev.varve.step.InputStager;
 import dev.varve.step.LayerCache;
@@ -192,31 +193,33 @@ final class Scheduler {
     }
     Machine machine = machine();
     int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
-    while (!waiting.isEmpty() && running.size() < slots) {
-      Waiting next = waiting.element();
-      Optional<Machine.Jobs> jobs = share(machine, next.task(), slots - running.size());
-      if (jobs.isEmpty()) {
-        return;
+    // Once a script waits for memory, only package installs pass it, so that its turn comes.
+    boolean blocked = false;
+    for (Iterator<Waiting> each = waiting.iterator(); each.hasNext() && running.size() < slots; ) {
+      Waiting next = each.next();
+      Optional<Machine.Jobs> jobs = Optional.of(Machine.Jobs.SERIAL);
+      if (next.task().mayCompile()) {
+        jobs = blocked ? Optional.empty() : share(machine, next.task(), slots - running.size());
+        blocked = jobs.isEmpty();
       }
-      waiting.remove();
-      running.put(
-          completions.submit(() -> build(next, jobs.get())), new Running(next.task(), jobs.get()));
+      if (jobs.isPresent()) {
+        Machine.Jobs share = jobs.get();
+        each.remove();
+        running.put(completions.submit(() -> build(next, share)), new Running(next.task(), share));
+      }
     }
   }
 
-  private Optional<Machine.Jobs> share(Machine machine, Task task, int freeSlots) {
-    if (task.node().work().steps().isEmpty()) {
-      return Optional.of(Machine.Jobs.SERIAL);
-    }
+  /** {@code --jobs} caps the jobs of all steps together; {@code --parallel} puts steps first. */
+  private Optional<Machine.Jobs> share(Machine whole, Task task, int freeSlots) {
     int starting =
-        (int)
-            waiting.stream()
-                .limit(freeSlots)
-                .filter(other -> !other.task().node().work().steps().isEmpty())
-                .count();
-    int busy = (int) running.values().stream().filter(other -> other.jobs().memory() > 0).count();
+        (int) waiting.stream().limit(freeSlots).filter(other -> other.task().mayCompile()).count();
+    int busy = (int) running.values().stream().filter(other -> other.task().mayCompile()).count();
     long held = running.values().stream().mapToLong(other -> other.jobs().memory()).sum();
-    return machine.share(task.node().layer().resources(), busy + starting, starting, held);
+    Machine machine = options.jobs().isPresent() ? whole.coresDividedBy(busy + starting) : whole;
+    Layer.Resources resources = task.node().layer().resources();
+    int fewest = options.parallel().isPresent() ? 1 : machine.alone(resources).compile();
+    return machine.share(resources, fewest, starting, held);
   }
 
   private LayerResult build(Waiting next, Machine.Jobs jobs) throws IOException {

@@ -4,9 +4,9 @@ import dev.varve.recipe.Layer;
 import java.util.Optional;
 
 /**
- * The CPU cores and memory that parallel build steps share. Cores are split evenly between the
- * steps that want them, and may be overbooked when one arrives late. Memory never is: a step waits
- * until there is room for one job.
+ * The CPU cores and memory that parallel build steps share. A step keeps its job count to its end,
+ * however soon its siblings finish, so each gets a job for every core and the kernel shares the
+ * cores out. Memory is never overbooked: a step waits until there is room for its jobs.
  *
  * @param memory in bytes
  */
@@ -28,31 +28,39 @@ public record Machine(int cores, int physicalCores, long memory) {
 
   /** The share of a step that runs alone. */
   public Jobs alone(Layer.Resources resources) {
-    return share(resources, 1, 1, 0).orElseThrow();
+    return within(resources, memory);
+  }
+
+  /** This machine with one step's part of the cores, where their sum must not be exceeded. */
+  public Machine coresDividedBy(int steps) {
+    return new Machine(Math.max(1, cores / steps), Math.max(1, physicalCores / steps), memory);
   }
 
   /**
    * The share of a step that is about to start, unless it must wait for memory.
    *
-   * @param sharing the steps that will run together, this one and those running included
-   * @param starting how many of them have yet to take their memory, this one included
+   * @param fewest the compile jobs that it would rather wait for than go without
+   * @param starting the steps that have yet to take their memory, this one included
    * @param held the bytes that running steps hold
    */
-  public Optional<Jobs> share(Layer.Resources resources, int sharing, int starting, long held) {
+  public Optional<Jobs> share(Layer.Resources resources, int fewest, int starting, long held) {
     long free = memory - held;
-    long leastNeeded = Math.max(resources.compileMemory(), resources.linkMemory());
-    if (held > 0 && free < leastNeeded) {
+    long needed = Math.max(fewest * resources.compileMemory(), resources.linkMemory());
+    if (held > 0 && free < needed) {
       return Optional.empty();
     }
-    int ownCores = Math.max(1, (resources.physicalCores() ? physicalCores : cores) / sharing);
-    long ownMemory = free / starting;
-    int compile = fitting(ownCores, ownMemory, resources.compileMemory());
-    int link = fitting(compile, ownMemory, resources.linkMemory());
-    return Optional.of(
-        new Jobs(
-            compile,
-            link,
-            Math.max(compile * resources.compileMemory(), link * resources.linkMemory())));
+    return Optional.of(within(resources, Math.min(free, Math.max(needed, free / starting))));
+  }
+
+  private Jobs within(Layer.Resources resources, long bytes) {
+    int compile =
+        fitting(
+            resources.physicalCores() ? physicalCores : cores, bytes, resources.compileMemory());
+    int link = fitting(compile, bytes, resources.linkMemory());
+    return new Jobs(
+        compile,
+        link,
+        Math.max(compile * resources.compileMemory(), link * resources.linkMemory()));
   }
 
   private static int fitting(int most, long memory, long perJob) {

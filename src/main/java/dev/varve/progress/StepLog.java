@@ -44,6 +44,7 @@ public final class StepLog extends BulkOutputStream {
   private final Consumer<Event> events;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private final Deque<String> tail = new ArrayDeque<>();
+  private final FirstErrors errors = new FirstErrors();
   private final Set<String> warnings = new LinkedHashSet<>();
 
   private StepLog(String layer, Store store, Collection<byte[]> secrets, Consumer<Event> events)
@@ -112,7 +113,9 @@ public final class StepLog extends BulkOutputStream {
     if (tail.size() == TAIL_LINES) {
       tail.remove();
     }
-    tail.add(Ascii.truncate(text, LONGEST_SHOWN, "..."));
+    String shown = Ascii.truncate(text, LONGEST_SHOWN, "...");
+    tail.add(shown);
+    errors.add(shown);
     events.accept(new Event.Output(layer, text));
   }
 
@@ -124,7 +127,10 @@ public final class StepLog extends BulkOutputStream {
     return List.copyOf(warnings);
   }
 
-  /** A failure with the layer's name, the end of its output, and where the rest is. */
+  /**
+   * A failure with the layer's name, its first errors, the end of its output, and where the rest
+   * is.
+   */
   private synchronized VarveException explain(VarveException failure) throws IOException {
     endLine();
     String message = layer + " failed: " + failure.getMessage();
@@ -135,7 +141,9 @@ public final class StepLog extends BulkOutputStream {
     }
     return new VarveException(
         message
+            + errors.quote(tail.size())
             + tail.stream().map(text -> "\n  | " + text).collect(joining())
+            + errors.advice().map(text -> "\n" + text).orElse("")
             + (file.isWhole() ? "\nThe whole log is " : "\nThe log, without its middle, is ")
             + path,
         failure);

@@ -1,6 +1,9 @@
 package dev.varve.recipe;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -11,6 +14,7 @@ import dev.varve.oci.MediaTypes;
  *
  * @param file its name on disk, which pip and apt read meaning from
  * @param url its address before any mirror is applied; credentials are dropped from it
+ * @param installed its bytes once installed, for estimates alone; 0 if that is not known
  */
 public record Pin(
     @JsonProperty("kind") Kind kind,
@@ -20,9 +24,25 @@ public record Pin(
     @JsonProperty("file") String file,
     @JsonProperty("url") String url,
     @JsonProperty("sha256") Digest sha256,
-    @JsonProperty("size") long size) {
+    @JsonProperty("size") long size,
+    @JsonProperty("installed")
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+        @JsonSetter(nulls = Nulls.AS_EMPTY)
+        long installed) {
   public Pin {
     url = Url.of(url).toString();
+  }
+
+  public Pin(
+      Kind kind,
+      String name,
+      String version,
+      String arch,
+      String file,
+      String url,
+      Digest sha256,
+      long size) {
+    this(kind, name, version, arch, file, url, sha256, size, 0);
   }
 
   /** What the file is, and what becomes of it. */
@@ -47,5 +67,9 @@ public record Pin(
 
   public Descriptor blob() {
     return Descriptor.of(MediaTypes.BYTES, sha256, size);
+  }
+
+  public Pin withInstalled(long bytes) {
+    return new Pin(kind, name, version, arch, file, url, sha256, size, bytes);
   }
 }

@@ -43,7 +43,8 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     FileFacts facts;
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
         LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
-      changes.write(diff, sink -> secrets.guard(finder.passingTo(sink)), writer);
+      ZeroFiles zeros = new ZeroFiles(log::warn);
+      changes.write(diff, sink -> secrets.guard(zeros.passingTo(finder.passingTo(sink))), writer);
       packed = writer.finish();
       facts = finder.facts();
     }

@@ -57,6 +57,10 @@ public record SandboxLauncher(
     for (String name : List.of("JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")) {
       shares.put(name, Integer.toString(jobs.compile()));
     }
+    // A make that Ninja, setuptools or a script starts has no job server to learn the count from.
+    if (!task.environment().containsKey("MAKEFLAGS")) {
+      shares.put("MAKEFLAGS", "-j" + jobs.compile());
+    }
     return start(
         task,
         spec,

@@ -2,6 +2,7 @@ package dev.varve.step;
 
 import dev.varve.VarveException;
 import dev.varve.cache.LayerRecord;
+import dev.varve.inspect.PackageSize;
 import dev.varve.plan.Machine;
 import dev.varve.progress.Event;
 import dev.varve.progress.StepLog;
@@ -13,6 +14,7 @@ import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,7 +120,11 @@ public record StepExecutor(
 
   private List<Pin> resolve(Task task, String rootfs, StepLog log) throws IOException {
     try (Shell shell = launcher.startResolver(task, rootfs, log)) {
-      List<Pin> pins = inputs.resolve(task, shell);
+      List<Pin> pins = new ArrayList<>();
+      for (Pin pin : inputs.resolve(task, shell)) {
+        boolean held = store.has(pin.blob());
+        pins.add(held ? pin.withInstalled(PackageSize.installed(store.file(pin.blob()))) : pin);
+      }
       shell.sandbox().closeInBackground();
       return pins;
     }

@@ -35,4 +35,13 @@ public record Task(
   public Key key() {
     return pins.map(unpinned::pinned).orElse(unpinned);
   }
+
+  /** Whether its step may run a compiler: in its script, or in pip, for what is not a wheel. */
+  public boolean mayCompile() {
+    boolean onlyWheels =
+        pins.isPresent()
+            && pins.get().stream()
+                .allMatch(pin -> pin.kind() != Pin.Kind.PIP || pin.file().endsWith(".whl"));
+    return !node.work().steps().isEmpty() || (node.work().pip().isPresent() && !onlyWheels);
+  }
 }

@@ -31,7 +31,7 @@ stage_begin() {
   JOBS=$((JOBS > cores ? cores : JOBS < 1 ? 1 : JOBS))
   LINK_JOBS=$((kibibytes * 1024 / ($2 ? $2 : 1)))
   LINK_JOBS=$((LINK_JOBS > JOBS ? JOBS : LINK_JOBS < 1 ? 1 : LINK_JOBS))
-  export JOBS LINK_JOBS MAX_JOBS=$JOBS CMAKE_BUILD_PARALLEL_LEVEL=$JOBS
+  export JOBS LINK_JOBS MAX_JOBS=$JOBS CMAKE_BUILD_PARALLEL_LEVEL=$JOBS MAKEFLAGS=${MAKEFLAGS--j$JOBS}
   mkdir -p /src /varve/apt/{lists,archives}/partial
   cd /src
   stage_link

@@ -14,7 +14,19 @@ varve_require() {
 # Runs the script on standard input, from a file so that bash's errors have line numbers.
 varve_run() {
   cat >/varve/run
-  (cd /src && exec bash -euo pipefail /varve/run </dev/null)
+  local prelude=''
+  if [[ ${MAKEFLAGS:-} == "-j${JOBS:-}" ]] && type -P make >/dev/null; then
+    # Few makefiles can install or clean in parallel, so those take the script's own -j alone.
+    # shellcheck disable=SC2016 # the script's shell expands it
+    prelude='make() {
+      if [[ $* =~ install|clean && ${MAKEFLAGS:-} == "-j$JOBS" ]]; then
+        MAKEFLAGS="" command make "$@"
+      else
+        command make "$@"
+      fi
+    };'
+  fi
+  (cd /src && exec bash -euo pipefail -c "$prelude source /varve/run" /varve/run </dev/null)
 }
 
 # FOLDER COMMAND...: a command that names a file in FOLDER runs that file.
@@ -83,5 +95,5 @@ varve_autotools() (
   # Only now, since the paths that configure finds may be installed.
   PATH=${VARVE_COMPILERS:+$VARVE_COMPILERS:}$PATH
   make -C "$1" -j"$JOBS"
-  make -C "$1" install
+  make -C "$1" -j1 install
 )

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
+import dev.varve.inspect.PackageSize;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
@@ -88,6 +89,9 @@ abstract class PackageManagerContract {
     List<Pin> pins = resolve(request);
     assertThat(pins).extracting(Pin::name).containsExactly("runtime++", "sdk", "vendor");
     assertThat(pins.get(0).version()).startsWith("2.0~rc1");
+    // The file holds seven bytes, and a deb counts in KiB.
+    assertThat(PackageSize.installed(bench.tools().store().file(pins.get(0).blob())))
+        .isEqualTo(pins.get(0).kind() == Pin.Kind.DEB ? 7 << 10 : 7);
 
     Shell first = bench.offline(image);
     List<String> files =

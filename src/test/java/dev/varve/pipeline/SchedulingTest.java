@@ -44,7 +44,7 @@ class SchedulingTest extends OnMemoryRunner {
   }
 
   @Test
-  void siblingsRunTogetherAndShareTheCoresAndAStepAloneGetsThemAll() throws IOException {
+  void siblingsRunTogetherAndEachCanUseAllTheCoresOnceTheOtherEnds() throws IOException {
     installMeet();
     BuildResult result =
         builds.build(
@@ -55,7 +55,50 @@ layers:
   - {name: top, run: cat /left /right >/seen && echo $JOBS >/top}
 """);
 
-    assertThat(run(result, "cat /seen /top")).isEqualTo("2\n2\n4");
+    assertThat(run(result, "cat /seen /top")).isEqualTo("4\n4\n4");
+  }
+
+  @Test
+  void aStepWaitsForItsSiblingRatherThanRunForHoursOnFewerJobs() throws IOException {
+    BuildResult result =
+        builds.build(
+            """
+            layers:
+              - {name: short, needs: [], run: echo $JOBS >/short}
+              - {name: long, needs: [], memory: {compile: 2GB}, run: echo $JOBS >/long}
+            """);
+
+    assertThat(run(result, "cat /short /long")).isEqualTo("4\n4");
+    assertThat(timeline()).containsExactly("start short", "end short", "start long", "end long");
+  }
+
+  @Test
+  void parallelRunsStepsTogetherThoughEachGetsFewerJobs() throws IOException {
+    installMeet();
+    builds.parallel = OptionalInt.of(2);
+
+    BuildResult result =
+        builds.build(
+            """
+            layers:
+              - {name: a, needs: [], memory: {compile: 2GB}, run: meet && echo $JOBS >/a}
+              - {name: b, needs: [], memory: {compile: 2GB}, run: meet && echo $JOBS >/b}
+            """);
+
+    assertThat(run(result, "cat /a /b")).isEqualTo("2\n2");
+  }
+
+  @Test
+  void makeflagsHasTheJobCountUnlessTheRecipeSetsIt() throws IOException {
+    BuildResult result =
+        builds.build(
+            """
+            layers:
+              - {name: a, run: echo $MAKEFLAGS >/a}
+              - {name: b, build-env: {MAKEFLAGS: -s}, run: echo $MAKEFLAGS >/b}
+            """);
+
+    assertThat(run(result, "cat /a /b")).isEqualTo("-j4\n-s");
   }
 
   @Test

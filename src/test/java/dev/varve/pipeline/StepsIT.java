@@ -55,6 +55,33 @@ class StepsIT {
   }
 
   @Test
+  void nestedMakesGetTheJobCountButInstallsStaySerialAndZerosAreWarnedOf() throws IOException {
+    workdir.write(
+        "app/Makefile",
+        "all install:\n\t@echo $@ $(filter-out -j1,$(filter -j%,$(MAKEFLAGS))) >>/jobs\n");
+    workdir.write("app/configure", "#!/bin/sh\n").toFile().setExecutable(true);
+    workdir.image(
+        """
+        layers:
+          - name: app
+            sources: [app]
+            memory: {compile: 1MB, link: 1MB}
+            steps:
+              - run: |
+                  python3 -c 'import os; os.system("make")'
+                  make install
+                  make -j2 install
+                  truncate -s 146000292 /var/log/lastlog
+              - autotools: {}
+        """);
+
+    assertThat(workdir.build("--jobs", "3").succeeded().err())
+        .contains("/var/log/lastlog is 146 MB of zeros", "--no-log-init");
+    assertThat(workdir.inImage("cat /jobs").lines())
+        .containsExactly("all -j3", "install", "install -j2", "all -j3", "install");
+  }
+
+  @Test
   void patchesEditsAndAutotoolsTakeTheirTextAsText() throws IOException {
     workdir.write("app/word", "old & $1 \\n\n");
     workdir

@@ -26,14 +26,29 @@ class MachineTest {
   }
 
   @Test
-  void stepsThatStartTogetherSplitTheMachine() {
-    Machine machine = new Machine(16, 8, 12 * GB);
-    Machine.Jobs first = machine.share(Layer.Resources.DEFAULT, 2, 2, 0).orElseThrow();
-    Machine.Jobs second =
-        machine.share(Layer.Resources.DEFAULT, 2, 1, first.memory()).orElseThrow();
+  void stepsThatStartTogetherSplitTheMemoryAndNotTheCores() {
+    Machine machine = new Machine(16, 8, 32 * GB);
 
-    assertThat(List.of(first.compile(), second.compile())).containsExactly(6, 6);
-    assertThat(machine.share(Layer.Resources.DEFAULT, 3, 1, first.memory() + second.memory()))
-        .isEmpty();
+    Machine.Jobs first = machine.share(Layer.Resources.DEFAULT, 16, 4, 0).orElseThrow();
+    Machine.Jobs second =
+        machine.share(Layer.Resources.DEFAULT, 16, 3, first.memory()).orElseThrow();
+
+    assertThat(List.of(first, second)).containsOnly(new Machine.Jobs(16, 8, 16 * GB));
+    assertThat(machine.share(Layer.Resources.DEFAULT, 16, 2, 32 * GB)).isEmpty();
+  }
+
+  @Test
+  void aStepWaitsOnlyForTheJobsThatItInsistsOn() {
+    Machine machine = new Machine(16, 8, 20 * GB);
+
+    assertThat(machine.share(Layer.Resources.DEFAULT, 16, 1, 14 * GB)).isEmpty();
+    assertThat(machine.share(Layer.Resources.DEFAULT, 1, 1, 14 * GB))
+        .contains(new Machine.Jobs(6, 3, 6 * GB));
+  }
+
+  @Test
+  void aLinkThatExceedsTheMachineAddsNoCompileJobs() {
+    assertThat(new Machine(64, 32, 16 * GB).share(MIOPEN, 4, 2, 0).orElseThrow().compile())
+        .isEqualTo(4);
   }
 }

@@ -141,6 +141,13 @@ public abstract class LinuxSandboxContract extends SandboxContract {
   }
 
   @Test
+  void sharedMemoryHoldsMoreThanAnEnginesDefault() throws IOException {
+    assertThat(sh(sandbox, "head -c 100000000 /dev/zero >/dev/shm/big; stat -fc %T /dev/shm"))
+        .isEqualTo("tmpfs");
+    assertThat(sh(sandbox, "stat -c %s /dev/shm/big")).isEqualTo("100000000");
+  }
+
+  @Test
   void aTmpfsIsInMemory() throws IOException {
     try (Sandbox other =
         runner.start(new SandboxSpec(rootfs, false, Map.of(), List.of(), List.of("/ram")))) {

@@ -66,6 +66,7 @@ public record TestPackage(
         Version: %s
         Architecture: amd64
         Maintainer: Tests
+        Installed-Size: 7
         Description: A test package
         """
             .formatted(name, version)

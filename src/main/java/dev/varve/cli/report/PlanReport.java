@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
 import dev.varve.oci.Json;
 import dev.varve.pipeline.BuildPlan;
+import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.plan.RecipeCredentials;
 import dev.varve.plan.Script;
@@ -37,7 +38,9 @@ public record PlanReport(String cell, BuildPlan plan) {
       String jobs = entry.jobs().compile() + " (link " + entry.jobs().link() + ")";
       String reason = entry.status() == BuildPlan.Status.BUILD ? ": " + entry.reason() : "";
       String name = node.name() + (node.shipped() ? "" : " (not shipped)");
-      rows.add(List.of(name, node.work().steps().isEmpty() ? "" : jobs, status(entry) + reason));
+      rows.add(
+          List.of(
+              name, entry.jobs().equals(Machine.Jobs.SERIAL) ? "" : jobs, status(entry) + reason));
     }
     Targets targets = plan.recipe().targets();
     String system =

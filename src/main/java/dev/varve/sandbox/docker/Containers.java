@@ -206,6 +206,10 @@ final class Containers implements Closeable {
         .withExtraHosts(HOST_NAME + ":127.0.0.1")
         .withLogConfig(new LogConfig(LogConfig.LoggingType.NONE))
         .withUlimits(limits)
+        .withPidsLimit((long) PROCESSES)
+        // Half the memory, as on a Linux host. MPI and PyTorch fail in an engine's default of 64
+        // MB.
+        .withShmSize(api.info().path("MemTotal").asLong() / 2)
         .withTmpFs(Maps.toMap(spec.tmpfs(), folder -> "exec"))
         .withDevices(spec.devices().stream().map(path -> new Device("rwm", path, path)).toList())
         .withMounts(mounts);
