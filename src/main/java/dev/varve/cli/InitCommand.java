@@ -11,13 +11,14 @@ import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
     name = "init",
-    description = "Write image.yaml for a project that has a CMakeLists.txt or a pyproject.toml.",
+    description = "Write image.yaml for a CMake, Python or autoconf project, with HIP turned on.",
     footer = {"  varve init", "  varve init my-project --rocm vendor --targets gfx942,gfx1201"})
 final class InitCommand extends Subcommand {
   @Parameters(
@@ -36,8 +37,8 @@ final class InitCommand extends Subcommand {
       names = "--rocm",
       paramLabel = "debian|vendor",
       description =
-          "Debian's ROCm on a bootstrapped trixie, which is the default and needs no registry, or AMD's newer one on Ubuntu.")
-  private Starter.Rocm rocm = Starter.Rocm.DEBIAN;
+          "Debian's ROCm on a bootstrapped base, which needs no registry, or AMD's on Ubuntu. Default: Debian's, if it suits the project.")
+  private Optional<Starter.Rocm> rocm = Optional.empty();
 
   @Override
   public Integer call() throws IOException {

@@ -1,30 +1,24 @@
 package dev.varve.starter;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
-
 import dev.varve.InputException;
-import dev.varve.Varve;
-import dev.varve.oci.Json;
 import dev.varve.rocm.Targets;
+import dev.varve.starter.project.Checkout;
+import dev.varve.starter.project.Needs;
+import dev.varve.starter.project.Needs.Tool;
+import dev.varve.starter.project.Survey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.Optional;
 
 /**
- * Generates a project's first image file, from the templates in this package's resources.
+ * A project's first image file.
  *
  * @param notes what its author should know before building it
  */
 public record Starter(String text, List<String> notes) {
-  private static final Pattern NEWER_THAN_DEBIANS_ROCM =
-      Pattern.compile("gfx(95.|115[2-9]|12..)|.*-generic");
-
   /** Where ROCm comes from. */
   public enum Rocm {
     /** Debian's packages on a bootstrapped base, which needs no registry. */
@@ -33,84 +27,59 @@ public record Starter(String text, List<String> notes) {
     VENDOR
   }
 
-  public static Starter of(Path folder, Targets targets, Rocm rocm) throws IOException {
+  /** Without {@code rocm}, the project and the targets decide where it comes from. */
+  public static Starter of(Path folder, Targets targets, Optional<Rocm> rocm) throws IOException {
     if (!Files.isDirectory(folder)) {
       throw new InputException(folder + " is not a folder; name the one that holds your project");
     }
-    Survey survey = Survey.of(folder);
-    if (survey.cmake().isEmpty() && survey.python().isEmpty()) {
-      throw new InputException(
-          folder
-              + " has neither CMakeLists.txt nor pyproject.toml; name the folder that does, or write an image file with a 'run' step");
+    Checkout checkout = Checkout.read(folder);
+    Survey survey = Survey.of(checkout, targets);
+    Needs needs = survey.needs();
+    RocmBase base = RocmBase.choose(needs, targets, rocm);
+    ProjectSource source = new ProjectSource(checkout, survey);
+
+    List<String> notes = new ArrayList<>(needs.warnings());
+    source.warning().ifPresent(notes::add);
+    String advice = base.isDebian() ? "; try --rocm vendor" : "; see 'varve layers rocm'";
+    base.objections(needs, targets).forEach(why -> notes.add(base.title() + " " + why + advice));
+
+    YamlLines out = new YamlLines();
+    out.comment(0, "'varve init' guessed this from " + survey.build().file() + ", without running it:");
+    guesses(needs, base, targets).forEach(guess -> out.comment(0, "- " + guess));
+    notes.forEach(note -> out.comment(0, "- Warning: " + note));
+    if (base.isDebian()) {
+      out.add(0, "base: {bootstrap: " + base.suite() + "}");
+    } else {
+      out.add(0, "base: ubuntu:24.04").add(0, "system: ubuntu 24.04");
     }
-    StringBuilder text =
-        new StringBuilder(
-            piece(rocm.name().toLowerCase(Locale.ROOT)).formatted(list(targets.names())));
-    List<String> libraries = rocm == Rocm.DEBIAN ? debianLibraries(survey) : List.of();
-    if (!libraries.isEmpty()) {
-      text.append(piece("libraries").formatted(list(libraries)));
-    }
-    text.append(
-        survey
-            .python()
-            .map(python -> piece("python").formatted(list(python.requirements())))
-            .orElseGet(() -> piece("cmake")));
-    if (survey.hip() == survey.python().isPresent()) {
-      // The built-in CMake layer promises device code, and a layer of one's own does not.
-      text.append("    hip: ").append(survey.hip()).append('\n');
-    }
-    boolean hipLanguage = survey.cmake().filter(CMakeProject::hipLanguage).isPresent();
-    if (hipLanguage && rocm == Rocm.DEBIAN) {
-      text.append(piece("debian-hip-language"));
-    } else if (!hipLanguage && survey.hip() && survey.python().isPresent()) {
-      text.append("    build-env: {CXX: hipcc}\n");
-    }
-    return new Starter(text.toString(), notes(survey, targets, rocm));
+    out.list(0, "targets", targets.names()).add(0, "strict: true").add(0, "layers:");
+    new StackLayers(base, needs, survey.build(), out).write();
+    new ProjectLayer(survey, base, source, out).write();
+
+    notes.addAll(0, targets.notes());
+    return new Starter(out.toString(), notes.stream().map(YamlLines::oneLine).toList());
   }
 
-  private static List<String> notes(Survey survey, Targets targets, Rocm rocm) {
-    List<String> notes = new ArrayList<>(targets.notes());
-    if (rocm == Rocm.DEBIAN) {
-      targets.processors().stream()
-          .filter(NEWER_THAN_DEBIANS_ROCM.asMatchPredicate())
-          .forEach(
-              name -> notes.add("Debian's ROCm is older than " + name + "; --rocm vendor has it"));
+  private static List<String> guesses(Needs needs, RocmBase base, Targets targets) {
+    List<String> guesses = new ArrayList<>();
+    guesses.add(
+        needs
+            .oldest(Tool.ROCM)
+            .map(floor -> "It needs ROCm %s or later (%s).".formatted(floor.version().brief(), floor.place()))
+            .orElse("It names no oldest ROCm."));
+    RocmBase usual = RocmBase.first();
+    guesses.add(
+        "It gets "
+            + base.title()
+            + usual.objections(needs, targets).stream()
+                .filter(why -> !base.equals(usual))
+                .findFirst()
+                .map(why -> ", since " + usual.suite() + "'s " + why + ".")
+                .orElse("."));
+    if (!needs.dependencies().isEmpty()) {
+      guesses.add("It uses " + String.join(", ", needs.dependencies().keySet()) + ".");
     }
-    if (!survey.hip()) {
-      notes.add(
-          "no HIP code was found; if there is some, give the layer 'project' the key 'hip: true'");
-    }
-    if (survey.python().isEmpty() && survey.cmake().filter(CMakeProject::installs).isEmpty()) {
-      notes.add(
-          "the CMake files install nothing, and only what is installed reaches the image; add install(TARGETS ...)");
-    }
-    if (survey.python().stream()
-        .flatMap(python -> python.requirements().stream())
-        .anyMatch(name -> name.matches("torch\\b(?!-).*"))) {
-      notes.add(
-          "pip's own torch is built for CUDA; 'varve layers pytorch' shows the layer with ROCm's");
-    }
-    return notes;
-  }
-
-  private static List<String> debianLibraries(Survey survey) {
-    Set<String> wanted = survey.cmake().map(CMakeProject::packages).orElse(Set.of());
-    return Varve.resource(Starter.class, "debian-libraries.txt")
-        .lines()
-        .map(line -> line.split(" +", 2))
-        .filter(pair -> wanted.contains(pair[0]))
-        .map(pair -> pair[1])
-        .toList();
-  }
-
-  private static String piece(String name) {
-    return Varve.resource(Starter.class, name + ".yaml.in");
-  }
-
-  /** JSON's strings are YAML's too. */
-  private static String list(List<String> items) {
-    return items.stream()
-        .map(item -> item.matches("[\\w.+-]+") ? item : new String(Json.bytes(item), UTF_8))
-        .collect(joining(", ", "[", "]"));
+    guesses.add("Each option and variable of the layer 'project' has its reason beside it.");
+    return guesses;
   }
 }
