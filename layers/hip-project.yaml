@@ -9,6 +9,12 @@ parameters:
     description: The repository, which is taken with its submodules.
   commit:
     description: The commit's full hash.
+  ref:
+    description: A tag or a branch, if no commit is given. The lock pins it.
+  keep-git:
+    description: Whether the project gets its git history, as one that takes its version from git needs.
+    type: flag
+    default: false
   source:
     description: The folder in the project that holds CMakeLists.txt.
     default: .
@@ -27,8 +33,16 @@ hip: true
 ccache: true
 memory: {compile: 2GB}
 sources:
-  - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}
-  - {when: git and not path, git: "${{ git }}", commit: "${{ commit }}", submodules: true}
+  - when: path or not git
+    path: ${{ path or '.' }}
+    ignore: ${{ ignore }}
+    keep-git: ${{ keep-git }}
+  - when: git and not path
+    git: ${{ git }}
+    commit: ${{ commit }}
+    ref: ${{ ref }}
+    submodules: true
+    keep-git: ${{ keep-git }}
 cmake:
   source: ${{ source }}
   prefix: ${{ prefix }}

@@ -9,6 +9,12 @@ parameters:
     description: The repository, which is taken with its submodules.
   commit:
     description: The commit's full hash.
+  ref:
+    description: A tag or a branch, if no commit is given. The lock pins it.
+  keep-git:
+    description: Whether the project gets its git history, as one that takes its version from git needs.
+    type: flag
+    default: false
   source:
     description: The folder in the project that holds pyproject.toml or setup.py.
     default: .
@@ -59,8 +65,16 @@ hip: true
 ccache: true
 memory: {compile: 2GB}
 sources:
-  - {when: path or not git, path: "${{ path or '.' }}", ignore: "${{ ignore }}"}
-  - {when: git and not path, git: "${{ git }}", commit: "${{ commit }}", submodules: true}
+  - when: path or not git
+    path: ${{ path or '.' }}
+    ignore: ${{ ignore }}
+    keep-git: ${{ keep-git }}
+  - when: git and not path
+    git: ${{ git }}
+    commit: ${{ commit }}
+    ref: ${{ ref }}
+    submodules: true
+    keep-git: ${{ keep-git }}
 cases:
   - when: from == 'pip' and python == 'python3'
     build-packages: {apt: [python3-dev, python3-venv], dnf: [python3-devel, python3-pip]}

@@ -15,7 +15,6 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.yaml.ImageFile;
-import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
 import dev.varve.store.Downloads;
@@ -26,7 +25,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -38,7 +36,10 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final List<String> PACKAGE_SCRIPTS =
       List.of(
+          "apt-suites.sh",
           "deb-unpack.sh",
+          "local-packages.sh",
+          "pip_overlay.py",
           "pip-environment.sh",
           "preferences.sh",
           "rpm-unpack.sh",
@@ -58,7 +59,8 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
   }
 
   /** Fills an empty folder, and returns how its Dockerfile falls short of the recipe. */
-  public List<String> export(ImageFile file, Recipe recipe, FromImage base, Path folder) throws IOException {
+  public List<String> export(ImageFile file, Recipe recipe, FromImage base, Path folder)
+      throws IOException {
     Graph graph = Graph.of(recipe.layers());
     List<String> warnings = new ArrayList<>(recipe.warnings());
 
@@ -74,7 +76,7 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
     }
 
     BuildContext context = new BuildContext();
-    
+
     Stages stages = new Stages(graph);
     UrlSecrets secrets = new UrlSecrets(graph, base.image().config().environment());
     List<String> parts = new ArrayList<>(List.of(from(base, context)));
@@ -84,7 +86,10 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
         name -> context.add("varve/" + name, Varve.resource(PackageManager.class, name)));
     for (Node node : graph.nodes()) {
       Map<String, String> environment =
-          Environment.withDerived(Environment.ofStep(base.image().config().environment(), node, graph, recipe.settings()), node.layer());
+          Environment.withDerived(
+              Environment.ofStep(
+                  base.image().config().environment(), node, graph, recipe.settings()),
+              node.layer());
       String home = stages.id(node) + "/";
       String script =
           LayerScript.of(
@@ -120,8 +125,7 @@ public record Exporter(Store store, Downloads downloads, Sources sources, Networ
         : text + "USER 0:0\n";
   }
 
-  private void addInputs(Node node, String home, BuildContext context)
-      throws IOException {
+  private void addInputs(Node node, String home, BuildContext context) throws IOException {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {
       Source source = work.sources().get(i);

@@ -1,5 +1,7 @@
 package dev.varve.dockerfile;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.packages.PipInstaller;
@@ -107,6 +109,16 @@ final class LayerScript {
           String.join(" ", repository.components()),
           repository.pin().orElse(""));
     }
+    for (Packages.Suite suite : packages.suites()) {
+      call(
+          "stage_suite",
+          suite.name(),
+          String.join(" ", suite.components()),
+          Integer.toString(suite.priority()));
+    }
+    packages.repositories().stream()
+        .filter(Packages.Repository::isPinnedByHost)
+        .forEach(each -> call("stage_narrow_priority", each.name(), each.suite()));
     if (!packages.unpack().isEmpty()) {
       call("stage_unpack", packages.unpack().stream());
     }
@@ -118,7 +130,12 @@ final class LayerScript {
             Stream.of(preferences.optional(), preferences.hold())
                 .map(names -> String.join("\n", names)));
       }
-      call("stage_install", packages.install().stream());
+      if (packages.installsFiles()) {
+        call(
+            "stage_files",
+            packages.install().stream().filter(Packages::isFile).collect(joining("\n")));
+      }
+      call("stage_install", packages.install().stream().filter(name -> !Packages.isFile(name)));
     } else if (!packages.unpack().isEmpty()) {
       call("stage_forget_repositories");
     }

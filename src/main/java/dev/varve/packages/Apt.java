@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
 import dev.varve.net.UrlCredentials;
+import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
@@ -22,18 +23,22 @@ import java.util.TreeMap;
 record Apt(Tools tools) implements PackageManager {
   @Override
   public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
-    List<String> install = Requests.checked(packages.install());
+    List<String> install = Requests.names(packages);
     List<String> unpack = Requests.checked(packages.unpack());
     tools.network().requireOnline("resolving apt packages");
     List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
+    narrowPriorities(packages, shell);
     Map<Pin, AptUri> chosen = new HashMap<>();
-    for (AptUri uri : query("install", install, packages.preferences(), shell)) {
-      chosen.put(uri.binary(Pin.Kind.DEB, tools.mirrors()), uri);
+    if (!packages.install().isEmpty()) {
+      String uris =
+          query("install").with(packages.preferences()).withFilesOf(packages).run(shell, install);
+      AptUri.parse(uris).forEach(uri -> chosen.put(uri.binary(Pin.Kind.DEB, tools.mirrors()), uri));
     }
-    for (AptUri uri : query("download", unpack, Packages.Preferences.NONE, shell)) {
-      chosen.put(uri.binary(Pin.Kind.UNPACKED, tools.mirrors()), uri);
+    if (!unpack.isEmpty()) {
+      AptUri.parse(query("download").run(shell, unpack))
+          .forEach(uri -> chosen.put(uri.binary(Pin.Kind.UNPACKED, tools.mirrors()), uri));
     }
     fetch(chosen, shell);
     pins.addAll(chosen.keySet());
@@ -48,13 +53,15 @@ record Apt(Tools tools) implements PackageManager {
   @Override
   public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
     if (!packages.install().isEmpty()) {
-      PackageScript.of("install the packages", "apt-install.sh")
+      PackageScript.of("install the packages", "local-packages.sh", "apt-install.sh")
+          .withFilesOf(packages)
           .with("VARVE_REQUESTED", String.join("\n", packages.install()))
           .with(packages.preferences())
           .run(shell, PinnedFiles.paths(pins, Pin.Kind.DEB));
     }
     if (!Requests.onlyUnpacks(packages)) {
       addRepositories(packages, pins, shell);
+      narrowPriorities(packages, shell);
     }
     if (!packages.unpack().isEmpty()) {
       PackageScript.of("unpack the packages", "deb-unpack.sh")
@@ -80,21 +87,13 @@ record Apt(Tools tools) implements PackageManager {
     return pin;
   }
 
-  private List<AptUri> query(
-      String verb, List<String> names, Packages.Preferences preferences, Shell shell)
-      throws IOException {
-    if (names.isEmpty()) {
-      return List.of();
-    }
-    return AptUri.parse(
-        online("resolve the packages", "apt-resolve.sh")
-            .with("VARVE_VERB", verb)
-            .with(preferences)
-            .run(shell, names));
+  private PackageScript query(String verb) {
+    return online("resolve the packages", "apt-resolve.sh").with("VARVE_VERB", verb);
   }
 
   private PackageScript online(String purpose, String resource) {
-    return PackageScript.of(purpose, "apt-online.sh", "preferences.sh", resource)
+    return PackageScript.of(
+            purpose, "apt-online.sh", "preferences.sh", "local-packages.sh", resource)
         .with("VARVE_LISTS", LISTS)
         .with("VARVE_ALLOW_EXPIRED", tools.network().allowExpired() ? "yes" : "");
   }
@@ -126,6 +125,25 @@ record Apt(Tools tools) implements PackageManager {
           AptFiles.of(repository, new String(tools.files().key(repository, pins), UTF_8)));
     }
     ConfigFiles.write(config, shell);
+    for (Packages.Suite suite : packages.suites()) {
+      PackageScript.call("add the suite " + suite.name(), "apt-suites.sh")
+          .run(
+              shell,
+              List.of(
+                  "apt_add_suite",
+                  suite.name(),
+                  String.join(" ", suite.components()),
+                  Integer.toString(suite.priority())));
+    }
+  }
+
+  private static void narrowPriorities(Packages packages, Shell shell) throws IOException {
+    for (Packages.Repository repository : packages.repositories()) {
+      if (repository.isPinnedByHost()) {
+        PackageScript.call("set the priority of " + repository.name(), "apt-suites.sh")
+            .run(shell, List.of("apt_narrow_priority", repository.name(), repository.suite()));
+      }
+    }
   }
 
   private void useMirrorsAndCredentials(Shell shell) throws IOException {

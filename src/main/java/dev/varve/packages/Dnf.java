@@ -7,6 +7,7 @@ import dev.varve.VarveException;
 import dev.varve.net.Url;
 import dev.varve.net.UrlCredentials;
 import dev.varve.oci.Descriptor;
+import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
@@ -24,15 +25,20 @@ import java.util.TreeMap;
 record Dnf(Tools tools) implements PackageManager {
   @Override
   public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
-    List<String> install = Requests.checked(packages.install());
+    List<String> install = Requests.names(packages);
     List<String> unpack = Requests.checked(packages.unpack());
     tools.network().requireOnline("resolving dnf packages");
     List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
     addRepositories(packages, pins, shell);
     useMirrorsAndCredentials(shell);
-    pins.addAll(
-        query(Pin.Kind.RPM, script("dnf-resolve.sh").with(packages.preferences()), install, shell));
-    pins.addAll(query(Pin.Kind.UNPACKED, script("dnf-locate.sh"), unpack, shell));
+    if (!packages.install().isEmpty()) {
+      PackageScript script =
+          script("dnf-resolve.sh").with(packages.preferences()).withFilesOf(packages);
+      pins.addAll(query(Pin.Kind.RPM, script, install, shell));
+    }
+    if (!unpack.isEmpty()) {
+      pins.addAll(query(Pin.Kind.UNPACKED, script("dnf-locate.sh"), unpack, shell));
+    }
     return PinnedFiles.sorted(pins);
   }
 
@@ -46,8 +52,10 @@ record Dnf(Tools tools) implements PackageManager {
     List<String> install = PinnedFiles.paths(pins, Pin.Kind.RPM);
     List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
-    if (!install.isEmpty()) {
-      PackageScript.of("install the packages", "rpm-verify.sh", "rpm-install.sh")
+    if (!install.isEmpty() || packages.installsFiles()) {
+      PackageScript.of(
+              "install the packages", "rpm-verify.sh", "local-packages.sh", "rpm-install.sh")
+          .withFilesOf(packages)
           .with("VARVE_KEYS", keys)
           .run(shell, install);
     }
@@ -69,15 +77,14 @@ record Dnf(Tools tools) implements PackageManager {
   }
 
   private static PackageScript script(String name) {
-    return PackageScript.of("resolve the packages", "dnf-online.sh", "preferences.sh", name);
+    return PackageScript.of(
+        "resolve the packages", "dnf-online.sh", "preferences.sh", "local-packages.sh", name);
   }
 
   /** Runs a script that prints name, version, architecture, address and any copy that it made. */
   private List<Pin> query(Pin.Kind kind, PackageScript script, List<String> names, Shell shell)
       throws IOException {
-    if (names.isEmpty()) {
-      return List.of();
-    }
+
     List<Pin> pins = new ArrayList<>();
     String output = script.run(shell, names);
     for (String line : output.lines().toList()) {

@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.varve.Varve;
 import dev.varve.VarveException;
@@ -38,6 +39,12 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
     return new PackageScript(purpose, text.toString(), Map.of());
   }
 
+  /** Calls the function of a resource that the first argument names. */
+  static PackageScript call(String purpose, String resource) {
+    return new PackageScript(
+        purpose, of(purpose, resource).text + "\numask 022\n\"$@\"\n", Map.of());
+  }
+
   PackageScript with(String variable, String value) {
     Map<String, String> more = new HashMap<>(env);
     more.put(variable, value);
@@ -48,6 +55,12 @@ record PackageScript(String purpose, String text, Map<String, String> env) {
   PackageScript with(Packages.Preferences preferences) {
     return with("VARVE_OPTIONAL", String.join("\n", preferences.optional()))
         .with("VARVE_HOLD", String.join("\n", preferences.hold()));
+  }
+
+  /** Sets the variable that {@code local-packages.sh} reads. */
+  PackageScript withFilesOf(Packages packages) {
+    return with(
+        "VARVE_FILES", packages.install().stream().filter(Packages::isFile).collect(joining("\n")));
   }
 
   String run(Shell shell, List<String> arguments) throws IOException {

@@ -21,6 +21,11 @@ final class Requests {
     return names;
   }
 
+  /** What is to be installed from a repository, rather than from a file. */
+  static List<String> names(Packages packages) {
+    return checked(packages.install()).stream().filter(name -> !Packages.isFile(name)).toList();
+  }
+
   static boolean onlyUnpacks(Packages packages) {
     return packages.install().isEmpty() && !packages.unpack().isEmpty();
   }

@@ -78,6 +78,11 @@ public final class Inputs {
     packages.install().forEach(name -> all.put(Kind.PACKAGE.of(name), "install"));
     packages.unpack().forEach(name -> all.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
     packages.repositories().forEach(each -> add(Kind.REPOSITORY.of(each.name()), describe(each)));
+    for (Packages.Suite suite : packages.suites()) {
+      add(
+          Kind.SUITE.of(suite.name()),
+          List.of(String.join(" ", suite.components()), Integer.toString(suite.priority())));
+    }
   }
 
   private void addPreferences(Packages.Preferences preferences) {

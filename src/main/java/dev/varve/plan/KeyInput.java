@@ -28,6 +28,7 @@ public record KeyInput(Kind kind, String subject) {
     OPTIONAL_PACKAGES("optional packages", "optional packages"),
     HELD_PACKAGES("held packages", "held packages"),
     REPOSITORY("repository ", "repository"),
+    SUITE("apt suite ", "apt suite"),
     PIP_PACKAGES("pip packages", "pip packages"),
     PIP_REQUIREMENTS("pip requirement files", "pip requirement files"),
     PIP_INDEXES("pip indexes", "pip indexes"),

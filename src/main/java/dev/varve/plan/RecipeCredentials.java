@@ -94,9 +94,7 @@ public final class RecipeCredentials {
     if (source instanceof Source.Url url) {
       return new Source.Url(text(url.url()), url.sha256(), url.unpack(), url.strip(), url.into());
     }
-    return source instanceof Source.Git git
-        ? git.withUrl(text(git.url()))
-        : source;
+    return source instanceof Source.Git git ? git.withUrl(text(git.url())) : source;
   }
 
   private Packages packages(Packages packages) {
@@ -105,6 +103,7 @@ public final class RecipeCredentials {
         texts(packages.install()),
         texts(packages.unpack()),
         packages.runtime().map(this::texts),
+        packages.suites(),
         packages.preferences());
   }
 

@@ -2,6 +2,7 @@ package dev.varve.plan;
 
 import dev.varve.layer.FolderLinks;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
 import dev.varve.rocm.Targets;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,6 +18,8 @@ public enum Revision {
   VISIBLE_KERNELS("visible kernels", "shows a hip step the kernels of its own GPUs alone"),
   EXCLUDE_LINKS("exclude rules", "follows links in 'exclude'"),
   CCACHE("ccache rules", "tells ccache of all that decides what a compiler gives"),
+  APT_PRIORITIES("priority rules", "keeps a repository's priority from others on its host"),
+  PIP_PARITY("pip rules", "installs the same files as plain pip"),
   SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
 
   private final String input;
@@ -45,6 +48,14 @@ public enum Revision {
     }
     if (!layer.work().steps().isEmpty() && layer.sandbox().ccache()) {
       inputs.put(CCACHE.input(), "2");
+    }
+    if (layer.work().packages().stream()
+        .flatMap(packages -> packages.repositories().stream())
+        .anyMatch(Packages.Repository::isPinnedByHost)) {
+      inputs.put(APT_PRIORITIES.input(), "2");
+    }
+    if (layer.work().pip().isPresent()) {
+      inputs.put(PIP_PARITY.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {
       inputs.put(EXCLUDE_LINKS.input(), "2");

@@ -70,6 +70,7 @@ final class RuntimeChain {
             packages.runtime().orElse(packages.install()),
             packages.unpack(),
             Optional.empty(),
+            packages.suites(),
             new Packages.Preferences(
                 packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
                 packages.preferences().hold()));

@@ -16,14 +16,27 @@ public record Packages(
     List<String> install,
     List<String> unpack,
     Optional<List<String>> runtime,
+    List<Suite> suites,
     Preferences preferences) {
   public Packages(
       List<Repository> repositories,
       List<String> install,
       List<String> unpack,
       Optional<List<String>> runtime) {
-    this(repositories, install, unpack, runtime, Preferences.NONE);
+    this(repositories, install, unpack, runtime, List.of(), Preferences.NONE);
   }
+
+  /** Whether a name to install is a deb or an rpm in the container, or a pattern of those. */
+  public static boolean isFile(String name) {
+    return name.matches("(?!\\w+://).*\\.(deb|rpm)");
+  }
+
+  public boolean installsFiles() {
+    return install.stream().anyMatch(Packages::isFile);
+  }
+
+  /** Another suite of the archive that the base's own packages come from, under the base's keys. */
+  public record Suite(String name, List<String> components, int priority) {}
 
   /**
    * What steers the choice of packages. A lock that was made with other preferences still answers
@@ -50,7 +63,12 @@ public record Packages(
       List<String> components,
       OptionalInt priority,
       Optional<String> pin,
-      Key key) {}
+      Key key) {
+    /** Whether it has an apt priority, and leaves it to Varve to say what that applies to. */
+    public boolean isPinnedByHost() {
+      return !suite.isEmpty() && priority.isPresent() && pin.isEmpty();
+    }
+  }
 
   /**
    * A key file, of which only the keys with these upper-case fingerprints are trusted.

@@ -18,4 +18,7 @@ public record Recipe(
     Policy policy,
     List<Layer> layers,
     List<String> warnings) {
- public Recipe withLayers(List<Layer> others) { return new Recipe(name, targets, keepTargets, slim, settings, policy, others, warnings); } }
+  public Recipe withLayers(List<Layer> others) {
+    return new Recipe(name, targets, keepTargets, settings, policy, others, warnings);
+  }
+}

@@ -14,14 +14,14 @@ import java.util.stream.Stream;
  * href="https://github.com/moby/patternmatcher">Docker's matcher</a> reads it: each is anchored at
  * the top, and the last that matches a path or one of its folders decides.
  */
-record IgnoreRules(List<Rule> rules) {
+public record IgnoreRules(List<Rule> rules) {
   private static final String SPECIAL = "*?[\\";
 
   /** {@code stem} is the text that every match begins with. */
   record Rule(boolean keeps, String stem, Pattern pathOrBelow) {}
 
   /** Reads one rule from each line; {@code where} names their origin in errors. */
-  static IgnoreRules parse(List<String> lines, String where) {
+  public static IgnoreRules parse(List<String> lines, String where) {
     return new IgnoreRules(
         lines.stream()
             .filter(line -> !line.startsWith("#") && !line.isBlank())
@@ -33,7 +33,7 @@ record IgnoreRules(List<Rule> rules) {
     return new IgnoreRules(Stream.concat(rules.stream(), later.rules.stream()).toList());
   }
 
-  boolean ignores(String path) {
+  public boolean ignores(String path) {
     for (int i = rules.size() - 1; i >= 0; i--) {
       if (rules.get(i).pathOrBelow.matcher(path).matches()) {
         return !rules.get(i).keeps;

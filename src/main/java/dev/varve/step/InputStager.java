@@ -1,6 +1,5 @@
 package dev.varve.step;
 
-import dev.varve.tar.Name;
 import dev.varve.Varve;
 import dev.varve.packages.PackageManager;
 import dev.varve.packages.PipInstaller;
@@ -21,6 +20,7 @@ import dev.varve.source.DownloadCache;
 import dev.varve.source.SourceTree;
 import dev.varve.source.Sources;
 import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -70,6 +70,14 @@ public record InputStager(
     }
     List<Pin> pins = new ArrayList<>();
     Optional<Packages> packages = task.node().packages();
+    if (packages.filter(Packages::installsFiles).isPresent()) {
+      for (Source source : task.node().work().sources()) {
+        SourceTree tree = task.sources().get(source);
+        if (tree != null) {
+          copyIn(tree, shell, UnaryOperator.identity());
+        }
+      }
+    }
     if (packages.isPresent()) {
       pins.addAll(manager().resolve(packages.get(), shell));
     }
@@ -139,8 +147,7 @@ public record InputStager(
           opened != null
               ? opened
               : sources.archive(tools.downloads().fetch(tarballs.next()), source.into());
-      // Docker refuses a link that leads out of the folder that it unpacks in.
-      shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
+      copyIn(tree, shell, dating);
     }
     if (!work.patches().isEmpty()) {
       shell
@@ -160,6 +167,12 @@ public record InputStager(
     if (!python.isEmpty()) {
       new PipInstaller(tools).stage(python, shell);
     }
+  }
+
+  private static void copyIn(SourceTree tree, Shell shell, UnaryOperator<EntrySink> dating)
+      throws IOException {
+    // Docker refuses a link that leads out of the folder that it unpacks in.
+    shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
   }
 
   private void installAndPatch(Task task, List<Pin> pins, Shell shell) throws IOException {

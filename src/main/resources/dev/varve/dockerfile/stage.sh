@@ -137,15 +137,35 @@ stage_forget_repositories() {
   ((${#stage_repository_files[@]} == 0)) || PATH=$stage_path rm -f -- "${stage_repository_files[@]}"
 }
 
+# SUITE COMPONENTS PRIORITY
+stage_suite() {
+  # shellcheck source=/dev/null
+  (PATH=$stage_path && source /varve/apt-suites.sh && apt_add_suite "$@")
+  stage_repository_files+=("/etc/apt/sources.list.d/suite-$1.sources" "/etc/apt/preferences.d/suite-$1.pref")
+}
+
+# NAME SUITE
+stage_narrow_priority() {
+  # shellcheck source=/dev/null
+  (PATH=$stage_path && source /varve/apt-suites.sh && apt_narrow_priority "$@")
+}
+
+# PATTERNS: debs or rpms for the next stage_install, one to a line.
+# shellcheck disable=SC2034 # local-packages.sh reads it
+stage_files() { VARVE_FILES=$1; }
+
 # OPTIONAL HOLD: for the next stage_install, one to a line.
 # shellcheck disable=SC2034 # preferences.sh reads them
 stage_prefer() { VARVE_OPTIONAL=$1 VARVE_HOLD=$2; }
 
 # PACKAGE...
 stage_install() {
-  local PATH=$stage_path options names
+  local PATH=$stage_path options names local_files
   # shellcheck source=/dev/null
   source /varve/preferences.sh
+  # shellcheck source=/dev/null
+  source /varve/local-packages.sh
+  set -- "$@" "${local_files[@]}"
   stage_copy_repositories
   if stage_has_apt; then
     options=("${stage_apt[@]}")
@@ -184,7 +204,7 @@ stage_pip() (
   shift 2
   # shellcheck source=/dev/null
   source /varve/pip-environment.sh
-  (($# == 0)) || pip install "$@"
+  (($# == 0)) || pip_with_overlays install "$@"
 )
 
 # FORMAT: a sorted record for each file that could be in the layer.

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # follows local-packages.sh
 # Installs the debs named. VARVE_REQUESTED holds what the recipe asked for, one to a line.
 exec >&2
 umask 022
@@ -35,10 +35,13 @@ meant_by() {
   printf '%s\n' "${named[@]:-${providers[@]}}"
 }
 
+for file in "${local_files[@]}"; do
+  VARVE_REQUESTED+=$'\n'$(dpkg-deb --field "$file" Package)
+done
 installed >"$work/before"
 apt-mark "${options[@]}" showauto >"$work/automatic"
 
-if (($#)); then
+if (($# + ${#local_files[@]})); then
   if [[ ! -e /usr/sbin/policy-rc.d ]]; then
     trap 'rm -f /usr/sbin/policy-rc.d' EXIT
     printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d # starts no service
@@ -47,7 +50,7 @@ if (($#)); then
   # apt, not dpkg alone, since it orders pre-dependencies and removes what conflicts.
   apt-get "${options[@]}" install --yes --allow-downgrades --no-install-recommends \
     -o APT::Sandbox::User=root -o Dpkg::Use-Pty=false -o Dpkg::Options::=--force-unsafe-io \
-    -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -- "$@"
+    -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -- "$@" "${local_files[@]}"
   rm -f -- "$@" # the disk is at its fullest while the layer is captured
 fi
 

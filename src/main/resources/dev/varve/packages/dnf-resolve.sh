@@ -2,9 +2,13 @@
 # Downloads what installing the packages named takes. Prints for each file, between tabs: name,
 # version, architecture, address and path.
 mkdir -p /varve/dnf/packages
-prefer dnf "$@"
+prefer dnf "$@" "${local_files[@]}"
 dnf "${options[@]}" --setopt=destdir=/varve/dnf/packages install --downloadonly "${names[@]}" >&2
 
+# dnf copies a file that was named, but that is one of the layer's sources, and needs no pin.
+for file in "${local_files[@]}"; do
+  rm -f -- "/varve/dnf/packages/${file##*/}"
+done
 shopt -s globstar nullglob
 files=(/varve/dnf/**/*.rpm)
 if ((${#files[@]} == 0)); then

@@ -1,6 +1,5 @@
 package dev.varve.store;
 
-import dev.varve.source.Fixture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,11 +10,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-class HostCommandsTest extends Fixture {
+class HostCommandsTest {
   @Test
-  void anInterruptEndsTheProgram() throws IOException {
-    try (HostCommands workspace = new HostCommands(store)) {
+  void anInterruptEndsTheProgram(@TempDir Path folder) throws IOException {
+    try (Store store = Store.open(folder);
+        HostCommands workspace = new HostCommands(store)) {
       List<String> command =
           List.of("sh", "-c", "echo $$ >pid.new; mv pid.new pid; exec sleep 600");
       Path pid = workspace.folder().resolve("pid");

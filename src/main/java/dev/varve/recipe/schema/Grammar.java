@@ -43,13 +43,14 @@ public final class Grammar {
 
   private static final Shape PARAMETERS = new MapShape(PARAMETER_NAME, A_PARAMETER, PARAMETER);
 
-  private static final ObjectShape HEALTHCHECK = ObjectShape.named("health check")
- .shorthand("command", TEXT_OR_LIST, "A line of shell, a list of arguments, or none.")
- .key("interval", TEXT, "The time between checks, such as 30s or 1m30s.")
- .key("timeout", TEXT, "The time that a check may take.")
- .key("start-period", TEXT, "The time after the start in which failures do not count.")
- .key("start-interval", TEXT, "The time between checks in the start period.")
- .key("retries", TEXT, "How many failures in a row make the container unhealthy.");
+  private static final ObjectShape HEALTHCHECK =
+      ObjectShape.named("health check")
+          .shorthand("command", TEXT_OR_LIST, "A line of shell, a list of arguments, or none.")
+          .key("interval", TEXT, "The time between checks, such as 30s or 1m30s.")
+          .key("timeout", TEXT, "The time that a check may take.")
+          .key("start-period", TEXT, "The time after the start in which failures do not count.")
+          .key("start-interval", TEXT, "The time between checks in the start period.")
+          .key("retries", TEXT, "How many failures in a row make the container unhealthy.");
 
   static final ObjectShape SETTINGS =
       ObjectShape.named("settings")
@@ -60,28 +61,35 @@ public final class Grammar {
           .key("user", TEXT, "Who the image runs as. Steps always run as root.")
           .key("workdir", TEXT, "The folder that the image starts in.")
           .key("labels", new MapShape(ANY_KEY, "a label name", TEXT), "The image's labels.")
- .key("expose", NAMES, "Ports, such as 8000, 53/udp or 9000-9010.")
- .key("volumes", TEXTS, "Folders that get a volume when a container starts.")
- .key("stop-signal", TEXT, "The signal that stops a container, such as SIGINT.")
- .key("healthcheck", HEALTHCHECK, "How the engine tells that a container works.");
+          .key("expose", NAMES, "Ports, such as 8000, 53/udp or 9000-9010.")
+          .key("volumes", TEXTS, "Folders that get a volume when a container starts.")
+          .key("stop-signal", TEXT, "The signal that stops a container, such as SIGINT.")
+          .key("healthcheck", HEALTHCHECK, "How the engine tells that a container works.");
 
   private static final ObjectShape SOURCE =
       ObjectShape.named("source")
           .shorthand("path", TEXT, "A local file, or a folder whose contents are taken.")
           .key("ignore", TEXTS, "With path: what to leave out, as in .dockerignore.")
           .key("ignore-file", TEXT, "With path: a file of such rules, relative to that folder.")
-.key("url", TEXT, "A file to download.")
+          .key("url", TEXT, "A file to download.")
           .key("sha256", TEXT, "With url or debian: the SHA-256 of the file.")
           .key("unpack", TEXT, "With url: whether it is an archive. By default its name decides.")
           .key("strip", TEXT, "With url: leading folders to drop. By default, a single top folder.")
           .key("git", TEXT, "A git repository.")
           .key("commit", TEXT, "With git: the commit's full hash.")
-          .key("ref", TEXT, "With git: a tag or a branch, which the lock pins. A commit overrides it.")
-.key("submodules", TEXTS, "With git: true for all submodules, or the paths of some.")
-.key("lfs", TEXT, "With git: whether to fetch Git LFS files, or to keep their pointers.")
-.key("keep-git", TEXT, "With git or path: whether to add a .git with the history and tags.")
-.key("image", TEXT, "An image to take files from, named as a base is. The lock pins it.")
-.key("files", TEXTS, "With image: paths or patterns. Of a folder, the contents are taken.")
+          .key(
+              "ref",
+              TEXT,
+              "With git: a tag or a branch, which the lock pins. A commit overrides it.")
+          .key("submodules", TEXTS, "With git: true for all submodules, or the paths of some.")
+          .key("lfs", TEXT, "With git: whether to fetch Git LFS files, or to keep their pointers.")
+          .key(
+              "keep-git",
+              TEXT,
+              "With git or path: whether to add a .git with the history and tags.")
+          .key("image", TEXT, "An image to take files from, named as a base is. The lock pins it.")
+          .key(
+              "files", TEXTS, "With image: paths or patterns. Of a folder, the contents are taken.")
           .key("debian", TEXT, "A Debian source package, whose upstream tarball is taken.")
           .key("suite", TEXT, "With debian: the suite that holds it.")
           .key("into", TEXT, "The folder below /src that receives the files.")
@@ -108,9 +116,10 @@ public final class Grammar {
 
   private static final ObjectShape REPOSITORY =
       ObjectShape.named("repository")
-          .required("name", TEXT, "Names its files in the image.")
-          .required("url", TEXT, "Its address.")
-          .required("key", KEY, "The key that signs it.")
+          .key("name", TEXT, "With url: names its files in the image.")
+          .key(
+              "url", TEXT, "Its address. Without one, it is a suite of the base's own apt archive.")
+          .key("key", KEY, "With url: the key that signs it.")
           .key("suite", TEXT, "For apt: the suite.")
           .key("components", NAMES, "For apt: the components; main by default.")
           .key("priority", TEXT, "dnf's priority (lower wins) or apt's pin (higher wins).")

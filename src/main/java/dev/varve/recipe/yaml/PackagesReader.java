@@ -15,6 +15,10 @@ import java.util.stream.Stream;
 /** Reads {@code packages} and {@code build-packages} for the system in a scope. */
 record PackagesReader(Scope scope) {
   private static final Pattern PACKAGE = Pattern.compile("[^-\\s].*");
+
+  /** apt then takes from a suite only what no other has, and upgrades nothing else to it. */
+  private static final int FALLBACK_PRIORITY = 100;
+
   private static final Pattern FINGERPRINT = Pattern.compile("[0-9A-F]{40}|[0-9A-F]{64}");
 
   /**
@@ -22,7 +26,15 @@ record PackagesReader(Scope scope) {
    */
   Optional<Packages> read(Table packages) {
     List<Packages.Repository> repositories =
-        packages.tables("repositories").stream().map(this::repository).toList();
+        packages.tables("repositories").stream()
+            .filter(each -> each.has("url"))
+            .map(this::repository)
+            .toList();
+    List<Packages.Suite> suites =
+        packages.tables("repositories").stream()
+            .filter(each -> !each.has("url"))
+            .map(this::suite)
+            .toList();
     List<String> install = names(packages);
     List<String> unpack = checked(packages.texts("unpack").stream());
     Packages.Preferences preferences =
@@ -32,7 +44,11 @@ record PackagesReader(Scope scope) {
       throw packages.error("'optional' adds to other packages; name at least one to install");
     }
     boolean bare = packages.entries().keySet().equals(Set.of("install"));
-    if (!bare && repositories.isEmpty() && install.isEmpty() && unpack.isEmpty()) {
+    if (!bare
+        && repositories.isEmpty()
+        && suites.isEmpty()
+        && install.isEmpty()
+        && unpack.isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(
@@ -41,6 +57,7 @@ record PackagesReader(Scope scope) {
             install,
             unpack,
             packages.table("runtime").map(this::names),
+            suites,
             preferences));
   }
 
@@ -64,7 +81,23 @@ record PackagesReader(Scope scope) {
     return names.map(name -> name.matching(PACKAGE, "a package's name")).distinct().toList();
   }
 
+  private Packages.Suite suite(Table repository) {
+    if (!manager(repository).equals("apt")
+        || !repository.has("suite")
+        || Stream.of("name", "key", "pin").anyMatch(repository::has)) {
+      throw repository.error(
+          "a repository needs 'url'; only another suite of the base's apt archive goes without, as {suite: sid}");
+    }
+    return new Packages.Suite(
+        repository.required("suite").matching(Grammar.NAME, Grammar.A_NAME),
+        repository.stringsIfGiven("components").orElse(List.of("main")),
+        repository.text("priority").map(Scalar::number).orElse(FALLBACK_PRIORITY));
+  }
+
   private Packages.Repository repository(Table repository) {
+    if (!repository.has("key")) {
+      throw repository.error("a repository needs 'key', with its 'url' and 'fingerprints'");
+    }
     String suite = repository.string("suite").orElse("");
     if (suite.isEmpty() && manager(repository).equals("apt")) {
       throw repository.error("an apt repository needs 'suite'");

@@ -23,9 +23,11 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
   void findPackage(Call call, Predicate<String> module) {
     String name = call.argument(0);
     boolean required = call.arguments().contains("REQUIRED");
-    Truth found = Values.isKnown(name) ? Truth.of(host.provides().test(name)) : Truth.MAYBE;
-    if (found == Truth.NO && module.test("Find" + name)) {
-      found = Truth.of(variables.text(name + "_FOUND")).or(Truth.of(variables.text(upper(name) + "_FOUND")));
+    Truth found = provides(name);
+    if (found != Truth.YES && module.test("Find" + name)) {
+      found =
+          Truth.of(variables.text(name + "_FOUND"))
+              .or(Truth.of(variables.text(upper(name) + "_FOUND")));
     } else {
       trace.lookups().add(new Lookup(List.of(name), required, call));
     }
@@ -61,11 +63,15 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
             : List.of(call.argument(1));
     boolean required = words.contains("REQUIRED");
     trace.lookups().add(new Lookup(names, required, call));
-    boolean missing =
-        call.name().equals("find_library")
-            && names.stream().allMatch(name -> Values.isKnown(name) && !host.provides().test(name));
-    variables.set(call.argument(0), missing ? call.argument(0) + "-NOTFOUND" : UNKNOWN);
-    require(required, Truth.of(!missing), String.join(" or ", names), call);
+    Truth found = call.name().equals("find_library") ? providesAny(names) : Truth.MAYBE;
+    variables.set(
+        call.argument(0),
+        switch (found) {
+          case NO -> call.argument(0) + "-NOTFOUND";
+          case YES -> "/usr/lib/lib" + names.get(0) + ".so";
+          case MAYBE -> UNKNOWN;
+        });
+    require(required, found, String.join(" or ", names), call);
   }
 
   void pkgConfig(Call call) {
@@ -80,22 +86,32 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
             ? List.of(modules)
             : modules.stream().map(List::of).toList();
     wanted.forEach(names -> trace.lookups().add(new Lookup(names, required, call)));
-    Truth found = Truth.of(wanted.stream().allMatch(any -> any.stream().anyMatch(host.provides())));
+    Truth found = wanted.stream().map(this::providesAny).reduce(Truth.YES, Truth::and);
     conclude(call.argument(0), found);
     require(required, found, String.join(", ", modules), call);
   }
 
   /** For {@code project}, {@code enable_language} and {@code check_language}. */
   void languages(Call call) {
-    boolean required = !call.name().equals("check_language") && !call.arguments().contains("OPTIONAL");
+    boolean required =
+        !call.name().equals("check_language") && !call.arguments().contains("OPTIONAL");
     for (String language : from(call.arguments(), call.name().equals("project") ? 1 : 0)) {
       if (LANGUAGES.contains(language)) {
         trace.lookups().add(new Lookup(List.of(language), required, call));
-        boolean found = host.provides().test(language);
-        variables.cache("CMAKE_" + language + "_COMPILER", found ? "/usr/bin/" + language : "NOTFOUND");
+        boolean found = provides(language) == Truth.YES;
+        variables.cache(
+            "CMAKE_" + language + "_COMPILER", found ? "/usr/bin/" + language : "NOTFOUND");
         require(required, Truth.of(found), "a " + language + " compiler", call);
       }
     }
+  }
+
+  private Truth provides(String name) {
+    return Values.isKnown(name) ? host.provides().apply(name) : Truth.MAYBE;
+  }
+
+  private Truth providesAny(List<String> names) {
+    return names.stream().map(this::provides).reduce(Truth.NO, Truth::or);
   }
 
   private void conclude(String name, Truth found) {
