@@ -41,7 +41,8 @@ final class Inventory {
   }
 
   private void add(Pin pin, String layer, boolean shipped) {
-    Item item = new Item(Material.of(pin, system), layer, shipped);
+    Item item =
+        new Item(Material.of(pin, system), layer, shipped && pin.kind() != Pin.Kind.PIP_BUILD);
     if (shipped && (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM)) {
       install(pin.arch(), item);
     } else if (pin.kind() != Pin.Kind.KEY) {

@@ -42,7 +42,7 @@ record Material(
           case DEB -> packagePurl("deb", pin, system);
           case RPM -> packagePurl("rpm", pin, system);
           case UNPACKED -> packagePurl(pin.file().endsWith(".rpm") ? "rpm" : "deb", pin, system);
-          case PIP -> {
+          case PIP, PIP_BUILD, PIP_FOLDER, PIP_GIT -> {
             String name = pin.name().toLowerCase(Locale.ROOT).replace('_', '-');
             yield Purl.of(List.of("pypi", name), pin.version(), Map.of());
           }
@@ -52,7 +52,13 @@ record Material(
           case KEY ->
               Purl.of(List.of("generic", "signing-key", pin.name()), pin.version(), Map.of());
         };
-    return new Material(pin.name(), pin.version(), purl, pin.url(), Optional.of(pin.sha256()), "");
+    return new Material(
+        pin.name(),
+        pin.version(),
+        purl,
+        pin.url(),
+        Optional.of(pin.sha256()).filter(any -> pin.isFile()),
+        pin.kind() == Pin.Kind.PIP_GIT ? pin.file() : "");
   }
 
   private static String packagePurl(String type, Pin pin, Os system) {

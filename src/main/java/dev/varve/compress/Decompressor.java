@@ -14,6 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 import org.tukaani.xz.XZInputStream;
 
@@ -53,37 +54,65 @@ public final class Decompressor extends BulkInputStream {
   private final BufferedInputStream source;
   private Format format = Format.PLAIN;
   private @Nullable InputStream decoder;
+  private boolean ended;
 
   Decompressor(InputStream in) {
     watched = new Watched(in);
     source = new BufferedInputStream(watched, 64 << 10);
   }
 
-  /** Each reads on through concatenated streams, where by default most stop after the first. */
+  /** The decoders of gzip and bzip2 stop after one member; the others read on. */
   private InputStream newDecoder() throws IOException {
-    format = Format.of(source);
     return switch (format) {
-      case GZIP ->
-          GzipCompressorInputStream.builder()
-              .setInputStream(source)
-              .setDecompressConcatenated(true)
-              .get();
+      case GZIP -> new GzipCompressorInputStream(CloseShieldInputStream.wrap(source));
       case ZSTD -> new ZstdInputStreamNoFinalizer(source);
       case XZ -> new XZInputStream(source, XZ_MEMORY_KIB);
-      case BZIP2 -> new BZip2CompressorInputStream(source, /* decompressConcatenated= */ true);
+      case BZIP2 -> new BZip2CompressorInputStream(CloseShieldInputStream.wrap(source));
       case PLAIN -> source;
     };
   }
 
+  private int decode(byte[] buffer, int offset, int length) throws IOException {
+    if (decoder == null) {
+      format = Format.of(source);
+      decoder = newDecoder();
+    }
+    int count;
+    try {
+      count = decoder.read(buffer, offset, length);
+    } catch (ZstdIOException e) {
+      // This decoder reads ahead, so padding shows only as a frame that it does not know.
+      source.transferTo(OutputStream.nullOutputStream());
+      if (e.getErrorCode() == Zstd.errPrefixUnknown() && watched.lastByte == 0) {
+        return -1;
+      }
+      throw e;
+    }
+    if (count < 0 && (format == Format.GZIP || format == Format.BZIP2) && skipPadding()) {
+      decoder.close();
+      decoder = newDecoder();
+      return 0;
+    }
+    return count;
+  }
+
+  /** Skips the zeros with which bsdtar fills its last block, and says whether more follows. */
+  private boolean skipPadding() throws IOException {
+    int next;
+    do {
+      source.mark(1);
+      next = source.read();
+    } while (next == 0);
+    source.reset();
+    return next > 0;
+  }
+
   @Override
   protected int readSome(byte[] buffer, int offset, int length) throws IOException {
-    int count = 0;
+    int count = ended ? -1 : 0;
     try {
-      if (decoder == null) {
-        decoder = newDecoder();
-      }
       while (count == 0) {
-        count = decoder.read(buffer, offset, length);
+        count = decode(buffer, offset, length);
       }
     } catch (IOException e) {
       if (watched.failed) {
@@ -96,6 +125,7 @@ public final class Decompressor extends BulkInputStream {
           "the " + format.name().toLowerCase(Locale.ROOT) + " stream is damaged: " + why, e);
     }
     if (count < 0) {
+      ended = true;
       source.transferTo(OutputStream.nullOutputStream());
     }
     return count;
@@ -114,6 +144,7 @@ public final class Decompressor extends BulkInputStream {
   private static final class Watched extends BulkInputStream {
     private final InputStream in;
     private boolean failed;
+    private int lastByte = -1;
 
     Watched(InputStream in) {
       this.in = in;
@@ -122,7 +153,9 @@ public final class Decompressor extends BulkInputStream {
     @Override
     protected int readSome(byte[] buffer, int offset, int length) throws IOException {
       try {
-        return in.read(buffer, offset, length);
+        int count = in.read(buffer, offset, length);
+        lastByte = count > 0 ? buffer[offset + count - 1] : lastByte;
+        return count;
       } catch (IOException e) {
         failed = true;
         throw e;

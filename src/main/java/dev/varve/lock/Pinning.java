@@ -1,6 +1,5 @@
 package dev.varve.lock;
 
-import dev.varve.recipe.SourcePin;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.oci.Digest;
@@ -14,6 +13,7 @@ import dev.varve.plan.RecipeCredentials;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.SourcePin;
 import dev.varve.source.Sources;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ public final class Pinning {
 
   /** In an older lock, the digest of the request covers the credentials too. */
   private boolean answers(LockFile.LayerLock entry, Node node) throws IOException {
-    return entry.request().equals(request(node))
+    return entry.request().equals(request(node, entry.pins()))
         || (!RecipeCredentials.REMOVED.in(node.layer()).equals(node.layer())
             && entry.request().equals(digest(node, node.layer())));
   }
@@ -80,7 +80,12 @@ public final class Pinning {
   public synchronized void pin(Node node, List<Pin> pins) throws IOException {
     entries.put(
         node.name(),
-        new LockFile.LayerLock(request(node), node.layer().parameters(), fetched(node), SourcePins.entries(node.layer()), pins));
+        new LockFile.LayerLock(
+            request(node, pins),
+            node.layer().parameters(),
+            fetched(node),
+            SourcePins.entries(node.layer()),
+            pins));
     requests.clear();
   }
 
@@ -102,8 +107,12 @@ public final class Pinning {
     baseDrift.ifPresent(drift -> names.add(BuildUnit.BASE.name()));
     for (Node node : graph.nodes()) {
       Map<String, SourcePin> refs = SourcePins.entries(node.layer());
-      boolean moves = !refs.isEmpty() && !entry(node.name()).map(LockFile.LayerLock::refs).equals(Optional.of(refs));
-      if (moves || node.layer().sandbox().network() || (node.resolvesNames() && pins(node).isEmpty())) {
+      boolean moves =
+          !refs.isEmpty()
+              && !entry(node.name()).map(LockFile.LayerLock::refs).equals(Optional.of(refs));
+      if (moves
+          || node.layer().sandbox().network()
+          || (node.resolvesNames() && pins(node).isEmpty())) {
         names.add(node.name());
       }
     }
@@ -158,6 +167,11 @@ public final class Pinning {
         .toList();
   }
 
+  private Digest request(Node node, List<Pin> pins) throws IOException {
+    List<String> local = ResolverInputs.behind(pins, node.layer(), sources);
+    return local.isEmpty() ? request(node) : Digest.of(Json.bytes(List.of(request(node), local)));
+  }
+
   private Digest request(Node node) throws IOException {
     Digest request = requests.get(node.name());
     if (request == null) {
@@ -170,7 +184,7 @@ public final class Pinning {
   private Digest digest(Node node, Layer layer) throws IOException {
     List<Object> parts =
         new ArrayList<>(
-            List.of(KeyInput.stored(Inputs.requests(layer.work())), PipInputs.of(layer, sources)));
+            List.of(KeyInput.stored(Inputs.requests(layer.work())), ResolverInputs.of(layer, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));

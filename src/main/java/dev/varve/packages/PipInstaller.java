@@ -1,25 +1,39 @@
 package dev.varve.packages;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Varve;
 import dev.varve.net.Url;
-import dev.varve.oci.Descriptor;
+import dev.varve.oci.Json;
 import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
+import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Shell;
+import dev.varve.source.SourceTree;
+import dev.varve.source.Sources;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Python packages: resolved, staged and installed as a {@link PackageManager}'s are. */
-public record PipInstaller(Tools tools) {
+public record PipInstaller(Tools tools, Sources sources) {
   /** Where build-only packages go. */
   public static final String BUILD_VENV = "/varve/venv";
 
+  private static final List<String> SCRIPTS =
+      List.of("pip_install.py", "pip_overlay.py", "pip_report.py", "pip_resolve.py");
+  private static final String RESOLVED = "/varve/pip-pins/pins.json";
+  private static final String LISTING = "/varve/pip-install.json";
   private static final String DEFAULT_INDEX = "https://pypi.org/simple";
 
   /**
-   * Pins wheels and sdists, and leaves them in the store. The container needs a network and any
-   * requirement files in {@code /src}, and is spoilt afterwards.
+   * Pins what pip would install, and what it needs to build that; files are left in the store. The
+   * container needs a network and any requirement files in {@code /src}, and is spoilt afterwards.
    */
   public List<Pin> resolve(Pip pip, Shell shell) throws IOException {
     List<String> arguments = new ArrayList<>();
@@ -30,32 +44,98 @@ public record PipInstaller(Tools tools) {
       return List.of();
     }
     tools.network().requireOnline("resolving pip packages");
-    String output =
-        withIndexes(script("resolve the pip packages", "pip-resolve.sh", pip), pip)
-            .run(shell, arguments);
-    List<String> links = output.lines().filter(line -> !line.startsWith("/")).toList();
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink -> {
+              addScripts(sink);
+              sink.addFile(RESOLVED, new byte[0]);
+              sink.addFolder("/varve/pip-pins/build");
+            });
+    arguments.addAll(0, List.of("pip_script", "pip_resolve.py", "install"));
+    withIndexes(script("resolve the pip packages", pip), pip)
+        .with("VARVE_PIP_PINS", RESOLVED)
+        .with("VARVE_PIP_BUILD_FILES", "/varve/pip-pins/build")
+        .run(shell, arguments);
     List<Pin> pins = new ArrayList<>();
-    for (String path : output.lines().filter(line -> line.startsWith("/")).toList()) {
-      Descriptor blob = tools.files().copyOut(path, shell);
+    for (String line :
+        new String(shell.sandbox().output(Command.of("cat", RESOLVED)), UTF_8).lines().toList()) {
+      PipChoice choice = Json.read(line.getBytes(UTF_8), PipChoice.class, "pip's report");
       pins.add(
-          PipFiles.pin(path.substring(path.lastIndexOf('/') + 1), blob, links, tools.mirrors()));
+          choice.path().isEmpty()
+              ? choice.tree(sources)
+              : choice.file(tools.files().copyOut(choice.path(), shell), tools.mirrors()));
     }
     return PinnedFiles.sorted(pins);
   }
 
   /** Puts pinned files into the container, fetching those that the store lacks. */
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    tools.files().stage(pins, shell);
+    tools.files().stage(pins.stream().filter(Pin::isFile).toList(), shell);
+    for (Pin pin : pins) {
+      if (pin.kind() == Pin.Kind.PIP_GIT) {
+        SourceTree tree = sources.open(pin.commit());
+        shell.sandbox().copyIn("/", sink -> tree.into(sink.below(Name.of(path(pin)))));
+      }
+    }
   }
 
-  /** Installs staged files with no network. An sdist is built with what is installed by then. */
+  /** Installs what was staged, with no network. */
   public void install(Pip pip, List<Pin> pins, Shell shell) throws IOException {
-    script("install the pip packages", "pip-install.sh", pip)
-        .run(shell, PinnedFiles.paths(pins, Pin.Kind.PIP));
+    ObjectNode listing = Json.object();
+    ArrayNode install = listing.putArray("install");
+    PinnedFiles.paths(pins, Pin.Kind.PIP_BUILD).forEach(listing.putArray("build")::add);
+    for (Pin pin : PinnedFiles.sorted(pins)) {
+      if (pin.kind() != Pin.Kind.PIP_BUILD) {
+        install.add(describe(pin, pip));
+      }
+    }
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink -> {
+              addScripts(sink);
+              sink.addFile(LISTING, Json.bytes(listing));
+            });
+    script("install the pip packages", pip)
+        .run(shell, List.of("pip_script", "pip_install.py", LISTING));
   }
 
-  private static PackageScript script(String purpose, String resource, Pip pip) {
-    return PackageScript.of(purpose, "pip-environment.sh", resource)
+  /** Sources are not shipped, so an editable install of one would point at nothing. */
+  private static ObjectNode describe(Pin pin, Pip pip) {
+    ObjectNode item =
+        Json.object().put("name", pin.name()).put("path", path(pin)).put("editable", false);
+    if (pin.python() != null) {
+      item.set("python", Json.tree(pin.python()));
+      if (item.at("/python/direct-url/dir_info") instanceof ObjectNode folder
+          && folder.remove("editable") != null) {
+        item.put("editable", !Name.of(path(pin)).startsWith(Name.of("src")));
+      }
+    } else if (pip.packages().stream().anyMatch(name -> Url.redact(name).contains(pin.url()))) {
+      // A lock of the first release does not say that this one replaces what is installed.
+      item.putObject("python").put("requested", true);
+    }
+    return item;
+  }
+
+  private static String path(Pin pin) {
+    return switch (pin.kind()) {
+      case PIP_FOLDER -> PackageUrls.path(pin.url());
+      case PIP_GIT -> "/varve/pip-git/" + pin.sha256().hex();
+      default -> PinnedFiles.path(pin);
+    };
+  }
+
+  private static void addScripts(EntrySink sink) throws IOException {
+    for (String name : SCRIPTS) {
+      sink.addFile("/varve/" + name, Varve.resource(PipInstaller.class, name).getBytes(UTF_8));
+    }
+  }
+
+  private static PackageScript script(String purpose, Pip pip) {
+    return PackageScript.call(purpose, "pip-environment.sh")
         .with("VARVE_PYTHON", pip.python())
         .with("VARVE_VENV", pip.buildOnly() ? BUILD_VENV : pip.venv().orElse(""));
   }

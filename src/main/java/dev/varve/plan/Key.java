@@ -60,18 +60,29 @@ public record Key(
     for (Pin pin : pins) {
       more.merge(
           KeyInput.Kind.PIN.of(pin.name()),
-          pin.version() + " (" + pin.sha256().hex() + ")",
+          pin.version()
+              + " ("
+              + pin.sha256().hex()
+              + ")"
+              + (pin.python() == null ? "" : " as " + Digest.of(Json.bytes(pin.python())).brief()),
           (first, second) -> first + ", " + second);
     }
     return with(more);
   }
 
+  public Key withoutParameters() {
+    return without(KeyInput.Kind.PARAMETER);
+  }
+
   /** The key that this layer had before any {@link Revision}. */
   public Key unrevised() {
+    return without(KeyInput.Kind.REVISION);
+  }
+
+  private Key without(KeyInput.Kind kind) {
     return new Key(
         format,
-        new TreeMap<>(
-            Maps.filterKeys(inputs, name -> KeyInput.parse(name).kind() != KeyInput.Kind.REVISION)),
+        new TreeMap<>(Maps.filterKeys(inputs, name -> KeyInput.parse(name).kind() != kind)),
         needs);
   }
 

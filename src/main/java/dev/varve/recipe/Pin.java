@@ -1,5 +1,7 @@
 package dev.varve.recipe;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
@@ -8,6 +10,11 @@ import dev.varve.net.Url;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.MediaTypes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pinned package or file: its entry in a lock file, with all that is needed to download it again.
@@ -15,6 +22,7 @@ import dev.varve.oci.MediaTypes;
  * @param file its name on disk, which pip and apt read meaning from
  * @param url its address before any mirror is applied; credentials are dropped from it
  * @param installed its bytes once installed, for estimates alone; 0 if that is not known
+ * @param python absent for other packages, and where pip did not say
  */
 public record Pin(
     @JsonProperty("kind") Kind kind,
@@ -28,7 +36,11 @@ public record Pin(
     @JsonProperty("installed")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         @JsonSetter(nulls = Nulls.AS_EMPTY)
-        long installed) {
+        long installed,
+    @JsonProperty("python")
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @JsonSetter(nulls = Nulls.SET)
+        @Nullable Python python) {
   public Pin {
     url = Url.of(url).toString();
   }
@@ -42,8 +54,31 @@ public record Pin(
       String url,
       Digest sha256,
       long size) {
-    this(kind, name, version, arch, file, url, sha256, size, 0);
+    this(kind, name, version, arch, file, url, sha256, size, 0, null);
   }
+
+  /**
+   * How plain pip would have installed a package.
+   *
+   * @param requested whether it was asked for, rather than a dependency
+   * @param directUrl its direct_url.json, if it was named by its address
+   * @param options for pip's build of it
+   * @param tags those in its history, if it is a commit
+   */
+  public record Python(
+      @JsonProperty("requested") boolean requested,
+      @JsonProperty("direct-url")
+          @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          @JsonSetter(nulls = Nulls.AS_EMPTY)
+          Map<String, Object> directUrl,
+      @JsonProperty("options")
+          @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          @JsonSetter(nulls = Nulls.AS_EMPTY)
+          List<String> options,
+      @JsonProperty("tags")
+          @JsonInclude(JsonInclude.Include.NON_EMPTY)
+          @JsonSetter(nulls = Nulls.AS_EMPTY)
+          SortedMap<String, String> tags) {}
 
   /** What the file is, and what becomes of it. */
   public enum Kind {
@@ -56,6 +91,17 @@ public record Pin(
     UNPACKED,
     @JsonProperty("PIP")
     PIP,
+    /** A Python package that only the build of another sees. */
+    @JsonProperty("PIP_BUILD")
+    PIP_BUILD,
+    /** A Python project in a folder of the container. Its hash is that of its address. */
+    @JsonProperty("PIP_FOLDER")
+    PIP_FOLDER,
+    /**
+     * A Python project in a git repository: {@code file} is the commit, and the hash is of that.
+     */
+    @JsonProperty("PIP_GIT")
+    PIP_GIT,
     @JsonProperty("DEBIAN_SOURCE")
     DEBIAN_SOURCE,
     /**
@@ -65,11 +111,33 @@ public record Pin(
     KEY
   }
 
+  public boolean isPython() {
+    return kind == Kind.PIP || kind == Kind.PIP_BUILD || !isFile();
+  }
+
+  /** Whether it has a {@link #blob}. */
+  public boolean isFile() {
+    return kind != Kind.PIP_FOLDER && kind != Kind.PIP_GIT;
+  }
+
+  /** The source of a {@code PIP_GIT} pin, as pip clones it: with its history and submodules. */
+  public Source.Git commit() {
+    SourcePin pin = new SourcePin(file, requireNonNull(python).tags());
+    return new Source.Git(
+        url,
+        file,
+        new Source.Submodules(true, List.of()),
+        true,
+        Optional.empty(),
+        "",
+        Optional.of(pin));
+  }
+
   public Descriptor blob() {
     return Descriptor.of(MediaTypes.BYTES, sha256, size);
   }
 
   public Pin withInstalled(long bytes) {
-    return new Pin(kind, name, version, arch, file, url, sha256, size, bytes);
+    return new Pin(kind, name, version, arch, file, url, sha256, size, bytes, python);
   }
 }

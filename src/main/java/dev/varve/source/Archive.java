@@ -1,9 +1,9 @@
 package dev.varve.source;
 
-import dev.varve.store.HostCommands;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.compress.DamagedArchiveException;
+import dev.varve.store.HostCommands;
 import dev.varve.store.Store;
 import dev.varve.tar.Archives;
 import dev.varve.tar.Entry;
@@ -40,7 +40,7 @@ record Archive(String what, OptionalInt strip) {
         Sorter spool = new Sorter(workspace.folder())) {
       Survey survey = new Survey(Math.max(ALWAYS_ALLOWED, MAX_RATIO * Files.size(file)), spool);
       try {
-        Archives.read(file, survey);
+        Archives.read(file, ArchiverLitter.droppedBefore(survey));
       } catch (VarveException e) {
         throw new VarveException(what + " cannot be unpacked: " + e.getMessage(), e);
       } catch (DamagedArchiveException e) {

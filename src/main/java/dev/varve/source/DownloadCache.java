@@ -13,6 +13,7 @@ import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Keeps packages and sources in the registry cache, since distributions drop old versions. */
 public record DownloadCache(
@@ -20,14 +21,15 @@ public record DownloadCache(
   private record Kept(@JsonProperty("blobs") List<Descriptor> blobs) {}
 
   /** Uploads what a layer was made from, if that was asked for and the store still has it. */
-  public void share(List<Pin> pins, List<Source> used) throws IOException {
+  public void share(List<Pin> all, List<Source> listed) throws IOException {
     if (shared.filter(options -> options.downloads() && !options.readOnly()).isEmpty()) {
       return;
     }
+    List<Pin> pins = all.stream().filter(Pin::isFile).toList();
     if (isStored(pins)) {
       keep(key(pins), pins.stream().map(Pin::blob).distinct().toList());
     }
-    for (Source source : used) {
+    for (Source source : withCommits(listed, all)) {
       Optional<Digest> key = key(source);
       if (key.isPresent()) {
         keep(key.get(), sources.stored(source));
@@ -38,24 +40,32 @@ public record DownloadCache(
   /**
    * Brings back what the store lacks and the registry cache has. The rest is downloaded as usual.
    */
-  public void recover(List<Pin> pins, List<Source> used) throws IOException {
+  public void recover(List<Pin> all, List<Source> listed) throws IOException {
     if (shared.isEmpty()) {
       return;
     }
+    List<Pin> pins = all.stream().filter(Pin::isFile).toList();
     if (!isStored(pins)) {
       fetch(key(pins));
     }
-    for (Source source : used) {
+    for (Source source : withCommits(listed, all)) {
       Optional<Digest> key = key(source);
       if (key.isPresent() && sources.stored(source).isEmpty()) {
         List<Descriptor> files = fetch(key.get());
         Optional<Digest> record = Sources.recordKey(source);
- if (record.isPresent() && !files.isEmpty()) {
+        if (record.isPresent() && !files.isEmpty()) {
           store.putRecord(
               record.get(), Manifest.image(files.get(0), files.subList(1, files.size())));
         }
       }
     }
+  }
+
+  private static List<Source> withCommits(List<Source> listed, List<Pin> pins) {
+    return Stream.<Source>concat(
+            listed.stream(),
+            pins.stream().filter(pin -> pin.kind() == Pin.Kind.PIP_GIT).map(Pin::commit))
+        .toList();
   }
 
   private void keep(Digest key, List<Descriptor> files) throws IOException {

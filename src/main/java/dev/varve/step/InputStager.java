@@ -58,7 +58,9 @@ public record InputStager(
         .downloads()
         .fetchAll(
             pins.stream()
-                .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))
+                .filter(
+                    pin ->
+                        pin.isFile() && pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))
                 .toList());
   }
 
@@ -90,7 +92,7 @@ public record InputStager(
       // What pip picks depends on the interpreter and on the requirement files as they will be.
       copyIn(task, pins, shell, UnaryOperator.identity());
       installAndPatch(task, pins, shell);
-      pins.addAll(new PipInstaller(tools).resolve(pip.get(), shell));
+      pins.addAll(new PipInstaller(tools, sources).resolve(pip.get(), shell));
     }
     return pins;
   }
@@ -113,7 +115,11 @@ public record InputStager(
   Shell install(Task task, List<Pin> pins, Shell shell) throws IOException {
     long count =
         pins.stream()
-            .filter(pin -> pin.kind() != Pin.Kind.KEY && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
+            .filter(
+                pin ->
+                    pin.kind() != Pin.Kind.KEY
+                        && pin.kind() != Pin.Kind.DEBIAN_SOURCE
+                        && pin.kind() != Pin.Kind.PIP_BUILD)
             .count();
     if (count > 0) {
       events.accept(
@@ -123,7 +129,8 @@ public record InputStager(
     installAndPatch(task, pins, shell);
     Optional<Pip> pip = task.node().work().pip();
     if (pip.isPresent()) {
-      new PipInstaller(tools).install(pip.get(), only(pins, Pin.Kind.PIP), shell);
+      new PipInstaller(tools, sources)
+          .install(pip.get(), pins.stream().filter(Pin::isPython).toList(), shell);
     }
     return withBuildVenv(task, shell);
   }
@@ -163,9 +170,9 @@ public record InputStager(
     if (task.node().packages().isPresent()) {
       manager().stage(systemPins(pins), shell);
     }
-    List<Pin> python = only(pins, Pin.Kind.PIP);
+    List<Pin> python = pins.stream().filter(Pin::isPython).toList();
     if (!python.isEmpty()) {
-      new PipInstaller(tools).stage(python, shell);
+      new PipInstaller(tools, sources).stage(python, shell);
     }
   }
 
@@ -191,7 +198,7 @@ public record InputStager(
 
   private static List<Pin> systemPins(List<Pin> pins) {
     return pins.stream()
-        .filter(pin -> pin.kind() != Pin.Kind.PIP && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
+        .filter(pin -> !pin.isPython() && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
         .toList();
   }
 

@@ -13,6 +13,8 @@ import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** Looks up and saves the layers of one image file, by their tasks' keys. */
@@ -27,7 +29,10 @@ public record LayerCache(
 
   /** Looks a layer up and leaves no trace, so that planning does not change what a build says. */
   public Optional<LayerResult> peek(Task task) throws IOException {
-    Optional<Cache.Hit<LayerRecord>> hit = cache.lookUp(task.key().digest(), LayerRecord.class);
+    Optional<Cache.Hit<LayerRecord>> hit = Optional.empty();
+    for (Key key : task.aliases(task.key())) {
+      hit = hit.isPresent() ? hit : cache.lookUp(key.digest(), LayerRecord.class);
+    }
     boolean local = hit.filter(Cache.Hit::local).isPresent();
     String reason = local ? "its inputs are unchanged" : "found in the registry cache";
     return hit.map(found -> done(task, found.value(), false, reason, Duration.ZERO));
@@ -73,10 +78,13 @@ public record LayerCache(
 
   public LayerResult save(Task task, LayerRecord built, String reason, Duration time)
       throws IOException {
-    cache.save(task.key().digest(), built, built.blobs());
+    List<Key> keys = new ArrayList<>(task.aliases(task.key()));
     if (task.pins().isEmpty() && !built.pins().isEmpty()) {
       // Locking what was just built then costs no rebuild.
-      cache.save(task.unpinned().pinned(built.pins()).digest(), built, built.blobs());
+      keys.addAll(task.aliases(task.unpinned().pinned(built.pins())));
+    }
+    for (Key key : keys) {
+      cache.save(key.digest(), built, built.blobs());
     }
     used(task, built);
     return done(task, built, true, reason, time);

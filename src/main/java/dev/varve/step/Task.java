@@ -3,13 +3,17 @@ package dev.varve.step;
 import dev.varve.cache.LayerResult;
 import dev.varve.plan.Key;
 import dev.varve.plan.Node;
+import dev.varve.plan.Script;
+import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
 import dev.varve.source.SourceTree;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.stream.Stream;
 
 /**
  * A layer whose needs are built, so that its key is known.
@@ -36,12 +40,26 @@ public record Task(
     return pins.map(unpinned::pinned).orElse(unpinned);
   }
 
+  /**
+   * The keys under which its layer is cached, given one of them. A parameter may only name what a
+   * runtime image installs. So a layer that has such a list, and no script to read its parameters,
+   * is also kept under a key without them.
+   */
+  List<Key> aliases(Key key) {
+    Work work = node.work();
+    boolean onlyPackages =
+        work.steps().isEmpty()
+            && work.pip().isEmpty()
+            && work.packages().flatMap(Packages::runtime).isPresent();
+    boolean unread = onlyPackages && !Script.of(node.layer()).check().contains("PARAM_");
+    return Stream.of(key, unread ? key.withoutParameters() : key).distinct().toList();
+  }
+
   /** Whether its step may run a compiler: in its script, or in pip, for what is not a wheel. */
   public boolean mayCompile() {
     boolean onlyWheels =
         pins.isPresent()
-            && pins.get().stream()
-                .allMatch(pin -> pin.kind() != Pin.Kind.PIP || pin.file().endsWith(".whl"));
+            && pins.get().stream().allMatch(pin -> !pin.isPython() || pin.file().endsWith(".whl"));
     return !node.work().steps().isEmpty() || (node.work().pip().isPresent() && !onlyWheels);
   }
 }

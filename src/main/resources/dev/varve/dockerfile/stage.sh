@@ -204,7 +204,7 @@ stage_pip() (
   shift 2
   # shellcheck source=/dev/null
   source /varve/pip-environment.sh
-  (($# == 0)) || pip_with_overlays install "$@"
+  (($# == 0)) || pip_script pip_overlay.py install "$@"
 )
 
 # FORMAT: a sorted record for each file that could be in the layer.

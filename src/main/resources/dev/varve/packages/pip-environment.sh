@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes VARVE_VENV, if one is named and missing, and defines `pip` for it or for VARVE_PYTHON.
+# Makes VARVE_VENV, if one is named and missing, and defines `pip_script` for it or for VARVE_PYTHON.
 umask 022
 # Variables, since an old pip ignores one that it does not know but refuses such an option.
 export PIP_BREAK_SYSTEM_PACKAGES=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_INPUT=1
@@ -26,9 +26,14 @@ if ! "$python" -c 'import pip' 2>/dev/null; then
   exit 1
 fi
 
-# pip hides a password in an address, but not always a token, and not in every version.
-pip() {
-  "$python" -m pip "$@" 2>&1 | sed -u -E 's#://[^/ ]*@#://#g' >&2
-}
+# Before 23.3 pip's cache holds a whole download in memory, three times over.
+if "$python" -c 'import pip, re, sys; sys.exit(list(map(int, re.findall(r"\d+", pip.__version__))) >= [23, 3])'; then
+  unset PIP_CACHE_DIR
+  export PIP_NO_CACHE_DIR=off # the one value that every version takes for "no cache"
+fi
 
-mkdir -p /varve
+# NAME ARGUMENT...: runs one of the Python scripts beside this one.
+# pip hides a password in an address, but not always a token, and not in every version.
+pip_script() {
+  "$python" "/varve/$1" "${@:2}" 2>&1 | sed -u -E 's#://[^/ ]*@#://#g' >&2
+}

@@ -38,7 +38,7 @@ class PipInstallerIT {
     index = new SignedRepository();
     bench = new Bench(folder);
     image = EnterpriseBase.image(bench.engine());
-    installer = new PipInstaller(bench.tools());
+    installer = new PipInstaller(bench.tools(), bench.sources());
     wheel("vision", "1.0", "Requires-Dist: tensor\n");
     wheel("tensor", "2.6+rocm6.4", "");
     publish(

@@ -2,9 +2,13 @@ package dev.varve.lock;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.google.common.collect.Maps;
+import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.plan.Script;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
@@ -18,16 +22,20 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What decides pip's choice of files, besides the names that it is given. */
-final class PipInputs {
+/** What decides a resolver's choice of files, besides the names that it is given. */
+final class ResolverInputs {
   private static final Pattern INCLUDE =
       Pattern.compile("^\\s*(?:-[rc]|--requirement|--constraint)[ =]*(\\S+)", Pattern.MULTILINE);
 
-  private PipInputs() {}
+  private static final String METADATA = "(pyproject\\.toml|setup\\.(py|cfg)|requirements[^/]*)";
+
+  private ResolverInputs() {}
 
   /**
    * The requirement files with those that they include, local packages, and whatever rewrites them.
@@ -50,6 +58,32 @@ final class PipInputs {
           follow(Path.of(file), local, identity.keySet(), read);
         }
         read.stream().map(identity::get).filter(Objects::nonNull).forEach(inputs::add);
+      } else {
+        inputs.add(Sources.describe(source));
+      }
+    }
+    return inputs;
+  }
+
+  /** The local files that decided these pins: packages themselves, and projects' metadata. */
+  static List<String> behind(List<Pin> pins, Layer layer, Sources sources) throws IOException {
+    List<String> paths = new ArrayList<>();
+    for (Pin pin : pins) {
+      if (pin.python() != null && pin.url().matches("file:/+src(/.*)?")) {
+        String path = Pattern.quote(Url.decode(pin.url().replaceFirst("^file:/+src/?", "")));
+        paths.add(pin.isFile() ? path : path + "/?" + METADATA);
+      }
+    }
+    if (layer.work().packages().filter(Packages::installsFiles).isPresent()) {
+      paths.add(".*\\.(deb|rpm)");
+    }
+    List<String> inputs = new ArrayList<>();
+    Predicate<String> matters = Pattern.compile(String.join("|", paths)).asMatchPredicate();
+    for (Source source : paths.isEmpty() ? List.<Source>of() : layer.work().sources()) {
+      if (source instanceof Source.Local) {
+        inputs.addAll(
+            new TreeMap<>(Maps.filterKeys(sources.open(source).identity(), matters::test))
+                .values());
       } else {
         inputs.add(Sources.describe(source));
       }

@@ -1,0 +1,121 @@
+"""Runs pip, and gives each source tree that it builds the packages that the tree asks for.
+
+pip's own build isolation hides all that is installed. A build that imports torch then fails, or
+gets the index's torch for CUDA. Here a build runs in an overlay: a virtual environment that sees
+what is installed, and holds only the build requirements that are missing.
+
+VARVE_PIP_BUILD_FILES names the folder that those are installed from; without it, they come from
+the index. This runs on Python 3.6 and later, with any pip.
+"""
+import hashlib
+import json
+import os
+import re
+import runpy
+import site
+import subprocess
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+DEFAULT_BUILD_SYSTEM = {"requires": ["setuptools"]}
+ASK_BACKEND = """
+import functools, importlib, json, os, sys
+system = json.loads(sys.argv[1])
+sys.path[:1] = map(os.path.abspath, system.get("backend-path", []))
+module, _, path = system.get("build-backend", "setuptools.build_meta:__legacy__").partition(":")
+backend = functools.reduce(getattr, filter(None, path.split(".")), importlib.import_module(module))
+answer = sys.argv[2]
+requirements = getattr(backend, "get_requires_for_build_wheel", lambda _: [])({})
+with open(answer, "w") as out:
+    json.dump(requirements, out)
+"""
+
+
+def run(python, *arguments):
+    """Runs one of these scripts, and ends this one if it fails."""
+    status = subprocess.call([python, os.path.join(HERE, arguments[0])] + list(arguments[1:]))
+    if status:
+        sys.exit(status)
+
+
+def pip(*arguments):
+    run(sys.executable, "pip_overlay.py", *arguments)
+
+
+def build_system(folder):
+    path = os.path.join(folder, "pyproject.toml")
+    if not os.path.isfile(path):
+        return DEFAULT_BUILD_SYSTEM
+    for name in "tomllib", "pip._vendor.tomli", "pip._vendor.toml", "pip._vendor.pytoml", "toml":
+        try:
+            parser = __import__(name, fromlist=["loads"])
+        except ImportError:
+            continue
+        with open(path, encoding="utf-8") as text:
+            return parser.loads(text.read()).get("build-system", DEFAULT_BUILD_SYSTEM)
+    return DEFAULT_BUILD_SYSTEM
+
+
+def provide(python, requirements):
+    if not requirements:
+        return
+    if "VARVE_PIP_PINS" in os.environ:
+        run(python, "pip_resolve.py", "build", *requirements)
+    files = os.environ.get("VARVE_PIP_BUILD_FILES")
+    if files is None:
+        run(python, "pip_overlay.py", "install", "--quiet", *requirements)
+    elif files:
+        names = [re.sub(r"\s*@\s*\S+", " ", each) for each in requirements]
+        run(python, "pip_overlay.py", "install", "--quiet", "--no-index", "--find-links", files, *names)
+
+
+def make_overlay(folder):
+    """Returns the interpreter with which to build the tree in this folder."""
+    name = hashlib.sha256((sys.prefix + folder).encode()).hexdigest()[:16]
+    prefix = os.path.join("/varve/pip-overlays", name)
+    python = os.path.join(prefix, "bin", "python")
+    if os.path.exists(prefix):
+        return python
+    subprocess.check_call([sys.executable, "-m", "venv", "--without-pip", prefix])
+    below = [path for path in sys.path if path.endswith("-packages") or path in site.getsitepackages()]
+    packages = os.path.join(prefix, "lib", "python%d.%d" % sys.version_info[:2], "site-packages")
+    with open(os.path.join(packages, "zzz-below.pth"), "w") as out:
+        out.write("import site; list(map(site.addsitedir, %r))\n" % below)
+
+    system = build_system(folder)
+    provide(python, system.get("requires", []))
+    # If the backend fails here it will fail again, and pip explains that better.
+    answer = os.path.join(prefix, "requirements.json")
+    subprocess.call([python, "-c", ASK_BACKEND, json.dumps(system), answer], cwd=folder,
+                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    if os.path.exists(answer):
+        with open(answer) as text:
+            provide(python, json.load(text))
+    return python
+
+
+class BuildInOverlay(subprocess.Popen):
+    """pip runs a backend's hook, or a setup.py, as a child process in the source tree."""
+
+    def __init__(self, command, *more, **options):
+        builds = any(re.search(r"_in_process\.py$|tokenize.*setup\.py|setup\.py.*tokenize", str(word), re.S)
+                     for word in command)
+        if builds and options.get("cwd"):
+            python = make_overlay(os.path.abspath(options["cwd"]))
+            command = [python] + list(command[1:])
+            env = options["env"] = dict(options.get("env") or os.environ)
+            env["PATH"] = os.pathsep.join(
+                [os.path.dirname(python), os.path.dirname(sys.executable), env.get("PATH", "")])
+        super().__init__(command, *more, **options)
+
+
+def main(arguments):
+    subprocess.Popen = BuildInOverlay
+    # pip reads this variable backwards: it holds the value of build_isolation.
+    os.environ["PIP_NO_BUILD_ISOLATION"] = "0"
+    sys.argv = ["pip"] + arguments
+    runpy.run_module("pip", run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,58 @@
+"""FILE ARGUMENT...: `pip install --dry-run --report FILE ARGUMENT...` for pip 20.0 to 22.1.
+
+Those lack the options. They no longer change, so their internals are safe to use.
+"""
+import json
+import sys
+
+import pip_overlay
+from pip._internal.cli.req_command import RequirementCommand
+
+
+def describe(requirement):
+    link = requirement.original_link or requirement.link
+    url = link.url_without_fragment
+    if link.is_vcs:
+        from pip._internal.vcs import vcs
+        backend = vcs.get_backend_for_scheme(link.scheme)
+        url, revision, _ = backend.get_url_rev_and_auth(url)
+        origin = {"vcs_info": {"vcs": backend.name, "commit_id": backend.get_revision(requirement.source_dir)}}
+        if revision:
+            origin["vcs_info"]["requested_revision"] = revision
+    elif link.is_existing_dir():
+        origin = {"dir_info": {"editable": True} if requirement.editable else {}}
+    else:
+        origin = {"archive_info": {"hash": link.hash_name + "=" + link.hash} if link.hash else {}}
+    origin["url"] = url
+    if link.subdirectory_fragment:
+        origin["subdirectory"] = link.subdirectory_fragment
+    return {
+        "download_info": origin,
+        "is_direct": requirement.original_link is not None,
+        "requested": getattr(requirement, "user_supplied", getattr(requirement, "is_direct", False)),
+        "metadata": {
+            "name": requirement.name,
+            "version": link.filename.split("-")[1] if link.is_wheel else requirement.metadata["Version"],
+        },
+    }
+
+
+def reporting(make_resolver, path):
+    def make(*arguments, **options):
+        resolver = make_resolver(*arguments, **options)
+        resolve = resolver.resolve
+
+        def resolve_and_stop(wanted, *more, **others):
+            chosen = resolver.get_installation_order(resolve(wanted, *more, **others) or wanted)
+            with open(path, "w", encoding="utf-8") as out:
+                json.dump({"install": [describe(each) for each in chosen]}, out)
+            sys.exit(0)
+
+        resolver.resolve = resolve_and_stop
+        return resolver
+
+    return staticmethod(make)
+
+
+RequirementCommand.make_resolver = reporting(RequirementCommand.make_resolver, sys.argv[1])
+pip_overlay.main(["install"] + sys.argv[2:])
