@@ -2,6 +2,8 @@ package dev.varve.compress;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdIOException;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import dev.varve.BulkInputStream;
 import java.io.BufferedInputStream;

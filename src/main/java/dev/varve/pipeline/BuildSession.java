@@ -1,7 +1,5 @@
 package dev.varve.pipeline;
 
-import dev.varve.dockerfile.Exporter;
-import dev.varve.lock.SourcePins;
 import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Attestor;
 import dev.varve.assemble.Findings;
@@ -12,12 +10,14 @@ import dev.varve.cache.Cache;
 import dev.varve.cache.CacheOptions;
 import dev.varve.cache.Packager;
 import dev.varve.cache.RegistryCache;
+import dev.varve.dockerfile.Exporter;
 import dev.varve.image.DaemonSink;
 import dev.varve.image.ImageSink;
 import dev.varve.image.ImageSources;
 import dev.varve.image.LayoutSink;
 import dev.varve.image.PushProgress;
 import dev.varve.image.RegistrySink;
+import dev.varve.lock.SourcePins;
 import dev.varve.net.Downloader;
 import dev.varve.net.Network;
 import dev.varve.packages.PackageManager;
@@ -79,7 +79,7 @@ final class BuildSession implements AutoCloseable {
   private final OwnFiles own;
   private final Downloads downloads;
   private final ImageSources images;
-private final Sources sources;
+  private final Sources sources;
   private final BlobFetcher blobs;
   private final Pusher pusher;
   private final Cache cache;
@@ -109,7 +109,14 @@ private final Sources sources;
     own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
     downloads = new Downloads(store, new Downloader(network));
     images = new ImageSources(store, registries, engines, network.offline());
- sources = new Sources(store, downloads, network, images, own, warning -> events.accept(new Event.Warning(warning)));
+    sources =
+        new Sources(
+            store,
+            downloads,
+            network,
+            images,
+            own,
+            warning -> events.accept(new Event.Warning(warning)));
     blobs = new BlobFetcher(store, registries, bad, events);
     pusher = new Pusher(registries, new PushProgress(events));
     Optional<RegistryCache> shared =
@@ -121,10 +128,13 @@ private final Sources sources;
 
   ImageResolver resolver() throws IOException {
     SourcePins refs = new SourcePins(sources, store, network.offline());
-return new ImageResolver(file, base(), sources, refs, options.runtime(), options.locked(), events);
+    return new ImageResolver(
+        file, base(), sources, refs, options.runtime(), options.locked(), events);
   }
 
-Exporter exporter() { return new Exporter(store, downloads, sources, network); }
+  Exporter exporter() {
+    return new Exporter(store, downloads, sources, network);
+  }
 
   BlobFetcher blobs() {
     return blobs;
@@ -195,7 +205,7 @@ Exporter exporter() { return new Exporter(store, downloads, sources, network); }
     }
 
     Planner planner() {
-      return new Planner(image, options, tasks, layers, history, assembler);
+      return new Planner(image, options, tasks, layers, history, assembler, store);
     }
 
     Locker locker() {

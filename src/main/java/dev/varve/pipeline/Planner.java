@@ -14,6 +14,7 @@ import dev.varve.step.KeyHistory;
 import dev.varve.step.LayerCache;
 import dev.varve.step.Task;
 import dev.varve.step.TaskFactory;
+import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,26 +30,23 @@ record Planner(
     TaskFactory tasks,
     LayerCache layers,
     KeyHistory history,
-    Assembler assembler) {
-  /** The store's compressed copy of a layer is about two fifths of the engine's. */
-  private static final double DISK_PER_BYTE = 1.4;
+    Assembler assembler,
+    Store store) {
 
   BuildPlan plan(long diskFree) throws IOException {
     Machine machine = Capacity.here().machine(options.jobs());
     Map<String, LayerResult> done = new HashMap<>();
     List<BuildPlan.Entry> entries = new ArrayList<>();
-    List<String> unsized = new ArrayList<>();
-    long disk = 0;
+    DiskEstimate disk = new DiskEstimate(store);
+    if (!image.base().isKnown()) {
+      disk.add(image.base().lock().pins());
+    }
     for (Node node : image.graph().nodes()) {
-      BuildPlan.Entry entry = entry(node, machine, done);
+      Task task = tasks.of(node, done);
+      BuildPlan.Entry entry = entry(task, machine, done);
       entries.add(entry);
       if (entry.status() != BuildPlan.Status.CACHED) {
-        long stated = (long) (node.layer().resources().size() * DISK_PER_BYTE);
-        Optional<KeyHistory.Last> last = history.last(node.name());
-        disk += last.map(earlier -> earlier.size() + earlier.stored()).orElse(stated);
-        if (last.isEmpty() && stated == 0) {
-          unsized.add(node.name());
-        }
+        disk.add(task, history.last(node.name()));
       }
     }
     return new BuildPlan(
@@ -57,9 +55,9 @@ record Planner(
         image.base().isKnown(),
         image.system(),
         entries,
-        disk,
+        disk.bytes(),
         diskFree,
-        unsized,
+        disk.unsized(),
         ready(entries, done));
   }
 
@@ -82,9 +80,9 @@ record Planner(
   }
 
   /** Adds the layer to {@code done} if it is cached. */
-  private BuildPlan.Entry entry(Node node, Machine machine, Map<String, LayerResult> done)
+  private BuildPlan.Entry entry(Task task, Machine machine, Map<String, LayerResult> done)
       throws IOException {
-    Task task = tasks.of(node, done);
+    Node node = task.node();
     List<String> waitsFor = node.needs().stream().filter(need -> !done.containsKey(need)).toList();
     Optional<Digest> key = Optional.empty();
     BuildPlan.Status status = BuildPlan.Status.BUILD;

@@ -19,6 +19,6 @@ record ShellOpener(
     Node node = graph.node(layer);
     Task task = tasks.of(node, scheduler.run(graph.before(node), below -> {}));
     Machine.Jobs jobs = scheduler.machine().alone(node.layer().resources());
-    return steps.debug(task, jobs, layers.peek(task).isEmpty(), command);
+    return steps.debug(task, jobs, layers.peek(task), command);
   }
 }

@@ -47,6 +47,7 @@ public record Node(Layer layer, boolean shipped, List<String> needs, List<String
   private static boolean isDeclarationOnly(Packages packages) {
     return packages.install().isEmpty()
         && packages.unpack().isEmpty()
-        && packages.repositories().isEmpty();
+        && packages.repositories().isEmpty()
+        && packages.suites().isEmpty();
   }
 }

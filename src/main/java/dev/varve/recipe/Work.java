@@ -37,9 +37,28 @@ public record Work(
   }
 
   public Work withSources(List<Source> others) {
- return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, steps, check); }
+    return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, steps, check);
+  }
 
-/** A patch file on the host, applied in {@code folder} below {@code /src}. */
+  /** This work less the installs that its finished layer holds. */
+  public Work withoutInstalls() {
+    Optional<Packages> unpacked =
+        packages
+            .filter(all -> !all.unpack().isEmpty())
+            .map(all -> new Packages(List.of(), List.of(), all.unpack(), Optional.empty()));
+    return new Work(
+        buildPackages,
+        buildEnv,
+        sources,
+        unpacked,
+        patches,
+        edits,
+        pip.filter(Pip::buildOnly),
+        steps,
+        check);
+  }
+
+  /** A patch file on the host, applied in {@code folder} below {@code /src}. */
   public record Patch(Path file, int strip, String folder) {}
 
   /**

@@ -16,9 +16,7 @@ import java.util.List;
 record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLines out) {
   void write() {
     List<Setting> environment = new ArrayList<>(survey.needs().environment());
-    if (base.isDebian() && survey.hip()) {
-      environment.add(new Setting("ROCM_PATH", "/usr", "Debian has no /opt/rocm"));
-    }
+
     out.layer("name: project");
     if (survey.build() instanceof CMakeBuild cmake) {
       cmake(cmake, environment);
@@ -31,7 +29,8 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
 
   private void cmake(CMakeBuild cmake, List<Setting> environment) {
     String folder = cmake.source().equals(".") ? "" : ", source: " + scalar(cmake.source());
-    out.add(4, "uses: hip-project").add(4, "with: {cxx-compiler: " + compiler(cmake) + folder + "}");
+    out.add(4, "uses: hip-project")
+        .add(4, "with: {cxx-compiler: " + compiler(cmake) + folder + "}");
     if (!survey.hip()) {
       out.add(4, "hip: false");
     }
@@ -39,7 +38,11 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     common(environment);
     List<Setting> options = new ArrayList<>(cmake.options());
     if (needsTorch()) {
-      options.add(new Setting("Torch_DIR", "/opt/venv/lib/python3.12/site-packages/torch/share/cmake/Torch", "from the layer pytorch"));
+      options.add(
+          new Setting(
+              "Torch_DIR",
+              "/opt/venv/lib/python3.12/site-packages/torch/share/cmake/Torch",
+              "from the layer pytorch"));
     }
     if (!cmake.installs()) {
       options.add(new Setting("CMAKE_SKIP_BUILD_RPATH", "ON", "the programs leave the build tree"));
@@ -77,7 +80,8 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
       environment.add(hipccTargets());
     }
     ownLayer(environment);
-    out.add(4, "run: pip install --no-cache-dir --no-index --no-deps --no-build-isolation --verbose .");
+    out.add(
+        4, "run: pip install --no-cache-dir --no-index --no-deps --no-build-isolation --verbose .");
   }
 
   private void autotools(AutotoolsBuild autotools, List<Setting> environment) {
@@ -89,12 +93,12 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     if (!autotools.bootstrap().isEmpty()) {
       out.add(6, "bootstrap: " + autotools.bootstrap());
     }
-    String prefix = base.isDebian() ? "/usr" : "/opt/rocm";
+
     out.list(
         6,
         "options",
         autotools.options().stream()
-            .map(option -> option.equals("--with-rocm") ? option + "=" + prefix : option)
+            .map(option -> option.equals("--with-rocm") ? option + "=/opt/rocm" : option)
             .toList());
   }
 
@@ -102,16 +106,17 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     if (survey.hip()) {
       out.add(4, "hip: true").add(4, "memory: {compile: 2GB}");
     }
+    out.add(4, "ccache: true");
     common(environment);
   }
 
   private void common(List<Setting> environment) {
     source.write(out);
-    out.add(4, "ccache: true");
     survey
         .needs()
         .download()
-        .ifPresent(place -> out.add(4, "network: true # " + YamlLines.oneLine(place) + " downloads"));
+        .ifPresent(
+            place -> out.add(4, "network: true # " + YamlLines.oneLine(place) + " downloads"));
     out.settings(4, "build-env", environment);
   }
 
@@ -120,9 +125,7 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     if (survey.hip() && cmake.compiler() == Compiler.HIPCC) {
       environment.add(hipccTargets());
     }
-    if (survey.hip() && base.isDebian()) {
-      environment.add(new Setting("HIPCXX", base.clang(), "CMake's compiler for HIP"));
-    }
+
     if (cmake.oldPolicies() && !base.cmake().startsWith("3.")) {
       environment.add(
           new Setting("CMAKE_POLICY_VERSION_MINIMUM", "3.5", "CMake 4 refuses older projects"));

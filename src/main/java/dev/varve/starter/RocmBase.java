@@ -33,7 +33,9 @@ record RocmBase(
   static RocmBase choose(Needs needs, Targets targets, Optional<Starter.Rocm> source) {
     return Collections.min(
         ALL.stream()
-            .filter(base -> source.stream().allMatch(s -> base.isDebian() == (s == Starter.Rocm.DEBIAN)))
+            .filter(
+                base ->
+                    source.stream().allMatch(s -> base.isDebian() == (s == Starter.Rocm.DEBIAN)))
             .toList(),
         Comparator.comparingInt(base -> base.objections(needs, targets).size()));
   }
@@ -59,7 +61,8 @@ record RocmBase(
         .ifPresent(
             floor ->
                 objections.add(
-                    "is older than the %s that %s needs".formatted(floor.version().brief(), floor.place())));
+                    "is older than the %s that %s needs"
+                        .formatted(floor.version().brief(), floor.place())));
     targets.processors().stream()
         .filter(tooNew.asMatchPredicate())
         .forEach(gpu -> objections.add("is older than " + gpu));

@@ -35,13 +35,17 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
     if (!others.isEmpty()) {
       out.layer("name: libraries").list(4, "packages", others);
     }
+    if (base.isDebian()) {
+      out.layer("uses: opt-rocm").add(4, "needs: [hip]");
+    }
     python();
   }
 
   private void debian() {
     out.layer("name: hip")
         .list(4, "packages", List.of("ccache", "cmake", "g++", "hipcc", "libamdhip64-dev", "make"));
-    SortedSet<String> libraries = packages(one -> one.rocm() && !isSmall(one), Dependency::packages);
+    SortedSet<String> libraries =
+        packages(one -> one.rocm() && !isSmall(one), Dependency::packages);
     if (libraries.isEmpty()) {
       return;
     }
@@ -70,7 +74,10 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
         .ifPresent(series -> out.add(4, "with: {version: " + series + "}"));
     List<String> rocm = new ArrayList<>(List.of("rocm-hip-sdk"));
     rocm.addAll(packages(Dependency::rocm, Dependency::vendor));
-    out.layer("uses: rocm").add(4, "with:").add(6, "version: " + base.rocm()).list(6, "packages", rocm);
+    out.layer("uses: rocm")
+        .add(4, "with:")
+        .add(6, "version: " + base.rocm())
+        .list(6, "packages", rocm);
   }
 
   private void python() {
@@ -82,10 +89,17 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
       }
     }
     if (build instanceof PythonBuild python) {
-      out.layer("name: requirements", "They are listed here because the project builds with no network.")
+      out.layer(
+              "name: requirements",
+              "They are listed here because the project builds with no network.")
           .add(4, "pip:")
           .add(6, "venv: /opt/venv")
-          .list(6, "packages", python.requirements().isEmpty() ? List.of("pip") : python.requirements().stream().map(YamlLines::literal).toList())
+          .list(
+              6,
+              "packages",
+              python.requirements().isEmpty()
+                  ? List.of("pip")
+                  : python.requirements().stream().map(YamlLines::literal).toList())
           .add(4, "paths: {PATH: /opt/venv/bin}");
     }
   }
@@ -95,7 +109,8 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
   }
 
   private static boolean isSmall(Dependency dependency) {
-    return dependency.headers() || dependency.packages().stream().noneMatch(p -> p.startsWith("lib"));
+    return dependency.headers()
+        || dependency.packages().stream().noneMatch(p -> p.startsWith("lib"));
   }
 
   private SortedSet<String> packages(

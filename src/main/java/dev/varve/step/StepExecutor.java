@@ -2,6 +2,7 @@ package dev.varve.step;
 
 import dev.varve.VarveException;
 import dev.varve.cache.LayerRecord;
+import dev.varve.cache.LayerResult;
 import dev.varve.inspect.PackageSize;
 import dev.varve.plan.Machine;
 import dev.varve.progress.Event;
@@ -82,12 +83,13 @@ public record StepExecutor(
 
   /**
    * Runs a shell, or {@code command}, on this process's terminal: as the last failed attempt left
-   * things, or else just before the layer's script would run.
+   * things, or else just before the layer's script would run. A cached layer that installs packages
+   * is entered as it was built, since that installs nothing again.
    */
-  public int debug(Task task, Machine.Jobs jobs, boolean mayHaveFailed, List<String> command)
+  public int debug(Task task, Machine.Jobs jobs, Optional<LayerResult> cached, List<String> command)
       throws IOException {
     Secrets secrets = new Secrets(task.node(), secretValues);
-    Optional<String> snapshot = mayHaveFailed ? failed.snapshot(task) : Optional.empty();
+    Optional<String> snapshot = cached.isEmpty() ? failed.snapshot(task) : Optional.empty();
     if (snapshot.isPresent()) {
       try (Shell shell =
           launcher.start(task, snapshot.get(), jobs, secrets, OutputStream.nullOutputStream())) {
@@ -95,6 +97,18 @@ public record StepExecutor(
             task, "as its failed step left it", InputStager.withBuildVenv(task, shell), command);
       }
     }
+    Optional<Task> finished = cached.flatMap(task::above);
+    return stageAndAttach(
+        finished.orElse(task),
+        finished.isPresent() ? "as it was built" : "before its script",
+        jobs,
+        secrets,
+        command);
+  }
+
+  private int stageAndAttach(
+      Task task, String when, Machine.Jobs jobs, Secrets secrets, List<String> command)
+      throws IOException {
     String rootfs = launcher.loadRootfs(task);
     return StepLog.around(
         task.name(),
@@ -105,7 +119,7 @@ public record StepExecutor(
           List<Pin> pins = pins(task, rootfs, log);
           try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
             inputs.stage(task, pins, shell);
-            return attach(task, "before its script", inputs.install(task, pins, shell), command);
+            return attach(task, when, inputs.install(task, pins, shell), command);
           }
         });
   }

@@ -55,6 +55,33 @@ public record Task(
     return Stream.of(key, unread ? key.withoutParameters() : key).distinct().toList();
   }
 
+  /** The task of staging its inputs on top of its finished layer, unless that spares no install. */
+  Optional<Task> above(LayerResult finished) {
+    Work rest = node.work().withoutInstalls();
+    if (rest.equals(node.work())) {
+      return Optional.empty();
+    }
+    List<Pin> staged =
+        finished.record().pins().stream()
+            .filter(
+                pin ->
+                    switch (pin.kind()) {
+                      case DEB, RPM -> false;
+                      case KEY -> rest.packages().isPresent();
+                      default -> !pin.isPython() || rest.pip().isPresent();
+                    })
+            .toList();
+    return Optional.of(
+        new Task(
+            new Node(node.layer().withWork(rest), node.shipped(), node.needs(), node.sees()),
+            unpinned,
+            Optional.of(staged),
+            Stream.concat(below.stream(), Stream.of(finished)).toList(),
+            environment,
+            sources,
+            patches));
+  }
+
   /** Whether its step may run a compiler: in its script, or in pip, for what is not a wheel. */
   public boolean mayCompile() {
     boolean onlyWheels =

@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import static dev.varve.packages.Bench.run;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import dev.varve.packages.PackageManager.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.Packages.Repository;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestPackage;
@@ -126,5 +128,70 @@ class AptIT extends PackageManagerContract {
     assertThatThrownBy(() -> manager(tools).resolveSource(other, shell))
         .isInstanceOf(VarveException.class)
         .hasMessageContainingAll(pin.sha256().hex(), Digest.of("other").hex());
+  }
+
+  @Test
+  void aPriorityAppliesToItsRepositoryAloneOnASharedHost() throws IOException {
+    String url =
+        vendor.deb(
+            "next",
+            "unstable",
+            "Vendor",
+            TestPackage.of("manual", "9"),
+            TestPackage.of("extra", "9"));
+    Repository next =
+        new Repository(
+            "next",
+            url,
+            "unstable",
+            List.of("main"),
+            OptionalInt.of(100),
+            Optional.empty(),
+            repository.key());
+    Packages request =
+        install(
+            List.of(repository("vendor", repository.url(), OptionalInt.empty()), next),
+            "manual",
+            "extra");
+
+    List<Pin> pins = resolve(request);
+
+    assertThat(pins)
+        .filteredOn(pin -> pin.kind() == Pin.Kind.DEB)
+        .extracting(pin -> pin.name() + " " + pin.version())
+        .containsExactly("extra 9", "manual 1.0");
+    Shell shell = bench.offline(image);
+    install(bench.tools(), request, pins, shell);
+    assertThat(run(shell, "cat /etc/apt/preferences.d/next.pref"))
+        .contains("Pin: release unstable");
+  }
+
+  @Test
+  void anotherSuiteOfTheBasesArchiveGivesOnlyWhatTheBaseLacks() throws IOException {
+    String url = publish("archive", TestPackage.of("manual", "1.0"));
+    vendor.deb(
+        "archive", "sid", "Vendor", TestPackage.of("manual", "9"), TestPackage.of("extra", "9"));
+    Packages request =
+        new Packages(
+            List.of(),
+            List.of("manual", "extra"),
+            List.of(),
+            Optional.empty(),
+            List.of(new Packages.Suite("sid", List.of("main"), 100)),
+            Packages.Preferences.NONE);
+    Shell shell = online();
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink ->
+                sink.addFile(
+                    "/etc/apt/sources.list", ("deb " + url + " stable main\n").getBytes(UTF_8)));
+    byte[] key = bench.tools().store().read(bench.tools().keys().resolve(repository).blob());
+    shell.sandbox().copyIn("/", sink -> sink.addFile("/etc/apt/trusted.gpg.d/base.asc", key));
+
+    assertThat(manager(bench.tools()).resolve(request, shell))
+        .extracting(pin -> pin.name() + " " + pin.version())
+        .containsExactly("extra 9", "manual 1.0");
   }
 }

@@ -3,6 +3,7 @@ package dev.varve.packages;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
+import dev.varve.image.ImageSources;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
@@ -13,7 +14,9 @@ import dev.varve.sandbox.Shell;
 import dev.varve.sandbox.docker.Container;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
+import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
+import dev.varve.source.Sources;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import dev.varve.tar.Name;
@@ -25,6 +28,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** What a build lends a package manager: an empty store, containers and a log. */
 final class Bench implements Closeable {
@@ -56,6 +60,17 @@ final class Bench implements Closeable {
   Tools tools(String... mirrors) {
     return tools(
         new Network(Mirrors.parse(List.of(mirrors)), System.getenv(), List.of(), false, true));
+  }
+
+  Sources sources() {
+    Tools tools = tools();
+    return new Sources(
+        store,
+        tools.downloads(),
+        tools.network(),
+        new ImageSources(store, null, null, false),
+        new OwnFiles(Path.of("image.yaml"), Optional.empty()),
+        warning -> {});
   }
 
   Tools offlineTools() {

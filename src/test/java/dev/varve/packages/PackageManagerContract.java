@@ -12,6 +12,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
 import dev.varve.recipe.Pin;
 import dev.varve.sandbox.Shell;
+import dev.varve.tar.Entries;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
 import java.io.IOException;
@@ -149,12 +150,38 @@ abstract class PackageManagerContract {
             List.of("sdk", "runtime++"),
             List.of(),
             Optional.empty(),
+            List.of(),
             new Packages.Preferences(List.of("absent", "manual"), List.of("s?k*", "manual")));
 
     assertThat(manager(bench.tools()).resolve(request, shell))
         .extracting(Pin::name)
         .contains("manual")
         .doesNotContain("sdk");
+  }
+
+  @Test
+  void installsAFileAmongTheSourcesWithItsDependencies() throws IOException {
+    Pin sdk =
+        resolve(install(List.of(repository), "sdk")).stream()
+            .filter(pin -> pin.name().equals("sdk"))
+            .findFirst()
+            .orElseThrow();
+    String file = "my tool" + sdk.file().substring(sdk.file().lastIndexOf('.'));
+    Entries source =
+        sink -> sink.addFile("/src/dist/" + file, bench.tools().store().read(sdk.blob()));
+    Packages request = install(List.of(repository), "./dist/*" + file.substring(2));
+    Shell resolver = online();
+    assertThatThrownBy(() -> manager(bench.tools()).resolve(request, resolver))
+        .hasMessageContaining("add the file to the layer's 'sources'");
+    resolver.sandbox().copyIn("/", source);
+
+    List<Pin> pins = manager(bench.tools()).resolve(request, resolver);
+
+    assertThat(pins).extracting(Pin::name).containsExactlyInAnyOrder("vendor", "runtime++");
+    Shell shell = bench.offline(image);
+    shell.sandbox().copyIn("/", source);
+    install(bench.offlineTools(), request, pins, shell);
+    assertThat(run(shell, "cat /opt/sdk/state /opt/sdk/runtime")).isEqualTo("configured\nruntime");
   }
 
   @Test

@@ -1,25 +1,18 @@
 package dev.varve.packages;
 
 import static dev.varve.packages.Bench.run;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
-import dev.varve.oci.Digest;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
-import dev.varve.testing.SignedRepository;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -28,39 +21,20 @@ import org.junit.jupiter.api.io.TempDir;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class PipInstallerIT {
-  private SignedRepository index;
+  private PipIndex index;
   private Bench bench;
   private String image;
   private PipInstaller installer;
 
   @BeforeAll
   void startIndex(@TempDir Path folder) throws IOException {
-    index = new SignedRepository();
+    index = new PipIndex();
     bench = new Bench(folder);
     image = EnterpriseBase.image(bench.engine());
     installer = new PipInstaller(bench.tools(), bench.sources());
-    wheel("vision", "1.0", "Requires-Dist: tensor\n");
-    wheel("tensor", "2.6+rocm6.4", "");
-    publish(
-        "plain",
-        "plain-0.3.zip",
-        Map.of(
-            "plain-0.3/plain.py", "NAMES = {'a', 'b', 'c'}\n",
-            "plain-0.3/pyproject.toml",
-                "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
-            "plain-0.3/backend.py",
-                """
-            import zipfile
-            def build_wheel(folder, config_settings=None, metadata_directory=None):
-                name = 'plain-0.3-py3-none-any.whl'
-                with zipfile.ZipFile(folder + '/' + name, 'w') as wheel:
-                    wheel.write('plain.py')
-                    info = 'plain-0.3.dist-info/'
-                    wheel.writestr(info + 'METADATA', 'Metadata-Version: 2.1\\nName: plain\\nVersion: 0.3\\n')
-                    wheel.writestr(info + 'WHEEL', 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n')
-                    wheel.writestr(info + 'RECORD', '')
-                return name
-            """));
+    index.wheel("vision", "1.0", "Requires-Dist: tensor\n");
+    index.wheel("tensor", "2.6+rocm6.4", "");
+    index.sdist("plain", PipIndex.project("plain", "[]", "[]", "'plain'"));
   }
 
   @AfterAll
@@ -107,18 +81,44 @@ class PipInstallerIT {
   }
 
   @Test
-  void resolvesWithAPipThatCannotReport() throws IOException {
+  void anSdistIsBuiltAgainstWhatALowerLayerInstalled() throws IOException {
+    String imports = "__import__('tensor').VERSION";
+    index.sdist("silent", PipIndex.project("silent", "[]", "[]", imports));
+    index.sdist("stated", PipIndex.project("stated", "['tensor']", "[]", imports));
     Shell shell = bench.online(image);
-    run(
-        shell,
-        "sed -i s/--report/--no-such/ /usr/lib/python3/dist-packages/pip/_internal/commands/install.py");
+    Pip tensor = pip(index.url("simple"), Optional.empty(), false, "tensor");
+    install(tensor, installer.resolve(tensor, shell), shell);
+    Pip request = pip(index.url("simple"), Optional.empty(), false, "silent", "stated");
 
+    List<Pin> pins = installer.resolve(request, shell);
+
+    assertThat(pins).extracting(Pin::name).containsExactly("silent", "stated");
+    install(request, pins, shell);
     assertThat(
-            installer.resolve(pip(index.url("simple"), Optional.empty(), false, "vision"), shell))
-        .extracting(Pin::url)
-        .containsExactly(
-            index.url("files/tensor-2.6%2Brocm6.4-py3-none-any.whl"),
-            index.url("files/vision-1.0-py3-none-any.whl"));
+            run(shell, "python3 -c 'import silent, stated; print(silent.VERSION, stated.VERSION)'"))
+        .isEqualTo("2.6+rocm6.4 2.6+rocm6.4");
+  }
+
+  @Test
+  void aLockOfTheFirstReleaseStillInstallsAnSdistWithoutItsBuildRequirements() throws IOException {
+    index.sdist("needy", PipIndex.project("needy", "['vision']", "[]", "'built'"));
+    Pip request = pip(index.url("simple"), Optional.empty(), false, "needy");
+    Pin now = installer.resolve(request, bench.online(image)).get(0);
+    Pin released =
+        new Pin(
+            now.kind(),
+            now.name(),
+            now.version(),
+            now.arch(),
+            now.file(),
+            now.url(),
+            now.sha256(),
+            now.size());
+    Shell shell = bench.offline(image);
+
+    install(request, List.of(released), shell);
+
+    assertThat(run(shell, "python3 -c 'import needy; print(needy.VERSION)'")).isEqualTo("built");
   }
 
   @Test
@@ -176,37 +176,5 @@ class PipInstallerIT {
       String index, Optional<String> venv, boolean buildOnly, String... packages) {
     return new Pip(
         "python3", List.of(packages), List.of(), Optional.of(index), List.of(), venv, buildOnly);
-  }
-
-  private void wheel(String name, String version, String metadata) throws IOException {
-    String info = name + "-" + version + ".dist-info/";
-    publish(
-        name,
-        name + "-" + version + "-py3-none-any.whl",
-        Map.of(
-            name + ".py",
-            "VERSION = '" + version + "'\n",
-            info + "METADATA",
-            "Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s".formatted(name, version, metadata),
-            info + "WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-            info + "RECORD",
-            ""));
-  }
-
-  private void publish(String project, String file, Map<String, String> contents)
-      throws IOException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
-      for (Map.Entry<String, String> entry : contents.entrySet()) {
-        zip.putNextEntry(new ZipEntry(entry.getKey()));
-        zip.write(entry.getValue().getBytes(UTF_8));
-      }
-    }
-    index.file("files/" + file, bytes.toByteArray());
-    String link =
-        "<!DOCTYPE html><a href='../../files/%s#sha256=%s'>%s</a>"
-            .formatted(file.replace("+", "%2B"), Digest.of(bytes.toByteArray()).hex(), file);
-    index.file("simple/" + project + "/index.html", link.getBytes(UTF_8));
   }
 }

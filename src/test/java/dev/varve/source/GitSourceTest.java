@@ -1,18 +1,17 @@
 package dev.varve.source;
 
-import dev.varve.git.Commits;
-import dev.varve.recipe.SourceUrls;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
+import dev.varve.git.Commits;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
 import dev.varve.recipe.Source;
-import dev.varve.tar.TarReader;
+import dev.varve.recipe.SourceUrls;
+import dev.varve.tar.TarWriter;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.TestCertificate;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,9 +91,10 @@ class GitSourceTest extends Fixture {
             "GIT_OBJECT_DIRECTORY",
             "/dev/null");
 
-Commits commits = new Commits(store, local(), environment);
+    Commits commits = new Commits(store, local(), environment);
 
- assertThat(lines(sink -> commits.export(Source.Git.of(URL, commit, true, ""), sink)))        .contains("/a 644 a\n");
+    assertThat(lines(sink -> commits.export(Source.Git.of(URL, commit, true, ""), sink)))
+        .contains("/a 644 a\n");
   }
 
   @Test
@@ -145,6 +145,103 @@ Commits commits = new Commits(store, local(), environment);
   })
   void resolvesASubmodulesAddressAsGitDoes(String parent, String address, String expected) {
     assertThat(SourceUrls.ofSubmodule(parent, address)).isEqualTo(expected);
+  }
+
+  @Test
+  void takesOnlyTheChosenSubmodules() throws IOException {
+    String inner = commit("inner.git", "printf i >i");
+    String app =
+        commit(
+            "app.git",
+            submodule("small", "../inner.git", inner) + submodule("huge", "../absent.git", inner));
+
+    assertThat(lines(sources(local()).open(git(app, List.of("small"), false, null))))
+        .contains("/small/i 644 i", "/huge/ 755");
+    assertThatThrownBy(() -> lines(sources(local()).open(git(app, List.of("smal"), false, null))))
+        .hasMessageContainingAll("no submodule at smal", "small");
+  }
+
+  @Test
+  void pinsATagOrABranchToItsCommit() throws IOException {
+    String tagged = commit("app.git", "printf 1 >a");
+    sh("git -C app.git tag -am release v1");
+    String tip = commit("app.git", "printf 2 >a");
+
+    assertThat(sources(local()).pin(Source.Git.of(URL, "v1", false, "")).id()).isEqualTo(tagged);
+    assertThat(sources(local()).pin(Source.Git.of(URL, "main", false, "")).id()).isEqualTo(tip);
+    assertThatThrownBy(() -> sources(local()).pin(Source.Git.of(URL, "v2", false, "")))
+        .hasMessageContaining("v2");
+  }
+
+  @Test
+  void keepsAHistoryThatGitDescribesAlikeHoweverTheRepositoryIsPacked() throws IOException {
+    commit("app.git", "seq 1000 >a; mkdir d; ln -s ../a d/link");
+    sh("git -C app.git tag -am release v1.2");
+    Source.Git source = git(commit("app.git", "seq 1001 >a"), List.of(), true, null);
+    Source.Git pinned = source.withPin(Optional.of(sources(local()).pin(source)));
+    Commits commits = new Commits(store, local(), Map.of("PATH", System.getenv("PATH")));
+    List<String> before = lines(sink -> commits.export(pinned, sink));
+    String described = sh("git -C app.git describe --dirty");
+
+    sh("git -C app.git gc -q --aggressive");
+    commit("app.git", "touch later");
+
+    assertThat(lines(sink -> commits.export(pinned, sink))).isEqualTo(before);
+    assertThat(
+            inCopyOf(
+                sources(local()).open(pinned),
+                "git fsck --no-dangling; git status --short; git describe --dirty"))
+        .isEqualTo(described);
+  }
+
+  @Test
+  void aCheckoutKeepsItsHistoryAndItsEditsButNoneOfItsSettings() throws IOException {
+    commit("app", "printf 1 >a; mkdir docs; touch docs/page");
+    sh("cd app; git tag v3; git remote add origin https://me:s3cret@example.org/app");
+    Source.Local source =
+        new Source.Local(temp.resolve("app"), Optional.empty(), List.of("docs"), true, "");
+
+    assertThat(
+            inCopyOf(
+                sources(OFFLINE).open(source),
+                "git describe --tags --dirty; grep -r s3cret . || true"))
+        .isEqualTo("v3");
+    sh("printf 2 >app/a");
+    assertThat(inCopyOf(sources(OFFLINE).open(source), "git describe --tags --dirty"))
+        .isEqualTo("v3-dirty");
+  }
+
+  @Test
+  void anLfsFileIsFetchedOrKeptAsAPointerOnlyWhenTheRecipeSaysWhich() throws IOException {
+    String app =
+        commit(
+            "app.git",
+            "export HOME=$PWD/..; git lfs install --local >/dev/null; git lfs track model >/dev/null; printf weights >model");
+
+    assertThatThrownBy(() -> lines(sources(local()).open(git(app, List.of(), false, null))))
+        .hasMessageContainingAll("LFS", "model", "lfs: true");
+    assertThat(lines(sources(local()).open(git(app, List.of(), false, true))))
+        .contains("/model 644 weights");
+    assertThat(lines(sources(local()).open(git(app, List.of(), false, false))))
+        .anyMatch(line -> line.startsWith("/model 644 version https://git-lfs"));
+  }
+
+  private static Source.Git git(String ref, List<String> submodules, boolean keepGit, Boolean lfs) {
+    return new Source.Git(
+        URL,
+        ref,
+        new Source.Submodules(false, submodules),
+        keepGit,
+        Optional.ofNullable(lfs),
+        "",
+        Optional.empty());
+  }
+
+  private String inCopyOf(SourceTree tree, String script) throws IOException {
+    try (TarWriter tar = new TarWriter(Files.newOutputStream(temp.resolve("copy.tar")))) {
+      tree.into(tar);
+    }
+    return sh("rm -rf copy; mkdir copy; cd copy; tar -xf ../copy.tar --no-same-owner; " + script);
   }
 
   private FaultyServer.Response serve(FaultyServer.Request request) {

@@ -62,6 +62,45 @@ class UrlSourceTest extends Fixture {
             "/one/ 755", "/one/deep/ 755", "/one/deep/a 644 z", "/two/ 755", "/two/b 644 z");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--gzip",
+        "--bzip2",
+        "--xz",
+        "--zstd",
+        "--format=zip",
+        "--format=pax",
+        "--format=v7"
+      })
+  void unpacksWhatBsdtarWritesToAPipe(String option) throws IOException {
+    sh(
+        "mkdir p; printf a >p/a; bsdtar -c "
+            + option
+            + " -f - p | cat >packed; head -c 512 /dev/zero >>packed");
+
+    assertThat(lines(open("packed", OptionalInt.empty()))).containsExactly("/a 644 a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "tar -czf packed .DS_Store ._p p Thumbs.db",
+        "zip -qr - p __MACOSX desktop.ini >packed"
+      })
+  void leavesOutWhatDesktopsAddAndStillFindsTheSingleFolder(String command) throws IOException {
+    sh(
+        """
+     mkdir -p p __MACOSX/p; printf a >p/a; printf mine >p/._mine
+     touch .DS_Store p/.DS_Store Thumbs.db desktop.ini
+     printf '\\0\\5\\26\\7' | tee ._p p/._a >__MACOSX/p/._a
+     """
+            + command);
+
+    assertThat(lines(open("packed", OptionalInt.empty())))
+        .containsExactly("/._mine 644 mine", "/a 644 a");
+  }
+
   @Test
   void stripsAsManyFoldersAsItIsTold() throws IOException {
     sh(PROJECT);

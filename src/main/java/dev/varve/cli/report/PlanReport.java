@@ -59,7 +59,15 @@ public record PlanReport(String cell, BuildPlan plan) {
     return known
         + (plan.unsized().isEmpty()
             ? ""
-            : "no size is known for " + String.join(", ", plan.unsized()) + "; ");
+            : "no size is known for "
+                + String.join(", ", plan.unsized())
+                + (plan.layers().stream()
+                        .anyMatch(
+                            entry ->
+                                plan.unsized().contains(entry.node().name())
+                                    && entry.node().work().steps().isEmpty())
+                    ? " ('varve lock' finds that of packages); "
+                    : "; "));
   }
 
   public ObjectNode json() {
@@ -108,6 +116,16 @@ public record PlanReport(String cell, BuildPlan plan) {
         .map(Packages::repositories)
         .orElse(List.of())
         .forEach(repository -> repositories.add(repository(repository)));
+    work.packages()
+        .map(Packages::suites)
+        .orElse(List.of())
+        .forEach(
+            suite ->
+                repositories
+                    .addObject()
+                    .put("suite", suite.name())
+                    .put("priority", suite.priority())
+                    .set("components", Json.tree(suite.components())));
     layer.set("packages", Json.tree(work.packages().map(Packages::install).orElse(List.of())));
     layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
@@ -148,12 +166,18 @@ public record PlanReport(String cell, BuildPlan plan) {
     } else if (source instanceof Source.Url url) {
       json.put("url", url.url()).put("sha256", url.sha256().hex());
     } else if (source instanceof Source.Git git) {
-      json.put("git", git.url()).put("commit", git.commit()).put("submodules", git.submodules().all());
- if (!git.namesCommit()) { json.put("ref", git.ref()); }
- if (!git.submodules().paths().isEmpty()) { json.set("submodulePaths", Json.tree(git.submodules().paths())); }
- } else if (source instanceof Source.ImageFiles image) {
-  json.put("image", image.image().describe()).set("files", Json.tree(image.files()));
-  image.pin().ifPresent(pin -> json.put("digest", pin.id()));
+      json.put("git", git.url())
+          .put("commit", git.commit())
+          .put("submodules", git.submodules().all());
+      if (!git.namesCommit()) {
+        json.put("ref", git.ref());
+      }
+      if (!git.submodules().paths().isEmpty()) {
+        json.set("submodulePaths", Json.tree(git.submodules().paths()));
+      }
+    } else if (source instanceof Source.ImageFiles image) {
+      json.put("image", image.image().describe()).set("files", Json.tree(image.files()));
+      image.pin().ifPresent(pin -> json.put("digest", pin.id()));
     } else if (source instanceof Source.Debian debian) {
       json.put("debian", debian.name()).put("suite", debian.suite());
       debian.sha256().ifPresent(sha256 -> json.put("sha256", sha256.hex()));

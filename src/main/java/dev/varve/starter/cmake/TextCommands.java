@@ -79,6 +79,7 @@ record TextCommands(Variables variables) {
     Optional<Matcher> matcher =
         Values.matcher(at(words, 2), joined(words, output + 1))
             .filter(found -> at(words, 1).equals("MATCH"));
+    variables.set("CMAKE_MATCH_COUNT", UNKNOWN);
     IntStream.range(0, 4).forEach(i -> variables.set("CMAKE_MATCH_" + i, UNKNOWN));
     variables.set(
         at(words, output),

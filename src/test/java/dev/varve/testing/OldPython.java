@@ -1,0 +1,32 @@
+package dev.varve.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.sandbox.Sandbox;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarReader;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Python 3.9 with pip 22.0, from conda-forge, as {@code scripts/test} installs it. */
+public final class OldPython {
+  private OldPython() {}
+
+  public static void copyTo(Sandbox sandbox, String folder) throws IOException {
+    Path prefix = TestBase.cache().resolve("conda/old-python");
+    assertThat(prefix).as("run scripts/test, which installs this").isDirectory();
+    Process tar =
+        new ProcessBuilder(
+                "tar",
+                "-cC",
+                prefix.toString(),
+                "--exclude=*.a",
+                "--exclude=lib/*san.so*",
+                "--exclude=lib/libicu*",
+                "bin",
+                "lib")
+            .start();
+    sandbox.copyIn(
+        "/", sink -> TarReader.readPlain(tar.getInputStream(), sink.below(Name.of(folder))));
+  }
+}
