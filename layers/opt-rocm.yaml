@@ -1,17 +1,29 @@
-description: Links in /opt/rocm to Debian's ROCm, for projects that expect AMD's layout.
+description: An /opt/rocm that leads to Debian's ROCm, for projects that expect AMD's layout. It sees every layer above.
 run: |
-  bitcode=$(find /usr/lib -path '/usr/lib/llvm-*/amdgcn/bitcode' -type d | sort -V | tail -n 1)
+  shopt -s nullglob
+  bitcode=$(printf '%s\n' /usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode | sort -V | tail -n 1)
   if [[ -z $bitcode || -e /opt/rocm ]]; then
     echo "varve: this layer needs Debian's hipcc in a layer above it, and no /opt/rocm" >&2
     exit 1
   fi
-  mkdir -p /opt/rocm/.info
+  llvm=${bitcode%/lib/clang/*}
+  mkdir -p /opt/rocm/{.info,lib/cmake,llvm/bin}
   cd /opt/rocm
-  ln -s /usr/{bin,include,share} "${bitcode%/bitcode}" .
-  ln -s /usr/lib/x86_64-linux-gnu lib
-  ln -s "${bitcode%/lib/clang/*}" llvm
   dpkg-query --show --showformat '${Version}\n' libamdhip64-dev | grep -oE '^[0-9.]+' >.info/version
+  ln -s /usr/{bin,include,share} "${bitcode%/bitcode}" .
+  ln -s "$llvm"/{include,lib} llvm
+  ln -s ../llvm lib
+  # Debian's hipcc calls the compiler by its versioned name.
+  ln -sf "$llvm"/bin/* /usr/bin/clang*-"${llvm##*-}" llvm/bin
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{amd,hip,hsa,MIOpen,rccl,roc}*.so* lib
+  # A CMake package finds its files from its own path, which a link would falsify.
+  for file in /usr/lib/x86_64-linux-gnu/cmake/{amd,AMD,hip,hsa,miopen,rccl,roc}*/*.cmake; do
+    stub=lib/cmake/${file#*/cmake/}
+    mkdir -p "${stub%/*}"
+    echo "include(\"$file\")" >"$stub"
+  done
 env:
   ROCM_PATH: /opt/rocm
   HIP_PLATFORM: amd
   HIPCXX: /opt/rocm/llvm/bin/clang++
+runtime: []

@@ -1,8 +1,8 @@
 package dev.varve.attest;
 
-import dev.varve.recipe.Base;
-import dev.varve.oci.Digest;
 import dev.varve.net.Url;
+import dev.varve.oci.Digest;
+import dev.varve.recipe.Base;
 import dev.varve.recipe.Source;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,8 @@ final class SourceMaterials {
         materials.add(of(download, layer.name(), version));
       } else if (source instanceof Source.Git git) {
         materials.add(of(git, version.isEmpty() && !git.namesCommit() ? git.ref() : version));
-} else if (source instanceof Source.ImageFiles image) { materials.add(of(image));
+      } else if (source instanceof Source.ImageFiles image) {
+        materials.add(of(image));
       }
     }
     return materials;
@@ -82,9 +83,15 @@ final class SourceMaterials {
     String reference = source.image().describe();
     String repository = reference.replaceFirst("(:[^:/@]+)?(@.*)?$", "");
     boolean published = source.image() instanceof Base.Registry;
-    String name = (published ? repository : reference.replaceFirst("^[^:]+:([^:]+).*", "$1")).replaceFirst(".*/", "");
+    String name =
+        (published ? repository : reference.replaceFirst("^[^:]+:([^:]+).*", "$1"))
+            .replaceFirst(".*/", "");
     Digest digest = Digest.parse(source.pin().orElseThrow().id());
-    String purl = Purl.of(List.of("oci", name), digest.toString(), Map.of("repository_url", published ? repository : ""));
+    String purl =
+        Purl.of(
+            List.of("oci", name),
+            digest.toString(),
+            Map.of("repository_url", published ? repository : ""));
     return new Material(name, digest.toString(), purl, "", Optional.of(digest), "");
   }
 

@@ -1,11 +1,8 @@
 package dev.varve.cli;
 
 import dev.varve.dockerfile.Exporter;
-import dev.varve.dockerfile.FromImage;
-import dev.varve.net.Downloader;
 import dev.varve.plan.Script;
 import dev.varve.recipe.yaml.ImageFile;
-import dev.varve.store.Downloads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,7 +36,8 @@ final class ExportDockerfileCommand extends Subcommand {
     ImageFile image = recipe.read(file);
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host())) {
-List<String> warnings = session.pipeline(new BuildOptions().resolve(host())).exportDockerfile(image, folder);
+      List<String> warnings =
+          session.pipeline(new BuildOptions().resolve(host())).exportDockerfile(image, folder);
       session.endProgress();
       warnings.forEach(this::warn);
     }

@@ -1,7 +1,5 @@
 package dev.varve.dockerfile;
 
-import dev.varve.recipe.Healthcheck;
-import java.util.concurrent.TimeUnit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,11 +9,13 @@ import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Json;
 import dev.varve.plan.Environment;
 import dev.varve.plan.Graph;
+import dev.varve.recipe.Healthcheck;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 
 /** Writes {@code ENV}, {@code ENTRYPOINT} and the like, except what a named base passes on. */
 final class Instructions {
@@ -52,7 +52,9 @@ final class Instructions {
     base.path("Volumes").fieldNames().forEachRemaining(this::volume);
     word("STOPSIGNAL", base.path("StopSignal").asText());
     if (!base.path("Healthcheck").path("Test").isEmpty()) {
-      healthcheck(Json.read(Json.bytes(base.get("Healthcheck")), Healthcheck.class, "the base's health check"));
+      healthcheck(
+          Json.read(
+              Json.bytes(base.get("Healthcheck")), Healthcheck.class, "the base's health check"));
     }
     word("WORKDIR", base.path("WorkingDir").asText());
     if (!base.path("Entrypoint").isEmpty()) {
@@ -91,9 +93,14 @@ final class Instructions {
       line("HEALTHCHECK", kind);
       return;
     }
-    String instruction = "HEALTHCHECK" + time("interval", check.interval()) + time("timeout", check.timeout())
-        + time("start-period", check.startPeriod()) + time("start-interval", check.startInterval())
-        + (check.retries() == 0 ? "" : " --retries=" + check.retries()) + " CMD";
+    String instruction =
+        "HEALTHCHECK"
+            + time("interval", check.interval())
+            + time("timeout", check.timeout())
+            + time("start-period", check.startPeriod())
+            + time("start-interval", check.startInterval())
+            + (check.retries() == 0 ? "" : " --retries=" + check.retries())
+            + " CMD";
     List<String> words = check.test().subList(1, check.test().size());
     String shell = String.join(" ", words);
     if (kind.equals("CMD")) {

@@ -20,7 +20,7 @@ final class Losses {
   static List<String> of(Recipe recipe, Graph graph, FromImage base) {
     List<String> losses = new ArrayList<>();
     JsonNode settings = base.image().config().settings();
-    
+
     if (base.name().isPresent()
         && !(settings.path("Volumes").isEmpty() && settings.path("OnBuild").isEmpty())) {
       losses.add("Docker applies the base's VOLUME and ONBUILD to the steps, which Varve does not");

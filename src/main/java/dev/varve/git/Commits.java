@@ -1,22 +1,23 @@
 package dev.varve.git;
 
-import dev.varve.oci.Digest;
-import dev.varve.tar.EntrySink;
-import java.io.IOException;
 import dev.varve.InputException;
-import dev.varve.oci.Json;
-import java.util.List;
-import java.util.Map;
-import dev.varve.tar.Name;
+import dev.varve.VarveException;
 import dev.varve.net.Network;
-import java.util.Optional;
-import java.util.Set;
-import java.util.SortedMap;
+import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.store.Store;
-import dev.varve.VarveException;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+
 /** Looks up and exports the commits that git sources name. */
 public record Commits(Store store, Network network, Map<String, String> hostEnvironment) {
   private static final Source.Submodules ALL = new Source.Submodules(true, List.of());
@@ -30,7 +31,11 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
         return SourcePin.of(commit);
       }
       // Only the history tells which tags are in it, and that need not be fetched for each build.
-      String note = "tags of " + commit + " " + Digest.of(Json.bytes(refs.subMap("refs/tags/", "refs/tags0")));
+      String note =
+          "tags of "
+              + commit
+              + " "
+              + Digest.of(Json.bytes(refs.subMap("refs/tags/", "refs/tags0")));
       Optional<byte[]> known = store.note(note);
       if (known.isPresent()) {
         return Json.read(known.get(), SourcePin.class, note);
@@ -59,10 +64,15 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
         repository.fetch(commit);
       }
       List<GitTree.Item> items = repository.git().list(commit);
-      GitTree.export(repository.git(), items, git.lfs().orElse(false) ? repository.withLfsFiles(commit, sink) : sink);
+      GitTree.export(
+          repository.git(),
+          items,
+          git.lfs().orElse(false) ? repository.withLfsFiles(commit, sink) : sink);
       if (git.keepGit()) {
-        List<GitTree.Item> index = items.stream().filter(item -> item.isBlob() || item.isSubmodule()).toList();
-        new GitFolder(commit, git.tags(), history ? List.of() : List.of(commit), index, Set.of()).export(repository.git(), sink);
+        List<GitTree.Item> index =
+            items.stream().filter(item -> item.isBlob() || item.isSubmodule()).toList();
+        new GitFolder(commit, git.tags(), history ? List.of() : List.of(commit), index, Set.of())
+            .export(repository.git(), sink);
       }
       boolean any = git.submodules().all() || !git.submodules().paths().isEmpty();
       submodules = any ? repository.submodules(items) : List.of();
@@ -71,7 +81,15 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     for (GitRepository.Submodule submodule : submodules) {
       Source.Submodules inner = within(git.submodules(), submodule.path());
       if (inner.all() || !inner.paths().isEmpty()) {
-        Source.Git part = new Source.Git(address(git, submodule), submodule.commit(), inner, git.keepGit(), git.lfs(), "", Optional.empty());
+        Source.Git part =
+            new Source.Git(
+                address(git, submodule),
+                submodule.commit(),
+                inner,
+                git.keepGit(),
+                git.lfs(),
+                "",
+                Optional.empty());
         export(part, false, sink.below(submodule.path()));
       }
     }
@@ -83,7 +101,12 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
       return ALL;
     }
     String folder = path.text() + "/";
-    return new Source.Submodules(false, choice.paths().stream().filter(chosen -> chosen.startsWith(folder)).map(chosen -> chosen.substring(folder.length())).toList());
+    return new Source.Submodules(
+        false,
+        choice.paths().stream()
+            .filter(chosen -> chosen.startsWith(folder))
+            .map(chosen -> chosen.substring(folder.length()))
+            .toList());
   }
 
   private static void requireChosen(Source.Git git, List<GitRepository.Submodule> submodules) {
@@ -91,7 +114,12 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     for (String chosen : git.submodules().paths()) {
       Name name = Name.of(chosen);
       if (paths.stream().noneMatch(path -> path.startsWith(name) || name.startsWith(path))) {
-        throw new InputException("%s has no submodule at %s; it has %s".formatted(SourceUrls.printable(git.url()), chosen, paths.stream().map(Name::text).toList()));
+        throw new InputException(
+            "%s has no submodule at %s; it has %s"
+                .formatted(
+                    SourceUrls.printable(git.url()),
+                    chosen,
+                    paths.stream().map(Name::text).toList()));
       }
     }
   }
@@ -100,7 +128,9 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     SortedMap<String, String> today = fetched.tags(git.commit());
     for (Map.Entry<String, String> tag : git.tags().entrySet()) {
       if (!today.containsValue(tag.getValue()) && fetched.commit(tag.getValue()).isEmpty()) {
-        throw new VarveException("%s no longer has the tag %s as it is locked; run 'varve lock --update'".formatted(SourceUrls.printable(git.url()), tag.getKey()));
+        throw new VarveException(
+            "%s no longer has the tag %s as it is locked; run 'varve lock --update'"
+                .formatted(SourceUrls.printable(git.url()), tag.getKey()));
       }
     }
   }
@@ -111,7 +141,8 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     if (SourceUrls.isLocal(address) && !SourceUrls.isLocal(parent.url())) {
       throw new VarveException(
           "%s has a submodule at %s with the local address %s; leave it out of 'submodules'"
-              .formatted(SourceUrls.printable(parent.url()), submodule.path().text(), submodule.url()));
+              .formatted(
+                  SourceUrls.printable(parent.url()), submodule.path().text(), submodule.url()));
     }
     return address;
   }

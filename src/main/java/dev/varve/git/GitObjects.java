@@ -1,16 +1,17 @@
 package dev.varve.git;
 
-import java.io.BufferedInputStream;
 import com.google.common.io.ByteStreams;
+import dev.varve.VarveException;
+import java.io.BufferedInputStream;
 import java.io.Closeable;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.varve.VarveException;
+import org.jspecify.annotations.Nullable;
+
 /** Reads the output of {@code git cat-file --batch}, one object after another. */
 final class GitObjects implements Closeable {
   private static final Pattern HEADER = Pattern.compile("\\p{XDigit}+ (\\w+) (\\d+)");

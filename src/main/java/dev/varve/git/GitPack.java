@@ -1,12 +1,12 @@
 package dev.varve.git;
 
-import java.io.IOException;
-import java.util.List;
-import java.io.OutputStream;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.HashingOutputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
 import java.util.SortedSet;
 import java.util.zip.Adler32;
 
@@ -23,7 +23,8 @@ final class GitPack {
 
   private GitPack() {}
 
-  static void write(HostGit git, SortedSet<String> hashes, HashFunction hash, OutputStream file) throws IOException {
+  static void write(HostGit git, SortedSet<String> hashes, HashFunction hash, OutputStream file)
+      throws IOException {
     HashingOutputStream hashing = new HashingOutputStream(hash, file);
     DataOutputStream out = new DataOutputStream(new BufferedOutputStream(hashing));
     out.writeBytes("PACK");

@@ -1,30 +1,24 @@
 package dev.varve.git;
 
-import java.io.Closeable;
-import dev.varve.store.HostCommands;
-import com.google.common.io.MoreFiles;
-import java.util.Objects;
-import java.util.SortedMap;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourceUrls;
-import dev.varve.recipe.expr.Spelling;
-import dev.varve.store.Store;
-import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.hash.Hashing;
+import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.SourceUrls;
+import dev.varve.recipe.expr.Spelling;
+import dev.varve.store.HostCommands;
+import dev.varve.store.Store;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
-import java.io.BufferedInputStream;
-import com.google.common.hash.Hashing;
+import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,9 +26,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A repository at some address, and the bare copy of it that lives for one fetch. */
 final class GitRepository implements Closeable {
@@ -50,7 +47,8 @@ final class GitRepository implements Closeable {
   private final String address;
   private final String shown;
 
-  GitRepository(String url, Store store, Network network, Map<String, String> hostEnvironment) throws IOException {
+  GitRepository(String url, Store store, Network network, Map<String, String> hostEnvironment)
+      throws IOException {
     shown = SourceUrls.printable(url);
     address = network.mirrors().apply(Url.of(url).withCredentials());
     if (!SourceUrls.isLocal(address)) {
@@ -78,9 +76,13 @@ final class GitRepository implements Closeable {
     List<String> commits =
         Stream.of("", "refs/", "refs/tags/", "refs/heads/")
             .map(prefix -> refs.getOrDefault(prefix + ref + "^{}", refs.get(prefix + ref)))
-            .filter(Objects::nonNull).distinct().toList();
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
     if (commits.size() > 1) {
-      throw new InputException("%s has a tag and a branch called %s; write refs/tags/%2$s or refs/heads/%2$s".formatted(shown, ref));
+      throw new InputException(
+          "%s has a tag and a branch called %s; write refs/tags/%2$s or refs/heads/%2$s"
+              .formatted(shown, ref));
     }
     Optional<String> commit = commits.stream().findFirst();
     if (commit.isEmpty() && !refs.isEmpty() && HASH_PREFIX.matcher(ref).matches()) {
@@ -88,9 +90,15 @@ final class GitRepository implements Closeable {
       fetchAll();
       commit = git.commit(ref);
     }
-    List<String> names = refs.keySet().stream().filter(name -> name.matches("refs/(heads|tags)/[^^]+"))
-        .map(name -> name.replaceFirst("refs/\\w+/", "")).toList();
-    return commit.orElseThrow(() -> new VarveException(shown + " has no tag or branch '" + ref + "'" + Spelling.hint(ref, names)));
+    List<String> names =
+        refs.keySet().stream()
+            .filter(name -> name.matches("refs/(heads|tags)/[^^]+"))
+            .map(name -> name.replaceFirst("refs/\\w+/", ""))
+            .toList();
+    return commit.orElseThrow(
+        () ->
+            new VarveException(
+                shown + " has no tag or branch '" + ref + "'" + Spelling.hint(ref, names)));
   }
 
   /** Fetches a commit's files. */
@@ -111,7 +119,10 @@ final class GitRepository implements Closeable {
       git.run("fetch", "--quiet", "--update-shallow", "--no-tags", "--", address, commit);
     }
     if (git.lines("rev-parse", "--is-shallow-repository").contains("true")) {
-      throw new VarveException("keep-git needs the whole history, but " + shown + " is a shallow clone; run 'git fetch --unshallow' there");
+      throw new VarveException(
+          "keep-git needs the whole history, but "
+              + shown
+              + " is a shallow clone; run 'git fetch --unshallow' there");
     }
     require(commit);
   }
@@ -119,19 +130,41 @@ final class GitRepository implements Closeable {
   /** A sink that passes on the files that Git LFS pointers stand for. */
   EntrySink withLfsFiles(String commit, EntrySink sink) throws IOException {
     if (!git.run("lfs", "version").succeeded()) {
-      throw new VarveException("the Git LFS files of " + shown + " need git-lfs; install that package");
+      throw new VarveException(
+          "the Git LFS files of " + shown + " need git-lfs; install that package");
     }
     // git-lfs reads the .lfsconfig of HEAD, and takes a local remote only as a URL.
     git.file("", "update-ref", "--no-deref", "HEAD", commit);
-    String remote = "remote.origin.url=" + (address.startsWith("/") ? "file://" + address : address);
-    return LfsPointer.intercepting(sink, (entry, pointer) -> {
-      HostCommands.Outcome got = git.feed(pointer.text(), "-c", remote, "-c", "lfs.fetchinclude=", "-c", "lfs.fetchexclude=", "lfs", "smudge", "--", entry.name().text());
-      if (!got.succeeded() || !MoreFiles.asByteSource(got.output()).hash(Hashing.sha256()).toString().equals(pointer.sha256())) {
-        throw new VarveException("Git LFS cannot fetch %s of %s:%s".formatted(entry.name().text(), shown, got.cause()));
-      }
-      sink.addFile(entry.name(), entry.mode(), got.output());
-      Files.delete(got.output());
-    });
+    String remote =
+        "remote.origin.url=" + (address.startsWith("/") ? "file://" + address : address);
+    return LfsPointer.intercepting(
+        sink,
+        (entry, pointer) -> {
+          HostCommands.Outcome got =
+              git.feed(
+                  pointer.text(),
+                  "-c",
+                  remote,
+                  "-c",
+                  "lfs.fetchinclude=",
+                  "-c",
+                  "lfs.fetchexclude=",
+                  "lfs",
+                  "smudge",
+                  "--",
+                  entry.name().text());
+          if (!got.succeeded()
+              || !MoreFiles.asByteSource(got.output())
+                  .hash(Hashing.sha256())
+                  .toString()
+                  .equals(pointer.sha256())) {
+            throw new VarveException(
+                "Git LFS cannot fetch %s of %s:%s"
+                    .formatted(entry.name().text(), shown, got.cause()));
+          }
+          sink.addFile(entry.name(), entry.mode(), got.output());
+          Files.delete(got.output());
+        });
   }
 
   private void create(String commit) throws IOException {
@@ -143,7 +176,15 @@ final class GitRepository implements Closeable {
   }
 
   private void fetchAll() throws IOException {
-    HostCommands.Outcome whole = git.run("fetch", "--quiet", "--update-shallow", "--tags", "--", address, "+refs/heads/*:refs/remotes/origin/*");
+    HostCommands.Outcome whole =
+        git.run(
+            "fetch",
+            "--quiet",
+            "--update-shallow",
+            "--tags",
+            "--",
+            address,
+            "+refs/heads/*:refs/remotes/origin/*");
     if (!whole.succeeded()) {
       throw new VarveException("git cannot fetch " + shown + ":" + whole.cause());
     }
@@ -151,7 +192,8 @@ final class GitRepository implements Closeable {
 
   private void require(String commit) throws IOException {
     if (git.commit(commit).isEmpty()) {
-      throw new VarveException(shown + " has no commit " + commit + "; check the hash, and that it was pushed");
+      throw new VarveException(
+          shown + " has no commit " + commit + "; check the hash, and that it was pushed");
     }
   }
 

@@ -2,23 +2,21 @@ package dev.varve.git;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import com.google.common.io.ByteStreams;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Parses the output of git's plumbing commands about a commit's files. */
 final class GitTree {
   private static final Pattern ITEM =
       Pattern.compile("([0-7]+) (\\w+) (\\p{XDigit}+)\t([^\\x00]+)\\x00");
-  private static final Pattern STAGED = Pattern.compile("([0-7]+) (\\p{XDigit}+) [02]\t([^\\x00]+)\\x00");
- private static final int SUBMODULE = 0160000;
+  private static final Pattern STAGED =
+      Pattern.compile("([0-7]+) (\\p{XDigit}+) [02]\t([^\\x00]+)\\x00");
+  private static final int SUBMODULE = 0160000;
   private static final int SYMLINK = 0120000;
   private static final int MAX_LINK_SIZE = 4096;
 
@@ -47,16 +45,25 @@ final class GitTree {
 
   /** Reads the output of {@code ls-files --stage -z}. Of a conflict, our side counts. */
   static List<Item> staged(byte[] listing) {
-    return STAGED.matcher(new String(listing, ISO_8859_1)).results()
-        .map(line -> {
-          int mode = Integer.parseInt(line.group(1), 8);
-          return new Item(Name.ofLatin1(line.group(3)), mode, mode == SUBMODULE ? "commit" : "blob", line.group(2));
-        }).toList();
+    return STAGED
+        .matcher(new String(listing, ISO_8859_1))
+        .results()
+        .map(
+            line -> {
+              int mode = Integer.parseInt(line.group(1), 8);
+              return new Item(
+                  Name.ofLatin1(line.group(3)),
+                  mode,
+                  mode == SUBMODULE ? "commit" : "blob",
+                  line.group(2));
+            })
+        .toList();
   }
 
   /** Gives the items with their contents. A submodule is an empty folder. */
   static void export(HostGit git, List<Item> items, EntrySink sink) throws IOException {
-    try (GitObjects blobs = git.objects(items.stream().filter(Item::isBlob).map(Item::object).toList())) {
+    try (GitObjects blobs =
+        git.objects(items.stream().filter(Item::isBlob).map(Item::object).toList())) {
       for (Item item : items) {
         if (!item.isBlob()) {
           sink.add(Entry.directory(item.name, 0755));
@@ -64,11 +71,11 @@ final class GitTree {
           sink.add(Entry.symlink(item.name, blobs.next().body().readNBytes(MAX_LINK_SIZE)));
         } else {
           GitObjects.Raw blob = blobs.next();
-          sink.add(Entry.file(item.name, (item.mode & 0100) == 0 ? 0644 : 0755, blob.size()), blob.body());
+          sink.add(
+              Entry.file(item.name, (item.mode & 0100) == 0 ? 0644 : 0755, blob.size()),
+              blob.body());
         }
       }
     }
   }
-
-
 }

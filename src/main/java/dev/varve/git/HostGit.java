@@ -1,22 +1,24 @@
 package dev.varve.git;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.nio.file.Files;
-import java.util.HashMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.VarveException;
+import dev.varve.net.Network;
 import dev.varve.store.HostCommands;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.varve.net.Network;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.varve.VarveException;
-import static java.util.stream.Collectors.joining;
+import java.util.regex.Pattern;
+
 /**
  * The host's git, bound to one repository.
  *
@@ -25,8 +27,13 @@ import static java.util.stream.Collectors.joining;
  */
 final class HostGit {
   private static final List<String> SETTINGS =
-      List.of("core.hooksPath=/dev/null", "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false",
-          "http.lowSpeedLimit=1", "http.lowSpeedTime=120");
+      List.of(
+          "core.hooksPath=/dev/null",
+          "core.fsmonitor=",
+          "gc.auto=0",
+          "maintenance.auto=false",
+          "http.lowSpeedLimit=1",
+          "http.lowSpeedTime=120");
 
   /** Git's variables point it at other repositories, as in a hook; these say how to connect. */
   private static final Pattern DROPPED =
@@ -38,7 +45,12 @@ final class HostGit {
   /** {@code place} holds the options that name the repository. */
   private final List<String> place;
 
-  HostGit(HostCommands workspace, Network network, Map<String, String> hostEnvironment, List<String> place) throws IOException {
+  HostGit(
+      HostCommands workspace,
+      Network network,
+      Map<String, String> hostEnvironment,
+      List<String> place)
+      throws IOException {
     if (!HostCommands.isInstalled("git", hostEnvironment.getOrDefault("PATH", ""))) {
       throw new VarveException("a git source, and keep-git, needs git; install the package git");
     }
@@ -52,7 +64,9 @@ final class HostGit {
     environment.put("GIT_NO_REPLACE_OBJECTS", "1");
     environment.put("GIT_OPTIONAL_LOCKS", "0");
     environment.put("LC_ALL", "C");
-    workspace.certificates(network).ifPresent(bundle -> environment.put("GIT_SSL_CAINFO", bundle.toString()));
+    workspace
+        .certificates(network)
+        .ifPresent(bundle -> environment.put("GIT_SSL_CAINFO", bundle.toString()));
   }
 
   HostCommands workspace() {
@@ -68,14 +82,16 @@ final class HostGit {
     SETTINGS.forEach(setting -> command.addAll(List.of("-c", setting)));
     command.addAll(place);
     command.addAll(List.of(arguments));
-    return workspace.run(command, environment, workspace.write("input", out -> out.write(input.getBytes(UTF_8))));
+    return workspace.run(
+        command, environment, workspace.write("input", out -> out.write(input.getBytes(UTF_8))));
   }
 
   /** The output of a command that must succeed. */
   Path file(String input, String... arguments) throws IOException {
     HostCommands.Outcome outcome = feed(input, arguments);
     if (!outcome.succeeded()) {
-      throw new VarveException("git " + arguments[0] + " failed with exit code " + outcome.exitCode() + outcome.cause());
+      throw new VarveException(
+          "git " + arguments[0] + " failed with exit code " + outcome.exitCode() + outcome.cause());
     }
     return outcome.output();
   }
@@ -91,7 +107,9 @@ final class HostGit {
   /** The hash of the commit that a name leads to. */
   Optional<String> commit(String name) throws IOException {
     HostCommands.Outcome found = run("rev-parse", "--quiet", "--verify", name + "^{commit}");
-    return found.succeeded() ? Optional.of(Files.readString(found.output()).strip()) : Optional.empty();
+    return found.succeeded()
+        ? Optional.of(Files.readString(found.output()).strip())
+        : Optional.empty();
   }
 
   List<GitTree.Item> list(String commit) throws IOException {
@@ -99,12 +117,19 @@ final class HostGit {
   }
 
   GitObjects objects(Collection<String> hashes) throws IOException {
-    return new GitObjects(file(hashes.stream().map(hash -> hash + "\n").collect(joining()), "cat-file", "--batch"));
+    return new GitObjects(
+        file(hashes.stream().map(hash -> hash + "\n").collect(joining()), "cat-file", "--batch"));
   }
 
   /** The object of each tag in a commit's history. */
   SortedMap<String, String> tags(String commit) throws IOException {
-    return refs(lines("for-each-ref", "--merged", commit, "--format=%(objectname)%09%(refname:strip=2)", "refs/tags"));
+    return refs(
+        lines(
+            "for-each-ref",
+            "--merged",
+            commit,
+            "--format=%(objectname)%09%(refname:strip=2)",
+            "refs/tags"));
   }
 
   /** Reads lines of a hash, a tab and a name. */

@@ -1,12 +1,14 @@
 package dev.varve.git;
 
-import java.io.ByteArrayInputStream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /**
  * The small text that git holds in place of a large file; see <a
  * href="https://github.com/git-lfs/git-lfs/blob/main/docs/spec.md">the format</a>.
@@ -15,7 +17,8 @@ public record LfsPointer(String text, String sha256) {
   private static final int MIN_SIZE = 120;
   private static final int MAX_SIZE = 1024;
   private static final Pattern FORMAT =
-      Pattern.compile("version https://(?:git-lfs|hawser)\\.github\\.com/spec/v1\\R(?:ext-.*\\R)*oid sha256:(\\p{XDigit}{64})\\Rsize \\d+\\R?");
+      Pattern.compile(
+          "version https://(?:git-lfs|hawser)\\.github\\.com/spec/v1\\R(?:ext-.*\\R)*oid sha256:(\\p{XDigit}{64})\\Rsize \\d+\\R?");
 
   /** Decides what becomes of a pointer. */
   public interface Handler {

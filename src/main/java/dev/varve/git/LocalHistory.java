@@ -1,23 +1,25 @@
 package dev.varve.git;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Splitter;
+import dev.varve.InputException;
+import dev.varve.store.HostCommands;
 import dev.varve.tar.Entries;
 import dev.varve.tar.EntrySink;
-import java.nio.file.Files;
-import java.util.HashSet;
-import dev.varve.store.HostCommands;
+import dev.varve.tar.Name;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import dev.varve.InputException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import dev.varve.tar.Name;
-import java.nio.file.Path;
-import java.util.function.Predicate;
 import java.util.Set;
 import java.util.SortedMap;
-import com.google.common.base.Splitter;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Predicate;
+
 /** The history of a checkout on the host, and of its submodules, as it was at one moment. */
 public final class LocalHistory implements Entries {
   private final Commits host;
@@ -29,10 +31,15 @@ public final class LocalHistory implements Entries {
     this.top = top;
   }
 
-  /** Reads the checkout at {@code top}, of whose paths the source takes those that {@code taken} accepts. */
-  public static LocalHistory read(Commits host, Path top, Predicate<Name> taken) throws IOException {
+  /**
+   * Reads the checkout at {@code top}, of whose paths the source takes those that {@code taken}
+   * accepts.
+   */
+  public static LocalHistory read(Commits host, Path top, Predicate<Name> taken)
+      throws IOException {
     if (!Files.exists(top.resolve(".git"))) {
-      throw new InputException("keep-git needs the top folder of a git checkout, but " + top + " has no .git");
+      throw new InputException(
+          "keep-git needs the top folder of a git checkout, but " + top + " has no .git");
     }
     LocalHistory history = new LocalHistory(host, top);
     try (HostCommands workspace = new HostCommands(host.store())) {
@@ -43,19 +50,31 @@ public final class LocalHistory implements Entries {
 
   private void read(Name folder, HostCommands workspace, Predicate<Name> taken) throws IOException {
     HostGit git = git(folder, workspace);
-    String commit = git.commit("HEAD").orElseThrow(() -> new InputException("keep-git finds no commit in " + top.resolve(folder.text())));
+    String commit =
+        git.commit("HEAD")
+            .orElseThrow(
+                () ->
+                    new InputException(
+                        "keep-git finds no commit in " + top.resolve(folder.text())));
     List<GitTree.Item> index = GitTree.staged(git.bytes("ls-files", "--stage", "-z"));
     Set<Name> modified = new HashSet<>();
-    for (String path : Splitter.on('\0').omitEmptyStrings().split(new String(git.bytes("ls-files", "--modified", "-z"), ISO_8859_1))) {
+    for (String path :
+        Splitter.on('\0')
+            .omitEmptyStrings()
+            .split(new String(git.bytes("ls-files", "--modified", "-z"), ISO_8859_1))) {
       modified.add(Name.ofLatin1(path));
     }
     modified.removeIf(name -> !taken.test(folder.resolve(name)));
-    folders.put(folder, folder.isRoot()
-        ? new GitFolder(commit, git.tags(commit), shallow(git, commit), index, modified)
-        : new GitFolder(commit, new TreeMap<>(), List.of(commit), index, modified));
+    folders.put(
+        folder,
+        folder.isRoot()
+            ? new GitFolder(commit, git.tags(commit), shallow(git, commit), index, modified)
+            : new GitFolder(commit, new TreeMap<>(), List.of(commit), index, modified));
     for (GitTree.Item item : index) {
       Name path = folder.resolve(item.name());
-      if (item.isSubmodule() && taken.test(path) && Files.exists(top.resolve(path.text()).resolve(".git"))) {
+      if (item.isSubmodule()
+          && taken.test(path)
+          && Files.exists(top.resolve(path.text()).resolve(".git"))) {
         read(path, workspace, taken);
       }
     }
@@ -75,7 +94,9 @@ public final class LocalHistory implements Entries {
   /** For each {@code .git}, a text that differs whenever its content does. */
   public Map<Name, String> identity() {
     Map<Name, String> identity = new TreeMap<>();
-    folders.forEach((name, folder) -> identity.put(name.resolve(Name.of(".git")), "history " + folder.identity()));
+    folders.forEach(
+        (name, folder) ->
+            identity.put(name.resolve(Name.of(".git")), "history " + folder.identity()));
     return identity;
   }
 
@@ -90,7 +111,8 @@ public final class LocalHistory implements Entries {
 
   /** Naming the repository also lets git read one that another user owns, as in a container job. */
   private HostGit git(Name folder, HostCommands workspace) throws IOException {
-    List<String> place = List.of("-C", top.resolve(folder.text()).toString(), "--git-dir=.git", "--work-tree=.");
+    List<String> place =
+        List.of("-C", top.resolve(folder.text()).toString(), "--git-dir=.git", "--work-tree=.");
     return new HostGit(workspace, host.network(), host.hostEnvironment(), place);
   }
 }

@@ -46,7 +46,12 @@ public final class LockChanges {
     Map<String, String> parameters = layer.parameters();
     parameters.forEach(
         (name, value) -> facts.put("parameter " + name, new Fact(value.replace('\n', ' '), "")));
-    layer.refs().values().forEach(pin -> pin.tags().forEach((tag, object) -> facts.put("tag " + tag, new Fact(object, ""))));
+    layer
+        .refs()
+        .values()
+        .forEach(
+            pin ->
+                pin.tags().forEach((tag, object) -> facts.put("tag " + tag, new Fact(object, ""))));
     if (!layer.sources().isEmpty()) {
       facts.put("source", new Fact(String.join(", ", layer.sources()), ""));
     }

@@ -1,17 +1,17 @@
 package dev.varve.lock;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import dev.varve.recipe.SourcePin;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.collect.Maps;
 import dev.varve.OutputFiles;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.SourcePin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,8 +46,12 @@ public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
    * @param refs what its sources' tags and branches are pinned to
    */
   public record LayerLock(
-      Digest request, Map<String, String> parameters, List<String> sources,
- @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY) Map<String, SourcePin> refs, List<Pin> pins) {
+      Digest request,
+      Map<String, String> parameters,
+      List<String> sources,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+          Map<String, SourcePin> refs,
+      List<Pin> pins) {
     public LayerLock {
       parameters = new TreeMap<>(Maps.transformValues(parameters, Url::redact));
     }

@@ -184,7 +184,8 @@ public final class Pinning {
   private Digest digest(Node node, Layer layer) throws IOException {
     List<Object> parts =
         new ArrayList<>(
-            List.of(KeyInput.stored(Inputs.requests(layer.work())), ResolverInputs.of(layer, sources)));
+            List.of(
+                KeyInput.stored(Inputs.requests(layer.work())), ResolverInputs.of(layer, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));

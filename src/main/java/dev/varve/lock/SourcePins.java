@@ -1,23 +1,24 @@
 package dev.varve.lock;
 
-import java.util.ArrayList;
-import dev.varve.recipe.Base;
-import java.util.HashMap;
-import java.io.IOException;
+import dev.varve.net.Url;
 import dev.varve.oci.Json;
+import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.source.Sources;
 import dev.varve.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
-import dev.varve.net.Url;
+import java.util.function.Predicate;
+
 /** Pins the sources whose names move: to what the lock says, or else to what they mean now. */
 public final class SourcePins {
   private final Sources sources;
@@ -34,7 +35,8 @@ public final class SourcePins {
   }
 
   /** The recipe with every source pinned; {@code update} picks the layers that leave the lock. */
-  public Recipe pin(Recipe recipe, Optional<LockFile> lock, Predicate<String> update) throws IOException {
+  public Recipe pin(Recipe recipe, Optional<LockFile> lock, Predicate<String> update)
+      throws IOException {
     return pin(recipe, lock, update, false);
   }
 
@@ -54,33 +56,48 @@ public final class SourcePins {
     return pins;
   }
 
-  private Recipe pin(Recipe recipe, Optional<LockFile> lock, Predicate<String> update, boolean peek) throws IOException {
+  private Recipe pin(Recipe recipe, Optional<LockFile> lock, Predicate<String> update, boolean peek)
+      throws IOException {
     List<Layer> layers = new ArrayList<>();
     for (Layer layer : recipe.layers()) {
       Map<String, SourcePin> locked =
-          lock.filter(file -> !update.test(layer.name())).map(file -> file.layers().get(layer.name())).map(LockFile.LayerLock::refs).orElse(Map.of());
+          lock.filter(file -> !update.test(layer.name()))
+              .map(file -> file.layers().get(layer.name()))
+              .map(LockFile.LayerLock::refs)
+              .orElse(Map.of());
       List<Source> pinned = new ArrayList<>();
       for (Source source : layer.work().sources()) {
-        pinned.add(source instanceof Source.Moving moving && moving.moves()
-            ? moving.withPin(find(moving, Optional.ofNullable(locked.get(name(moving))), peek))
-            : source);
+        pinned.add(
+            source instanceof Source.Moving moving && moving.moves()
+                ? moving.withPin(find(moving, Optional.ofNullable(locked.get(name(moving))), peek))
+                : source);
       }
       layers.add(layer.withWork(layer.work().withSources(pinned)));
     }
     return recipe.withLayers(layers);
   }
 
-  private Optional<SourcePin> find(Source.Moving source, Optional<SourcePin> locked, boolean peek) throws IOException {
-    Optional<Base> image = source instanceof Source.ImageFiles files ? Optional.of(files.image()) : Optional.empty();
-    boolean remote = source instanceof Source.Git git ? !SourceUrls.isLocal(git.url()) : image.get() instanceof Base.Registry;
+  private Optional<SourcePin> find(Source.Moving source, Optional<SourcePin> locked, boolean peek)
+      throws IOException {
+    Optional<Base> image =
+        source instanceof Source.ImageFiles files ? Optional.of(files.image()) : Optional.empty();
+    boolean remote =
+        source instanceof Source.Git git
+            ? !SourceUrls.isLocal(git.url())
+            : image.get() instanceof Base.Registry;
     boolean inEngine = image.filter(Base.Daemon.class::isInstance).isPresent();
     // As with a base, only a registry serves any image but today's.
     if (locked.isPresent() && (image.isEmpty() || remote || (peek && inEngine))) {
       return locked;
     }
-    String note = "source " + (source instanceof Source.Git git ? List.of(Url.of(git.url()), git.ref(), git.keepGit()) : image.get());
+    String note =
+        "source "
+            + (source instanceof Source.Git git
+                ? List.of(Url.of(git.url()), git.ref(), git.keepGit())
+                : image.get());
     if ((remote && offline) || (peek && (remote || inEngine))) {
-      Optional<SourcePin> last = store.note(note).map(bytes -> Json.read(bytes, SourcePin.class, note));
+      Optional<SourcePin> last =
+          store.note(note).map(bytes -> Json.read(bytes, SourcePin.class, note));
       if (last.isPresent() || peek) {
         return last;
       }

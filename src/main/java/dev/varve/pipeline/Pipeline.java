@@ -1,6 +1,5 @@
 package dev.varve.pipeline;
 
-import java.nio.file.Path;
 import dev.varve.VarveException;
 import dev.varve.cache.BadBlobs;
 import dev.varve.dockerfile.FromImage;
@@ -21,6 +20,7 @@ import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.store.Store;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -99,18 +99,24 @@ public final class Pipeline {
     return attempt(
         file,
         session ->
-            session.on(session.resolver().resolveToLock(named, baseMoves, moves)).locker().lock(moves));
+            session
+                .on(session.resolver().resolveToLock(named, baseMoves, moves))
+                .locker()
+                .lock(moves));
   }
 
   /** Writes an image file as a Dockerfile with its context, and returns how that falls short. */
   public List<String> exportDockerfile(ImageFile file, Path folder) throws IOException {
-    return attempt(file, session -> {
+    return attempt(
+        file,
+        session -> {
           ImageResolver resolver = session.resolver();
           ResolvedBase base = resolver.base();
-          FromImage from = new FromImage(
-              file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest)),
-              base.image(session.blobs()),
-              Optional.of(resolver.system(base)));
+          FromImage from =
+              new FromImage(
+                  file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest)),
+                  base.image(session.blobs()),
+                  Optional.of(resolver.system(base)));
           return session.exporter().export(file, resolver.recipe(base), from, folder);
         });
   }

@@ -88,12 +88,23 @@ public final class Environment {
     return env;
   }
 
-  /** Adds the variables that follow from a layer's targets alone, and so need no place in its key. */
-  public static SortedMap<String, String> withDerived(SortedMap<String, String> keyed, Layer layer) {
+  /**
+   * Adds the variables that follow from a layer's targets alone, and so need no place in its key.
+   */
+  public static SortedMap<String, String> withDerived(
+      SortedMap<String, String> keyed, Layer layer) {
     SortedMap<String, String> env = new TreeMap<>(keyed);
     // flash-attention and aiter refuse a target with features.
-    layer.hip().ifPresent(hip -> env.putIfAbsent("GPU_ARCHS",
-        hip.targets().names().stream().map(name -> name.replaceFirst(":.*", "")).distinct().collect(joining(";"))));
+    layer
+        .hip()
+        .ifPresent(
+            hip ->
+                env.putIfAbsent(
+                    "GPU_ARCHS",
+                    hip.targets().names().stream()
+                        .map(name -> name.replaceFirst(":.*", ""))
+                        .distinct()
+                        .collect(joining(";"))));
     return env;
   }
 

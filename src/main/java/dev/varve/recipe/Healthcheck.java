@@ -3,6 +3,7 @@ package dev.varve.recipe;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
+
 /**
  * A container's health check, as Docker's image configuration holds it. Times are in nanoseconds,
  * and zero leaves a value to the engine.

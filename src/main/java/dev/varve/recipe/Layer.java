@@ -31,8 +31,10 @@ public record Layer(
     return "PARAM_" + parameter.toUpperCase(Locale.ROOT).replace('-', '_');
   }
 
-public Layer withWork(Work other) {
- return new Layer(name, position, parameters, needs, hip, other, sandbox, output, resources, settings); }
+  public Layer withWork(Work other) {
+    return new Layer(
+        name, position, parameters, needs, hip, other, sandbox, output, resources, settings);
+  }
 
   /**
    * What a layer's container is made of. Every name is that of a layer in the image.

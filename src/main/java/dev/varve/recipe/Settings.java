@@ -18,7 +18,11 @@ public record Settings(
     Optional<List<String>> command,
     Optional<String> user,
     Optional<String> workdir,
-    Map<String, String> labels, List<String> ports, List<String> volumes, Optional<String> stopSignal, Optional<Healthcheck> healthcheck) {
+    Map<String, String> labels,
+    List<String> ports,
+    List<String> volumes,
+    Optional<String> stopSignal,
+    Optional<Healthcheck> healthcheck) {
   public static final Settings NONE =
       new Settings(
           Map.of(),
@@ -27,5 +31,9 @@ public record Settings(
           Optional.empty(),
           Optional.empty(),
           Optional.empty(),
-          Map.of(), List.of(), List.of(), Optional.empty(), Optional.empty());
+          Map.of(),
+          List.of(),
+          List.of(),
+          Optional.empty(),
+          Optional.empty());
 }

@@ -1,13 +1,13 @@
 package dev.varve.recipe;
 
-import java.util.Collections;
-import java.util.regex.Pattern;
-import java.util.SortedMap;
 import dev.varve.oci.Digest;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.SortedMap;
+import java.util.regex.Pattern;
 
 /** Files that a step finds in {@code /src}. */
 public sealed interface Source {
@@ -30,7 +30,8 @@ public sealed interface Source {
    * @param ignoreFile a file of more rules
    * @param keepGit whether the folder's git history goes with it
    */
-  record Local(Path path, Optional<Path> ignoreFile, List<String> ignore, boolean keepGit, String into)
+  record Local(
+      Path path, Optional<Path> ignoreFile, List<String> ignore, boolean keepGit, String into)
       implements Source {}
 
   /**
@@ -49,8 +50,15 @@ public sealed interface Source {
    * @param keepGit whether its history and tags go with it
    * @param lfs whether to fetch Git LFS files or to keep their pointers; if absent, one is an error
    */
-  record Git(String url, String ref, Submodules submodules, boolean keepGit, Optional<Boolean> lfs,
-      String into, Optional<SourcePin> pin) implements Moving {
+  record Git(
+      String url,
+      String ref,
+      Submodules submodules,
+      boolean keepGit,
+      Optional<Boolean> lfs,
+      String into,
+      Optional<SourcePin> pin)
+      implements Moving {
     public static final Pattern FULL_HASH = Pattern.compile("(?i)[0-9a-f]{40}|[0-9a-f]{64}");
 
     public static Git of(String url, String ref, boolean submodules, String into) {

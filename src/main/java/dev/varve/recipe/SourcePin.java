@@ -1,8 +1,9 @@
 package dev.varve.recipe;
 
-import java.util.Collections;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.Collections;
 import java.util.SortedMap;
+
 /**
  * What a tag or a branch stood for when it was looked up.
  *

@@ -1,10 +1,9 @@
 package dev.varve.resolve;
 
-import java.util.function.Predicate;
-import dev.varve.lock.SourcePins;
 import dev.varve.VarveException;
 import dev.varve.lock.LockFile;
 import dev.varve.lock.Pinning;
+import dev.varve.lock.SourcePins;
 import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Graph;
 import dev.varve.plan.Node;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Makes a {@link ResolvedImage} of an image file. A recipe's conditions depend on its base's
@@ -28,7 +28,7 @@ public final class ImageResolver {
   private final ImageFile file;
   private final BaseProvider bases;
   private final Sources sources;
- private final SourcePins refs;
+  private final SourcePins refs;
   private final boolean runtime;
   private final boolean locked;
   private final Consumer<Event> events;
@@ -43,14 +43,16 @@ public final class ImageResolver {
   public ImageResolver(
       ImageFile file,
       BaseProvider bases,
-      Sources sources, SourcePins refs,
+      Sources sources,
+      SourcePins refs,
       boolean runtime,
       boolean locked,
       Consumer<Event> events)
       throws IOException {
     this.file = file;
     this.bases = bases;
-    this.sources = sources; this.refs = refs;
+    this.sources = sources;
+    this.refs = refs;
     this.runtime = runtime;
     this.locked = locked;
     this.events = events;
@@ -73,8 +75,8 @@ public final class ImageResolver {
   }
 
   /** The image for bringing its lock up to date; {@code update} picks the layers that move. */
-  public ResolvedImage resolveToLock(List<BuildUnit> named, boolean refreshBase, Predicate<String> update)
-      throws IOException {
+  public ResolvedImage resolveToLock(
+      List<BuildUnit> named, boolean refreshBase, Predicate<String> update) throws IOException {
     checkEarly(named);
     return on(refreshBase ? bases.refresh() : bases.get(lockedBase()), update);
   }

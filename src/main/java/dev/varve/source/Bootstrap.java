@@ -1,7 +1,5 @@
 package dev.varve.source;
 
-import dev.varve.store.HostCommands;
-import dev.varve.recipe.SourceUrls;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
@@ -9,7 +7,9 @@ import dev.varve.VarveException;
 import dev.varve.net.Network;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.SourceUrls;
 import dev.varve.store.Downloads;
+import dev.varve.store.HostCommands;
 import dev.varve.store.Store;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;

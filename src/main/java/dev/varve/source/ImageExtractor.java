@@ -1,39 +1,41 @@
 package dev.varve.source;
 
-import java.util.ArrayList;
-import dev.varve.recipe.Base;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.image.ImageSource;
+import dev.varve.image.ImageSources;
+import dev.varve.layer.Layers;
+import dev.varve.layer.Listing;
+import dev.varve.layer.Tree;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.Image;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.SourcePin;
+import dev.varve.store.HostCommands;
+import dev.varve.store.Store;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Globs;
-import java.util.HashMap;
-import dev.varve.store.HostCommands;
-import java.io.IOException;
-import dev.varve.oci.Image;
-import dev.varve.image.ImageSource;
-import dev.varve.image.ImageSources;
-import dev.varve.InputException;
-import java.io.InputStream;
-import dev.varve.layer.Layers;
-import java.util.List;
-import dev.varve.layer.Listing;
-import java.util.Map;
-import com.google.common.collect.Maps;
 import dev.varve.tar.Name;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourcePin;
-import com.google.common.base.Splitter;
-import dev.varve.store.Store;
-import dev.varve.layer.Tree;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.varve.VarveException;
+import java.util.stream.Collectors;
+
 /** Looks up the images that sources name, and takes files out of them. */
 record ImageExtractor(ImageSources images, Store store) {
   /** The image's digest now, as a lock file has it for a base of that kind. */
@@ -46,7 +48,9 @@ record ImageExtractor(ImageSources images, Store store) {
     String note = "pin of " + identity;
     Optional<byte[]> known = store.note(note);
     if (known.isEmpty()) {
-      known = Optional.of(origin.pin(identity, origin.open().config().descriptor()).toString().getBytes(UTF_8));
+      known =
+          Optional.of(
+              origin.pin(identity, origin.open().config().descriptor()).toString().getBytes(UTF_8));
       store.putNote(note, known.get());
     }
     return SourcePin.of(new String(known.get(), UTF_8));
@@ -64,7 +68,11 @@ record ImageExtractor(ImageSources images, Store store) {
     }
     SortedMap<Name, Listing.Item> chosen = choose(source, tree);
     try (HostCommands workspace = new HostCommands(store)) {
-      Set<Digest> missing = chosen.values().stream().map(Listing.Item::content).filter(Objects::nonNull).collect(Collectors.toSet());
+      Set<Digest> missing =
+          chosen.values().stream()
+              .map(Listing.Item::content)
+              .filter(Objects::nonNull)
+              .collect(Collectors.toSet());
       for (int i = 0; i < listings.size(); i++) {
         Map<Name, Digest> here = new HashMap<>();
         for (Listing.Item item : listings.get(i).items()) {
@@ -74,12 +82,15 @@ record ImageExtractor(ImageSources images, Store store) {
           }
         }
         if (!here.isEmpty()) {
-          Layers.read(image, i, (entry, body) -> {
-            Digest content = here.get(entry.name());
-            if (content != null && entry.type() == Entry.Type.FILE) {
-              workspace.write(content.hex(), body::transferTo);
-            }
-          });
+          Layers.read(
+              image,
+              i,
+              (entry, body) -> {
+                Digest content = here.get(entry.name());
+                if (content != null && entry.type() == Entry.Type.FILE) {
+                  workspace.write(content.hex(), body::transferTo);
+                }
+              });
         }
       }
       for (Map.Entry<Name, Listing.Item> file : chosen.entrySet()) {
@@ -99,7 +110,8 @@ record ImageExtractor(ImageSources images, Store store) {
     SourcePin pin = source.pin().orElseThrow();
     if (!(source.image() instanceof Base.Registry)) {
       if (!pin(source).equals(pin)) {
-        throw new VarveException(source.image().describe() + " changed while the build was running; build again");
+        throw new VarveException(
+            source.image().describe() + " changed while the build was running; build again");
       }
       return images.of(source.image()).open();
     }
@@ -130,7 +142,11 @@ record ImageExtractor(ImageSources images, Store store) {
           continue;
         }
         int prefix = real.isRoot() ? 0 : real.latin1().length() + 1;
-        inside(real, tree).forEach((name, inner) -> chosen.put(Name.ofLatin1(name.latin1().substring(prefix)), unlinked(inner, tree)));
+        inside(real, tree)
+            .forEach(
+                (name, inner) ->
+                    chosen.put(
+                        Name.ofLatin1(name.latin1().substring(prefix)), unlinked(inner, tree)));
       }
     }
     return chosen;
@@ -164,7 +180,8 @@ record ImageExtractor(ImageSources images, Store store) {
   }
 
   private static Map<Name, Tree.Node> inside(Name folder, Tree tree) {
-    SortedMap<Name, Tree.Node> nodes = folder.isRoot() ? tree.nodes() : tree.nodes().subMap(folder, folder.afterContents());
+    SortedMap<Name, Tree.Node> nodes =
+        folder.isRoot() ? tree.nodes() : tree.nodes().subMap(folder, folder.afterContents());
     return Maps.filterKeys(nodes, name -> !name.equals(folder));
   }
 
@@ -174,9 +191,12 @@ record ImageExtractor(ImageSources images, Store store) {
       return node.item();
     }
     Name target = entry.hardlinkTarget();
-    Tree.Node file = tree.nodes().get(tree.resolve(target.parent()).orElse(target.parent()).resolve(target.last()));
+    Tree.Node file =
+        tree.nodes()
+            .get(tree.resolve(target.parent()).orElse(target.parent()).resolve(target.last()));
     if (file == null || file.equals(node)) {
-      throw new VarveException(entry.name() + " is a hard link to " + target + ", which the image lacks");
+      throw new VarveException(
+          entry.name() + " is a hard link to " + target + ", which the image lacks");
     }
     return unlinked(file, tree);
   }

@@ -1,6 +1,5 @@
 package dev.varve.source;
 
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
@@ -20,11 +19,12 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Lists and hashes the files of a local source. */
 final class LocalScan {
   private static final String IGNORE_FILE = ".varveignore";
- private static final String DOCKER_IGNORE_FILE = ".dockerignore";
+  private static final String DOCKER_IGNORE_FILE = ".dockerignore";
   private static final IgnoreRules DEFAULTS = IgnoreRules.parse(List.of("**/.git"), "the defaults");
 
   private final IgnoreRules rules;
@@ -39,7 +39,8 @@ final class LocalScan {
   }
 
   /** The source's own path may be a link; links inside it stay links. */
-  static LocalScan of(Source.Local source, FileHashes hashes, OwnFiles own, Consumer<String> warnings)
+  static LocalScan of(
+      Source.Local source, FileHashes hashes, OwnFiles own, Consumer<String> warnings)
       throws IOException {
     if (!Files.exists(source.path())) {
       throw new InputException("the source " + source.path() + " does not exist");
@@ -49,7 +50,9 @@ final class LocalScan {
       LocalScan scan = new LocalScan(rules(source, top), hashes, own);
       if (Files.isDirectory(top)) {
         scan.addContents(top, Name.ROOT);
- if (source.ignoreFile().isEmpty()) { scan.checkDockerignore(top.resolve(DOCKER_IGNORE_FILE), warnings); }
+        if (source.ignoreFile().isEmpty()) {
+          scan.checkDockerignore(top.resolve(DOCKER_IGNORE_FILE), warnings);
+        }
       } else if (Files.isRegularFile(top)) {
         scan.add(top, Name.of(PathBytes.of(source.path().getFileName())));
       } else {
@@ -81,10 +84,17 @@ final class LocalScan {
     }
     try {
       IgnoreRules dockers = read(file);
-      List<String> named = files().stream().filter(taken -> taken.entry().type() != Entry.Type.DIRECTORY)
-          .map(taken -> taken.entry().name().text()).filter(dockers::ignores).limit(3).toList();
+      List<String> named =
+          files().stream()
+              .filter(taken -> taken.entry().type() != Entry.Type.DIRECTORY)
+              .map(taken -> taken.entry().name().text())
+              .filter(dockers::ignores)
+              .limit(3)
+              .toList();
       if (!named.isEmpty()) {
-        warnings.accept("%s is not followed, so the source takes files that it names, such as %s; to follow it, give the source 'ignore-file: %s'".formatted(file, String.join(", ", named), DOCKER_IGNORE_FILE));
+        warnings.accept(
+            "%s is not followed, so the source takes files that it names, such as %s; to follow it, give the source 'ignore-file: %s'"
+                .formatted(file, String.join(", ", named), DOCKER_IGNORE_FILE));
       }
     } catch (InputException unusable) {
       warnings.accept(file + " is not followed, and could not be: " + unusable.getMessage());

@@ -1,12 +1,9 @@
 package dev.varve.source;
 
-import dev.varve.git.LocalHistory;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.VarveException;
+import dev.varve.git.LocalHistory;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.oci.VerifyingInputStream;
@@ -20,15 +17,23 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /**
  * A local source. One list feeds both the key and the container, so the two cannot disagree.
  *
  * @param watch sees the files on their way
  */
-record LocalTree(List<LocalFile> files, Optional<LocalHistory> history, Name folder, UnaryOperator<EntrySink> watch) implements SourceTree {
+record LocalTree(
+    List<LocalFile> files,
+    Optional<LocalHistory> history,
+    Name folder,
+    UnaryOperator<EntrySink> watch)
+    implements SourceTree {
   @Override
   public SortedMap<String, String> identity() {
     SortedMap<String, String> identity = new TreeMap<>();
@@ -45,7 +50,10 @@ record LocalTree(List<LocalFile> files, Optional<LocalHistory> history, Name fol
             default -> (entry.mode() == 0755 ? "executable " : "file ") + file.content();
           });
     }
-    history.map(LocalHistory::identity).orElse(Map.of()).forEach((name, text) -> identity.put(spell(folder.resolve(name).bytes()), text));
+    history
+        .map(LocalHistory::identity)
+        .orElse(Map.of())
+        .forEach((name, text) -> identity.put(spell(folder.resolve(name).bytes()), text));
     return identity;
   }
 
@@ -66,7 +74,9 @@ record LocalTree(List<LocalFile> files, Optional<LocalHistory> history, Name fol
         send(file, content, placement);
       }
     }
- if (history.isPresent()) { history.get().into(placement); }
+    if (history.isPresent()) {
+      history.get().into(placement);
+    }
   }
 
   private static void send(LocalFile file, Digest content, EntrySink sink) throws IOException {

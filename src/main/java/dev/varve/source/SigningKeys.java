@@ -1,6 +1,5 @@
 package dev.varve.source;
 
-import dev.varve.recipe.SourceUrls;
 import com.google.common.base.Splitter;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
@@ -8,6 +7,7 @@ import dev.varve.oci.Digest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.SourceUrls;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.IOException;

@@ -1,41 +1,39 @@
 package dev.varve.source;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.ByteArrayInputStream;
-import dev.varve.git.Commits;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import dev.varve.image.ImageSources;
-import dev.varve.oci.Json;
-import dev.varve.git.LfsPointer;
-import dev.varve.git.LocalHistory;
-import java.util.Optional;
-import java.util.Set;
-import dev.varve.recipe.SourcePin;
-import dev.varve.recipe.SourceUrls;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.ImmutableSortedMap;
 import dev.varve.InputException;
+import dev.varve.git.Commits;
+import dev.varve.git.LfsPointer;
+import dev.varve.git.LocalHistory;
+import dev.varve.image.ImageSources;
 import dev.varve.net.Network;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.Json;
 import dev.varve.oci.Manifest;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.SourceUrls;
 import dev.varve.store.Downloads;
 import dev.varve.store.FileHashes;
 import dev.varve.store.Store;
 import dev.varve.tar.Entries;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
-import dev.varve.tar.TarReader;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.SortedMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** Fetches a recipe's sources: local paths, downloads, git commits and files of images. */
 public final class Sources {
@@ -44,15 +42,21 @@ public final class Sources {
   private final FileHashes hashes;
   private final Commits commits;
   private final OwnFiles own;
- private final StoredTrees trees;
- private final ImageExtractor images;
- private final Consumer<String> warnings;
- private final Set<String> warned = ConcurrentHashMap.newKeySet();
+  private final StoredTrees trees;
+  private final ImageExtractor images;
+  private final Consumer<String> warnings;
+  private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
-  public Sources(Store store, Downloads downloads, Network network, ImageSources images, OwnFiles own, Consumer<String> warnings) {
- this.trees = new StoredTrees(store);
- this.images = new ImageExtractor(images, store);
- this.warnings = warnings;
+  public Sources(
+      Store store,
+      Downloads downloads,
+      Network network,
+      ImageSources images,
+      OwnFiles own,
+      Consumer<String> warnings) {
+    this.trees = new StoredTrees(store);
+    this.images = new ImageExtractor(images, store);
+    this.warnings = warnings;
     this.own = own;
     this.store = store;
     this.downloads = downloads;
@@ -67,7 +71,7 @@ public final class Sources {
   public SourceTree open(Source source) throws IOException {
     Name into = Name.of(source.into());
     if (source instanceof Source.Local local) {
-return local(local, into);
+      return local(local, into);
     }
     if (source instanceof Source.Url url) {
       return url.unpack() ? unpacked(url, into) : kept(url, into);
@@ -77,15 +81,23 @@ return local(local, into);
     }
     if (source instanceof Source.ImageFiles image) {
       Digest key = recordKey(image).orElseThrow();
-      return new Pinned(into.resolve(Name.of("image")), "files " + image.files() + " " + key,
-          sink -> trees.read(key, files -> images.export(image, files), Placement.begin(describe(image), into, sink)));
+      return new Pinned(
+          into.resolve(Name.of("image")),
+          "files " + image.files() + " " + key,
+          sink ->
+              trees.read(
+                  key,
+                  files -> images.export(image, files),
+                  Placement.begin(describe(image), into, sink)));
     }
     throw new IllegalArgumentException(describe(source) + " must be resolved first");
   }
 
   /** What a source's name means now. */
   public SourcePin pin(Source.Moving source) throws IOException {
-    return source instanceof Source.Git git ? commits.pin(git) : images.pin((Source.ImageFiles) source);
+    return source instanceof Source.Git git
+        ? commits.pin(git)
+        : images.pin((Source.ImageFiles) source);
   }
 
   /** An archive that the store holds, less its top folder if it has just one. */
@@ -99,24 +111,40 @@ return local(local, into);
   }
 
   /**
-   * The blobs that hold a source, if it has been fetched. For a commit or an image they are those of the record
-   * under {@link #recordKey}; a local or a Debian source has none.
+   * The blobs that hold a source, if it has been fetched. For a commit or an image they are those
+   * of the record under {@link #recordKey}; a local or a Debian source has none.
    */
   public List<Descriptor> stored(Source source) throws IOException {
     if (source instanceof Source.Url url) {
       return store.find(url.sha256()).stream().toList();
     }
     Optional<Digest> key = recordKey(source);
-    return key.isPresent() ? trees.find(key.get()).map(Manifest::blobs).orElse(List.of()) : List.of();
+    return key.isPresent()
+        ? trees.find(key.get()).map(Manifest::blobs).orElse(List.of())
+        : List.of();
   }
 
-  /** The key of the store's record of a source's files. It does not depend on where they are from. */
+  /**
+   * The key of the store's record of a source's files. It does not depend on where they are from.
+   */
   public static Optional<Digest> recordKey(Source source) {
     if (source instanceof Source.Git git) {
-      return Optional.of(Digest.of("git tree 1\n" + git.commit() + "\nsubmodules " + git.submodules().all() + extras(git)));
+      return Optional.of(
+          Digest.of(
+              "git tree 1\n"
+                  + git.commit()
+                  + "\nsubmodules "
+                  + git.submodules().all()
+                  + extras(git)));
     }
     return source instanceof Source.ImageFiles image
-        ? Optional.of(Digest.of(Json.bytes(List.of("image files 1", image.pin().map(SourcePin::id).orElse(""), image.files()))))
+        ? Optional.of(
+            Digest.of(
+                Json.bytes(
+                    List.of(
+                        "image files 1",
+                        image.pin().map(SourcePin::id).orElse(""),
+                        image.files()))))
         : Optional.empty();
   }
 
@@ -138,9 +166,16 @@ return local(local, into);
     } else if (source instanceof Source.Git git) {
       boolean local = SourceUrls.isLocal(git.url());
       what =
-          (local ? "a local repository" : SourceUrls.printable(git.url())) + " at " + git.commit() + (git.keepGit() ? " with history" : "");
- } else if (source instanceof Source.ImageFiles image) {
-  what = String.join(" ", image.files()) + " of " + image.image().describe() + image.pin().map(pin -> " " + pin.id()).orElse("");
+          (local ? "a local repository" : SourceUrls.printable(git.url()))
+              + " at "
+              + git.commit()
+              + (git.keepGit() ? " with history" : "");
+    } else if (source instanceof Source.ImageFiles image) {
+      what =
+          String.join(" ", image.files())
+              + " of "
+              + image.image().describe()
+              + image.pin().map(pin -> " " + pin.id()).orElse("");
     } else {
       Source.Debian debian = (Source.Debian) source;
       what = "Debian source " + debian.name() + " of " + debian.suite();
@@ -155,20 +190,30 @@ return local(local, into);
     if (source.keepGit()) {
       history = Optional.of(LocalHistory.read(commits, source.path().toRealPath(), scan::takes));
       if (history.get().isShallow()) {
-        warn(source.path() + " is a shallow clone, so a version that comes from git may be wrong; fetch all of it (fetch-depth: 0 on GitHub, GIT_DEPTH: 0 on GitLab)");
+        warn(
+            source.path()
+                + " is a shallow clone, so a version that comes from git may be wrong; fetch all of it (fetch-depth: 0 on GitHub, GIT_DEPTH: 0 on GitLab)");
       }
     }
-    return new LocalTree(scan.files(), history, into, sink -> noticingLfs(source.path().toString(), "run 'git lfs pull' there", sink));
+    return new LocalTree(
+        scan.files(),
+        history,
+        into,
+        sink -> noticingLfs(source.path().toString(), "run 'git lfs pull' there", sink));
   }
 
   private EntrySink noticingLfs(String source, String remedy, EntrySink sink) {
     AtomicBoolean first = new AtomicBoolean(true);
-    return LfsPointer.intercepting(sink, (entry, pointer) -> {
-      if (first.getAndSet(false)) {
-        warn("%s has Git LFS pointers in place of files, such as /src%s; %s".formatted(source, entry.name(), remedy));
-      }
-      sink.add(entry, new ByteArrayInputStream(pointer.text().getBytes(ISO_8859_1)));
-    });
+    return LfsPointer.intercepting(
+        sink,
+        (entry, pointer) -> {
+          if (first.getAndSet(false)) {
+            warn(
+                "%s has Git LFS pointers in place of files, such as /src%s; %s"
+                    .formatted(source, entry.name(), remedy));
+          }
+          sink.add(entry, new ByteArrayInputStream(pointer.text().getBytes(ISO_8859_1)));
+        });
   }
 
   private void warn(String warning) {
@@ -183,7 +228,12 @@ return local(local, into);
     return new Pinned(
         into.resolve(SourceUrls.fileName(url.url())),
         "unpacked " + url.sha256() + strip,
-        sink -> archive.unpack(downloads.file(url.url(), url.sha256()), store, into, noticingLfs(archive.what(), "take it from git, with 'lfs: true'", sink)));
+        sink ->
+            archive.unpack(
+                downloads.file(url.url(), url.sha256()),
+                store,
+                into,
+                noticingLfs(archive.what(), "take it from git, with 'lfs: true'", sink)));
   }
 
   private SourceTree kept(Source.Url url, Name into) {
@@ -206,17 +256,28 @@ return local(local, into);
         // A checkout's folder has another name on each machine.
         into.resolve(
             SourceUrls.isLocal(git.url()) ? Name.of("repository") : SourceUrls.fileName(git.url())),
-"commit " + git.commit() + (git.submodules().all() ? " with submodules" : "") + extras(git) + (git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : ""),
+        "commit "
+            + git.commit()
+            + (git.submodules().all() ? " with submodules" : "")
+            + extras(git)
+            + (git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : ""),
         sink -> {
           EntrySink placed = Placement.begin(describe(git), into, sink);
-          trees.read(recordKey(git).orElseThrow(), files -> commits.export(git, files), git.lfs().isPresent() ? placed : refusingLfs(git, placed));
+          trees.read(
+              recordKey(git).orElseThrow(),
+              files -> commits.export(git, files),
+              git.lfs().isPresent() ? placed : refusingLfs(git, placed));
         });
   }
 
   private static EntrySink refusingLfs(Source.Git git, EntrySink sink) {
-    return LfsPointer.intercepting(sink, (entry, pointer) -> {
-      throw new InputException("%s keeps %s in Git LFS; set 'lfs: true' to fetch such files, or 'lfs: false' to take their pointers".formatted(SourceUrls.printable(git.url()), entry.name().text()));
-    });
+    return LfsPointer.intercepting(
+        sink,
+        (entry, pointer) -> {
+          throw new InputException(
+              "%s keeps %s in Git LFS; set 'lfs: true' to fetch such files, or 'lfs: false' to take their pointers"
+                  .formatted(SourceUrls.printable(git.url()), entry.name().text()));
+        });
   }
 
   /** A source whose identity the recipe states. */

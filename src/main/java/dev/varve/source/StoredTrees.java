@@ -1,22 +1,23 @@
 package dev.varve.source;
 
-import java.io.Closeable;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
-import dev.varve.tar.Entries;
-import dev.varve.tar.EntrySink;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
 import dev.varve.oci.Json;
-import java.util.List;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.varve.store.Store;
+import dev.varve.tar.Entries;
+import dev.varve.tar.EntrySink;
 import dev.varve.tar.TarReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
 /** Sources that are each kept in the store as one tar, so that their origin is needed once. */
 record StoredTrees(Store store) {
   /** The record, if the store has it with all its blobs. */

@@ -36,7 +36,7 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
       out.layer("name: libraries").list(4, "packages", others);
     }
     if (base.isDebian()) {
-      out.layer("uses: opt-rocm").add(4, "needs: [hip]");
+      out.layer("uses: opt-rocm");
     }
     python();
   }
@@ -56,7 +56,7 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
       out.add(4, "packages:")
           .list(6, "install", libraries)
           .comment(6, "For those that " + base.suite() + " lacks.")
-          .add(6, "repositories: [{suite: sid, priority: 100}]");
+          .add(6, "repositories: [{suite: sid}]");
     }
   }
 

@@ -44,7 +44,8 @@ public record Starter(String text, List<String> notes) {
     base.objections(needs, targets).forEach(why -> notes.add(base.title() + " " + why + advice));
 
     YamlLines out = new YamlLines();
-    out.comment(0, "'varve init' guessed this from " + survey.build().file() + ", without running it:");
+    out.comment(
+        0, "'varve init' guessed this from " + survey.build().file() + ", without running it:");
     guesses(needs, base, targets).forEach(guess -> out.comment(0, "- " + guess));
     notes.forEach(note -> out.comment(0, "- Warning: " + note));
     if (base.isDebian()) {
@@ -65,7 +66,10 @@ public record Starter(String text, List<String> notes) {
     guesses.add(
         needs
             .oldest(Tool.ROCM)
-            .map(floor -> "It needs ROCm %s or later (%s).".formatted(floor.version().brief(), floor.place()))
+            .map(
+                floor ->
+                    "It needs ROCm %s or later (%s)."
+                        .formatted(floor.version().brief(), floor.place()))
             .orElse("It names no oldest ROCm."));
     RocmBase usual = RocmBase.first();
     guesses.add(

@@ -35,7 +35,8 @@ final class YamlLines {
 
   /** On one line if it fits. */
   YamlLines list(int indent, String key, Collection<String> items) {
-    String line = key + ": " + items.stream().map(YamlLines::scalar).collect(joining(", ", "[", "]"));
+    String line =
+        key + ": " + items.stream().map(YamlLines::scalar).collect(joining(", ", "[", "]"));
     if (indent + line.length() <= WIDTH) {
       return add(indent, line);
     }

@@ -113,6 +113,13 @@ public final class TaskFactory {
     inputs.putAll(
         Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE));
     Key key = Key.of(inputs, needs);
-    return new Task(node, key, image.pinning().pins(node), below, Environment.withDerived(environment, node.layer()), trees, patches);
+    return new Task(
+        node,
+        key,
+        image.pinning().pins(node),
+        below,
+        Environment.withDerived(environment, node.layer()),
+        trees,
+        patches);
   }
 }

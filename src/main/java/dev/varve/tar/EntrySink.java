@@ -41,7 +41,11 @@ public interface EntrySink {
   default EntrySink below(Name folder) {
     return (entry, body) -> {
       Name name = folder.resolve(entry.name());
-      add(entry.type() == Entry.Type.HARDLINK ? entry.withName(folder.resolve(entry.hardlinkTarget())).linkedAs(name) : entry.withName(name), body);
+      add(
+          entry.type() == Entry.Type.HARDLINK
+              ? entry.withName(folder.resolve(entry.hardlinkTarget())).linkedAs(name)
+              : entry.withName(name),
+          body);
     };
   }
 }

@@ -1,6 +1,5 @@
 package dev.varve.attest;
 
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,6 +22,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.cyclonedx.Version;
 import org.cyclonedx.parsers.JsonParser;
@@ -54,7 +54,8 @@ class AttestationsTest {
   }
 
   private static BuildFacts facts(String checkout) {
-    Source local = new Source.Local(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
+    Source local =
+        new Source.Local(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
     return new BuildFacts(
         "stack",
         IMAGE,

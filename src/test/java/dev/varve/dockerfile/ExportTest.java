@@ -8,6 +8,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ExportTest {
   private Workdir box;
@@ -93,5 +95,48 @@ class ExportTest {
 
     assertThat(export("layers: []").failedWith(2)).contains("not an empty folder");
     assertThat(box.path("context/Dockerfile")).hasContent("mine");
+  }
+
+  @Test
+  void portsVolumesSignalAndHealthCheckReachTheImageAndTheDockerfile() throws IOException {
+    export(
+            """
+     expose: [8000, 53/UDP, 9000-9001]
+     volumes: [/data]
+     stop-signal: SIGINT
+     healthcheck: {command: "curl -f localhost || exit 1", interval: 1m30s, retries: 2}
+     layers: []
+     """)
+        .succeeded();
+    box.build().succeeded();
+
+    assertThat(box.path("context/Dockerfile"))
+        .content()
+        .contains(
+            "EXPOSE 53/udp",
+            "VOLUME [\"/data\"]",
+            "STOPSIGNAL SIGINT",
+            "HEALTHCHECK --interval=90s --retries=2 CMD curl -f localhost || exit 1");
+    String config = box.run("skopeo", "inspect", "--config", "--raw", "oci:out").succeeded().out();
+    assertThat(config)
+        .contains(
+            "\"ExposedPorts\":{\"53/udp\":{},\"8000/tcp\":{},\"9000/tcp\":{},\"9001/tcp\":{}}",
+            "\"Volumes\":{\"/data\":{}}",
+            "\"StopSignal\":\"SIGINT\"",
+            "[\"CMD-SHELL\",\"curl -f localhost || exit 1\"]",
+            "\"Interval\":90000000000");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "expose: [8080:80]|8080:80",
+        "volumes: [data]|absolute",
+        "stop-signal: SIGFOO|a signal",
+        "healthcheck: {command: x, interval: 30}|30s"
+      })
+  void aSettingThatAnEngineWouldRefuseIsAnError(String setting, String cause) throws IOException {
+    assertThat(export(setting + "\nlayers: []\n").failedWith(2)).contains("image.yaml:2", cause);
   }
 }

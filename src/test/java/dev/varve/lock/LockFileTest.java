@@ -33,7 +33,8 @@ class LockFileTest {
                       Digest.of("request"),
                       Map.of(
                           "a", "0755", "b", "null", "c", "x\ny", "d", "", "e", "1e5", "f", "${X}"),
-                      List.of("git: x"), Map.of(),
+                      List.of("git: x"),
+                      Map.of(),
                       List.of(PIN)))));
 
   @TempDir Path folder;

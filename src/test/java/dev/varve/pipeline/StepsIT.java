@@ -66,13 +66,12 @@ class StepsIT {
           - name: app
             sources: [app]
             memory: {compile: 1MB, link: 1MB}
-            steps:
-              - run: |
-                  python3 -c 'import os; os.system("make")'
-                  make install
-                  make -j2 install
-                  truncate -s 146000292 /var/log/lastlog
-              - autotools: {}
+            prepare: |
+              python3 -c 'import os; os.system("make")'
+              make install
+              make -j2 install
+              truncate -s 146000292 /var/log/lastlog
+            autotools: {}
         """);
 
     assertThat(workdir.build("--jobs", "3").succeeded().err())

@@ -1,6 +1,5 @@
 package dev.varve.source;
 
-import dev.varve.store.HostCommands;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +11,7 @@ import dev.varve.net.Network;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Pin;
+import dev.varve.store.HostCommands;
 import dev.varve.tar.Name;
 import dev.varve.testing.FaultyServer;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package dev.varve.source;
 
-import dev.varve.image.ImageSources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.Varve;
+import dev.varve.image.ImageSources;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
@@ -29,7 +29,7 @@ abstract class Fixture {
 
   @TempDir Path temp;
   Store store;
- final List<String> warnings = new ArrayList<>();
+  final List<String> warnings = new ArrayList<>();
 
   @BeforeEach
   void openStore() throws IOException {
@@ -46,8 +46,13 @@ abstract class Fixture {
   }
 
   Sources sources(Network network) {
-    return new Sources(store, downloads(network), network, new ImageSources(store, null, null, false),
-        new OwnFiles(temp.resolve("image.yaml"), Optional.empty()), warnings::add);
+    return new Sources(
+        store,
+        downloads(network),
+        network,
+        new ImageSources(store, null, null, false),
+        new OwnFiles(temp.resolve("image.yaml"), Optional.empty()),
+        warnings::add);
   }
 
   static Network mirrored(String... rules) {

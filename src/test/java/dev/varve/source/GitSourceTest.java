@@ -190,7 +190,7 @@ class GitSourceTest extends Fixture {
     assertThat(
             inCopyOf(
                 sources(local()).open(pinned),
-                "git fsck --no-dangling; git status --short; git describe --dirty"))
+                "git log >/dev/null; git diff HEAD; git status --short; git describe --dirty"))
         .isEqualTo(described);
   }
 

@@ -36,7 +36,11 @@ class LocalSourceTest extends Fixture {
     sh("ln -s /outside app/link; mkfifo app/pipe");
 
     assertThat(
-            lines(sources(OFFLINE).open(new Source.Local(temp.resolve("app"), Optional.empty(), List.of(), false, "x/y"))))
+            lines(
+                sources(OFFLINE)
+                    .open(
+                        new Source.Local(
+                            temp.resolve("app"), Optional.empty(), List.of(), false, "x/y"))))
         .containsExactly(
             "/x/ 755",
             "/x/y/ 755",
@@ -173,7 +177,10 @@ class LocalSourceTest extends Fixture {
           new Sources(
                   store,
                   new Downloads(store, new Downloader(OFFLINE)),
-                  OFFLINE, null, new OwnFiles(Path.of("image.yaml"), Optional.empty()), System.err::println)
+                  OFFLINE,
+                  null,
+                  new OwnFiles(Path.of("image.yaml"), Optional.empty()),
+                  System.err::println)
               .open(new Source.Local(Path.of("app"), Optional.empty(), List.of(), false, ""));
       HexFormat hex = HexFormat.of();
       tree.into(
@@ -185,6 +192,7 @@ class LocalSourceTest extends Fixture {
   }
 
   private SourceTree open(String path, String... ignore) throws IOException {
-    return sources(OFFLINE).open(new Source.Local(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
+    return sources(OFFLINE)
+        .open(new Source.Local(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
   }
 }

@@ -1,20 +1,22 @@
 package dev.varve.recipe.yaml;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.io.MoreFiles;
+import dev.varve.Varve;
+import java.io.IOException;
+import java.net.URI;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import com.google.common.io.MoreFiles;
 import java.nio.file.Path;
-import java.net.URI;
-import dev.varve.Varve;
-import static java.util.Objects.requireNonNull;
+import java.util.List;
+
 /** The folders of recipe files in Varve's jar. */
 final class BundledFiles {
- private static final String EXTENSION = ".yaml";
+  private static final String EXTENSION = ".yaml";
 
- private BundledFiles() {}
+  private BundledFiles() {}
 
   /** The YAML files in one of Varve's own folders, without their extension. */
   static List<String> names(String folder) throws IOException {
@@ -23,7 +25,8 @@ final class BundledFiles {
 
   /** One of Varve's own folders as real files. A copy out of the jar lasts until Java exits. */
   static Path onDisk(String folder) throws IOException {
-    return inFolder(folder, top -> top.getFileSystem().equals(FileSystems.getDefault()) ? top : copy(top));
+    return inFolder(
+        folder, top -> top.getFileSystem().equals(FileSystems.getDefault()) ? top : copy(top));
   }
 
   private static Path copy(Path top) throws IOException {

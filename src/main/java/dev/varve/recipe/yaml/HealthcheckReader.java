@@ -1,15 +1,16 @@
 package dev.varve.recipe.yaml;
 
 import dev.varve.recipe.Healthcheck;
+import dev.varve.recipe.expr.Scalar;
+import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.expr.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.varve.recipe.expr.Scalar;
-import java.util.stream.Stream;
-import dev.varve.recipe.expr.Table;
 import java.util.concurrent.TimeUnit;
-import dev.varve.recipe.expr.Value;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
 /** Reads {@code healthcheck}. */
 final class HealthcheckReader {
   private static final Pattern PART = Pattern.compile("(\\d{1,5}(?:\\.\\d{1,3})?)(ms|s|m|h)");
@@ -57,10 +58,18 @@ final class HealthcheckReader {
 
   private static long nanoseconds(Table check, String key) {
     String text =
-        check.text(key).map(time -> time.matching(DURATION, "a time with its unit, such as 30s or 1m30s")).orElse("");
+        check
+            .text(key)
+            .map(time -> time.matching(DURATION, "a time with its unit, such as 30s or 1m30s"))
+            .orElse("");
     return TimeUnit.MILLISECONDS.toNanos(
-        PART.matcher(text).results()
-            .mapToLong(part -> Math.round(Double.parseDouble(part.group(1)) * MILLISECONDS.getOrDefault(part.group(2), 0L)))
+        PART.matcher(text)
+            .results()
+            .mapToLong(
+                part ->
+                    Math.round(
+                        Double.parseDouble(part.group(1))
+                            * MILLISECONDS.getOrDefault(part.group(2), 0L)))
             .sum());
   }
 }

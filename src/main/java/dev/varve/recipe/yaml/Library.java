@@ -1,8 +1,6 @@
 package dev.varve.recipe.yaml;
 
-import static java.util.Objects.requireNonNull;
 
-import com.google.common.io.MoreFiles;
 import dev.varve.Varve;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Origin;
@@ -11,10 +9,6 @@ import dev.varve.recipe.expr.Spelling;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
-import java.net.URI;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -31,7 +25,9 @@ public final class Library {
   /** Every layer, by name. */
   public static List<Item> layers() throws IOException {
     Origin origin = Origin.ofOption("layers");
-    return BundledFiles.names(FOLDER).stream().map(name -> describe(name, parse(new Scalar(name, origin)))).toList();
+    return BundledFiles.names(FOLDER).stream()
+        .map(name -> describe(name, parse(new Scalar(name, origin))))
+        .toList();
   }
 
   /** One layer; an unknown name is an error that suggests the nearest. */

@@ -1,10 +1,5 @@
 package dev.varve.recipe.yaml;
 
-import java.util.stream.IntStream;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
@@ -15,16 +10,24 @@ import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Reads the keys that image files and layers share. */
 final class SettingsReader {
   private static final Pattern FOLDER = Pattern.compile("[^:$]+");
-  private static final Pattern PORTS = Pattern.compile("(?i)(\\d{1,5})(?:-(\\d{1,5}))?(?:/(tcp|udp|sctp))?");
-  private static final Pattern SIGNAL = Pattern.compile("(?i)[1-9]|[1-5]\\d|6[0-4]|(SIG)?(HUP|INT|QUIT|ILL|TRAP|ABRT|BUS|FPE|KILL|USR[12]|SEGV|PIPE"
-   + "|ALRM|TERM|STKFLT|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|PWR"
-   + "|SYS|RTMIN(\\+([1-9]|1[0-5]))?|RTMAX(-([1-9]|1[0-4]))?)");
+  private static final Pattern PORTS =
+      Pattern.compile("(?i)(\\d{1,5})(?:-(\\d{1,5}))?(?:/(tcp|udp|sctp))?");
+  private static final Pattern SIGNAL =
+      Pattern.compile(
+          "(?i)[1-9]|[1-5]\\d|6[0-4]|(SIG)?(HUP|INT|QUIT|ILL|TRAP|ABRT|BUS|FPE|KILL|USR[12]|SEGV|PIPE"
+              + "|ALRM|TERM|STKFLT|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|PWR"
+              + "|SYS|RTMIN(\\+([1-9]|1[0-5]))?|RTMAX(-([1-9]|1[0-4]))?)");
 
   private SettingsReader() {}
 
@@ -37,10 +40,12 @@ final class SettingsReader {
         table.string("user"),
         table.text("workdir").map(Scalar::absolutePath),
         table.tableOrEmpty("labels").read((name, value) -> value.single().text()),
- table.texts("expose").stream().flatMap(SettingsReader::ports).toList(),
- table.texts("volumes").stream().map(Scalar::absolutePath).toList(),
- table.text("stop-signal").map(signal -> signal.matching(SIGNAL, "a signal, such as SIGINT or 2")),
- table.table("healthcheck").flatMap(HealthcheckReader::read));
+        table.texts("expose").stream().flatMap(SettingsReader::ports).toList(),
+        table.texts("volumes").stream().map(Scalar::absolutePath).toList(),
+        table
+            .text("stop-signal")
+            .map(signal -> signal.matching(SIGNAL, "a signal, such as SIGINT or 2")),
+        table.table("healthcheck").flatMap(HealthcheckReader::read));
   }
 
   private static Stream<String> ports(Scalar item) {
@@ -53,7 +58,10 @@ final class SettingsReader {
         return IntStream.rangeClosed(first, last).mapToObj(port -> port + "/" + protocol);
       }
     }
-    throw item.error("expected a port from 1 to 65535, as in 8000, 53/udp or 9000-9010, found '" + item.text() + "'");
+    throw item.error(
+        "expected a port from 1 to 65535, as in 8000, 53/udp or 9000-9010, found '"
+            + item.text()
+            + "'");
   }
 
   static Map<String, String> variables(Table env) {

@@ -1,11 +1,12 @@
 package dev.varve.recipe.yaml;
 
-import java.nio.file.Files;
+import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.varve.recipe.expr.Scalar;
+import java.util.List;
+
 /** The image files that come with Varve, for {@code extends: NAME}. */
 final class ShippedImages {
   private static final String FOLDER = "images";
@@ -27,6 +28,7 @@ final class ShippedImages {
       return name.hostFile();
     }
     throw name.error(
-        "'%s' is no file here, and no shipped image; those are %s".formatted(name.text(), String.join(", ", names)));
+        "'%s' is no file here, and no shipped image; those are %s"
+            .formatted(name.text(), String.join(", ", names)));
   }
 }

@@ -1,32 +1,38 @@
 package dev.varve.recipe.yaml;
 
-import dev.varve.recipe.Base;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
+import dev.varve.recipe.Base;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Reads one item of {@code sources}. */
 final class SourceReader {
   private static final Map<String, List<String>> KEYS_BY_KIND =
       Map.of(
-          "path", List.of("ignore", "ignore-file", "keep-git"),
-          "url", List.of("sha256", "unpack", "strip"),
-          "git", List.of("commit", "ref", "submodules", "keep-git", "lfs"),
-"image", List.of("files"),
-          "debian", List.of("suite", "sha256"));
+          "path",
+          List.of("ignore", "ignore-file", "keep-git"),
+          "url",
+          List.of("sha256", "unpack", "strip"),
+          "git",
+          List.of("commit", "ref", "submodules", "keep-git", "lfs"),
+          "image",
+          List.of("files"),
+          "debian",
+          List.of("suite", "sha256"));
   private static final Pattern URL = Pattern.compile("(https?://|file:/)\\S+");
   private static final Pattern ARCHIVE =
       Pattern.compile("(?i)\\.(tar(\\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst|zip)([?#].*)?$");
   private static final Pattern SHA256 = Pattern.compile("(?i)(sha256:)?[0-9a-f]{64}");
-  private static final Pattern REF = Pattern.compile("(?!-|.*\\.\\.|.*@\\{)[^\\s\\p{Cntrl}~^:?*\\[\\\\]+");
+  private static final Pattern REF =
+      Pattern.compile("(?!-|.*\\.\\.|.*@\\{)[^\\s\\p{Cntrl}~^:?*\\[\\\\]+");
   private static final Pattern DEBIAN_NAME = Pattern.compile("[a-z0-9][a-z0-9.+-]*");
 
   private SourceReader() {}
@@ -34,10 +40,10 @@ final class SourceReader {
   static Source read(Table source) {
     String into = source.text("into").map(Scalar::sourcePath).orElse("");
     return switch (kind(source)) {
-case "path" -> local(source, into);
-case "url" -> download(source, into);
-case "git" -> git(source, into);
-case "image" -> image(source, into);
+      case "path" -> local(source, into);
+      case "url" -> download(source, into);
+      case "git" -> git(source, into);
+      case "image" -> image(source, into);
       default ->
           new Source.Debian(
               source.required("debian").matching(DEBIAN_NAME, "a source package's name"),
@@ -76,15 +82,33 @@ case "image" -> image(source, into);
 
   private static Source local(Table source, String into) {
     Path path = source.required("path").hostPath();
-    Optional<Path> ignoreFile = source.text("ignore-file").map(name -> name.with(name.parse(path::resolve).toString()).hostFile());
-    return new Source.Local(path, ignoreFile, source.strings("ignore"), source.flag("keep-git", false), into);
+    Optional<Path> ignoreFile =
+        source
+            .text("ignore-file")
+            .map(name -> name.with(name.parse(path::resolve).toString()).hostFile());
+    return new Source.Local(
+        path, ignoreFile, source.strings("ignore"), source.flag("keep-git", false), into);
   }
 
   private static Source git(Table source, String into) {
     Scalar address = source.required("git");
-    Optional<String> commit = source.text("commit").map(hash -> hash.matching(Source.Git.FULL_HASH, "a full commit hash (a tag or a branch goes in 'ref')"));
-    String ref = commit.or(() -> source.text("ref").map(name -> name.matching(REF, "the name of a tag or a branch")))
-        .orElseThrow(() -> address.error("give a tag or a branch as 'ref', or a full hash as 'commit'"));
+    Optional<String> commit =
+        source
+            .text("commit")
+            .map(
+                hash ->
+                    hash.matching(
+                        Source.Git.FULL_HASH,
+                        "a full commit hash (a tag or a branch goes in 'ref')"));
+    String ref =
+        commit
+            .or(
+                () ->
+                    source
+                        .text("ref")
+                        .map(name -> name.matching(REF, "the name of a tag or a branch")))
+            .orElseThrow(
+                () -> address.error("give a tag or a branch as 'ref', or a full hash as 'commit'"));
     return new Source.Git(
         repository(address),
         Source.Git.FULL_HASH.matcher(ref).matches() ? ref.toLowerCase(Locale.ROOT) : ref,
@@ -98,7 +122,8 @@ case "image" -> image(source, into);
   private static Source.Submodules submodules(List<Scalar> items) {
     return items.size() == 1 && Scalar.isFlag(items.get(0).text())
         ? new Source.Submodules(items.get(0).flag(), List.of())
-        : new Source.Submodules(false, items.stream().map(Scalar::sourcePath).distinct().sorted().toList());
+        : new Source.Submodules(
+            false, items.stream().map(Scalar::sourcePath).distinct().sorted().toList());
   }
 
   private static Source image(Table source, String into) {

@@ -21,7 +21,8 @@ record CacheCommands(Variables variables, Trace trace) {
         variables.assign(name, Optional.empty());
       }
       if (!type.equals("INTERNAL")) {
-        declare(new Option(name, type.equals("BOOL"), value, call.argument(cache + 2), call.place()));
+        declare(
+            new Option(name, type.equals("BOOL"), value, call.argument(cache + 2), call.place()));
       }
       return;
     }

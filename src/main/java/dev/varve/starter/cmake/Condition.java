@@ -14,7 +14,9 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Evaluates the arguments of <a href="https://cmake.org/cmake/help/latest/command/if.html">if</a>. */
+/**
+ * Evaluates the arguments of <a href="https://cmake.org/cmake/help/latest/command/if.html">if</a>.
+ */
 final class Condition {
   private static final Pattern TRUE = Pattern.compile("(?i)on|yes|true|y|-?[1-9]\\d*");
   private static final Pattern UNARY =

@@ -24,7 +24,9 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** One dry run: the control flow. It goes on after an error, to learn all that the project wants. */
+/**
+ * One dry run: the control flow. It goes on after an error, to learn all that the project wants.
+ */
 final class Interpreter {
   private static final int MAX_STATEMENTS = 300_000;
   private static final int MAX_DEPTH = 150;
@@ -90,13 +92,16 @@ final class Interpreter {
     List<String> outer = guards;
     guards =
         Stream.concat(
-                head.words().stream().flatMap(w -> NAME.matcher(w.text()).results()).map(m -> m.group()),
+                head.words().stream()
+                    .flatMap(w -> NAME.matcher(w.text()).results())
+                    .map(m -> m.group()),
                 outer.stream())
             .toList();
     Truth holds = head.name().equals("else") ? Truth.YES : evaluate(head.words());
     Supplier<Exit> taken = () -> run(blocks.get(0).body());
     Supplier<Exit> rest = () -> branch(blocks.subList(1, blocks.size()));
-    Exit exit = holds == Truth.MAYBE ? either(taken, rest) : (holds == Truth.YES ? taken : rest).get();
+    Exit exit =
+        holds == Truth.MAYBE ? either(taken, rest) : (holds == Truth.YES ? taken : rest).get();
     guards = outer;
     return exit;
   }
@@ -266,7 +271,8 @@ final class Interpreter {
     String name = call.argument(0);
     String path = ListFiles.resolve(variables.text(ListFiles.FOLDER), name);
     if (name.equals("CTest")) {
-      cache.option(new Call("option", List.of("BUILD_TESTING", "", "ON"), call.place(), true, guards));
+      cache.option(
+          new Call("option", List.of("BUILD_TESTING", "", "ON"), call.place(), true, guards));
     } else if (!module(name) && files.exists(path) == Truth.YES) {
       file(path);
     }

@@ -100,7 +100,9 @@ final class ListFileParser {
 
   private Branches branches(Invocation first, int depth) {
     List<Block> blocks = new ArrayList<>();
-    for (Invocation head = first; head != null && !head.name().equals("endif"); head = rest.poll()) {
+    for (Invocation head = first;
+        head != null && !head.name().equals("endif");
+        head = rest.poll()) {
       blocks.add(new Block(head, statementsUntil(BRANCH_ENDS, depth + 1)));
     }
     return new Branches(blocks);

@@ -29,7 +29,8 @@ record Macros(Map<String, String> parameters) {
   }
 
   private Invocation invocation(Invocation call) {
-    return new Invocation(call.name(), call.words().stream().map(this::word).toList(), call.place());
+    return new Invocation(
+        call.name(), call.words().stream().map(this::word).toList(), call.place());
   }
 
   private Word word(Word word) {

@@ -48,7 +48,11 @@ final class Variables {
         return value;
       }
     }
-    return value.filter(Values::isKnown).or(() -> host.probes().apply(name)).or(() -> value).or(() -> Optional.of(UNKNOWN));
+    return value
+        .filter(Values::isKnown)
+        .or(() -> host.probes().apply(name))
+        .or(() -> value)
+        .or(() -> Optional.of(UNKNOWN));
   }
 
   String text(String name) {
@@ -102,8 +106,7 @@ final class Variables {
       Change change = journal.remove(journal.size() - 1);
       Slot slot = change.slot();
       if (slot.scope() < scopes.size()) {
-        Optional<String> after =
-            scopes.get(slot.scope()).compute(slot.name(), (name, now) -> now);
+        Optional<String> after = scopes.get(slot.scope()).compute(slot.name(), (name, now) -> now);
         scopes.get(slot.scope()).compute(slot.name(), (name, now) -> change.before());
         changes.putIfAbsent(slot, after == null ? Optional.empty() : after);
       }
@@ -162,7 +165,9 @@ final class Variables {
         String variable = reference.startsWith("$ENV") ? "ENV{" + name + "}" : name;
         out.append(Values.isKnown(name) ? text(variable) : UNKNOWN);
       } else {
-        if (text.startsWith("${", i) || text.startsWith("$ENV{", i) || text.startsWith("$CACHE{", i)) {
+        if (text.startsWith("${", i)
+            || text.startsWith("$ENV{", i)
+            || text.startsWith("$CACHE{", i)) {
           open.push(out.length());
         }
         out.append(c);

@@ -45,6 +45,10 @@ final class AutotoolsSurvey {
   }
 
   private static String option(String kind, String name) {
-    return "--" + kind + "-" + name + (takesTargets(name) ? "=" + Setting.targets(name, ",").value() : "");
+    return "--"
+        + kind
+        + "-"
+        + name
+        + (takesTargets(name) ? "=" + Setting.targets(name, ",").value() : "");
   }
 }

@@ -99,7 +99,9 @@ record CMakeSurvey(String source, CMakeTrial trial, Catalog catalog) {
     }
     trace
         .calls("target_link_libraries", "link_libraries")
-        .flatMap(call -> call.arguments().stream().filter(name -> call.certain() || catalog.isRocm(name)))
+        .flatMap(
+            call ->
+                call.arguments().stream().filter(name -> call.certain() || catalog.isRocm(name)))
         .map(name -> name.replaceFirst(".*/", ""))
         .filter(name -> !own.contains(name.toLowerCase(Locale.ROOT).replaceFirst(".*::", "")))
         // An imported target has had its lookup, if it was not made by the project.

@@ -117,7 +117,9 @@ final class OptionTuning {
         .filter(name -> trace.options().containsKey(name) && !trial.sets(name))
         .flatMap(
             name ->
-                (on.contains(name) ? Stream.of("OFF") : List.copyOf(trace.choices().get(name)).stream())
+                (on.contains(name)
+                        ? Stream.of("OFF")
+                        : List.copyOf(trace.choices().get(name)).stream())
                     .filter(value -> value.matches("[\\w.+-]+"))
                     .map(value -> new Setting(name, value, reason)));
   }

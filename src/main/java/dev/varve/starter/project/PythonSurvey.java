@@ -75,7 +75,8 @@ record PythonSurvey(Checkout checkout, JsonNode pyproject, SetupScript setup) {
     JsonNode build = pyproject.at("/build-system/requires");
     Stream<String> files =
         Stream.concat(
-            setup.requirementFiles(), texts(pyproject.at("/tool/setuptools/dynamic/dependencies/file")));
+            setup.requirementFiles(),
+            texts(pyproject.at("/tool/setuptools/dynamic/dependencies/file")));
     List<String> stated =
         Streams.concat(
                 // PEP 518 gives this default.

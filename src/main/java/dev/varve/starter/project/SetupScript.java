@@ -69,7 +69,9 @@ record SetupScript(String text) {
       String preset = Optional.ofNullable(read.group("preset")).orElse("");
       Matcher compared = COMPARED.matcher(read.group("rest"));
       String on =
-          compared.find() && compared.group(1).matches("(?i)true|on|yes|y") ? compared.group(1) : "1";
+          compared.find() && compared.group(1).matches("(?i)true|on|yes|y")
+              ? compared.group(1)
+              : "1";
       if (USUAL.takesTargets(name, preset)) {
         if (!USUAL.environmentTargets().contains(name)) {
           needs.export(Setting.targets(name, preset));
@@ -86,7 +88,8 @@ record SetupScript(String text) {
     REFUSAL
         .matcher(text)
         .results()
-        .forEach(found -> needs.atLeast(Tool.ROCM, found.group(1) + "." + found.group(2), "setup.py"));
+        .forEach(
+            found -> needs.atLeast(Tool.ROCM, found.group(1) + "." + found.group(2), "setup.py"));
   }
 
   /** The name for HIP that a variable is compared with, where it is read or by its holder. */

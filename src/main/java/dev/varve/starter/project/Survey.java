@@ -22,7 +22,8 @@ public record Survey(BuildSystem build, Needs needs, boolean hip) {
     BuildSystem build = buildSystem(checkout, catalog, targets, needs);
     SourceScan sources = SourceScan.of(checkout, catalog);
     if (!build.usesHip() && !sources.hip()) {
-      needs.warn("no HIP code was found; if there is some, give the layer 'project' the key 'hip: true'");
+      needs.warn(
+          "no HIP code was found; if there is some, give the layer 'project' the key 'hip: true'");
       return new Survey(build, needs, false);
     }
     sources.report(needs, !(build instanceof CMakeBuild && build.usesHip()));
