@@ -11,7 +11,7 @@ run: |
   cd /opt/rocm
   dpkg-query --show --showformat '${Version}\n' libamdhip64-dev | grep -oE '^[0-9.]+' >.info/version
   ln -s /usr/{bin,include,share} "${bitcode%/bitcode}" .
-  ln -s "$llvm"/{include,lib} llvm
+  ln -s "$llvm"/lib llvm
   ln -s ../llvm lib
   # Debian's hipcc calls the compiler by its versioned name.
   ln -sf "$llvm"/bin/* /usr/bin/clang*-"${llvm##*-}" llvm/bin

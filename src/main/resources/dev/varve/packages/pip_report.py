@@ -3,6 +3,7 @@
 Those lack the options. They no longer change, so their internals are safe to use.
 """
 import json
+import os
 import sys
 
 import pip_overlay
@@ -46,7 +47,7 @@ def reporting(make_resolver, path):
             chosen = resolver.get_installation_order(resolve(wanted, *more, **others) or wanted)
             with open(path, "w", encoding="utf-8") as out:
                 json.dump({"install": [describe(each) for each in chosen]}, out)
-            sys.exit(0)
+            os._exit(0)  # pip would take an exception for a failure.
 
         resolver.resolve = resolve_and_stop
         return resolver

@@ -125,6 +125,7 @@ def main(use, arguments):
     options = ["--requirement=" + shared]
     logins = {host: login for _, login, host in LOGIN.findall(" ".join(arguments + lines))}
 
+    os.makedirs("/src", exist_ok=True)
     os.chdir("/src")
     items = report(arguments + (options if use == "build" else []), work)
     download([item for item in items if "archive_info" in item["download_info"]], options, logins, work)

@@ -120,7 +120,7 @@ class ExportTest {
     String config = box.run("skopeo", "inspect", "--config", "--raw", "oci:out").succeeded().out();
     assertThat(config)
         .contains(
-            "\"ExposedPorts\":{\"53/udp\":{},\"8000/tcp\":{},\"9000/tcp\":{},\"9001/tcp\":{}}",
+            "\"ExposedPorts\":{\"8000/tcp\":{},\"53/udp\":{},\"9000/tcp\":{},\"9001/tcp\":{}}",
             "\"Volumes\":{\"/data\":{}}",
             "\"StopSignal\":\"SIGINT\"",
             "[\"CMD-SHELL\",\"curl -f localhost || exit 1\"]",

@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.oci.Digest;
 import dev.varve.testing.SignedRepository;
+import dev.varve.testing.Workdir;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
@@ -78,6 +82,28 @@ final class PipIndex implements Closeable {
 
   String sdist(String name, Map<String, String> project) throws IOException {
     return publish(name, name + "-0.3.zip", name + "-0.3/", project);
+  }
+
+  /**
+   * Serves a project as a git repository whose one commit has the tag v1, and returns its address.
+   */
+  String repository(Path folder, Map<String, String> project) throws IOException {
+    Workdir checkout = Workdir.withoutEngine(folder);
+    for (Map.Entry<String, String> file : project.entrySet()) {
+      checkout.write(file.getKey(), file.getValue());
+    }
+    checkout
+        .run(
+            "bash",
+            "-ec",
+            "git init -q; git add *.*; git -c user.name=Test -c user.email=test@example.org commit -qm first; git tag v1; git update-server-info")
+        .succeeded();
+    try (Stream<Path> files = Files.walk(folder.resolve(".git"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        server.file("project" + folder.relativize(file), Files.readAllBytes(file));
+      }
+    }
+    return url("project.git");
   }
 
   String publish(String project, String file, String folder, Map<String, String> contents)

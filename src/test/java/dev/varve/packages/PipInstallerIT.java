@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import static dev.varve.packages.Bench.run;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,7 +12,9 @@ import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -119,6 +122,38 @@ class PipInstallerIT {
     install(request, List.of(released), shell);
 
     assertThat(run(shell, "python3 -c 'import needy; print(needy.VERSION)'")).isEqualTo("built");
+  }
+
+  @Test
+  void anEditableProjectAmongTheSourcesOutlivesThem() throws IOException {
+    Shell shell = bench.online(image);
+    Map<String, String> files =
+        new HashMap<>(PipIndex.project("local", "[]", "[]", "repr(config_settings)"));
+    files.put("needs.txt", "-e . --config-settings=gpu=gfx90a\n");
+    files.merge("backend.py", "build_editable = build_wheel\n", String::concat);
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink -> {
+              for (Map.Entry<String, String> file : files.entrySet()) {
+                sink.addFile("/src/" + file.getKey(), file.getValue().getBytes(UTF_8));
+              }
+            });
+    Pip request =
+        new Pip(
+            "python3",
+            List.of(),
+            List.of("needs.txt"),
+            Optional.of(index.url("simple")),
+            List.of(),
+            Optional.empty(),
+            false);
+
+    install(request, installer.resolve(request, shell), shell);
+
+    assertThat(run(shell, "rm -r /src; python3 -c 'import local; print(local.VERSION)'"))
+        .isEqualTo("{'gpu': 'gfx90a'}");
   }
 
   @Test

@@ -73,7 +73,7 @@ class PipParityIT {
     }
   }
 
-  private static Map<String, String> publish(PipIndex index) throws IOException {
+  private Map<String, String> publish(PipIndex index) throws IOException {
     index.wheel("kern", "3.4.0", "");
     index.wheel(
         "app",
@@ -115,12 +115,19 @@ class PipParityIT {
       # As an editor on Windows saves it.
       -c limits.txt
       -r more.txt
+            -r git.txt
       app[gpu] \\
           >=1  # a comment
       windows; sys_platform == 'win32'
       ./folder
       """
                 .replace("\n", "\r\n"));
+    String describe =
+        "__import__('subprocess').check_output(['git', 'describe', '--tags']).decode().strip()";
+    String repository =
+        index.repository(
+            folder.resolve("checkout"), PipIndex.project("cloned", "[]", "[]", describe));
+    sources.put("requirements/git.txt", "cloned @ git+" + repository + "@v1\n");
     sources.put("requirements/limits.txt", "held<2\n");
     sources.put(
         "requirements/more.txt",

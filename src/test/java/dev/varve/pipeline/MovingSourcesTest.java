@@ -52,7 +52,7 @@ class MovingSourcesTest extends OnMemoryRunner {
     commands().varve("export-dockerfile", file, "-o", builds.folder.resolve("context")).succeeded();
     assertThat(
             commands()
-                .run("bash", "-c", "tar -xOf context/varve/*/sources/1.tar x/tool")
+                .run("bash", "-c", "tar -xOf context/*/sources/1.tar x/tool")
                 .succeeded()
                 .out())
         .isEqualTo("one\n");

@@ -35,7 +35,7 @@ fi
 
 # shellcheck disable=SC2016 # the hook's shell expands them
 mmdebstrap "${options[@]}" \
-  --include=dnf,rpm,createrepo-c,gpg,gpg-agent,python3-pip,python3-setuptools,python3-venv \
+  --include=dnf,rpm,createrepo-c,git,gpg,gpg-agent,python3-pip,python3-setuptools,python3-venv \
   --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
   --dpkgopt='path-exclude=/usr/share/man/*' \
   --customize-hook='chroot "$1" sh -ec "$disguise"' \

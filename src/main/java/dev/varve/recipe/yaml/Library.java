@@ -1,6 +1,5 @@
 package dev.varve.recipe.yaml;
 
-
 import dev.varve.Varve;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Origin;
