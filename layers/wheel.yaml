@@ -44,7 +44,7 @@ parameters:
   index-url:
     description: An index to use in place of pip's own.
   platform:
-    description: The platform tag. If empty, the base's AUDITWHEEL_PLAT, or else the oldest that is true.
+    description: The platform tag. If empty, the base's AUDITWHEEL_PLAT, or else the oldest that is true. linux_x86_64 suits any glibc.
   leave-out:
     description: Patterns of the libraries not to bundle, by path or, wherever they lie, by name.
     default:
@@ -103,9 +103,24 @@ run: |
     exit
   fi
   mapfile -t patterns < <(printf '%s\n' "$PARAM_LEAVE_OUT" "$PARAM_PROVIDED" | grep .)
-  if ! auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"} "${patterns[@]/#/--exclude=}" \
-    --wheel-dir _repaired _built/*.whl; then
-    echo "varve: auditwheel failed. If this system is newer than it knows, build on an older one, or set 'repair: false'" >&2
+  repair=(auditwheel repair ${PARAM_PLATFORM:+--plat "$PARAM_PLATFORM"})
+  if [[ $PARAM_PLATFORM == linux_* ]]; then
+    # auditwheel refuses this tag. So it keeps the wheel's own, and its policies lose their limits.
+    unlimited='import json, runpy
+  def loads(*text, real=json.loads, **options):
+      data = real(*text, **options)
+      for policy in data if isinstance(data, list) else []:
+          for limits in policy["symbol_versions"].values() if "symbol_versions" in policy else []:
+              limits.clear()
+      return data
+  json.loads = loads
+  runpy.run_module("auditwheel", run_name="__main__")'
+    read -ra repair < <(sed -n '1s/^#!//p' "$(type -P auditwheel)")
+    repair+=(-c "$unlimited" repair --no-update-tags)
+  fi
+  if ! "${repair[@]}" "${patterns[@]/#/--exclude=}" --wheel-dir _repaired _built/*.whl; then
+    echo "varve: auditwheel failed. If this system is newer than it knows, build on an older one," \
+      "or set 'platform: linux_x86_64', or 'repair: false' to bundle nothing" >&2
     exit 1
   fi
 export: _repaired/*.whl

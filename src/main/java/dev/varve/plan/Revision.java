@@ -54,7 +54,15 @@ public enum Revision {
         .anyMatch(Packages.Repository::isPinnedByHost)) {
       inputs.put(APT_PRIORITIES.input(), "2");
     }
-    if (layer.work().pip().isPresent()) {
+    // The first release kept an installed package of the same version in place of a URL's.
+    if (layer
+        .work()
+        .pip()
+        .filter(
+            pip ->
+                !pip.requirements().isEmpty()
+                    || pip.packages().stream().anyMatch(name -> name.contains("/")))
+        .isPresent()) {
       inputs.put(PIP_PARITY.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {

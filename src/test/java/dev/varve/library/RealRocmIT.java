@@ -22,6 +22,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Builds examples/ with Debian's own hipcc, rocBLAS and PyTorch. Set VARVE_STORE to keep their 5 GB
@@ -122,6 +124,18 @@ class RealRocmIT {
         .map(
             notes -> notes.get("dev.varve.layer") + ":" + notes.getOrDefault("dev.varve.slice", ""))
         .containsOnly("rocblas:gfx90a", "project:");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ggml-forky, libggml-hip", "gloo-forky, libgloo_hip", "rocrand-trixie, librocrand"})
+  void whatInitWroteForADebianProjectGivesProvenDeviceCode(String name, String library) {
+    workdir
+        .varve("build", example(name + "/image.yaml"), "--output", workdir.path("out"))
+        .succeeded();
+
+    assertThat(workdir.varve("inspect", "oci:" + workdir.path("out"), "--json").json().toString())
+        .contains(library, "gfx1100");
+    workdir.varve("verify", "oci:" + workdir.path("out"), "--strict").succeeded();
   }
 
   @Test

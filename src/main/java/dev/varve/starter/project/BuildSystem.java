@@ -22,6 +22,8 @@ public sealed interface BuildSystem {
   }
 
   /**
+   * A CMake project.
+   *
    * @param source the folder of the top CMakeLists.txt
    * @param oldPolicies whether it asks for a CMake so old that CMake 4 refuses it
    */
@@ -40,6 +42,8 @@ public sealed interface BuildSystem {
   }
 
   /**
+   * A Python package.
+   *
    * @param requirements for building and for running
    * @param cmake the CMake build that it runs, if any
    */
@@ -48,6 +52,8 @@ public sealed interface BuildSystem {
       implements BuildSystem {}
 
   /**
+   * An autoconf project.
+   *
    * @param bootstrap the command that writes the configure script, or nothing if it is there
    */
   record AutotoolsBuild(String file, boolean usesHip, String bootstrap, List<String> options)

@@ -1,0 +1,27 @@
+# 'varve init' guessed this from CMakeLists.txt, without running it:
+# - It names no oldest ROCm.
+# - It gets Debian trixie's ROCm 5.7.1.
+# - It uses python.
+# - Each option and variable of the layer 'project' has its reason beside it.
+base: {bootstrap: trixie}
+targets: [gfx1100]
+strict: true
+layers:
+  - name: hip
+    packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
+
+  - name: libraries
+    packages: [python3-dev]
+
+  - uses: opt-rocm
+
+  - name: project
+    uses: hip-project
+    with: {cxx-compiler: g++}
+    sources:
+      - {debian: gloo, suite: forky}
+    build-env:
+      GLOO_ROCM_ARCH: "${{ join(targets, ';') }}" # takes the GPUs
+    cmake:
+      options:
+        USE_ROCM: ON # turns HIP on
