@@ -38,12 +38,12 @@ public record Checkout(Path folder, List<String> files, List<String> generated)
         String name = folder.relativize(path).toString();
         if (Files.isRegularFile(path)) {
           files.add(name);
-        } else if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) || !Files.isReadable(path)) {
-          continue;
-        } else if (isGenerated(path)) {
-          generated.add(name);
-        } else if (!path.getFileName().toString().startsWith(".")) {
-          folders.add(path);
+        } else if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && Files.isReadable(path)) {
+          if (isGenerated(path)) {
+            generated.add(name);
+          } else if (!path.getFileName().toString().startsWith(".")) {
+            folders.add(path);
+          }
         }
       }
     }
