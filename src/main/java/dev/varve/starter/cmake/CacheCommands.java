@@ -1,6 +1,6 @@
 package dev.varve.starter.cmake;
 
-import static dev.varve.starter.cmake.Values.from;
+import static dev.varve.starter.cmake.Values.argumentsFrom;
 
 import dev.varve.starter.cmake.Trace.Call;
 import dev.varve.starter.cmake.Trace.Option;
@@ -61,7 +61,7 @@ record CacheCommands(Variables variables, Trace trace) {
   void property(Call call) {
     int strings = call.arguments().indexOf("STRINGS");
     if (call.argument(0).equals("CACHE") && strings > 0) {
-      String choices = Values.list(from(call.arguments(), strings + 1));
+      String choices = Values.list(argumentsFrom(call.arguments(), strings + 1));
       trace.choices().putAll(call.argument(1), Values.items(choices));
     }
   }

@@ -1,7 +1,7 @@
 package dev.varve.starter.cmake;
 
 import static dev.varve.starter.cmake.Values.UNKNOWN;
-import static dev.varve.starter.cmake.Values.from;
+import static dev.varve.starter.cmake.Values.argumentsFrom;
 
 import dev.varve.starter.cmake.Trace.Call;
 import dev.varve.starter.cmake.Trace.Failure;
@@ -46,7 +46,7 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
     List<String> words = call.arguments();
     conclude(
         call.argument(0),
-        from(words, Math.max(1, words.indexOf("REQUIRED_VARS")) + 1).stream()
+        argumentsFrom(words, Math.max(1, words.indexOf("REQUIRED_VARS")) + 1).stream()
             .takeWhile(word -> !word.matches("(VERSION|FOUND)_VAR|HANDLE_.*|.*_MESSAGE|.*_MODE"))
             .map(word -> Truth.of(variables.text(word)))
             .reduce(Truth.YES, Truth::and));
@@ -57,7 +57,7 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
     List<String> words = call.arguments();
     List<String> names =
         words.contains("NAMES")
-            ? from(words, words.indexOf("NAMES") + 1).stream()
+            ? argumentsFrom(words, words.indexOf("NAMES") + 1).stream()
                 .takeWhile(word -> !KEYWORD.matcher(word).matches())
                 .toList()
             : List.of(call.argument(1));
@@ -76,7 +76,7 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
 
   void pkgConfig(Call call) {
     List<String> modules =
-        from(call.arguments(), 1).stream()
+        argumentsFrom(call.arguments(), 1).stream()
             .filter(word -> !word.matches("REQUIRED|QUIET|GLOBAL|IMPORTED_TARGET|NO_\\w+"))
             .map(word -> word.split("[<>= ]", 2)[0])
             .toList();
@@ -95,7 +95,7 @@ record FindCommands(Variables variables, BuildHost host, Trace trace) {
   void languages(Call call) {
     boolean required =
         !call.name().equals("check_language") && !call.arguments().contains("OPTIONAL");
-    for (String language : from(call.arguments(), call.name().equals("project") ? 1 : 0)) {
+    for (String language : argumentsFrom(call.arguments(), call.name().equals("project") ? 1 : 0)) {
       if (LANGUAGES.contains(language)) {
         trace.lookups().add(new Lookup(List.of(language), required, call));
         boolean found = provides(language) == Truth.YES;

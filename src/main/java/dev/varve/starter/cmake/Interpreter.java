@@ -1,8 +1,8 @@
 package dev.varve.starter.cmake;
 
 import static dev.varve.starter.cmake.Values.UNKNOWN;
+import static dev.varve.starter.cmake.Values.argumentsFrom;
 import static dev.varve.starter.cmake.Values.at;
-import static dev.varve.starter.cmake.Values.from;
 
 import dev.varve.starter.cmake.Statement.Block;
 import dev.varve.starter.cmake.Statement.Branches;
@@ -129,7 +129,7 @@ final class Interpreter {
     switch (block.head().name()) {
       case "function", "macro" -> definitions.put(at(words, 0).toLowerCase(Locale.ROOT), block);
       case "foreach" -> {
-        return loop(at(words, 0), items(from(words, 1)), block.body());
+        return loop(at(words, 0), items(argumentsFrom(words, 1)), block.body());
       }
       case "while" -> {
         // Such loops count, which a dry run cannot.
@@ -151,7 +151,7 @@ final class Interpreter {
     }
     List<String> items = new ArrayList<>();
     boolean lists = false;
-    for (String word : from(words, 1)) {
+    for (String word : argumentsFrom(words, 1)) {
       if (word.equals("LISTS") || word.equals("ITEMS")) {
         lists = word.equals("LISTS");
       } else {
@@ -208,7 +208,9 @@ final class Interpreter {
       case "add_subdirectory" -> subdirectory(call);
       case "message" -> {
         if (call.argument(0).endsWith("_ERROR")) {
-          trace.failures().add(new Failure(String.join("", from(call.arguments(), 1)), call));
+          trace
+              .failures()
+              .add(new Failure(String.join("", argumentsFrom(call.arguments(), 1)), call));
         }
       }
       default -> new TextCommands(variables).run(call);
@@ -225,14 +227,14 @@ final class Interpreter {
 
   private Exit call(Block definition, List<String> arguments) {
     Map<String, String> bound = new LinkedHashMap<>();
-    List<String> parameters = from(arguments(definition.head()), 1);
+    List<String> parameters = argumentsFrom(arguments(definition.head()), 1);
     for (int i = 0; i < Math.max(parameters.size(), arguments.size()); i++) {
       bound.put("ARGV" + i, at(arguments, i));
       bound.put(at(parameters, i), at(arguments, i));
     }
     bound.put("ARGC", Integer.toString(arguments.size()));
     bound.put("ARGV", Values.list(arguments));
-    bound.put("ARGN", Values.list(from(arguments, parameters.size())));
+    bound.put("ARGN", Values.list(argumentsFrom(arguments, parameters.size())));
     if (definition.head().name().equals("macro")) {
       return run(Macros.substitute(definition.body(), bound));
     }

@@ -8,6 +8,8 @@ sealed interface Statement {
   record Word(String text, boolean quoted) {}
 
   /**
+   * One use of a command.
+   *
    * @param name in lower case
    * @param place the file and line
    */

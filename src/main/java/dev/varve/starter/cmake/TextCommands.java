@@ -1,8 +1,8 @@
 package dev.varve.starter.cmake;
 
 import static dev.varve.starter.cmake.Values.UNKNOWN;
+import static dev.varve.starter.cmake.Values.argumentsFrom;
 import static dev.varve.starter.cmake.Values.at;
-import static dev.varve.starter.cmake.Values.from;
 
 import com.google.common.primitives.Ints;
 import dev.varve.starter.cmake.Trace.Call;
@@ -65,7 +65,7 @@ record TextCommands(Variables variables) {
       case "APPEND" -> variables.set(first, variables.text(first) + joined(words, 2));
       case "PREPEND" -> variables.set(first, joined(words, 2) + variables.text(first));
       case "CONCAT" -> variables.set(first, joined(words, 2));
-      case "JOIN" -> variables.set(at(words, 2), String.join(first, from(words, 3)));
+      case "JOIN" -> variables.set(at(words, 2), String.join(first, argumentsFrom(words, 3)));
       case "REPLACE" -> variables.set(at(words, 3), joined(words, 4).replace(first, at(words, 2)));
       case "REGEX" -> regex(words);
       case "JSON", "TIMESTAMP" -> variables.set(first, UNKNOWN);
@@ -91,13 +91,13 @@ record TextCommands(Variables variables) {
     String value = variables.text(name);
     List<String> items = new ArrayList<>(Values.items(value));
     switch (at(words, 0)) {
-      case "APPEND" -> items.addAll(from(words, 2));
-      case "PREPEND" -> items.addAll(0, from(words, 2));
-      case "INSERT" -> items.addAll(0, from(words, 3));
-      case "REMOVE_ITEM" -> items.removeAll(from(words, 2));
+      case "APPEND" -> items.addAll(argumentsFrom(words, 2));
+      case "PREPEND" -> items.addAll(0, argumentsFrom(words, 2));
+      case "INSERT" -> items.addAll(0, argumentsFrom(words, 3));
+      case "REMOVE_ITEM" -> items.removeAll(argumentsFrom(words, 2));
       case "POP_FRONT", "POP_BACK", "FILTER", "TRANSFORM", "REMOVE_AT" -> {
         items.replaceAll(item -> UNKNOWN);
-        from(words, at(words, 0).startsWith("POP") ? 2 : words.size())
+        argumentsFrom(words, at(words, 0).startsWith("POP") ? 2 : words.size())
             .forEach(output -> variables.set(output, UNKNOWN));
       }
       case "REMOVE_DUPLICATES", "SORT", "REVERSE" -> {}
@@ -127,7 +127,7 @@ record TextCommands(Variables variables) {
 
   private void parseArguments(List<String> words) {
     boolean argv = at(words, 0).equals("PARSE_ARGV");
-    List<String> declared = from(words, argv ? 2 : 0);
+    List<String> declared = argumentsFrom(words, argv ? 2 : 0);
     String prefix = at(declared, 0) + "_";
     List<String> flags = Values.items(at(declared, 1));
     List<String> single = Values.items(at(declared, 2));
@@ -137,7 +137,8 @@ record TextCommands(Variables variables) {
     Stream.concat(keys.stream(), Stream.of(unparsed))
         .forEach(key -> variables.assign(prefix + key, Optional.empty()));
     String key = unparsed;
-    for (String word : Values.items(argv ? variables.text("ARGN") : Values.list(from(words, 4)))) {
+    for (String word :
+        Values.items(argv ? variables.text("ARGN") : Values.list(argumentsFrom(words, 4)))) {
       if (flags.contains(word)) {
         variables.set(prefix + word, "TRUE");
         key = unparsed;
@@ -162,6 +163,6 @@ record TextCommands(Variables variables) {
   }
 
   private static String joined(List<String> words, int start) {
-    return String.join("", from(words, start));
+    return String.join("", argumentsFrom(words, start));
   }
 }

@@ -27,6 +27,8 @@ public record Trace(
     List<Failure> failures) {
 
   /**
+   * A built-in command that was reached.
+   *
    * @param certain false if it lies in a branch that may not be taken
    * @param guards the variables that the conditions around it read, the innermost first
    */
@@ -38,6 +40,8 @@ public record Trace(
   }
 
   /**
+   * A cache variable that a user may set.
+   *
    * @param flag whether it is a boolean
    * @param preset the project's default
    */

@@ -40,7 +40,7 @@ public final class Values {
     return index >= 0 && index < arguments.size() ? arguments.get(index) : "";
   }
 
-  static List<String> from(List<String> arguments, int index) {
+  static List<String> argumentsFrom(List<String> arguments, int index) {
     return arguments.subList(Math.min(index, arguments.size()), arguments.size());
   }
 

@@ -13,7 +13,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The variables of a dry run. Changes can be taken back, so that branches can be tried in turn. */
 final class Variables {
@@ -23,7 +22,7 @@ final class Variables {
   /** A variable in the scope at some depth. Its value is empty where that scope has unset it. */
   record Slot(int scope, String name) {}
 
-  private record Change(Slot slot, @Nullable Optional<String> before) {}
+  private record Change(Slot slot, boolean existed, Optional<String> before) {}
 
   private final List<Map<String, Optional<String>>> scopes = new ArrayList<>();
   private final List<Change> journal = new ArrayList<>();
@@ -106,9 +105,12 @@ final class Variables {
       Change change = journal.remove(journal.size() - 1);
       Slot slot = change.slot();
       if (slot.scope() < scopes.size()) {
-        Optional<String> after = scopes.get(slot.scope()).compute(slot.name(), (name, now) -> now);
-        scopes.get(slot.scope()).compute(slot.name(), (name, now) -> change.before());
-        changes.putIfAbsent(slot, after == null ? Optional.empty() : after);
+        Map<String, Optional<String>> scope = scopes.get(slot.scope());
+        changes.putIfAbsent(slot, scope.getOrDefault(slot.name(), Optional.empty()));
+        scope.remove(slot.name());
+        if (change.existed()) {
+          scope.put(slot.name(), change.before());
+        }
       }
     }
     return changes;
@@ -187,6 +189,12 @@ final class Variables {
   }
 
   private void write(Slot slot, Optional<String> value) {
-    journal.add(new Change(slot, scopes.get(slot.scope()).put(slot.name(), value)));
+    Map<String, Optional<String>> scope = scopes.get(slot.scope());
+    journal.add(
+        new Change(
+            slot,
+            scope.containsKey(slot.name()),
+            scope.getOrDefault(slot.name(), Optional.empty())));
+    scope.put(slot.name(), value);
   }
 }
