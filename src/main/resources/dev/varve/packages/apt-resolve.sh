@@ -8,5 +8,10 @@ if ! uris=$(apt-get "${options[@]}" "$VARVE_VERB" --print-uris --yes --allow-dow
   echo "$uris" >&2
   exit 1
 fi
-# A file that was named is one of the layer's sources, and needs no pin.
-grep -vE "^'file:[^ ]*' [^ ]+ [0-9]+ *$" <<<"$uris" || true
+# A file that was named is one of the layer's sources, and needs no pin. Where a repository has the
+# same version, apt names that one's file.
+for file in "${local_files[@]}"; do
+  uris=$(awk -v own="$(dpkg-deb --field "$file" Package)_" 'index($2, own) != 1' <<<"$uris")
+done
+echo "$uris"
+
