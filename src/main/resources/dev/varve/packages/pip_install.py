@@ -73,10 +73,13 @@ def source_tree(package):
     return os.path.join(folder, package.get("python", {}).get("direct-url", {}).get("subdirectory", ""))
 
 
+def options(package):
+    return package.get("python", {}).get("options", [])
+
+
 def build(package):
     folder = os.path.join(WORK, "built", package["name"])
-    options = package.get("python", {}).get("options", [])
-    pip("wheel", "--no-deps", "--wheel-dir", folder, *options, source_tree(package))
+    pip("wheel", "--no-deps", "--wheel-dir", folder, *options(package), source_tree(package))
     return glob.glob(os.path.join(folder, "*.whl"))[0]
 
 
@@ -110,7 +113,7 @@ def main(listing):
         each["path"] = link
     install(others)
     for each in editable:
-        pip("install", "--no-deps", "--editable", source_tree(each))
+        pip("install", "--no-deps", *options(each), "--editable", source_tree(each))
 
 
 if __name__ == "__main__":

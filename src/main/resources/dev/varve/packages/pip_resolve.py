@@ -114,6 +114,8 @@ def canonical(name):
 
 
 def main(use, arguments):
+    os.makedirs("/src", exist_ok=True)
+    os.chdir("/src")
     work = tempfile.mkdtemp(dir="/varve", prefix="pip.")
     lines = [line for argument in arguments if argument.startswith("--requirement=")
              for line in requirement_lines(argument.partition("=")[2])]
@@ -125,8 +127,6 @@ def main(use, arguments):
     options = ["--requirement=" + shared]
     logins = {host: login for _, login, host in LOGIN.findall(" ".join(arguments + lines))}
 
-    os.makedirs("/src", exist_ok=True)
-    os.chdir("/src")
     items = report(arguments + (options if use == "build" else []), work)
     download([item for item in items if "archive_info" in item["download_info"]], options, logins, work)
     with open(os.environ["VARVE_PIP_PINS"], "a", encoding="utf-8") as out:

@@ -75,7 +75,7 @@ class StepsIT {
         """);
 
     assertThat(workdir.build("--jobs", "3").succeeded().err())
-        .contains("/var/log/lastlog is 146 MB of zeros", "--no-log-init");
+        .contains("/var/log/lastlog is 146.0 MB of zeros", "--no-log-init");
     assertThat(workdir.inImage("cat /jobs").lines())
         .containsExactly("all -j3", "install", "install -j2", "all -j3", "install");
   }
