@@ -131,6 +131,11 @@
       <version>1.82</version>
     </dependency>
     <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.82</version>
+    </dependency>
+    <dependency>
       <!-- docker-java's classes carry these annotations, and javac warns when it cannot find them. -->
       <groupId>org.immutables</groupId>
       <artifactId>value-annotations</artifactId>

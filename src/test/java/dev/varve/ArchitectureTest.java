@@ -63,7 +63,7 @@ class ArchitectureTest {
     "org.snakeyaml.., recipe.yaml lock",
     "com.google.cloud.tools.jib.., registry",
     "com.github.dockerjava.., sandbox.docker",
-    "org.bouncycastle.., source",
+    "org.bouncycastle.., net source",
     "picocli.., cli"
   })
   void aLibraryIsKnownOnlyToItsUsers(String library, String users) {

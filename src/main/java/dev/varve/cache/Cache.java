@@ -19,7 +19,8 @@ import java.util.function.Function;
 
 /**
  * Documents under keys, in the store and in a registry. Each is the config of an OCI manifest whose
- * layers are the blobs it refers to, so that any registry can hold it and keeps those blobs alive.
+ * layers are the blobs it refers to, which keeps those alive. A registry gets a {@link
+ * RecordImage}.
  */
 public final class Cache implements AutoCloseable {
   private static final int FORMAT = 1;
@@ -75,12 +76,20 @@ public final class Cache implements AutoCloseable {
       registry.ifPresent(shared -> shared.offer(key, local.get()));
       return Optional.of(new Hit<>(read(key, local.get(), type), true));
     }
-    return findShared(key, type).map(value -> new Hit<>(value, false));
+    Optional<Manifest> record =
+        registry.isPresent() ? registry.get().find(key, local) : Optional.empty();
+    return adopt(key, record, type).map(value -> new Hit<>(value, false));
   }
 
-  /** The registry's document under a key, whatever the store holds. */
+  /** The registry's latest document under a key, whatever the store holds. */
   public <T> Optional<T> findShared(Digest key, Class<T> type) throws IOException {
-    Optional<Manifest> record = registry.isPresent() ? registry.get().find(key) : Optional.empty();
+    Optional<Manifest> record =
+        registry.isPresent() ? registry.get().findLatest(key, store.record(key)) : Optional.empty();
+    return adopt(key, record, type);
+  }
+
+  private <T> Optional<T> adopt(Digest key, Optional<Manifest> record, Class<T> type)
+      throws IOException {
     if (record.isEmpty()) {
       return Optional.empty();
     }
@@ -101,13 +110,20 @@ public final class Cache implements AutoCloseable {
 
   public void save(Digest key, Object value, List<Descriptor> referred) throws IOException {
     Descriptor document = store.put(MEDIA_TYPE, Json.bytes(new Document(key, Json.tree(value))));
-    // Some registries refuse a manifest without layers.
+    // The first release uploads the store's records as they are, and some registries want a layer.
     Manifest record =
         Manifest.image(
             document,
             referred.isEmpty() ? List.of(store.put(MediaTypes.EMPTY, NOTHING)) : referred);
     store.putRecord(key, record);
     registry.ifPresent(shared -> shared.upload(key, record));
+  }
+
+  /** Warns, before a long step, if its result could not be written to the registry. */
+  public void checkWritable() throws IOException {
+    if (registry.isPresent()) {
+      registry.get().checkWritable();
+    }
   }
 
   /** Waits for the registry to have everything, and returns the first failure if it will not. */
@@ -132,8 +148,8 @@ public final class Cache implements AutoCloseable {
     Document document = Json.read(blobs.read(record.config()), Document.class, what);
     if (!record.config().mediaType().equals(MEDIA_TYPE) || !key.equals(document.key())) {
       throw new VarveException(
-          "%s was written for another key; delete the tag %s from the cache repository"
-              .formatted(what, RegistryCache.tag(key)));
+          "%s was written for another key; delete the tags that hold %s from the cache repository"
+              .formatted(what, key.hex()));
     }
     return Json.read(Json.bytes(document.value()), type, what);
   }

@@ -1,15 +1,21 @@
 package dev.varve.cache;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Manifest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.progress.Event;
+import dev.varve.registry.HiddenRepositoryException;
 import dev.varve.registry.Pusher;
+import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
-import dev.varve.registry.Repository;
 import dev.varve.store.Store;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,6 +23,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /**
  * Cache records as tags of a repository. Each is uploaded as soon as it exists, while the build
@@ -26,8 +34,10 @@ public final class RegistryCache implements AutoCloseable {
   private static final int RECORDS_AT_ONCE = 4;
 
   private final CacheOptions options;
-  private final Repository repository;
-  private final Pusher pusher;
+  private final RecordTags tags;
+  private final Consumer<Event> events;
+  private final AtomicBoolean warnedOfHiding = new AtomicBoolean();
+  private boolean checked;
   private final BlobFetcher blobs;
   private final Store store;
   private final Set<Digest> broken = ConcurrentHashMap.newKeySet();
@@ -36,25 +46,31 @@ public final class RegistryCache implements AutoCloseable {
   private final List<Future<?>> uploads = new CopyOnWriteArrayList<>();
 
   public RegistryCache(
-      CacheOptions options, Registries registries, Pusher pusher, BlobFetcher blobs, Store store) {
+      CacheOptions options,
+      Registries registries,
+      Pusher pusher,
+      BlobFetcher blobs,
+      Store store,
+      Consumer<Event> events) {
     this.store = store;
     this.options = options;
-    this.repository = registries.open(options.repository());
-    this.pusher = pusher;
+    Reference name = options.repository();
+    this.tags = new RecordTags(name, registries.open(name), pusher, blobs, store);
+    this.events = events;
     this.blobs = blobs;
   }
 
-  static String tag(Digest key) {
-    return "varve-v1-" + key.hex();
-  }
-
-  Optional<Manifest> find(Digest key) throws IOException {
-    Optional<Manifest> record = repository.manifest(tag(key));
+  /** The record under a key; {@code known} is the store's, which may spare the download. */
+  Optional<Manifest> find(Digest key, Optional<Manifest> known) throws IOException {
+    Optional<Manifest> record = ask(() -> tags.read(key, known), Optional.empty());
     if (record.isEmpty()) {
       return record;
     }
     for (Descriptor entry : record.get().blobs()) {
       if (blobs.isUnobtainable(entry)) {
+        if (tags.advance(key)) {
+          return find(key, Optional.empty());
+        }
         broken.add(key);
         return Optional.empty();
       }
@@ -67,19 +83,68 @@ public final class RegistryCache implements AutoCloseable {
             record.get().layers().stream().map(PaddedCopy::original).toList()));
   }
 
+  /** Like {@link #find}, for a key whose record is replaced now and then. */
+  Optional<Manifest> findLatest(Digest key, Optional<Manifest> known) throws IOException {
+    ask(() -> tags.advance(key), false);
+    return find(key, known);
+  }
+
+  /** Gets past a registry that will not say that the repository is yet to be made. */
+  private <T> T ask(Cache.Computation<T> question, T ifEmpty) throws IOException {
+    try {
+      return question.compute();
+    } catch (HiddenRepositoryException e) {
+      if (options.planning()) {
+        if (!warnedOfHiding.getAndSet(true)) {
+          events.accept(
+              new Event.Warning(
+                  "the registry cache is taken to be empty, as it is until a build makes its repository: "
+                      + e.getMessage()));
+        }
+        return ifEmpty;
+      }
+      if (options.readOnly()) {
+        throw e;
+      }
+      checkWritable();
+      return question.compute();
+    }
+  }
+
+  /** Warns, once, if no record can be written. This makes the repository where a push does. */
+  synchronized void checkWritable() throws IOException {
+    if (checked || options.readOnly()) {
+      return;
+    }
+    checked = true;
+    try {
+      byte[] note = "Varve writes this to learn whether it may.\n".getBytes(UTF_8);
+      tags.tryWriting(Manifest.image(store.put(MediaTypes.BYTES, note), List.of()));
+    } catch (InterruptedIOException e) {
+      throw e;
+    } catch (IOException e) {
+      events.accept(
+          new Event.Warning(
+              "the registry cache takes no writes, so what is built now will not reach it: "
+                  + e.getMessage()));
+    }
+  }
+
   /** Whether {@link #find} has passed over this key's record for a blob that cannot be had. */
   boolean isBroken(Digest key) {
     return broken.contains(key);
   }
 
   boolean has(Digest key) throws IOException {
-    return repository.manifest(tag(key)).isPresent();
+    return ask(() -> tags.has(key), false);
   }
 
   /** Uploads a record from the store, unless the registry has one under that key. */
   void offer(Digest key, Manifest record) {
     if (!options.readOnly() && present.add(key)) {
-      uploads.add(background.start(() -> find(key).isPresent() ? record : send(key, record)));
+      uploads.add(
+          background.start(
+              () -> find(key, Optional.of(record)).isPresent() ? record : send(key, record)));
     }
   }
 
@@ -109,8 +174,7 @@ public final class RegistryCache implements AutoCloseable {
       layers.add(sound(blob));
     }
     Manifest sent = Manifest.image(sound(record.config()), layers);
-    pusher.push(
-        sent, List.of(options.repository().withQualifier(tag(key))), blobs, blobs::repositoryOf);
+    tags.write(key, sent);
     blobs.locate(sent.blobs(), options.repository());
     return record;
   }

@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.registry.CredentialHelpers;
 import dev.varve.Sizes;
 import dev.varve.cli.report.PruneReport;
 import dev.varve.host.ContainerRemover;
@@ -120,6 +121,9 @@ final class PruneHostCommand extends Subcommand {
       if (folder.isPresent()) {
         spared.inUse(Path.of(folder.get()).toAbsolutePath(), name);
       }
+    }
+    for (Path helper : new CredentialHelpers(host.environment()).configured()) {
+      spared.program(helper, "the credential helper " + helper.getFileName());
     }
     return spared;
   }

@@ -18,6 +18,7 @@ public final class Spared {
 
   private final HostRoot root;
   private final List<Item> items = new ArrayList<>();
+  private final List<Item> programs = new ArrayList<>();
 
   /** Starts with every mount below the root. */
   public Spared(HostRoot root, Mounts mounts) {
@@ -29,6 +30,14 @@ public final class Spared {
   public Spared inUse(Path path, String reason) throws IOException {
     for (Path spelling : spellings(path)) {
       route(spelling).forEach(step -> addBelowRoot(step, reason));
+    }
+    return this;
+  }
+
+  /** Spares a program with all of any listed path that it lies in, since it needs its libraries. */
+  public Spared program(Path path, String reason) throws IOException {
+    for (Path spelling : spellings(path)) {
+      route(spelling).forEach(step -> programs.add(new Item(step, reason)));
     }
     return this;
   }
@@ -82,7 +91,8 @@ public final class Spared {
 
   /** What spares the whole of {@code path}, if anything does. */
   Optional<Item> covering(Path path) {
-    return items.stream().filter(item -> path.startsWith(item.path())).findFirst();
+    return items.stream().filter(item -> path.startsWith(item.path())).findFirst()
+.or(() -> programs.stream().filter(item -> item.path().startsWith(path)).findFirst());
   }
 
   boolean anyInside(Path folder) {

@@ -44,8 +44,8 @@ public record RegistrySink(
       }
     }
     pusher.push(image.manifest(), references, blobs, blobs::repositoryOf);
-    for (Manifest referrer : attached) {
-      pusher.push(referrer, references, blobs, blobs::repositoryOf);
+    if (!attached.isEmpty()) {
+      pusher.attach(attached, references, blobs);
     }
   }
 

@@ -5,7 +5,6 @@ import dev.varve.cache.BlobFetcher;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
-import dev.varve.oci.Manifest;
 import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
 import java.io.IOException;
@@ -32,8 +31,10 @@ record RegistrySource(String name, Reference reference, Registries registries, b
       return known.get();
     }
     String missing = "the base " + name + " does not exist; check its name and tag";
-    Optional<Manifest> manifest = registries.open(reference).manifest(reference.qualifier());
-    return manifest.orElseThrow(() -> new VarveException(missing)).digest();
+    return registries
+        .open(reference)
+        .digest(reference.qualifier())
+        .orElseThrow(() -> new VarveException(missing));
   }
 
   @Override

@@ -47,9 +47,9 @@ final class ApacheClient {
 
   private final CloseableHttpClient client;
 
-  ApacheClient(Authorities authorities, Duration stall) {
+  ApacheClient(Supplier<SSLContext> context, Duration stall) {
     // A run that speaks only plain HTTP should not wait for TLS and the trust store to load.
-    Supplier<SSLContext> tls = Suppliers.memoize(authorities::context);
+    Supplier<SSLContext> tls = Suppliers.memoize(context::get);
     var pool =
         new PoolingHttpClientConnectionManager(
             RegistryBuilder.<ConnectionSocketFactory>create()

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
@@ -57,9 +58,9 @@ public record Authorities(List<Path> files) {
     }
   }
 
-  SSLContext context() {
+  SSLContext context(Optional<ClientCertificate> client) {
     try {
-      if (files.isEmpty()) {
+      if (files.isEmpty() && client.isEmpty()) {
         return SSLContext.getDefault();
       }
       List<Certificate> trusted = new ArrayList<>(certificates());
@@ -74,7 +75,7 @@ public record Authorities(List<Path> files) {
         store.setCertificateEntry("authority-" + store.size(), certificate);
       }
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(null, managers(store), null);
+      context.init(client.isPresent() ? client.get().managers() : null, managers(store), null);
       return context;
     } catch (GeneralSecurityException | IOException e) {
       throw new VarveException("TLS cannot be set up: " + e.getMessage(), e);
@@ -92,8 +93,8 @@ public record Authorities(List<Path> files) {
     return files.stream().flatMap(file -> read(file).stream()).toList();
   }
 
-  private static List<Certificate> read(Path file) {
-    String place = file + " (from --ca-cert or SSL_CERT_FILE)";
+  static List<Certificate> read(Path file) {
+    String place = file + " (from --ca-cert, SSL_CERT_FILE or certs.d)";
     List<Certificate> found = new ArrayList<>();
     try {
       CertificateFactory factory = CertificateFactory.getInstance("X.509");

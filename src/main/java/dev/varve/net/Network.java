@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,7 @@ public final class Network {
   private final Mirrors mirrors;
   private final Proxies proxies;
   private final Authorities authorities;
+  private final Optional<ClientCertificate> identity;
   private final boolean offline;
   private final boolean allowExpired;
   private final RetryPolicy retryPolicy;
@@ -49,9 +51,26 @@ public final class Network {
     this.mirrors = mirrors;
     this.proxies = new Proxies(hostEnvironment);
     this.authorities = new Authorities(List.copyOf(files));
+    this.identity = Optional.empty();
     this.offline = offline;
     this.allowExpired = allowExpired;
     this.retryPolicy = retryPolicy;
+  }
+
+  private Network(Network other, Authorities authorities, Optional<ClientCertificate> identity) {
+    this.mirrors = other.mirrors;
+    this.proxies = other.proxies;
+    this.authorities = authorities;
+    this.identity = identity;
+    this.offline = other.offline;
+    this.allowExpired = other.allowExpired;
+    this.retryPolicy = other.retryPolicy;
+  }
+
+  /** These settings with more certificates, and connections of their own. */
+  public Network with(List<Path> caFiles, Optional<ClientCertificate> client) {
+    List<Path> all = Stream.concat(authorities.files().stream(), caFiles.stream()).toList();
+    return new Network(this, new Authorities(all), client);
   }
 
   public Mirrors mirrors() {
@@ -101,7 +120,7 @@ public final class Network {
 
   synchronized ApacheClient client() {
     if (client == null) {
-      client = new ApacheClient(authorities, retryPolicy.stall());
+      client = new ApacheClient(() -> authorities.context(identity), retryPolicy.stall());
     }
     return client;
   }

@@ -120,7 +120,9 @@ final class BuildSession implements AutoCloseable {
     blobs = new BlobFetcher(store, registries, bad, events);
     pusher = new Pusher(registries, new PushProgress(events));
     Optional<RegistryCache> shared =
-        options.cache().map(given -> new RegistryCache(given, registries, pusher, blobs, store));
+        options
+            .cache()
+            .map(given -> new RegistryCache(given, registries, pusher, blobs, store, events));
     cache = new Cache(store, blobs, shared);
     packager = new Packager(options.packing(), store, blobs, cache);
     downloadCache = new DownloadCache(store, sources, blobs, cache, options.cache());

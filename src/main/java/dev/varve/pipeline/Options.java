@@ -39,7 +39,7 @@ public record Options(
         runtime,
         keepFailed,
         packing,
-        cache.map(shared -> new CacheOptions(shared.repository(), true, false, false)),
+        cache.map(CacheOptions::forPlanning),
         jobs,
         parallel,
         secrets);

@@ -139,6 +139,7 @@ final class Scheduler {
           finish(cached.get());
         } else {
           warnOfSecrets(node, pending);
+          layers.cache().checkWritable();
           prefetch(List.of(node), downloads);
           List<Node> above = packagesAbove(node, pending);
           waiting.add(

@@ -7,22 +7,17 @@ import java.util.List;
 import java.util.Map;
 
 /** A repository on one registry server, and the token scopes (pull, push) of requests to it. */
-record Access(Server server, String repository, List<String> scopes) {
+record Access(Server server, String repository, List<Scope> scopes) {
   static Access toPull(Server server, String repository) {
-    return new Access(server, repository, List.of(scope(repository, "pull")));
+    return new Access(server, repository, List.of(Scope.pull(repository)));
   }
 
   Access toPush() {
-    return new Access(server, repository, List.of(scope(repository, "pull,push")));
+    return new Access(server, repository, List.of(Scope.push(repository)));
   }
 
   Access toMountFrom(String source) {
-    return new Access(
-        server, repository, List.of(scope(repository, "pull,push"), scope(source, "pull")));
-  }
-
-  private static String scope(String repository, String actions) {
-    return "repository:" + repository + ":" + actions;
+    return new Access(server, repository, List.of(Scope.push(repository), Scope.pull(source)));
   }
 
   /** Sends a request without a body for a path below the repository. */

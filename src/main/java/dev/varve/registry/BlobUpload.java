@@ -61,6 +61,11 @@ final class BlobUpload {
     return run(access, UPLOADS);
   }
 
+  /** Whether any of the blob has left. */
+  boolean hasSent() {
+    return sent;
+  }
+
   private Transfer run(Access rights, String path) throws IOException {
     Reply begun = rights.ask("POST", path, Map.of());
     if (begun.status() == 201) {

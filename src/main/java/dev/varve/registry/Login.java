@@ -3,7 +3,7 @@ package dev.varve.registry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.cloud.tools.jib.api.Credential;
+import com.google.common.base.Joiner;
 import dev.varve.VarveException;
 import dev.varve.net.Hosts;
 import dev.varve.net.Http;
@@ -30,14 +30,17 @@ import org.jspecify.annotations.Nullable;
  *     protocol</a>
  */
 final class Login {
-  private final String registry;
-  private final DockerCredentials credentials;
-  private final Http http;
-  private final Map<List<String>, String> authorizations = new HashMap<>();
-  private @Nullable Challenge challenge;
-  private volatile boolean anonymous = true;
+  private record Authorization(String header, Optional<Credential> madeFrom) {}
 
-  Login(String registry, DockerCredentials credentials, Http http) {
+  private final String registry;
+  private final Credentials credentials;
+  private final Http http;
+  private final Map<List<Scope>, Authorization> authorizations = new HashMap<>();
+  private @Nullable Challenge challenge;
+  private volatile Optional<Credential> lastUsed = Optional.empty();
+  private volatile boolean knowsUser;
+
+  Login(String registry, Credentials credentials, Http http) {
     this.registry = registry;
     this.credentials = credentials;
     this.http = http;
@@ -46,26 +49,42 @@ final class Login {
   /** Takes note of a 401, and forgets the authorization that met it. */
   synchronized void challenged(Reply reply, Optional<String> rejected) {
     Challenge.of(reply).ifPresent(latest -> challenge = latest);
-    rejected.ifPresent(stale -> authorizations.values().removeIf(stale::equals));
+    rejected.ifPresent(
+        stale -> authorizations.values().removeIf(known -> known.header().equals(stale)));
+  }
+
+  /** Takes note of a 403, which is ECR's answer to a password that has expired. */
+  synchronized void forbidden(List<Scope> scopes) throws IOException {
+    Authorization used = authorizations.get(scopes);
+    if (used != null && !used.madeFrom().equals(credential(scopes))) {
+      authorizations.remove(scopes);
+    }
+  }
+
+  private Optional<Credential> credential(List<Scope> scopes) throws IOException {
+    return credentials.find(registry, scopes.get(0).repository());
   }
 
   /** The Authorization header for {@code scopes} at {@code server}; empty if there is none. */
-  synchronized Optional<String> authorization(URI server, List<String> scopes) throws IOException {
+  synchronized Optional<String> authorization(URI server, List<Scope> scopes) throws IOException {
     Challenge asked = challenge;
     if (asked != null && !authorizations.containsKey(scopes)) {
-      Optional<Credential> credential = credentials.find(registry);
-      anonymous = credential.isEmpty();
+      Optional<Credential> credential = credential(scopes);
+      lastUsed = credential;
       if (asked.isBearer()) {
-        authorizations.put(scopes, "Bearer " + token(asked, server, scopes, credential));
+        String token = token(asked, server, scopes, credential);
+        authorizations.put(scopes, new Authorization("Bearer " + token, credential));
       } else {
-        credential.ifPresent(found -> authorizations.put(scopes, basic(found)));
+        credential.ifPresent(
+            found -> authorizations.put(scopes, new Authorization(basic(found), credential)));
       }
     }
-    return Optional.ofNullable(authorizations.get(scopes));
+    return Optional.ofNullable(authorizations.get(scopes)).map(Authorization::header);
   }
 
-  boolean isAnonymous() {
-    return anonymous;
+  /** Whether the token service has accepted the credentials, whatever rights it then gave. */
+  boolean knowsUser() {
+    return knowsUser;
   }
 
   /** What to add to the message about a reply; empty unless access was denied. */
@@ -74,25 +93,26 @@ final class Login {
       return "";
     }
     String state =
-        anonymous
-            ? "; %s has no credentials for this registry"
-            : "; the credentials from %s are wrong or give no such access";
-    return state.formatted(credentials.file())
-        + ". Check the name, or run: docker login "
-        + registry;
+        lastUsed
+            .map(
+                found ->
+                    "the credentials from " + found.origin() + " are wrong or give no such access")
+            .orElseGet(() -> credentials.whyNone(registry));
+    return "; " + state + ". Check the name, or run: docker login " + registry;
   }
 
   private String token(
-      Challenge asked, URI server, List<String> scopes, Optional<Credential> credential)
+      Challenge asked, URI server, List<Scope> scopes, Optional<Credential> credential)
       throws IOException {
     URI realm = realm(asked, server);
     StringJoiner query = new StringJoiner("&");
     query.add("service=" + encode(asked.parameters().getOrDefault("service", registry)));
-    scopes.forEach(scope -> query.add("scope=" + encode(scope)));
+    scopes.forEach(scope -> query.add("scope=" + encode(scope.toString())));
     try (Reply reply = askForToken(realm, query.toString(), credential)) {
+      knowsUser = credential.isPresent() && (reply.isSuccess() || reply.status() == 403);
       if (!reply.isSuccess()) {
         throw RegistryError.of(
-            reply, "get a token for " + String.join(" and ", scopes), advice(reply));
+            reply, "get a token for " + Joiner.on(" and ").join(scopes), advice(reply));
       }
       return readToken(reply);
     }
@@ -100,11 +120,11 @@ final class Login {
 
   private Reply askForToken(URI realm, String query, Optional<Credential> credential)
       throws IOException {
-    if (credential.isPresent() && credential.get().isOAuth2RefreshToken()) {
+    if (credential.isPresent() && credential.get().isIdentityToken()) {
       String form =
           query
               + "&client_id=varve&grant_type=refresh_token&refresh_token="
-              + encode(credential.get().getPassword());
+              + encode(credential.get().secret());
       return http.send(
           "POST",
           realm,
@@ -147,7 +167,7 @@ final class Login {
   }
 
   private static String basic(Credential credential) {
-    return Http.basic(credential.getUsername() + ":" + credential.getPassword());
+    return Http.basic(credential.user() + ":" + credential.secret());
   }
 
   private static String encode(String text) {

@@ -27,7 +27,6 @@ import java.util.function.Function;
  * Pushes images: the blobs in parallel, each at most once for each repository, then the manifest.
  */
 public final class Pusher implements Closeable {
-  private static final int PARALLEL_TRANSFERS = 6;
 
   /** Called from the transfers' threads. */
   public interface Listener {
@@ -55,8 +54,7 @@ public final class Pusher implements Closeable {
   private final Listener listener;
   private final Map<Digest, List<Job>> jobs = new HashMap<>();
   private final ExecutorService threads =
-      Executors.newFixedThreadPool(
-          PARALLEL_TRANSFERS, work -> Background.daemon("varve-push", work));
+      Executors.newFixedThreadPool(UploadSlots.MOST, work -> Background.daemon("varve-push", work));
 
   public Pusher(Registries registries, Listener listener) {
     this.registries = registries;
@@ -68,12 +66,32 @@ public final class Pusher implements Closeable {
     job(to, blob, from, mountFrom);
   }
 
-  /**
-   * Pushes a manifest's blobs, and then the manifest under each reference. One that has a subject
-   * is attached to it instead, and takes no tag.
-   */
+  /** Pushes a manifest's blobs, and then the manifest under each reference. */
   public void push(
       Manifest manifest,
+      List<Reference> to,
+      BlobSource from,
+      Function<Descriptor, Optional<Reference>> mountFrom)
+      throws IOException {
+    pushBlobs(manifest.blobs(), to, from, mountFrom);
+    for (Reference reference : to) {
+      registries.open(reference).push(manifest, reference.qualifier());
+    }
+  }
+
+  /** Pushes manifests that have one subject to each repository. They take no tag. */
+  public void attach(List<Manifest> referrers, List<Reference> to, BlobSource from)
+      throws IOException {
+    for (Manifest referrer : referrers) {
+      pushBlobs(referrer.blobs(), to, from, blob -> Optional.empty());
+    }
+    for (Reference reference : to) {
+      registries.open(reference).attach(referrers);
+    }
+  }
+
+  private void pushBlobs(
+      List<Descriptor> blobs,
       List<Reference> to,
       BlobSource from,
       Function<Descriptor, Optional<Reference>> mountFrom)
@@ -81,20 +99,12 @@ public final class Pusher implements Closeable {
     forgetEarlyFailures();
     List<Job> needed = new ArrayList<>();
     for (Reference reference : to) {
-      for (Descriptor blob : manifest.blobs()) {
+      for (Descriptor blob : blobs) {
         needed.add(job(reference, blob, from, mountFrom.apply(blob)));
       }
     }
     for (Job job : needed) {
       await(job);
-    }
-    for (Reference reference : to) {
-      Repository repository = registries.open(reference);
-      if (manifest.subject().isPresent()) {
-        repository.attach(manifest);
-      } else {
-        repository.push(manifest, reference.qualifier());
-      }
     }
   }
 

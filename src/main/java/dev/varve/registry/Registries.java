@@ -23,7 +23,8 @@ public final class Registries implements Closeable {
 
   private final Network network;
   private final Set<String> insecure;
-  private final DockerCredentials credentials;
+  private final Credentials credentials;
+  private final CertificateFolders certificates;
   private final Consumer<String> warnings;
   private final Map<String, Server> servers = new HashMap<>();
   private final Map<String, Repository> repositories = new HashMap<>();
@@ -36,7 +37,8 @@ public final class Registries implements Closeable {
       Consumer<String> warnings) {
     this.network = network;
     this.insecure = Set.copyOf(insecure);
-    this.credentials = new DockerCredentials(hostEnvironment, warnings);
+    this.credentials = new Credentials(hostEnvironment, warnings);
+    this.certificates = new CertificateFolders(hostEnvironment);
     this.warnings = warnings;
   }
 
@@ -84,7 +86,7 @@ public final class Registries implements Closeable {
     return servers.computeIfAbsent(
         address,
         unused -> {
-          Http http = new Http(network);
+          Http http = new Http(certificates.addTo(network, registry));
           return new Server(URI.create(address), new Login(registry, credentials, http), http);
         });
   }

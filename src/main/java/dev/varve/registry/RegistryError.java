@@ -37,7 +37,7 @@ final class RegistryError extends IOException {
           Json.read(reply.body().readNBytes(Manifest.MAX_SIZE), JsonNode.class, "the reply")
               .path("errors")
               .valueStream()
-              .map(error -> error.path("code").asText() + ": " + error.path("message").asText())
+              .map(RegistryError::describe)
               .collect(joining("; "))
               .replaceAll("\\p{Cntrl}", " ");
       return text.isEmpty()
@@ -46,6 +46,17 @@ final class RegistryError extends IOException {
     } catch (VarveException notJson) {
       return "";
     }
+  }
+
+  /** GitLab's messages are generic, and only the detail says what is wrong. */
+  private static String describe(JsonNode error) {
+    JsonNode detail = error.path("detail");
+    String text =
+        detail.isContainerNode() && !detail.isEmpty() ? detail.toString() : detail.asText("");
+    return error.path("code").asText()
+        + ": "
+        + error.path("message").asText()
+        + (text.isEmpty() ? "" : ": " + text.replaceAll("(://[^\\s\"?]*)\\?[^\\s\"]*", "$1"));
   }
 
   boolean isDenial() {

@@ -17,13 +17,13 @@ import dev.varve.oci.Platform;
 import dev.varve.oci.VerifyingInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 
 /**
  * Pulls and pushes the manifests, blobs and referrers of one registry repository. Every call
@@ -46,6 +46,7 @@ public final class Repository implements BlobSource {
   private final Access writes;
   private final RetryPolicy retryPolicy;
   private final Consumer<String> warnings;
+  private volatile boolean written;
 
   /** {@code reads} may lead to a mirror; all that a push asks goes through {@code writes}. */
   Repository(
@@ -66,15 +67,51 @@ public final class Repository implements BlobSource {
    * that it was busy or denied access: to a cache, that would be hours of needless compiling.
    */
   public Optional<Manifest> manifest(String tagOrDigest) throws IOException {
+    return lookUp(access -> fetch(access, tagOrDigest));
+  }
+
+  /** The digest of that manifest. This is a HEAD request, which Docker Hub counts as no pull. */
+  public Optional<Digest> digest(String tagOrDigest) throws IOException {
+    return lookUp(access -> fetchDigest(access, tagOrDigest));
+  }
+
+  private interface Query<T> {
+    Optional<T> ask(Access access) throws IOException;
+  }
+
+  /** Asks for no right to push unless it has pushed: Quay creates a repository for such a token. */
+  private <T> Optional<T> lookUp(Query<T> query) throws IOException {
+    boolean isWriter = written;
     try {
-      return fetch(reads, tagOrDigest);
+      return query.ask(reads);
     } catch (RegistryError e) {
-      if (!e.isDenial() || reads.server().isAnonymous()) {
+      if (!e.isDenial() || !reads.server().knowsUser()) {
         throw e;
       }
-      // Some registries admit that a repository does not exist only to those who may create it.
-      return fetch(reads.toPush(), tagOrDigest);
+      if (!isWriter) {
+        throw new HiddenRepositoryException(e);
+      }
+      return query.ask(writes);
     }
+  }
+
+  private Optional<Digest> fetchDigest(Access access, String tagOrDigest) throws IOException {
+    String what = reference.withQualifier(tagOrDigest).toString();
+    Reply reply =
+        retryPolicy.retry(
+            () -> {
+              Reply head = access.ask("HEAD", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS);
+              if (head.isTransient()) {
+                throw access.server().failure(head, "look up " + what);
+              }
+              return head;
+            });
+    if (reply.status() == 404) {
+      return Optional.empty();
+    }
+    Optional<Digest> announced = reply.isSuccess() ? announced(reply) : Optional.empty();
+    // The header is optional, and only the reply to a GET says why it is refused.
+    return announced.isPresent() ? announced : fetch(access, tagOrDigest).map(Manifest::digest);
   }
 
   private Optional<Manifest> fetch(Access access, String tagOrDigest) throws IOException {
@@ -95,14 +132,20 @@ public final class Repository implements BlobSource {
     if (bytes.length > Manifest.MAX_SIZE) {
       throw new IOException(what + " is over " + Sizes.format(Manifest.MAX_SIZE));
     }
-    Optional<Digest> announced =
-        reply.header(DIGEST_HEADER).filter(text -> text.startsWith("sha256:")).map(Digest::parse);
+
     Digest found = Digest.of(bytes);
-    Digest expected = wanted.digest().or(() -> announced).orElse(found);
+    Digest expected = wanted.digest().or(() -> announced(reply)).orElse(found);
     if (!found.equals(expected)) {
       throw new DigestMismatchException(what, expected, found);
     }
     return Manifest.parse(bytes, what);
+  }
+
+  private static Optional<Digest> announced(Reply reply) {
+    return reply
+        .header(DIGEST_HEADER)
+        .filter(text -> text.startsWith("sha256:"))
+        .map(Digest::parse);
   }
 
   /** The linux/amd64 image under a tag or digest. Its layers are fetched when they are read. */
@@ -180,11 +223,18 @@ public final class Repository implements BlobSource {
             return tried.get() ? Transfer.UPLOADED : Transfer.PRESENT;
           }
           tried.set(true);
-          return new BlobUpload(writes, blob, from, progress).run(source);
+          return writes
+              .server()
+              .uploads()
+              .run(new BlobUpload(writes, blob, from, progress), source);
         });
   }
 
-  /** Stores a manifest byte for byte. What it points to must be there already. */
+  /**
+   * Stores a manifest byte for byte. What it points to must be there already.
+   *
+   * @throws TagTakenException if it is refused, and the tag names another manifest
+   */
   public void push(Manifest manifest, String tagOrDigest) throws IOException {
     Reference as = reference.withQualifier(tagOrDigest);
     if (!as.digest().orElse(manifest.digest()).equals(manifest.digest())) {
@@ -193,14 +243,42 @@ public final class Repository implements BlobSource {
     }
     retryPolicy.retry(
         () -> {
-          Reply present = writes.ask("HEAD", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS);
           // Besides time, this saves a refusal from registries whose tags are immutable.
-          if (!present.isSuccess()
-              || !present.header(DIGEST_HEADER).orElse("").equals(manifest.digest().toString())) {
-            put(manifest, as);
+          if (!names(head(as), manifest)) {
+            putUnlessTaken(manifest, as);
           }
           return as;
         });
+  }
+
+  /** Stores a manifest by its digest, even if it is there, to learn whether that is allowed. */
+  public void pushAgain(Manifest manifest) throws IOException {
+    Reference as = reference.withQualifier(manifest.digest().toString());
+    retryPolicy.retry(
+        () -> {
+          put(manifest, as);
+          return as;
+        });
+  }
+
+  private Reply head(Reference as) throws IOException {
+    return writes.ask("HEAD", "manifests/" + as.qualifier(), ACCEPT_MANIFESTS);
+  }
+
+  private static boolean names(Reply head, Manifest manifest) {
+    return head.isSuccess() && announced(head).equals(Optional.of(manifest.digest()));
+  }
+
+  /** Registries agree on no status or code for an immutable tag, so this looks at the tag. */
+  private void putUnlessTaken(Manifest manifest, Reference as) throws IOException {
+    try {
+      put(manifest, as);
+    } catch (RegistryError refusal) {
+      Reply now = head(as);
+      if (!names(now, manifest)) {
+        throw now.isSuccess() && as.digest().isEmpty() ? new TagTakenException(refusal) : refusal;
+      }
+    }
   }
 
   private void put(Manifest manifest, Reference as) throws IOException {
@@ -208,6 +286,7 @@ public final class Repository implements BlobSource {
     if (!reply.isSuccess()) {
       throw writes.server().failure(reply, "push " + as);
     }
+    written = true;
     // Some registries rewrite a manifest, after which it cannot be pulled by the digest it had.
     String stored = reply.header(DIGEST_HEADER).orElse("no digest");
     if (!stored.equals(manifest.digest().toString())) {
@@ -217,30 +296,45 @@ public final class Repository implements BlobSource {
     }
   }
 
+  /** Pushes manifests that have one subject, so that they are listed among its referrers. */
+  synchronized void attach(List<Manifest> referrers) throws IOException {
+    for (Manifest referrer : referrers) {
+      push(referrer, referrer.digest().toString());
+    }
+    Digest subject = referrers.get(0).subject().orElseThrow().digest();
+    if (!retryPolicy.retry(() -> listsReferrers(subject))) {
+      list(referrers, reference.withQualifier("sha256-" + subject.hex()));
+    }
+  }
+
   /**
-   * Pushes a manifest that has a subject, so that it is listed among the subject's referrers.
+   * Lists them all in one write, which is all that an immutable tag takes.
    *
    * @see <a
    *     href="https://github.com/opencontainers/distribution-spec/blob/v1.1.0/spec.md#referrers-tag-schema">The
    *     fallback tag</a>
    */
-  public synchronized void attach(Manifest referrer) throws IOException {
-    Digest subject = referrer.subject().orElseThrow().digest();
-    push(referrer, referrer.digest().toString());
-    if (retryPolicy.retry(() -> listsReferrers(subject))) {
+  private void list(List<Manifest> referrers, Reference tag) throws IOException {
+    Manifest index = fetch(writes, tag.qualifier()).orElse(Manifest.index(List.of()));
+    if (!index.isIndex()) {
+      throw new VarveException(tag + " should list attachments but is an image; delete the tag");
+    }
+    List<Digest> listed = index.manifests().stream().map(Descriptor::digest).toList();
+    List<Descriptor> added =
+        referrers.stream()
+            .map(Manifest::descriptor)
+            .filter(entry -> !listed.contains(entry.digest()))
+            .toList();
+    if (added.isEmpty()) {
       return;
     }
-    String tag = "sha256-" + subject.hex();
-    Manifest index = fetch(writes, tag).orElse(Manifest.index(List.of()));
-    if (!index.isIndex()) {
-      throw new VarveException(
-          reference.withQualifier(tag)
-              + " should list attachments but is an image; delete the tag");
-    }
-    if (index.manifests().stream().noneMatch(entry -> entry.digest().equals(referrer.digest()))) {
-      List<Descriptor> entries = new ArrayList<>(index.manifests());
-      entries.add(referrer.descriptor());
-      push(Manifest.index(entries), tag);
+    List<Descriptor> all = Stream.concat(index.manifests().stream(), added.stream()).toList();
+    try {
+      push(Manifest.index(all), tag.qualifier());
+    } catch (TagTakenException e) {
+      warnings.accept(
+          "%s. It keeps its earlier attachments, and the new ones are found only by digest: %s"
+              .formatted(e.getMessage(), added.stream().map(Descriptor::digest).toList()));
     }
   }
 

@@ -22,6 +22,7 @@ final class Server {
   private final URI address;
   private final Login login;
   private final Http http;
+  private final UploadSlots uploads = new UploadSlots();
   private @Nullable URI root;
 
   /** An http {@code address} is tried as such first, and with TLS if the server insists. */
@@ -83,13 +84,13 @@ final class Server {
     return URI.create(uri.toString().replaceFirst("^http:", "https:"));
   }
 
-  /** Sends a request, and once more with a new token if the old one has expired. */
+  /** Sends a request, and once more if its token or its password has expired and is renewed. */
   Reply send(
       String method,
       URI uri,
       Map<String, String> headers,
       @Nullable Content body,
-      List<String> scopes)
+      List<Scope> scopes)
       throws IOException {
     URI own = root();
     if (!Hosts.sameOrigin(uri, own)) {
@@ -98,10 +99,14 @@ final class Server {
     Optional<String> first = login.authorization(own, scopes);
     Reply reply = http.send(method, uri, with(headers, first), body);
     // A challenge from wherever a redirect led must not decide where the password goes.
-    if (reply.status() != 401 || !Hosts.sameOrigin(reply.uri(), own)) {
+    if (!RegistryError.isDenial(reply.status()) || !Hosts.sameOrigin(reply.uri(), own)) {
       return reply;
     }
-    login.challenged(reply, first);
+    if (reply.status() == 401) {
+      login.challenged(reply, first);
+    } else {
+      login.forbidden(scopes);
+    }
     Optional<String> second = login.authorization(own, scopes);
     return second.equals(first) ? reply : http.send(method, uri, with(headers, second), body);
   }
@@ -113,8 +118,12 @@ final class Server {
     return all;
   }
 
-  boolean isAnonymous() {
-    return login.isAnonymous();
+  boolean knowsUser() {
+    return login.knowsUser();
+  }
+
+  UploadSlots uploads() {
+    return uploads;
   }
 
   /** The exception for an unwanted reply, with advice if it is about credentials. */

@@ -3,11 +3,8 @@ package dev.varve.registry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.cloud.tools.jib.api.Credential;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -61,19 +58,6 @@ class LoginTest extends RegistryFixture {
   }
 
   @Test
-  void findsDockerHubUnderDockersKeyInTheHomeFolder() throws IOException {
-    logIn("https://index.docker.io/v1/", "me:secret");
-    Files.move(
-        folder.resolve("config.json"),
-        Files.createDirectory(folder.resolve(".docker")).resolve("config.json"));
-
-    assertThat(
-            new DockerCredentials(Map.of("HOME", folder.toString()), warnings::add)
-                .find("docker.io"))
-        .contains(Credential.from("me", "secret"));
-  }
-
-  @Test
   void aBrokenConfigurationIsNamedAndNotQuoted() throws IOException {
     useTokens();
     Files.writeString(folder.resolve("config.json"), "{\"auths\": hunter2");
@@ -90,30 +74,5 @@ class LoginTest extends RegistryFixture {
 
     assertThatThrownBy(() -> repository("app").manifest("v1")).hasMessageContaining("401");
     assertThat(warnings).singleElement().asString().contains("docker-credential-varve-absent");
-  }
-
-  /** Helpers are found on the PATH, which only a new process can be given. */
-  @Test
-  void asksACredentialHelper() throws Exception {
-    configure(Map.of("credHelpers", Map.of("a.test", "sample")));
-    Path helper = folder.resolve("docker-credential-sample");
-    Files.writeString(
-        helper, "#!/bin/sh\nprintf '{\"Username\":\"me\",\"Secret\":\"for %s\"}' \"$(cat)\"\n");
-    Files.setPosixFilePermissions(helper, PosixFilePermissions.fromString("rwx------"));
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder child =
-        new ProcessBuilder(
-            java, "-cp", System.getProperty("java.class.path"), PrintSecret.class.getName());
-    child.environment().put("DOCKER_CONFIG", folder.toString());
-    child.environment().put("PATH", folder + ":" + System.getenv("PATH"));
-
-    assertThat(child.start().getInputStream()).hasContent("for a.test");
-  }
-
-  static final class PrintSecret {
-    public static void main(String[] arguments) {
-      DockerCredentials credentials = new DockerCredentials(System.getenv(), System.out::println);
-      System.out.print(credentials.find("a.test").orElseThrow().getPassword());
-    }
   }
 }

@@ -59,11 +59,30 @@ class PullTest extends RegistryFixture {
   }
 
   @Test
-  void aRepositoryThatOnlyAWriterIsToldIsMissingIsAMiss() throws IOException {
+  void onlyOneWhoHasPushedAsksAsAWriter() throws IOException {
     useTokens();
     server.always("/token.*:pull$", FaultyRegistry.error(403, "DENIED"));
+    Registries registries = registries();
+    Repository repository = registries.open(Reference.parse(name("new")));
 
-    assertThat(repository("new").manifest("v1")).isEmpty();
+    assertThatThrownBy(() -> repository.manifest("v1"))
+        .isInstanceOf(HiddenRepositoryException.class);
+    assertThat(server.requests("push")).isEmpty();
+
+    sample.push(registries, name("new:v2"));
+    assertThat(repository.manifest("v1")).isEmpty();
+  }
+
+  @Test
+  void aDigestIsFoundWhereHeadIsNotAnsweredWell() throws IOException {
+    sample.storeIn(registry, "app", "v1");
+    server.on("HEAD", 1, (request, normal) -> Response.of(200));
+    server.on("HEAD", 1, (request, normal) -> Response.of(405));
+
+    for (int i = 0; i < 3; i++) {
+      assertThat(repository("app").digest("v1")).contains(sample.manifest().digest());
+    }
+    assertThat(server.requests("GET .*/manifests/")).hasSize(2);
   }
 
   @ParameterizedTest

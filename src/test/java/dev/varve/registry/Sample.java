@@ -78,7 +78,12 @@ record Sample(Manifest manifest, Map<Digest, byte[]> blobs) implements BlobSourc
 
   void push(Registries registries, String... references) throws IOException {
     try (Pusher pusher = new Pusher(registries, SILENT)) {
-      pusher.push(manifest, Stream.of(references).map(Reference::parse).toList(), this, NO_MOUNTS);
+      List<Reference> to = Stream.of(references).map(Reference::parse).toList();
+      if (manifest.subject().isPresent()) {
+        pusher.attach(List.of(manifest), to, this);
+      } else {
+        pusher.push(manifest, to, this, NO_MOUNTS);
+      }
     }
   }
 

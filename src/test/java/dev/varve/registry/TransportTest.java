@@ -1,5 +1,7 @@
 package dev.varve.registry;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -60,6 +62,26 @@ class TransportTest extends RegistryFixture {
     logIn(secure.address(), "me:secret");
 
     assertRoundTrip(registries(trusting(Map.of())), secure.address());
+  }
+
+  @Test
+  void certsDHasTheAuthorityAndTheClientsCertificateOfOneRegistry() throws IOException {
+    secure.server().requireClientCertificate();
+    Path own = Files.createDirectories(folder.resolve("certs.d/" + secure.address()));
+    Files.copy(certificate.authority(), own.resolve("ca.crt"));
+    assertThatThrownBy(() -> sample.push(registries(), secure.address() + "/app:v1"))
+        .hasMessageNotContaining("not trusted");
+
+    Files.writeString(own.resolve("client.cert"), certificate.certificate());
+    assertThatThrownBy(() -> sample.push(registries(), secure.address() + "/app:v1"))
+        .hasMessageContaining("client.key should hold the private key");
+
+    Files.writeString(own.resolve("client.key"), certificate.key());
+    assertRoundTrip(registries(), secure.address());
+
+    Files.move(own, own.resolveSibling("127.0.0.1:1"));
+    assertThatThrownBy(() -> sample.push(registries(), secure.address() + "/app:v1"))
+        .hasMessageContaining("not trusted");
   }
 
   @Test

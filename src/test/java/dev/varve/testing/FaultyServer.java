@@ -1,11 +1,13 @@
 package dev.varve.testing;
 
+import javax.net.ssl.SSLParameters;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import com.sun.net.httpserver.HttpsParameters;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -102,6 +104,7 @@ public final class FaultyServer implements AutoCloseable {
 
   private final Optional<SSLContext> tls;
   private volatile HttpServer server;
+  private volatile boolean wantsCertificate;
   private final Function<Request, Response> handler;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final CountDownLatch closed = new CountDownLatch(1);
@@ -125,7 +128,14 @@ public final class FaultyServer implements AutoCloseable {
     HttpServer started;
     if (tls.isPresent()) {
       HttpsServer secure = HttpsServer.create(address, 0);
-      secure.setHttpsConfigurator(new HttpsConfigurator(tls.get()));
+      secure.setHttpsConfigurator(new HttpsConfigurator(tls.get()) {
+            @Override
+            public void configure(HttpsParameters connection) {
+              SSLParameters parameters = getSSLContext().getDefaultSSLParameters();
+              parameters.setNeedClientAuth(wantsCertificate);
+              connection.setSSLParameters(parameters);
+            }
+          });
       started = secure;
     } else {
       started = HttpServer.create(address, 0);
@@ -150,6 +160,11 @@ public final class FaultyServer implements AutoCloseable {
       }
       return Response.LOST;
     };
+  }
+
+  /** Refuses TLS connections from now on, unless the client has a trusted certificate. */
+  public void requireClientCertificate() {
+    wantsCertificate = true;
   }
 
   public int port() {

@@ -1,5 +1,6 @@
 package dev.varve.testing;
 
+import javax.net.ssl.TrustManagerFactory;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -26,8 +27,11 @@ import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
-/** A private authority's PEM file, and a server's TLS set-up with a certificate from it. */
-public record TestCertificate(Path authority, SSLContext server) {
+/**
+ * A private authority's PEM file, and a server's TLS set-up with a certificate from it. That {@code
+ * certificate} and its {@code key}, as PEM, also serve a client.
+ */
+public record TestCertificate(Path authority, SSLContext server, String certificate, String key) {
   private static final X500Name AUTHORITY = new X500Name("CN=Test authority");
 
   /** Valid for 127.0.0.1 and for {@code host}. */
@@ -57,12 +61,20 @@ public record TestCertificate(Path authority, SSLContext server) {
     KeyManagerFactory keys = KeyManagerFactory.getInstance("SunX509");
     keys.init(store, new char[0]);
     SSLContext context = SSLContext.getInstance("TLS");
-    context.init(keys.getKeyManagers(), null, null);
-    String pem =
-        "-----BEGIN CERTIFICATE-----\n%s\n-----END CERTIFICATE-----\n"
-            .formatted(
-                Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(root.getEncoded()));
-    return new TestCertificate(Files.writeString(folder.resolve("authority.pem"), pem), context);
+    store.setCertificateEntry("authority", root);
+    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+    trust.init(store);
+    context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
+    return new TestCertificate(
+        Files.writeString(folder.resolve("authority.pem"), pem("CERTIFICATE", root.getEncoded())),
+        context,
+        pem("CERTIFICATE", leaf.getEncoded()),
+        pem("PRIVATE KEY", server.getPrivate().getEncoded()));
+  }
+
+  private static String pem(String type, byte[] der) {
+    String text = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
+    return "-----BEGIN %s-----\n%s\n-----END %s-----\n".formatted(type, text, type);
   }
 
   private static X509v3CertificateBuilder draft(X500Name subject, KeyPair keys) {
