@@ -55,6 +55,12 @@ outputs:
   matrix:
     description: After a plan, the layers to build next, for 'strategy.matrix'.
     value: ${{ steps.run.outputs.matrix }}
+  wave:
+    description: The same layers as a list of [LAYER, CELL], which a masked brace cannot hide.
+    value: ${{ steps.run.outputs.wave }}
+  digest-members:
+    description: The output 'digests' without its braces.
+    value: ${{ steps.run.outputs.digest-members }}
   missing:
     description: After a plan, 'true' if that matrix holds any.
     value: ${{ steps.run.outputs.missing }}
@@ -62,14 +68,19 @@ outputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-java@v4
+    # The job keeps its own JAVA_HOME, PATH to java and Maven settings.
+    - id: java
+      uses: actions/setup-java@v5.7.0
       with:
         distribution: temurin
         java-version: 17
+        set-default: false
+        settings-path: ${{ runner.temp }}/varve-maven
     - name: Install Varve
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" install'
       env:
+        JAVA_HOME: ${{ steps.java.outputs.path }}
         RELEASE: ${{ inputs.release }}
         REPOSITORY: ${{ inputs.repository || github.action_repository }}
         GH_TOKEN: ${{ github.token }}
@@ -84,13 +95,14 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/action" "$COMMAND"'
       env:
         COMMAND: ${{ inputs.plan == 'true' && 'plan' || 'build' }}
+        FROM_FORK: ${{ github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
         INPUT_FILE: ${{ inputs.file }}
         INPUT_PUSH: ${{ inputs.push }}
         INPUT_CACHE: ${{ inputs.cache }}
         INPUT_CELL: ${{ inputs.cell }}
         INPUT_ONLY: ${{ inputs.only }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
-        INPUT_PRUNE: ${{ inputs.prune-host == 'true' && runner.environment == 'github-hosted' }}
+        INPUT_PRUNE: ${{ inputs.prune-host == 'true' && runner.environment == 'github-hosted' && !job.container.id }}
         INPUT_REGISTRY: ${{ inputs.registry }}
         INPUT_USERNAME: ${{ inputs.username }}
         INPUT_PASSWORD: ${{ inputs.password }}

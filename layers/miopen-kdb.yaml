@@ -1,7 +1,7 @@
 description: MIOpen's precompiled kernels, put into an installed PyTorch to shorten its first run.
 parameters:
   version:
-    description: The ROCm release, from 6.0 to 7.0.2. It should be the one that PyTorch was built for.
+    description: The ROCm release, from 6.0 to 7.1.1. It should be the one that PyTorch was built for.
     default: 6.4
   python:
     description: The interpreter whose torch gets them.
@@ -39,14 +39,14 @@ cases:
     error: >-
       Kernel databases are packaged for Ubuntu 20.04, 22.04 and 24.04 and for Enterprise Linux 8 and 9,
       not for ${{ system.id }} ${{ system.version }}.
-  - when: version < 6.0 or version >= 7.1 and version != 'latest'
+  - when: version < 6.0 or version >= 7.2 and version != 'latest'
     error: >-
-      Kernel databases exist for ROCm 6.0 to 7.0.2, and there are none for ${{ version }}.
+      Kernel databases exist for ROCm 6.0 to 7.1.1, and there are none for ${{ version }}.
       They only shorten the first run, so leave this layer out.
   - when: system.codename == 'noble' and version < 6.2
     error: AMD's packages for Ubuntu 24.04 begin with ROCm 6.2, not ${{ version }}.
   - when: version == 'latest'
-    warning: The repository 'latest' moves, and releases from 7.1 have no kernel databases.
+    warning: The repository 'latest' moves, and releases from 7.2 have no kernel databases.
   - when: strict and without(processors(gpus), published)
     error: *missing
   - when: without(processors(gpus), published)

@@ -12,6 +12,10 @@ parameters:
   patches:
     description: Patch files to apply.
     default: []
+  fixes:
+    description: Whether to mend what keeps 6.0.2 from compiling here. Fedora's patches do the same.
+    type: flag
+    default: ${{ version == 6.0.2 and not patches }}
   prefix:
     description: Where the default build goes.
     default: /usr
@@ -68,6 +72,24 @@ cases:
     cmake:
       prefix: ${{ prefix }}/${{ libdir }}/rocm/${{ item }}
       options: {CMAKE_INSTALL_LIBDIR: lib}
+  - when: fixes
+    edits:
+      # Without Composable Kernel, these name a parameter and types that do not exist.
+      - {files: "src/solver/batchnorm/*_ck.cpp", find: ignore = fdesc_problem, replace: ignore = bn_problem}
+      - files: src/solver/batchnorm/*_ck.cpp
+        find: "#endif\n}\n\ntemplate <typename XDataType,"
+        replace: "#endif\n}\n\n#if MIOPEN_USE_COMPOSABLEKERNEL\ntemplate <typename XDataType,"
+      - files: src/solver/batchnorm/*_ck.cpp
+        find: "InvokeParams>(bn_problem, kernel_id);\n}\n"
+        replace: "InvokeParams>(bn_problem, kernel_id);\n}\n#endif\n"
+      # Only AMD's own build of Clang 17 has this option, and MIOpen goes by HIP's version.
+      - files: CMakeLists.txt
+        find: if(${MIOPEN_hip_VERSION_FLAT} GREATER_EQUAL 500723302)
+        replace: |-
+          check_cxx_compiler_flag(-fno-offload-uniform-block TAKES_UNIFORM_BLOCK)
+          if(TAKES_UNIFORM_BLOCK)
+              add_compile_definitions(TAKES_UNIFORM_BLOCK)
+      - {files: src/comgr.cpp, find: "#if WORKAROUND_SWDEV_413293", replace: "#ifdef TAKES_UNIFORM_BLOCK"}
   # Fedora keeps half.hpp at the top of the include path.
   - when: system.id == 'fedora'
     edits:

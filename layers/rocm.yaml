@@ -89,6 +89,19 @@ cases:
           key: *key
           priority: 50
 
+  # An SDK lacks OpenMP's headers, in 7.1 the compiler too, and that takes GCC's C++ headers.
+  - when: from == 'vendor' and only(packages, ['rocm-hip-sdk', 'rocm-ml-sdk'])
+    packages:
+      optional:
+        - ${{ if(system.manager == 'apt', ['g++', 'rocm-hip-runtime-dev'], ['gcc-c++', 'rocm-hip-runtime-devel']) }}
+        - rocm-openmp-sdk
+    check: |
+      printf '#include <%s>\n' hip/hip_runtime.h omp.h vector >kernel.hip
+      echo '__global__ void kernel() {}' >>kernel.hip
+      hipcc --offload-arch=gfx90a -fopenmp -c kernel.hip && exit
+      if { dpkg-query --show rocm-openmp-sdk || rpm --query rocm-openmp-sdk; } &>/dev/null; then exit 1; fi
+      echo "varve: warning: a kernel with OpenMP does not compile; if the lock is old, run 'varve lock --update'"
+
   - when: from == 'system'
     packages:
       install: ${{ packages }}
@@ -113,7 +126,7 @@ cases:
       venv: /opt/rocm-${{ version }}
       index-url: ${{ index-url }}
       packages:
-        # rocm itself is an sdist, and from Python 3.12 a new environment has nothing to build one with.
+        # For the sdist rocm, under a lock that pins no build requirements.
         - setuptools
         - rocm[libraries,devel,${{ join(format('device-{}', processors(targets)), ',') }}]${{ if(version == 'latest', '', format('=={}', version)) }}
     run: |

@@ -51,7 +51,7 @@ on:
         value: ${{ jobs.push.outputs.digest }}
       digests:
         description: For an image file with a matrix, a JSON object with the digest of each cell.
-        value: ${{ jobs.push.outputs.digests }}
+        value: ${{ format('{{{0}}}', jobs.push.outputs.digest-members) }}
 
 jobs:
   wave-1:
@@ -155,7 +155,7 @@ jobs:
     runs-on: ${{ inputs.runs-on }}
     outputs:
       digest: ${{ steps.varve.outputs.digest }}
-      digests: ${{ steps.varve.outputs.digests }}
+      digest-members: ${{ steps.varve.outputs.digest-members }}
     steps:
       # Side by side, so that Varve is not among the project's sources.
       - uses: actions/checkout@v4
@@ -173,7 +173,7 @@ jobs:
         uses: ./varve
         with:
           push: ${{ inputs.push }}
-          prune-host: ${{ needs.wave-6.outputs.built == 'true' }}
+          prune-host: ${{ needs.wave-6.outputs.built == 'true' || github.event.pull_request.head.repo.fork == true }}
           working-directory: project
           file: ${{ inputs.file }}
           cache: ${{ inputs.cache }}

@@ -49,7 +49,8 @@ jobs:
   plan:
     runs-on: ${{ inputs.runs-on }}
     outputs:
-      matrix: ${{ steps.varve.outputs.matrix }}
+      # The runner masks each line of a secret, such as a JSON key's "{", and drops outputs that hold one.
+      wave: ${{ steps.varve.outputs.wave }}
       missing: ${{ steps.varve.outputs.missing }}
     steps:
       # Side by side, so that Varve is not among the project's sources.
@@ -79,14 +80,15 @@ jobs:
           password: ${{ secrets.password || (inputs.registry == 'ghcr.io' && github.token) || '' }}
 
   build:
-    name: ${{ matrix.layer }} ${{ matrix.cell }}
+    name: ${{ matrix.job[0] }} ${{ matrix.job[1] }}
     needs: plan
     if: needs.plan.outputs.missing == 'true'
     runs-on: ${{ inputs.runs-on }}
     strategy:
       # What the others finish stays in the cache for the next attempt.
       fail-fast: false
-      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+      matrix:
+        job: ${{ fromJSON(needs.plan.outputs.wave) }}
     steps:
       # Side by side, so that Varve is not among the project's sources.
       - uses: actions/checkout@v4
@@ -103,8 +105,8 @@ jobs:
       - id: varve
         uses: ./varve
         with:
-          only: ${{ matrix.layer }}
-          cell: ${{ matrix.cell }}
+          only: ${{ matrix.job[0] }}
+          cell: ${{ matrix.job[1] }}
           working-directory: project
           file: ${{ inputs.file }}
           cache: ${{ inputs.cache }}

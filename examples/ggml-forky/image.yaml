@@ -6,6 +6,8 @@
 base: {bootstrap: forky}
 targets: [gfx1100]
 strict: true
+# System packages leave these links to others that they only recommend.
+allow: ["dangling-link:/usr/lib/clang/*", "dangling-link:/usr/share/*"]
 layers:
   - name: hip
     packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]

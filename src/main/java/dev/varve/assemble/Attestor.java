@@ -10,7 +10,9 @@ import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
 import dev.varve.inspect.InstalledPackage;
 import dev.varve.inspect.InstalledPackages;
+import dev.varve.layer.Listing;
 import dev.varve.lock.LockFile;
+import dev.varve.oci.BlobSource;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.oci.Manifest;
@@ -23,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Gathers what went into an image, for its SBOM and provenance. */
-public record Attestor(ResolvedImage resolved, Store store, Cache cache) {
+public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSource blobs) {
   private record InstalledList(@JsonProperty("installed") List<InstalledPackage> installed) {}
 
   /** The manifests to attach to {@code image}. Their blobs are in the store. */
@@ -52,24 +54,25 @@ public record Attestor(ResolvedImage resolved, Store store, Cache cache) {
             base.pins(),
             resolved.recipe().targets(),
             layers);
-    return Attestations.attach(facts, unpinnedPackages(done, image), store);
+    return Attestations.attach(facts, installed(done, image), store);
   }
 
-  /** Packages that Varve did not install itself are read from the image's own database. */
-  private List<InstalledPackage> unpinnedPackages(Map<String, LayerResult> done, Image image)
+  /** The image's own databases know what scripts installed, and each package's source. */
+  private List<InstalledPackage> installed(Map<String, LayerResult> done, Image image)
       throws IOException {
-    List<LayerResult> installing =
-        resolved.shipped(done).stream().filter(layer -> layer.record().changesDatabase()).toList();
-    if (!resolved.base().lock().pins().isEmpty()
-        && installing.stream().allMatch(layer -> layer.node().work().steps().isEmpty())) {
-      return List.of();
+    List<Digest> installing = new ArrayList<>();
+    for (LayerResult layer : resolved.shipped(done)) {
+      if (layer.record().changesDatabase() || installsPython(layer)) {
+        installing.add(layer.record().content());
+      }
     }
-    Digest key =
-        Cache.key(
-            "installed packages",
-            resolved.base().content(),
-            installing.stream().map(layer -> layer.record().content()).toList());
+    Digest key = Cache.key("installed packages and sources", resolved.base().content(), installing);
     Cache.Computation<InstalledList> read = () -> new InstalledList(InstalledPackages.read(image));
     return cache.computeIfAbsent(key, InstalledList.class, read, list -> List.of()).installed();
+  }
+
+  private boolean installsPython(LayerResult layer) throws IOException {
+    return Listing.load(layer.record().listing(), blobs).items().stream()
+        .anyMatch(item -> item.entry().name().text().contains(".dist-info"));
   }
 }

@@ -21,7 +21,7 @@ public final class Attestations {
   /**
    * Stores the SBOM and the provenance, and returns their manifests in that order.
    *
-   * @param packages the base's packages that Varve did not pin
+   * @param packages those that the image's own databases list
    */
   public static List<Manifest> attach(
       BuildFacts facts, List<InstalledPackage> packages, BlobSink blobs) throws IOException {

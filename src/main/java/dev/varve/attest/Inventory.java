@@ -6,6 +6,7 @@ import dev.varve.recipe.Pin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -14,7 +15,8 @@ final class Inventory {
   private static final String BASE = "base";
 
   /** {@code layer} is the one that brought the material; a shipped one, if any did. */
-  record Item(Material material, String layer, boolean shipped) {}
+  record Item(
+      Material material, String layer, boolean shipped, Optional<InstalledPackage> installed) {}
 
   private final Os system;
   private final SortedMap<String, Item> byPurl = new TreeMap<>();
@@ -28,21 +30,24 @@ final class Inventory {
   static List<Item> of(BuildFacts facts, List<InstalledPackage> packages) {
     Inventory inventory = new Inventory(facts.system());
     for (InstalledPackage item : packages) {
-      inventory.install(item.arch(), new Item(Material.of(item, facts.system()), BASE, true));
+      inventory.install(
+          item.arch(), new Item(Material.of(item, facts.system()), BASE, true, Optional.of(item)));
     }
     facts.basePins().forEach(pin -> inventory.add(pin, BASE, true));
     for (LayerFacts layer : facts.layers()) {
       layer.pins().forEach(pin -> inventory.add(pin, layer.name(), layer.shipped()));
       for (Material source : SourceMaterials.of(layer)) {
-        inventory.add(new Item(source, layer.name(), layer.shipped()));
+        inventory.add(new Item(source, layer.name(), layer.shipped(), Optional.empty()));
       }
     }
     return List.copyOf(inventory.byPurl.values());
   }
 
   private void add(Pin pin, String layer, boolean shipped) {
-    Item item =
-        new Item(Material.of(pin, system), layer, shipped && pin.kind() != Pin.Kind.PIP_BUILD);
+    Material material = Material.of(pin, system);
+    Optional<InstalledPackage> installed =
+        Optional.ofNullable(byPurl.get(material.purl())).flatMap(Item::installed);
+    Item item = new Item(material, layer, shipped && pin.kind() != Pin.Kind.PIP_BUILD, installed);
     if (shipped && (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM)) {
       install(pin.arch(), item);
     } else if (pin.kind() != Pin.Kind.KEY) {

@@ -56,7 +56,7 @@ record Material(
         pin.name(),
         pin.version(),
         purl,
-        pin.url(),
+        pin.listed() == null ? pin.url() : "",
         Optional.of(pin.sha256()).filter(any -> pin.isFile()),
         pin.kind() == Pin.Kind.PIP_GIT ? pin.file() : "");
   }

@@ -33,6 +33,21 @@ final class Purl {
         + query;
   }
 
+  /**
+   * Adds the source package, under which advisories are filed, as Syft writes and Grype reads it.
+   */
+  static String withUpstream(String purl, InstalledPackage item) {
+    if (item.source().isEmpty()) {
+      return purl;
+    }
+    String version = item.sourceVersion();
+    String upstream =
+        item.type().equals("rpm")
+            ? item.sourceName() + "-" + version.replaceFirst(".*:", "") + ".src.rpm"
+            : item.sourceName() + (version.equals(item.version()) ? "" : "@" + version);
+    return purl + "&upstream=" + ESCAPER.escape(upstream);
+  }
+
   static String of(InstalledPackage item, Os system) {
     if (item.type().equals("pypi")) {
       return of(List.of("pypi", item.name()), item.version(), Map.of());

@@ -20,13 +20,24 @@ import org.jspecify.annotations.Nullable;
 final class Sbom {
   static final String MEDIA_TYPE = "application/vnd.cyclonedx+json";
 
+  /** Trivy's names for the systems that it does not know by their ID. */
+  private static final Map<String, String> TRIVY_SYSTEMS =
+      Map.of("almalinux", "alma", "amzn", "amazon", "ol", "oracle", "rhel", "redhat");
+
+  private static final String TRIVY = "aquasecurity:trivy:";
+
   private Sbom() {}
 
   static ObjectNode of(BuildFacts facts, List<InstalledPackage> packages) {
     ObjectNode bom = Json.object().put("bomFormat", "CycloneDX").put("specVersion", "1.6");
     bom.put("version", 1).set("metadata", metadata(facts));
     ArrayNode components = bom.putArray("components");
-    components.add(component("operating-system", facts.system().id(), facts.system().version()));
+    String id = facts.system().id();
+    ObjectNode system =
+        component("operating-system", TRIVY_SYSTEMS.getOrDefault(id, id), facts.system().version());
+    addProperty(system, "syft:distro:id", id);
+    addProperty(system, "syft:distro:versionID", facts.system().version());
+    components.add(system);
     components.add(withHash(component("container", facts.base(), ""), facts.baseDigest()));
     ArrayNode dependsOn =
         bom.putArray("dependencies").addObject().put("ref", purl(facts)).putArray("dependsOn");
@@ -67,7 +78,11 @@ final class Sbom {
     ObjectNode library =
         component("library", material.name(), material.version())
             .put("bom-ref", material.purl())
-            .put("purl", material.purl())
+            .put(
+                "purl",
+                item.installed()
+                    .map(found -> Purl.withUpstream(material.purl(), found))
+                    .orElse(material.purl()))
             .put("scope", item.shipped() ? "required" : "excluded");
     withHash(library, material.sha256().orElse(null));
     if (!material.url().isEmpty()) {
@@ -78,6 +93,17 @@ final class Sbom {
           .put("url", material.url());
     }
     addProperty(library, "varve:layer", item.layer());
+    item.installed()
+        .filter(found -> !found.source().isEmpty())
+        .ifPresent(
+            found -> {
+              addProperty(library, TRIVY + "SrcName", found.sourceName());
+              addProperty(library, TRIVY + "SrcVersion", found.sourceVersion());
+            });
+    item.installed()
+        .map(InstalledPackage::module)
+        .filter(module -> !module.isEmpty())
+        .ifPresent(module -> addProperty(library, TRIVY + "Modularitylabel", module));
     return library;
   }
 

@@ -1,15 +1,16 @@
 package dev.varve.cli;
 
 import dev.varve.cli.report.Formats;
-import dev.varve.registry.Reference;
 import dev.varve.starter.Diagnosis;
 import dev.varve.starter.Doctor;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
@@ -19,20 +20,28 @@ import picocli.CommandLine.Parameters;
     footer = {"  varve doctor", "  varve doctor ghcr.io/me/app:1"})
 final class DoctorCommand extends Subcommand {
   @Parameters(
-      paramLabel = "REF",
-      description = "Images to try reading. No other registry is contacted.")
+      paramLabel = "IMAGE",
+      description =
+          "Images to try reading, and to compare with this host's GPUs. No other registry is contacted.")
   private List<String> references = new ArrayList<>();
+
+  @Option(
+      names = "--root",
+      paramLabel = "DIR",
+      description = "The folder that holds the host's /sys. Default: /.")
+  private Path root = Path.of("/");
 
   @Mixin private CommonOptions common;
 
   @Override
   public Integer call() throws IOException {
-    List<Reference> named = references.stream().map(Reference::parse).toList();
+
     List<Diagnosis> all;
     try (Session session = common.open(host())) {
       all =
-          new Doctor(host().environment(), session.store(), session.engines(), session.registries())
-              .examine(named);
+          new Doctor(
+                  host().environment(), session.store(), session.engines(), session.images(), root)
+              .examine(references);
     }
     List<List<String>> rows = new ArrayList<>();
     for (Diagnosis diagnosis : all) {

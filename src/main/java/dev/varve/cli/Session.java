@@ -89,7 +89,11 @@ final class Session implements Closeable {
   }
 
   Image image(String name) throws IOException {
-    return new ImageSources(store, registries, engines, network.offline()).open(name);
+    return images().open(name);
+  }
+
+  ImageSources images() {
+    return new ImageSources(store, registries, engines, network.offline());
   }
 
   private void stop() {

@@ -30,6 +30,14 @@ public record ImageSources(Store store, Registries registries, Engines engines, 
     return new RootfsSource(((Base.Rootfs) base).file(), store);
   }
 
+  /** The reference, if what a command line names is in a registry. */
+  public Optional<Reference> reference(String text) throws IOException {
+    return LayoutSource.find(text).isEmpty()
+            && BaseReader.parse(text, Path.of("").toAbsolutePath()) instanceof Base.Registry image
+        ? Optional.of(Reference.parse(image.reference()))
+        : Optional.empty();
+  }
+
   /** Opens an image that a command line names: as a base is named, or by the path of a layout. */
   public Image open(String text) throws IOException {
     Optional<LayoutSource> layout = LayoutSource.find(text);

@@ -9,13 +9,30 @@ import java.util.Comparator;
  * @param type as in a package URL: {@code deb}, {@code rpm} or {@code pypi}
  * @param version with its epoch and release, where it has them
  * @param arch empty for Python's packages
+ * @param source the package that it was built from, as {@code NAME VERSION}; empty if that is
+ *     itself
+ * @param module the stream of an rpm that belongs to one; otherwise empty
  */
 public record InstalledPackage(
     @JsonProperty("type") String type,
     @JsonProperty("name") String name,
     @JsonProperty("version") String version,
-    @JsonProperty("arch") String arch)
+    @JsonProperty("arch") String arch,
+    @JsonProperty("source") String source,
+    @JsonProperty("module") String module)
     implements Comparable<InstalledPackage> {
+  public InstalledPackage(String type, String name, String version, String arch) {
+    this(type, name, version, arch, "", "");
+  }
+
+  public String sourceName() {
+    return source.isEmpty() ? name : source.replaceFirst(" .*", "");
+  }
+
+  public String sourceVersion() {
+    return source.contains(" ") ? source.replaceFirst(".* ", "") : version;
+  }
+
   private static final Comparator<InstalledPackage> ORDER =
       Comparator.comparing(InstalledPackage::type)
           .thenComparing(InstalledPackage::name)

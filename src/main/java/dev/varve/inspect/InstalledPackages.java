@@ -112,7 +112,13 @@ public final class InstalledPackages {
     }
     String arch = fields.getOrDefault("Architecture", "");
     InstalledPackage found =
-        new InstalledPackage("deb", name, fields.getOrDefault("Version", ""), arch);
+        new InstalledPackage(
+            "deb",
+            name,
+            fields.getOrDefault("Version", ""),
+            arch,
+            fields.getOrDefault("Source", "").replaceAll("[()]", ""),
+            "");
     for (String list : List.of(name, name + ":" + arch)) {
       add(found, contents.lines(contents.parse("var/lib/dpkg/info/" + list + ".list")));
     }

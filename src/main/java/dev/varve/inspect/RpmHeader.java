@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** One installed package as rpm stores it: an index of tags, and then their data. */
@@ -20,10 +22,15 @@ final class RpmHeader {
   private static final int EPOCH = 1003;
   private static final int SIZE = 1009;
   private static final int ARCH = 1022;
+  private static final int SOURCE_RPM = 1044;
   private static final int DIR_INDEXES = 1116;
   private static final int BASE_NAMES = 1117;
   private static final int DIR_NAMES = 1118;
   private static final int LONG_SIZE = 5009;
+  private static final int MODULE = 5096;
+
+  private static final Pattern SOURCE_FILE =
+      Pattern.compile("(.+)-([^-]+-[^-]+)\\.(?:no)?src\\.rpm");
 
   private record Field(int offset, int count) {}
 
@@ -40,8 +47,15 @@ final class RpmHeader {
 
   InstalledPackage identity() {
     String epoch = fields.containsKey(EPOCH) ? number(EPOCH, 0) + ":" : "";
+    String file = fields.containsKey(SOURCE_RPM) ? text(SOURCE_RPM) : "";
+    Matcher source = SOURCE_FILE.matcher(file);
     return new InstalledPackage(
-        "rpm", text(NAME), epoch + text(VERSION) + "-" + text(RELEASE), text(ARCH));
+        "rpm",
+        text(NAME),
+        epoch + text(VERSION) + "-" + text(RELEASE),
+        text(ARCH),
+        source.matches() ? source.group(1) + " " + epoch + source.group(2) : "",
+        fields.containsKey(MODULE) ? text(MODULE) : "");
   }
 
   long installedSize() {

@@ -53,7 +53,7 @@ record Apt(Tools tools) implements PackageManager {
   @Override
   public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
     if (!packages.install().isEmpty()) {
-      PackageScript.of("install the packages", "local-packages.sh", "apt-install.sh")
+      PackageScript.of("install the packages", "clock.sh", "local-packages.sh", "apt-install.sh")
           .withFilesOf(packages)
           .with("VARVE_REQUESTED", String.join("\n", packages.install()))
           .with(packages.preferences())

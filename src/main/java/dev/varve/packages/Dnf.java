@@ -3,6 +3,7 @@ package dev.varve.packages;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
+import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Url;
 import dev.varve.net.UrlCredentials;
@@ -54,8 +55,13 @@ record Dnf(Tools tools) implements PackageManager {
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
     if (!install.isEmpty() || packages.installsFiles()) {
       PackageScript.of(
-              "install the packages", "rpm-verify.sh", "local-packages.sh", "rpm-install.sh")
+              "install the packages",
+              "rpm-verify.sh",
+              "clock.sh",
+              "local-packages.sh",
+              "rpm-install.sh")
           .withFilesOf(packages)
+          .with("VARVE_RPM_TIMES", Varve.resource(Dnf.class, "rpm_times.py"))
           .with("VARVE_KEYS", keys)
           .run(shell, install);
     }
@@ -81,7 +87,7 @@ record Dnf(Tools tools) implements PackageManager {
         "resolve the packages", "dnf-online.sh", "preferences.sh", "local-packages.sh", name);
   }
 
-  /** Runs a script that prints name, version, architecture, address and any copy that it made. */
+  /** Runs a script that prints name, version, architecture, origin and any copy that it made. */
   private List<Pin> query(Pin.Kind kind, PackageScript script, List<String> names, Shell shell)
       throws IOException {
 
@@ -89,20 +95,39 @@ record Dnf(Tools tools) implements PackageManager {
     String output = script.run(shell, names);
     for (String line : output.lines().toList()) {
       String[] fields = line.split("\t", -1);
-      if (fields.length != 5) {
+      if (fields.length != 7) {
         throw new VarveException(
             "expected a package from dnf, but it printed: " + Url.redact(line));
       }
-      String url = tools.mirrors().revert(fields[3]);
-      String copy =
-          fields[4].isEmpty() && PackageUrls.isFile(url) ? PackageUrls.path(url) : fields[4];
-      Descriptor blob =
-          copy.isEmpty() ? tools.downloads().fetch(url) : tools.files().copyOut(copy, shell);
-      String version = fields[1].replaceFirst("^0:", "");
-      String file = PackageUrls.fileName(url);
-      pins.add(new Pin(kind, fields[0], version, fields[2], file, url, blob.digest(), blob.size()));
+      pins.add(pin(kind, fields, shell));
     }
     return pins;
+  }
+
+  private Pin pin(Pin.Kind kind, String[] fields, Shell shell) throws IOException {
+    String url = tools.mirrors().revert(fields[3]);
+    Pin.Listed listed = fields[4].isEmpty() ? null : new Pin.Listed(fields[4], fields[5]);
+    String copy =
+        fields[6].isEmpty() && PackageUrls.isFile(url) ? PackageUrls.path(url) : fields[6];
+    Descriptor blob =
+        !copy.isEmpty()
+            ? tools.files().copyOut(copy, shell)
+            : listed == null
+                ? tools.downloads().fetch(url)
+                : tools.downloads().fetch(url, listed, tools.downloads()::fetch);
+    String file = PackageUrls.fileName(listed == null ? url : "/" + listed.path());
+    return new Pin(
+        kind,
+        fields[0],
+        fields[1].replaceFirst("^0:", ""),
+        fields[2],
+        file,
+        url,
+        blob.digest(),
+        blob.size(),
+        0,
+        null,
+        listed);
   }
 
   private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {

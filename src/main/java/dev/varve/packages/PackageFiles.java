@@ -4,6 +4,7 @@ import dev.varve.Varve;
 import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Recognises package managers' own files, such as caches, logs and databases. */
 public final class PackageFiles {
@@ -23,7 +24,19 @@ public final class PackageFiles {
               "/var/lib/rpm/rpmdb.sqlite",
               "/usr/lib/sysimage/rpm/rpmdb.sqlite"));
 
+  private static final Globs QUERY_FILES =
+      Globs.of(
+          Stream.of("/var/lib/rpm/", "/usr/lib/sysimage/rpm/")
+              .flatMap(
+                  folder -> Stream.of("__db.*", ".*.lock", "*-shm", "*-wal").map(folder::concat))
+              .toList());
+
   private PackageFiles() {}
+
+  /** Whether rpm writes this file even when it only reads its database. */
+  public static boolean isLeftByQuery(Name name) {
+    return QUERY_FILES.matches(name);
+  }
 
   /** Files that differ between two installs of the same packages, and that nothing needs. */
   public static Globs litter() {

@@ -52,7 +52,8 @@ record PipChoice(
         blob.digest(),
         blob.size(),
         0,
-        exact && !build ? facts(url, Collections.emptySortedMap()) : null);
+        exact && !build ? facts(url, Collections.emptySortedMap()) : null,
+        null);
   }
 
   /** A folder's or a repository's pin. */
@@ -74,7 +75,7 @@ record PipChoice(
   private Pin tree(Pin.Kind kind, String id, SortedMap<String, String> tags) {
     String file = kind == Pin.Kind.PIP_GIT ? id : PackageUrls.fileName(id);
     return new Pin(
-        kind, name, version, "source", file, url(), Digest.of(id), 0, 0, facts(url(), tags));
+        kind, name, version, "source", file, url(), Digest.of(id), 0, 0, facts(url(), tags), null);
   }
 
   private Pin.Python facts(String url, SortedMap<String, String> tags) {

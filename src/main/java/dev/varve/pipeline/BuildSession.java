@@ -194,7 +194,9 @@ final class BuildSession implements AutoCloseable {
 
     ImageBuilder builder() {
       Optional<Attestor> attestor =
-          outputs.attest() ? Optional.of(new Attestor(image, store, cache)) : Optional.empty();
+          outputs.attest()
+              ? Optional.of(new Attestor(image, store, cache, blobs))
+              : Optional.empty();
       Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
       return new ImageBuilder(
           image,

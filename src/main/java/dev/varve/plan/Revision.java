@@ -6,6 +6,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.rocm.Targets;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /**
  * A change since key format 1 in what a step does. It enters the keys of the layers that it can
@@ -20,7 +21,10 @@ public enum Revision {
   CCACHE("ccache rules", "tells ccache of all that decides what a compiler gives"),
   APT_PRIORITIES("priority rules", "keeps a repository's priority from others on its host"),
   PIP_PARITY("pip rules", "installs the same files as plain pip"),
+  RPM_QUERIES("rpm query rules", "leaves out what a query of rpm's database writes"),
   SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
+
+  private static final Pattern QUERIES_RPM = Pattern.compile("\\b(auditwheel|dnf|rpm|yum) ");
 
   private final String input;
   private final String change;
@@ -64,6 +68,9 @@ public enum Revision {
                     || pip.packages().stream().anyMatch(name -> name.contains("/")))
         .isPresent()) {
       inputs.put(PIP_PARITY.input(), "2");
+    }
+    if (QUERIES_RPM.matcher(Script.of(layer).steps()).find()) {
+      inputs.put(RPM_QUERIES.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {
       inputs.put(EXCLUDE_LINKS.input(), "2");

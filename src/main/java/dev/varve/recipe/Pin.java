@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param file its name on disk, which pip and apt read meaning from
  * @param url its address before any mirror is applied; credentials are dropped from it
  * @param installed its bytes once installed, for estimates alone; 0 if that is not known
+ * @param listed present if {@code url} is its repository's mirror list or metalink
  * @param python absent for other packages, and where pip did not say
  */
 public record Pin(
@@ -40,7 +41,11 @@ public record Pin(
     @JsonProperty("python")
         @JsonInclude(JsonInclude.Include.NON_NULL)
         @JsonSetter(nulls = Nulls.SET)
-        @Nullable Python python) {
+        @Nullable Python python,
+    @JsonProperty("listed")
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @JsonSetter(nulls = Nulls.SET)
+        @Nullable Listed listed) {
   public Pin {
     url = Url.of(url).toString();
   }
@@ -54,8 +59,12 @@ public record Pin(
       String url,
       Digest sha256,
       long size) {
-    this(kind, name, version, arch, file, url, sha256, size, 0, null);
+    this(kind, name, version, arch, file, url, sha256, size, 0, null, null);
   }
+
+  /** A file that any mirror of a repository has at this path. */
+  public record Listed(
+      @JsonProperty("repository") String repository, @JsonProperty("path") String path) {}
 
   /**
    * How plain pip would have installed a package.
@@ -138,6 +147,6 @@ public record Pin(
   }
 
   public Pin withInstalled(long bytes) {
-    return new Pin(kind, name, version, arch, file, url, sha256, size, bytes, python);
+    return new Pin(kind, name, version, arch, file, url, sha256, size, bytes, python, listed);
   }
 }

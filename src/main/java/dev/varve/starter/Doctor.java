@@ -2,8 +2,8 @@ package dev.varve.starter;
 
 import dev.varve.Sizes;
 import dev.varve.VarveException;
+import dev.varve.image.ImageSources;
 import dev.varve.registry.Reference;
-import dev.varve.registry.Registries;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
@@ -16,22 +16,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Checks that a machine can build. It starts no engine, and asks only the registries named. */
+/**
+ * Checks that a machine can build. It starts no engine, and asks only the registries of the images
+ * named.
+ */
 public record Doctor(
-    Map<String, String> environment, Store store, Engines engines, Registries registries) {
+    Map<String, String> environment, Store store, Engines engines, ImageSources images, Path root) {
   /** AMD's HIP SDK in the engine, and its compressed copy in the store. */
   private static final long AMPLE_DISK = 40_000_000_000L;
 
   /** One HIP compilation beside one link. */
   private static final long AMPLE_MEMORY = 4_000_000_000L;
 
-  public List<Diagnosis> examine(List<Reference> repositories) throws IOException {
+  private static final String PULLABLE = " can be pulled";
+
+  public List<Diagnosis> examine(List<String> names) throws IOException {
     List<Diagnosis> all = new ArrayList<>();
     Capacity capacity = Capacity.here();
     try {
       Optional<Engine> engine = engines.running();
       if (engine.isPresent()) {
-        all.add(Diagnosis.ok("engine", engine.get().version() + " at " + engine.get().address()));
+        all.add(trial(engine.get()));
         capacity = engine.get().capacity();
       } else {
         all.add(noEngine());
@@ -42,7 +47,9 @@ public record Doctor(
     all.add(disk(store.root(), store.freeSpace()));
     all.add(memory(capacity));
     all.add(Logins.check(environment));
-    repositories.forEach(repository -> all.add(registry(repository)));
+    for (String name : names) {
+      all.addAll(image(name));
+    }
     all.add(program("mmdebstrap", "'bootstrap' bases", "mmdebstrap debian-archive-keyring uidmap"));
     all.add(program("git", "'git' sources", "git"));
     return all;
@@ -71,6 +78,29 @@ public record Doctor(
                 .formatted(Sizes.format(AMPLE_MEMORY)));
   }
 
+  private static Diagnosis trial(Engine engine) {
+    String found = engine.version() + " at " + engine.address();
+    try {
+      engine.tryStep();
+      return Diagnosis.ok("engine", found);
+    } catch (IOException | VarveException e) {
+      return Diagnosis.failed("engine", found + " cannot run a step: " + e.getMessage(), "");
+    }
+  }
+
+  private List<Diagnosis> image(String name) throws IOException {
+    List<Diagnosis> found = new ArrayList<>();
+    Optional<Reference> reference = images.reference(name);
+    if (reference.isPresent()) {
+      found.add(registry(reference.get()));
+      if (!found.get(0).found().endsWith(PULLABLE)) {
+        return found;
+      }
+    }
+    found.add(new HostGpus(root).match(name, images.open(name).config().environment()));
+    return found;
+  }
+
   private Diagnosis noEngine() {
     Path socket = Path.of("/var/run/docker.sock");
     if (Files.exists(socket) && !Files.isWritable(socket)) {
@@ -91,10 +121,10 @@ public record Doctor(
 
   private Diagnosis registry(Reference reference) {
     try {
-      boolean exists = registries.open(reference).manifest(reference.qualifier()).isPresent();
+      boolean exists =
+          images.registries().open(reference).digest(reference.qualifier()).isPresent();
       return Diagnosis.ok(
-          "registry",
-          reference + (exists ? " can be pulled" : " can be asked for, and is not there yet"));
+          "registry", reference + (exists ? PULLABLE : " can be asked for, and is not there yet"));
     } catch (IOException | VarveException e) {
       return Diagnosis.failed(
           "registry",

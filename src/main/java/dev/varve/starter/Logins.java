@@ -55,7 +55,9 @@ final class Logins {
     return Diagnosis.ok(
         CHECK,
         registries.isEmpty()
-            ? "none in " + file + "; run 'docker login REGISTRY' before pushing to one that asks"
+            ? "none in "
+                + file
+                + "; unless Podman or DOCKER_AUTH_CONFIG has one, run 'docker login REGISTRY' before pushing to one that asks"
             : "for " + String.join(", ", registries));
   }
 }

@@ -53,7 +53,10 @@ public record Starter(String text, List<String> notes) {
     } else {
       out.add(0, "base: ubuntu:24.04").add(0, "system: ubuntu 24.04");
     }
-    out.list(0, "targets", targets.names()).add(0, "strict: true").add(0, "layers:");
+    out.list(0, "targets", targets.names()).add(0, "strict: true");
+    out.comment(0, "System packages leave these links to others that they only recommend.")
+        .list(0, "allow", List.of("dangling-link:/usr/lib/clang/*", "dangling-link:/usr/share/*"))
+        .add(0, "layers:");
     new StackLayers(base, needs, survey.build(), out).write();
     new ProjectLayer(survey, base, source, out).write();
 

@@ -64,6 +64,7 @@ final class LayerChanges {
         (name, change) -> {
           boolean littered = (database || PackageFiles.isDatabase(name)) && litter.matches(name);
           if (!NEVER.matches(name)
+              && (database || !PackageFiles.isLeftByQuery(name))
               && (change.kind() == Change.Kind.REMOVED || !(littered || excluded.test(name)))) {
             changes.put(name, change);
           }

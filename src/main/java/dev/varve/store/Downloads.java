@@ -1,5 +1,6 @@
 package dev.varve.store;
 
+import com.google.common.collect.Iterables;
 import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.net.Downloader;
@@ -14,6 +15,7 @@ import dev.varve.recipe.Pin;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +23,7 @@ import java.util.Optional;
 /** Files from the network, kept in the store so that each is fetched once. */
 public record Downloads(Store store, Downloader downloader, UrlCredentials credentials) {
   private static final int PARALLEL = 6;
+  private static final int MIRRORS_TRIED = 10;
 
   public Downloads(Store store, Downloader downloader) {
     this(store, downloader, UrlCredentials.NONE);
@@ -38,7 +41,39 @@ public record Downloads(Store store, Downloader downloader, UrlCredentials crede
 
   /** Also stops a download that goes past the pin's size, if it states one. */
   public Descriptor fetch(Pin pin) throws IOException {
-    return fetch(pin.url(), pin.sha256(), pin.size() > 0 ? pin.size() : Long.MAX_VALUE);
+    long limit = pin.size() > 0 ? pin.size() : Long.MAX_VALUE;
+    Pin.Listed listed = pin.listed();
+    if (listed == null || store.find(pin.sha256()).isPresent()) {
+      return fetch(pin.url(), pin.sha256(), limit);
+    }
+    return fetch(pin.url(), listed, url -> fetch(url, pin.sha256(), limit));
+  }
+
+  /** Downloads one address. */
+  public interface Attempt {
+    Descriptor fetch(String url) throws IOException;
+  }
+
+  /** Tries the mirrors that are listed at an address, until one has the file. */
+  public Descriptor fetch(String mirrorList, Pin.Listed listed, Attempt attempt)
+      throws IOException {
+    List<String> mirrors;
+    try (InputStream list = open(mirrorList)) {
+      mirrors = MirrorList.read(list);
+    }
+    String failure = "the list names none";
+    for (String mirror : Iterables.limit(mirrors, MIRRORS_TRIED)) {
+      try {
+        return attempt.fetch(mirror + listed.path());
+      } catch (InterruptedIOException | StoreFullException e) {
+        throw e;
+      } catch (IOException | VarveException e) {
+        failure = String.valueOf(e.getMessage());
+      }
+    }
+    throw new VarveException(
+        "no mirror of %s gave %s (%s); if it has been replaced, run 'varve lock --update'"
+            .formatted(listed.repository(), listed.path(), failure));
   }
 
   private Descriptor fetch(String url, Digest expected, long limit) throws IOException {

@@ -49,6 +49,7 @@ if (($# + ${#local_files[@]})); then
   fi
   # apt, not dpkg alone, since it orders pre-dependencies and removes what conflicts.
   apt-get "${options[@]}" install --yes --allow-downgrades --no-install-recommends \
+    -o DPkg::Path=/varve/clock:/usr/sbin:/usr/bin:/sbin:/bin \
     -o APT::Sandbox::User=root -o Dpkg::Use-Pty=false -o Dpkg::Options::=--force-unsafe-io \
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold -- "$@" "${local_files[@]}"
   rm -f -- "$@" # the disk is at its fullest while the layer is captured

@@ -7,8 +7,9 @@ for request; do
     echo "Error: no repository has a package $request" >&2
     exit 1
   fi
+  ((${#mirror_lists[@]})) || read_mirror_lists
   while read -r name version arch; do
     locations=$(query --location "$name-$version.$arch" </dev/null)
-    printf '%s\t%s\t%s\t%s\t\n' "$name" "$version" "$arch" "${locations%%$'\n'*}"
+    printf '%s\t%s\t%s\t%s\t\n' "$name" "$version" "$arch" "$(origin "${locations%%$'\n'*}")"
   done <<<"$found"
 done

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # follows dnf-online.sh
 # Downloads what installing the packages named takes. Prints for each file, between tabs: name,
-# version, architecture, address and path.
+# version, architecture, origin (three fields) and path.
 mkdir -p /varve/dnf/packages
 prefer dnf "$@" "${local_files[@]}"
 dnf "${options[@]}" --setopt=destdir=/varve/dnf/packages install --downloadonly "${names[@]}" >&2
@@ -22,6 +22,7 @@ describe() {
 exact=$(describe '%{NAME}-%{EPOCHNUM}:%{VERSION}-%{RELEASE}.%{ARCH}\n' "${files[@]}")
 mapfile -t packages <<<"$exact"
 locations=$(query --location "${packages[@]}")
+read_mirror_lists
 declare -A address
 while read -r location; do
   name=${location##*/}
@@ -35,5 +36,5 @@ for file in "${files[@]}"; do
     exit 1
   fi
   describe '%{NAME}\t%{EVR}\t%{ARCH}\t' "$file"
-  printf '%s\t%s\n' "${address[${file##*/}]}" "$file"
+  printf '%s\t%s\n' "$(origin "${address[${file##*/}]}")" "$file"
 done

@@ -14,6 +14,10 @@ fi
 if [[ $VARVE_VENV ]]; then
   if [[ -e $VARVE_VENV/pyvenv.cfg ]]; then
     : # an earlier layer made it
+  elif "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info >= (3, 11))' 2>/dev/null; then
+    # Left to itself, this venv would run ensurepip deaf to the variables above.
+    "$python" -m venv --without-pip -- "$VARVE_VENV" >&2
+    "$VARVE_VENV/bin/python" -m ensurepip --default-pip >&2
   elif "$python" -c 'import ensurepip' 2>/dev/null; then
     "$python" -m venv -- "$VARVE_VENV" >&2
   else

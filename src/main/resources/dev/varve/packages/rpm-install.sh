@@ -1,13 +1,19 @@
 # shellcheck shell=bash disable=SC2154 # follows local-packages.sh
-# Installs the rpms named. Follows rpm-verify.sh. rpm takes install times from SOURCE_DATE_EPOCH.
+# Installs the rpms named. Follows rpm-verify.sh. VARVE_RPM_TIMES holds rpm_times.py.
 export PYTHONDONTWRITEBYTECODE=1 PYTHONHASHSEED=0
 options=(--upgrade --verbose --oldpackage --nosignature)
 # This optional plugin gives scripts namespaces of their own, which takes a privileged container.
 options+=(--define '__transaction_unshare %{nil}')
+options+=(--define "_install_script_path /varve/clock:$(rpm --eval '%{_install_script_path}')")
 if grep -qs '^tsflags *=.*nodocs' /etc/dnf/dnf.conf; then
   options+=(--excludedocs)
 fi
+started=$(date +%s)
 rpm "${options[@]}" "$@" "${local_files[@]}"
 
-# Berkeley DB's shared memory, which it makes afresh.
-rm -f "$(rpm --eval '%{_dbpath}')"/__db.*
+# An old rpm, such as Enterprise Linux 8's, takes no install times from SOURCE_DATE_EPOCH.
+latest=$(rpm --query --all --queryformat '%{INSTALLTIME}\n' | sort -n | tail -n 1)
+if ((latest >= started)); then
+  read -ra python < <(sed -n '1s/^#! *//p' "$(type -P dnf)")
+  "${python[@]}" -c "$VARVE_RPM_TIMES" "$started"
+fi

@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DailyCommandsTest {
   private Workdir box;
@@ -79,5 +81,32 @@ class DailyCommandsTest {
           .containsPattern("failed +registry")
           .contains("docker login");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "90010, '', ok +gpu +this host has gfx90a",
+    "110000, '', ok +gpu",
+    "100301, '', failed +gpu .*gfx1031",
+    "100301, 10.3.0, ok +gpu",
+    "90010 100306, '', warning +gpu .*\\n.*Add gfx1036 .*ROCR_VISIBLE_DEVICES",
+    "0, '', warning +gpu .*no AMD GPU"
+  })
+  void doctorComparesTheHostsGpusWithAnImagesTargets(
+      String versions, String override, String expected) throws IOException {
+    for (String version : ("0 " + versions).split(" ", -1)) {
+      box.write(
+          "host/sys/class/kfd/kfd/topology/nodes/" + version + "/properties",
+          "simd_count 4\ngfx_target_version " + version + "\n");
+    }
+    box.run("tar", "-cf", "empty.tar", "-C", "host", "sys").succeeded();
+    box.write(
+        "image.yaml",
+        "base: {rootfs: empty.tar}\ntargets: ['gfx90a:xnack+', gfx1030, gfx11-generic]\nenv: {HSA_OVERRIDE_GFX_VERSION: '%s'}\nlayers: []\n"
+            .formatted(override));
+    box.build().succeeded();
+
+    assertThat(box.varve("doctor", box.path("out"), "--root", box.path("host")).out())
+        .containsPattern(expected);
   }
 }

@@ -2,6 +2,8 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.oci.Digest;
+import dev.varve.testing.FaultyRegistry;
 import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
@@ -103,7 +105,8 @@ class DistributionIT {
     assertThat(box.path("outputs"))
         .content()
         .containsSubsequence(
-            "\"layer\":\"base\"", "missing=true", "digest=sha256:", "digests={}", "missing=false");
+            "\"layer\":\"base\"", "missing=true", "digest=sha256:", "digests={}", "missing=false")
+        .contains("wave=[[\"base\",\"\"]]\n", "digest-members=\n");
     assertThat(box.path("summary")).content().contains("### image.yaml", "/action/app:1`");
     assertThat(box.path("$(a) b")).isDirectory();
   }
@@ -127,5 +130,102 @@ class DistributionIT {
     job.run(Path.of("scripts/action").toAbsolutePath(), "build").failedWith(1);
 
     assertThat(job.path("summary")).content().contains("- :warning: /my\\_link is a link to /gone");
+  }
+
+  @Test
+  void theActionLogsInWithAJsonKeyAndNoDockerAndForAForkWritesNothing() throws IOException {
+    String key = "{\n  \"private_key\": \"a:b\"\n}";
+    try (FaultyRegistry registry = new FaultyRegistry()) {
+      registry.requireToken("_json_key", key);
+      box.write("bin/docker", "#!/bin/sh\nexit 127\n").toFile().setExecutable(true);
+      box.write("docker/config.json", "{}");
+      inAJob(
+          "INPUT_REGISTRY=" + registry.address(),
+          "INPUT_USERNAME=_json_key",
+          "INPUT_PASSWORD=" + key,
+          "INPUT_CACHE=" + registry.address() + "/cache",
+          "INPUT_PUSH=" + registry.address() + "/app:1",
+          "FROM_FORK=true");
+      Path action = Path.of("scripts/action").toAbsolutePath();
+
+      box.run(action, "plan").succeeded();
+      box.environment().put("INPUT_ARGUMENTS", "--output=out");
+      box.run(action, "build").succeeded();
+
+      assertThat(box.path("outputs")).content().contains("missing=false", "digest=sha256:");
+      assertThat(registry.server().requests("^(POST|PUT|PATCH)")).isEmpty();
+      box.environment().put("FROM_FORK", "false");
+      box.run(action, "build").succeeded();
+      assertThat(registry.manifest("app", "1")).isPresent();
+      assertThat(box.path("docker/config.json")).hasContent("{}");
+    }
+  }
+
+  @Test
+  void theActionInstallsAReleaseThatKeepsToItsOwnJava() throws IOException {
+    Path archive = Path.of(System.getProperty("varve.archive"));
+    byte[] bytes = Files.readAllBytes(archive);
+    box.write(
+            "bin/gh",
+            "#!/bin/sh\ncp '%s' varve.tar.gz; echo '%s  varve.tar.gz' >SHA256SUMS\n"
+                .formatted(archive, Digest.of(bytes).hex()))
+        .toFile()
+        .setExecutable(true);
+    inAJob("RELEASE=v0.1.0", "REPOSITORY=owner/varve", "GITHUB_PATH=" + box.path("path"));
+
+    box.run(Path.of("scripts/action").toAbsolutePath(), "install").succeeded();
+
+    box.environment().put("JAVA_HOME", box.path("the job's").toString());
+    assertThat(
+            box.run(Files.readString(box.path("path")).strip() + "/varve", "--version")
+                .succeeded()
+                .out())
+        .contains("0.1.0");
+    assertThat(Path.of("action.yml"))
+        .content()
+        .contains("set-default: false", "settings-path: ${{ runner.temp }}");
+  }
+
+  @Test
+  void theManualsGitLabJobsLogInAndPlanAChildPipelineWithTheSameSetUp() throws IOException {
+    String manual = Files.readString(Path.of("docs/ci.md"));
+    box.write("ci/wave.jq", manual.replaceFirst("(?s).*```jq\n(.*?)```.*", "$1"));
+    String login = manual.replaceFirst("(?s).*(export DOCKER_AUTH_CONFIG=[^\n]*).*", "$1");
+    String plan =
+        manual.replaceFirst("(?s).*- (varve plan [^\n]*)\n *- (jq -f [^\n]*).*", "$1\n$2");
+    try (FaultyRegistry registry = new FaultyRegistry()) {
+      registry.requireToken("gitlab-ci-token", "job");
+      inAJob(
+          "CI_REGISTRY=" + registry.address(),
+          "CI_REGISTRY_IMAGE=" + registry.address() + "/group/app",
+          "CI_REGISTRY_USER=gitlab-ci-token",
+          "CI_REGISTRY_PASSWORD=job");
+
+      box.run("bash", "-ec", "varve lock image.yaml; rm -r store\n" + login + "\n" + plan)
+          .succeeded();
+
+      assertThat(box.path("wave.yml"))
+          .content()
+          .contains("\"include\": \"ci/varve.yml\"", "\"LAYER\": \"base\"");
+    }
+  }
+
+  private void inAJob(String... variables) {
+    box.environment()
+        .putAll(
+            Map.of(
+                "PATH",
+                varve.getParent() + ":" + System.getenv("PATH"),
+                "RUNNER_TEMP",
+                box.path("").toString(),
+                "GITHUB_OUTPUT",
+                box.path("outputs").toString(),
+                "GITHUB_STEP_SUMMARY",
+                box.path("summary").toString(),
+                "INPUT_FILE",
+                "image.yaml"));
+    Stream.of(variables)
+        .map(text -> text.split("=", 2))
+        .forEach(pair -> box.environment().put(pair[0], pair[1]));
   }
 }

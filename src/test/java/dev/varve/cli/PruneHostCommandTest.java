@@ -42,6 +42,20 @@ class PruneHostCommandTest {
     assertThat(other).doesNotExist();
   }
 
+  @Test
+  void sparesTheCredentialHelperThatDockersConfigurationNames() throws IOException {
+    Path helper = write("usr/lib/google-cloud-sdk/bin/docker-credential-stand-in");
+    Path library = write("usr/lib/google-cloud-sdk/lib/main.py");
+    helper.toFile().setExecutable(true);
+    Files.createSymbolicLink(
+        Files.createDirectories(root.resolve("usr/bin")).resolve(helper.getFileName()),
+        root.resolve("usr/bin").relativize(helper));
+    Files.writeString(write("docker/config.json"), "{\"credHelpers\": {\"gcr.io\": \"stand-in\"}}");
+
+    assertThat(prune("--yes")).contains("the credential helper docker-credential-stand-in");
+    assertThat(library).exists();
+  }
+
   private Path write(String path) throws IOException {
     Files.createDirectories(root.resolve(path).getParent());
     return Files.write(root.resolve(path), new byte[2000]);
@@ -51,8 +65,14 @@ class PruneHostCommandTest {
     StringWriter text = new StringWriter();
     Map<String, String> environment =
         Map.of(
-            "VARVE_STORE", root.resolve("opt/az/store").toString(),
-            "GITHUB_WORKSPACE", root.resolve("opt/google/work").toString());
+            "PATH",
+            root.resolve("usr/bin").toString(),
+            "DOCKER_CONFIG",
+            root.resolve("docker").toString(),
+            "VARVE_STORE",
+            root.resolve("opt/az/store").toString(),
+            "GITHUB_WORKSPACE",
+            root.resolve("opt/google/work").toString());
     String[] arguments =
         Stream.concat(Stream.of("prune-host", "--root", root.toString()), Stream.of(options))
             .toArray(String[]::new);

@@ -139,6 +139,17 @@ class RealRocmIT {
   }
 
   @Test
+  void mpichBuildsFromDebiansSourceAndLinksProgramsToWhicheverLibraryComesFirst()
+      throws IOException {
+    Path file =
+        workdir.write("image.yaml", "base: {bootstrap: trixie}\nlayers: [toolchain, mpich]\n");
+
+    assertThat(inImage(List.of(file), "ls /opt/mpich/lib; mpicc -show"))
+        .contains("libmpi.so.12")
+        .doesNotContain("rpath");
+  }
+
+  @Test
   void projectThatHardCodesItsGpuFails() throws IOException {
     workdir.write(
         "old/main.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}\nint main() {}\n");

@@ -57,6 +57,15 @@ final class Rehearsal implements AutoCloseable {
     return new Trial(workdir, internet.mirrors());
   }
 
+  /** The same build on a machine of its own. */
+  Trial withEmptyStore(Trial trial) throws IOException {
+    trial
+        .workdir()
+        .environment()
+        .put("VARVE_STORE", Files.createTempDirectory(folder, "store").toString());
+    return trial;
+  }
+
   /** The assignment that makes a layer trust the stand-in vendors' key. */
   String trust(String layer) {
     return layer + ".fingerprints=" + internet.server().fingerprint();

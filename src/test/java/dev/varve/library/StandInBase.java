@@ -1,7 +1,10 @@
 package dev.varve.library;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.ImmutableList;
 import dev.varve.testing.EnterpriseBase;
+import dev.varve.testing.OldPython;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
@@ -14,6 +17,8 @@ import java.util.stream.Stream;
 /** The systems that the vendor images are built on, as far as a Debian can pass for them. */
 enum StandInBase {
   MANYLINUX("manylinux.yaml", "id=almalinux", "version=8.10", "like=rhel centos fedora"),
+  /** As old as the real one: see old-base.sh. */
+  OLD_MANYLINUX("manylinux.yaml", "id=almalinux", "version=8.10", "like=rhel centos fedora"),
   FEDORA_40("system.yaml", "id=fedora", "version=40"),
   UBUNTU_22_04("system.yaml", "id=ubuntu", "version=22.04", "codename=jammy", "like=debian"),
   UBUNTU_24_04("system.yaml", "id=ubuntu", "version=24.04", "codename=noble", "like=debian");
@@ -31,11 +36,19 @@ enum StandInBase {
     for (String name : List.of("system.yaml", file)) {
       workdir.write(name, Files.readString(Projects.RESOURCES.resolve(name)));
     }
-    workdir.write("image.yaml", "extends: " + file + "\nbase: " + withTools() + "\n");
+    workdir.write(
+        "image.yaml",
+        "extends: "
+            + file
+            + "\nbase: "
+            + (this == OLD_MANYLINUX ? "{rootfs: " + OldPython.enterpriseBase() + "}" : withTools())
+            + "\n");
     try (InputStream key =
         URI.create(distribution.key("distribution/key").url()).toURL().openStream()) {
       Files.copy(key, workdir.path("distribution.asc"));
     }
+    String list = distribution.url("dead") + "\n" + distribution.url("distribution/rpm") + "\n";
+    distribution.file("distribution/mirrors", list.getBytes(UTF_8));
     Stream<String> repository = Stream.of("repository=" + distribution.url("distribution"));
     workdir
         .build(

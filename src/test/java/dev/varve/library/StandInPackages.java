@@ -66,6 +66,7 @@ final class StandInPackages {
     server.rpm(
         "distribution/rpm",
         hipcc,
+        TestPackage.of("gcc-c++", "8.5"),
         program("gcc-toolset-14-gcc", "/opt/rh/gcc-toolset-14/root/usr/bin/gcc"),
         TestPackage.of("rocblas", "6.0.2"),
         TestPackage.of("rocblas-devel", "6.0.2").needs("rocblas"),
@@ -79,8 +80,9 @@ final class StandInPackages {
 
   private static void rocm(Internet internet) throws IOException {
     internet.key(RADEON + "/rocm/rocm.gpg.key");
-    internet.deb(RADEON + "/rocm/apt/7.2", "noble", sdk("7.2.0").toArray(TestPackage[]::new));
-    List<TestPackage> jammy = new ArrayList<>(sdk("6.4.0").toList());
+    internet.deb(
+        RADEON + "/rocm/apt/7.2", "noble", sdk("7.2.0", "dev").toArray(TestPackage[]::new));
+    List<TestPackage> jammy = new ArrayList<>(sdk("6.4.0", "dev").toList());
     jammy.add(
         TestPackage.of("rocm-ml-sdk", "6.4.0")
             .needs("rocm-hip-sdk")
@@ -90,30 +92,50 @@ final class StandInPackages {
     }
     internet.deb(RADEON + "/rocm/apt/6.4", "jammy", jammy.toArray(TestPackage[]::new));
     internet.rpm(
-        RADEON + "/rocm/el8/7.2/main", sdk("7.2.0", "libdrm-amdgpu").toArray(TestPackage[]::new));
+        RADEON + "/rocm/el8/7.2/main",
+        sdk("7.2.0", "devel", "libdrm-amdgpu").toArray(TestPackage[]::new));
     internet.rpm(RADEON + "/graphics/7.2/el/8/main/x86_64", TestPackage.of("libdrm-amdgpu", "2.4"));
     internet.rpm(RADEON + "/rocm/el8/6.4/main", kernels("gfx90a"), kernels("gfx942").unsigned());
   }
 
-  /** As in the real ones, the links come from the packages' scripts. */
-  private static Stream<TestPackage> sdk(String version, String... librariesNeed) {
+  /**
+   * The dependencies are the real ones' as far as they lead to a compiler or to OpenMP, and the
+   * links come from the packages' scripts.
+   *
+   * @param dev how this kind of system names a package of headers
+   */
+  static Stream<TestPackage> sdk(String version, String dev, String... librariesNeed) {
     String root = "/opt/rocm-" + version;
+    String compiler = "rocm-hip-runtime-" + dev;
     return Stream.of(
-        TestPackage.of("rocm-hip-sdk", version).needs("hipcc", "rocm-hip-libraries"),
+        TestPackage.of("rocm-hip-sdk", version)
+            .needs(version.startsWith("7.1") ? "rocm-core" : compiler, "rocm-hip-libraries"),
+        TestPackage.of(compiler, version).needs("hipcc", "rocm-core"),
+        TestPackage.of("rocm-openmp-sdk", version).needs("openmp-extras-" + dev),
+        TestPackage.of("openmp-extras-" + dev, version)
+            .needs("rocm-core")
+            .file(root + "/lib/llvm/include/omp.h", ""),
+        TestPackage.of("rocm-core", version)
+            .file(root + "/.info/version", version)
+            .afterInstall("update-alternatives --install /opt/rocm rocm " + root + " $(date +%s)"),
         TestPackage.of("rocm-hip-libraries", version)
-            .needs(librariesNeed)
-            .file(root + "/lib/libamdhip64.so", "")
-            .afterInstall("ln -s " + root + " /opt/rocm"),
+            .needs(
+                Stream.concat(Stream.of("rocm-core"), Stream.of(librariesNeed))
+                    .toArray(String[]::new))
+            .file(root + "/lib/libamdhip64.so", ""),
         TestPackage.of("hipcc", "1.1")
-            .file(root + "/bin/hipcc", saying("AMD's hipcc " + version))
+            .file(
+                root + "/bin/hipcc",
+                saying("AMD's hipcc " + version)
+                    + "case $* in *-fopenmp*) test -e /opt/rocm/lib/llvm/include/omp.h ;; esac\n")
             .file(root + "/lib/llvm/bin/clang++", saying("AMD's ${0##*/}"))
             .afterInstall(
                 """
-                cd %s
-                ln -s lib/llvm llvm
-                ln -s ../lib/llvm/bin/clang++ bin/amdclang
-                ln -s ../lib/llvm/bin/clang++ bin/amdclang++
-                """
+       cd %s
+       ln -s lib/llvm llvm
+       ln -s ../lib/llvm/bin/clang++ bin/amdclang
+       ln -s ../lib/llvm/bin/clang++ bin/amdclang++
+       """
                     .formatted(root)));
   }
 

@@ -1,7 +1,6 @@
 package dev.varve.library;
 
 import static dev.varve.library.StandInBase.FEDORA_40;
-import static dev.varve.library.StandInBase.MANYLINUX;
 import static dev.varve.library.StandInBase.UBUNTU_22_04;
 import static dev.varve.library.StandInBase.UBUNTU_24_04;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.tar.Entry;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,6 +37,27 @@ class VendorImagesIT {
   VendorImagesIT(Rehearsal rehearsal) {
     this.rehearsal = rehearsal;
     this.internet = rehearsal.internet();
+  }
+
+  @Test
+  void manylinuxRocmLockedGivesOneDigestFromTwoEmptyStoresOnAnOldSystem() throws IOException {
+    Trial trial = onManylinux("manylinux-rocm");
+    Workdir workdir = trial.workdir();
+    workdir
+        .varve(
+            Stream.concat(Stream.of("lock", workdir.path("image.yaml")), trial.options().stream())
+                .toArray())
+        .succeeded();
+
+    String first = rehearsal.withEmptyStore(trial).with("--locked").build().digest();
+    Files.move(workdir.path("out"), workdir.path("first"));
+    String second = rehearsal.withEmptyStore(trial).with("--locked").build().digest();
+
+    assertThat(second)
+        .as(workdir.varve("diff", workdir.path("first"), workdir.path("out")).out())
+        .isEqualTo(first);
+    assertThat(trial.run("rpm --verify rocm-core; rpm --query hipcc; echo ${BASH_VERSION%.*}"))
+        .containsExactly("hipcc-1.1-1.x86_64", "4.4");
   }
 
   @Test
@@ -265,7 +286,7 @@ class VendorImagesIT {
             "openmpi-4.1.6/",
             Projects.files("openmpi"));
     return rehearsal
-        .shipped(image, MANYLINUX)
+        .shipped(image, StandInBase.OLD_MANYLINUX)
         .set(
             rehearsal.trust("rocm"),
             rehearsal.trust("mkl"),

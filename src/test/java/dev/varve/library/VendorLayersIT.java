@@ -88,6 +88,22 @@ class VendorLayersIT {
         .containsExactly("usr/lib/python3/dist-packages/torch/share/miopen/db/gfx90a.kdb");
   }
 
+  @Test
+  void bringsACompilerOpenMpAndCppHeadersThatTheSdkOf71Lacks() throws IOException {
+    internet.rpm(
+        RADEON + "/rocm/el8/7.1/main",
+        StandInPackages.sdk("7.1.0", "devel").toArray(TestPackage[]::new));
+    internet.rpm(RADEON + "/graphics/7.1/el/8/main/x86_64");
+    Trial trial =
+        rehearsal
+            .written(MANYLINUX, "layers: [{uses: rocm}, {name: query, run: rpm -qa}]")
+            .set(rehearsal.trust("rocm"), "rocm.version=7.1.0");
+
+    assertThat(trial.run("hipcc -fopenmp; rpm --query gcc-c++"))
+        .containsExactly("AMD's hipcc 7.1.0", "gcc-c++-8.5-1.x86_64");
+    assertThat(trial.workdir().entries("query")).isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"rocm", "mkl", "miopen-kdb"})
   void refusesAKeyThatIsNotTheVendors(String layer) throws IOException {

@@ -1,6 +1,7 @@
 package dev.varve.packages;
 
 import static dev.varve.packages.Bench.run;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,10 +14,14 @@ import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
 import dev.varve.testing.TestPackage;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DnfIT extends PackageManagerContract {
   @Override
@@ -98,5 +103,36 @@ class DnfIT extends PackageManagerContract {
         """);
     install(bench.tools(), request, withoutKey, shell);
     assertThat(run(shell, "rpm --query manual")).isEqualTo("manual-1.0-1.x86_64");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aLockNamesTheRepositoryAndPathAndOutlivesADeadMirror(boolean installs, @TempDir Path other)
+      throws IOException {
+    String list =
+        vendor.file(
+            "list",
+            ("# nearest first\n" + vendor.url("dead/") + "\n" + repository.url() + "\n")
+                .getBytes(UTF_8));
+    Shell shell = online();
+    run(
+        shell,
+        "printf '[baseos]\\nmirrorlist=%s\\ngpgcheck=0\\n' >/etc/yum.repos.d/baseos.repo"
+            .formatted(list));
+    List<String> names = List.of("manual");
+    Packages request =
+        new Packages(
+            List.of(),
+            installs ? names : List.of(),
+            installs ? List.of() : names,
+            Optional.empty());
+
+    Pin pin = manager(bench.tools()).resolve(request, shell).get(0);
+
+    assertThat(pin.url()).isEqualTo(list);
+    assertThat(pin.listed()).isEqualTo(new Pin.Listed("baseos", "manual-1.0-1.x86_64.rpm"));
+    try (Bench fresh = new Bench(other)) {
+      assertThat(fresh.tools().downloads().fetch(pin).digest()).isEqualTo(pin.sha256());
+    }
   }
 }

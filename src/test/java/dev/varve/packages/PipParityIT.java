@@ -4,6 +4,7 @@ import static dev.varve.packages.Bench.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.Varve;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Shell;
@@ -60,6 +61,16 @@ class PipParityIT {
       installer.stage(pins, offline);
       installer.install(pip, pins, offline);
 
+      assertThat(
+              run(
+                  resolver,
+                  "VARVE_PYTHON="
+                      + python
+                      + " VARVE_VENV=\n"
+                      + Varve.resource(PipInstaller.class, "pip-environment.sh")
+                      + "$python -m pip cache dir 2>&1 || true"))
+          .as("an old pip's cache holds a download in memory")
+          .contains(python.startsWith("/") ? "cache is disabled" : "/varve/pip-cache");
       assertThat(run(offline, INSTALLED)).isEqualTo(run(plain, INSTALLED));
       assertThat(
               run(

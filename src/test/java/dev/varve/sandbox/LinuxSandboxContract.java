@@ -105,7 +105,9 @@ public abstract class LinuxSandboxContract extends SandboxContract {
       assertThat(sh(sandbox, facts)).startsWith("varve\n16384\n0");
       String port = TestRegistry.address().split(":")[1];
       String connect = "bash -c 'exec 3</dev/tcp/127.0.0.1/" + port + "' && echo yes || echo no";
-      assertThat(sh(online, connect)).isEqualTo("yes");
+      assertThat(
+              sh(online, sharesLoopback() ? connect : "grep -q eth0 /proc/net/route && echo yes"))
+          .isEqualTo("yes");
       assertThat(sh(sandbox, connect)).isEqualTo("no");
     }
   }
@@ -116,6 +118,11 @@ public abstract class LinuxSandboxContract extends SandboxContract {
         "pid=$(sh -c 'sleep 0.1 >/dev/null & echo $!');"
             + " timeout 60 sh -c \"while [ -e /proc/$pid ]; do sleep 0.05; done\"; echo $?";
     assertThat(sh(sandbox, script)).isEqualTo("0");
+  }
+
+  /** Otherwise a sandbox with a network has one of its own. */
+  protected boolean sharesLoopback() {
+    return true;
   }
 
   private long readLate(long size) throws IOException, InterruptedException {

@@ -7,7 +7,8 @@ layers:
     run: |
       for version in 39 310 311 312 313 314; do
         mkdir -p "/opt/python/cp$version-cp$version/bin"
-        ln -s /usr/bin/python3 "/opt/python/cp$version-cp$version/bin/python"
+        [[ -e /opt/python/cp$version-cp$version/bin/python ]] ||
+          ln -s /usr/bin/python3 "/opt/python/cp$version-cp$version/bin/python"
       done
 
       cat >/usr/local/bin/cmake <<'TEXT'
@@ -21,6 +22,7 @@ layers:
       #!/usr/bin/python3
       import os, pathlib, shutil, sys, zipfile
 
+      os.system("rpm --query --file /bin/sh")  # as the real one does, for its SBOM
       wheel = pathlib.Path(sys.argv[-1])
       folder = pathlib.Path(sys.argv[sys.argv.index("--wheel-dir") + 1])
       folder.mkdir(exist_ok=True)

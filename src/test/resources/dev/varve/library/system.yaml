@@ -14,11 +14,11 @@ layers:
       cp distribution.asc /etc/pki/rpm-gpg/
       key=/etc/pki/rpm-gpg/distribution.asc
       echo "deb [signed-by=$key] $PARAM_REPOSITORY/deb stable main" >/etc/apt/sources.list
-      printf '%s\n' '[distribution]' "baseurl=$PARAM_REPOSITORY/rpm" gpgcheck=1 "gpgkey=file://$key" \
+      printf '%s\n' '[distribution]' "mirrorlist=$PARAM_REPOSITORY/mirrors" gpgcheck=1 "gpgkey=file://$key" \
         >/etc/yum.repos.d/distribution.repo
 
       # An environment that borrows the system's pip is made at once. One system keeps the slow way.
-      [[ $PARAM_CODENAME == noble ]] || rm -r /usr/lib/python3.*/ensurepip
+      [[ $PARAM_CODENAME == noble ]] || rm -rf /usr/lib/python3.*/ensurepip
 
       # The rpms of which nothing is wanted but the name: one package for each would take too long.
       cat >present.spec <<'TEXT'

@@ -20,6 +20,7 @@ import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
+import dev.varve.oci.Platform;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -132,6 +133,16 @@ public final class Api implements Closeable {
     return server.at("/Components/0/Name").asText().startsWith("Podman");
   }
 
+  /** Whether it runs on another processor than {@code platform} names, and so has to emulate. */
+  boolean isForeignTo(Platform platform) {
+    return !server.path("Arch").asText(platform.architecture()).equals(platform.architecture());
+  }
+
+  /** Docker's {@code userns-remap}, which is not its rootless mode. */
+  boolean remapsUsers() throws IOException {
+    return info().path("SecurityOptions").toString().contains("name=userns");
+  }
+
   /** Docker reads zstd layers from version 23. */
   boolean readsZstd() {
     return version >= 42;
@@ -233,6 +244,10 @@ public final class Api implements Closeable {
   }
 
   private InputStream send(Request.Builder request, @Nullable Content body) throws IOException {
+    // Podman closes a connection that has been idle for 10 s, and docker-java would still use it.
+    if (isPodman()) {
+      request.putHeader("Connection", "close");
+    }
     return new Exchange(http, request, body != null, "the engine at " + endpoint)
         .send(body, FOREVER);
   }

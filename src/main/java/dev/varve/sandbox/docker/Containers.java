@@ -220,11 +220,19 @@ final class Containers implements Closeable {
     if (!spec.network()) {
       return "none";
     }
-    return api.endpoint().isLocal()
-            || api.ask(DockerClient::listNetworksCmd).stream()
-                .noneMatch(each -> "bridge".equals(each.getDriver()))
-        ? "host"
-        : "default";
+    boolean mayShareHosts = !api.remapsUsers();
+    if (api.endpoint().isLocal() && mayShareHosts) {
+      return "host";
+    }
+    if (api.ask(DockerClient::listNetworksCmd).stream()
+        .anyMatch(each -> "bridge".equals(each.getDriver()))) {
+      return "default";
+    }
+    if (mayShareHosts) {
+      return "host";
+    }
+    throw new VarveException(
+        "the engine remaps users, which forbids the host's network, and has no bridge; start it with one");
   }
 
   private String volume(String cache) throws IOException {

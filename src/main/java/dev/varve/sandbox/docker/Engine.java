@@ -3,8 +3,10 @@ package dev.varve.sandbox.docker;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.command.InspectVolumeResponse;
+import dev.varve.VarveException;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
+import dev.varve.oci.Platform;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.SandboxSpec;
@@ -29,7 +31,7 @@ public final class Engine {
     this.api = api;
     this.owner = owner;
     this.isPrivate = isPrivate;
-    this.images = new Images(api, owner);
+    this.images = new Images(api, owner, Platform.LINUX_AMD64);
     this.containers = new Containers(api, owner);
   }
 
@@ -96,6 +98,32 @@ public final class Engine {
   /** {@code binds} has the path in the container for some paths of the engine's host. */
   public Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
     return containers.start(spec, binds);
+  }
+
+  /** Runs a program as a step's shell would be run, with and without a network. */
+  public void tryStep() throws IOException {
+    String image = stack(List.of(TrialLayer.create()));
+    try {
+      for (boolean network : List.of(false, true)) {
+        try (Container container =
+            start(new SandboxSpec(image, network, Map.of(), List.of(), List.of()))) {
+          int status =
+              api.post("/containers/" + container.id() + "/wait", Map.of())
+                  .path("StatusCode")
+                  .asInt(-1);
+          if (status != 0) {
+            throw new VarveException(
+                "a program for x86-64 ended with exit code "
+                    + status
+                    + (api.isForeignTo(Platform.LINUX_AMD64)
+                        ? "; turn on the engine's emulation"
+                        : ""));
+          }
+        }
+      }
+    } finally {
+      api.remove(docker -> docker.removeImageCmd(image));
+    }
   }
 
   Snapshots snapshots() {

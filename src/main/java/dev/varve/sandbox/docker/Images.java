@@ -46,11 +46,13 @@ final class Images {
 
   private final Api api;
   private final Owner owner;
+  private final Platform platform;
   private final Map<String, List<Digest>> chainsOfImage = new ConcurrentHashMap<>();
   private final Set<Digest> loadedChains = ConcurrentHashMap.newKeySet();
   private final Map<Digest, ReentrantLock> sending = new ConcurrentHashMap<>();
 
-  Images(Api api, Owner owner) {
+  Images(Api api, Owner owner, Platform platform) {
+    this.platform = platform;
     this.api = api;
     this.owner = owner;
   }
@@ -75,7 +77,8 @@ final class Images {
   void load(Image image, List<String> names) throws IOException {
     if (isContainerdStore() || image.manifest().layers().isEmpty()) {
       // That store runs an image from its snapshots, but saves and pushes it from its blobs.
-      send(image, names, 0);
+      boolean isWhole = isContainerdStore() && id(image.manifest().digest().toString()).isPresent();
+      send(image, names, isWhole ? image.manifest().layers().size() : 0);
     } else {
       inTurn(chains(image.config().diffIds()), held -> sendOrResend(image, names, held));
     }
@@ -139,7 +142,7 @@ final class Images {
   private void sendOrResend(Image image, List<String> names, int held) throws IOException {
     try {
       if (held > 0 && isContainerdStore()) {
-        send(withStandIns(image, held), names, 0);
+        send(takesStandIns() ? withStandIns(image, held) : image, names, 0);
       } else {
         send(image, names, held);
       }
@@ -161,7 +164,7 @@ final class Images {
     long sent = layers.stream().skip(held).mapToLong(Descriptor::size).sum();
     // The containerd store keeps a layer twice, packed and unpacked. A builder needs only the
     // latter, so its name moves on to an image of stand-ins.
-    if (sent > WORTH_DROPPING && isContainerdStore()) {
+    if (sent > WORTH_DROPPING && takesStandIns()) {
       Optional<Digest> packed = id(name);
       send(withStandIns(image, layers.size()), List.of(name), 0);
       if (packed.isPresent() && !packed.equals(id(name))) {
@@ -185,6 +188,11 @@ final class Images {
         image.config(),
         blob ->
             blob.equals(standIn) ? new ByteArrayInputStream(emptyTar) : image.blobs().open(blob));
+  }
+
+  /** That store unpacks an image of another platform only for a container, from its real blobs. */
+  private boolean takesStandIns() throws IOException {
+    return isContainerdStore() && !api.isForeignTo(platform);
   }
 
   private boolean isContainerdStore() throws IOException {
@@ -254,7 +262,7 @@ final class Images {
   private Image builder(List<RootfsLayer> layers) {
     ObjectNode settings = Json.object();
     settings.putObject("Labels").put(Owner.STORE_LABEL, owner.store());
-    ImageConfig config = ImageConfig.empty(Platform.LINUX_AMD64).withSettings(settings);
+    ImageConfig config = ImageConfig.empty(platform).withSettings(settings);
     List<Descriptor> blobs = new ArrayList<>();
     Map<Digest, BlobSource> sources = new HashMap<>();
     for (RootfsLayer layer : layers) {

@@ -2,12 +2,15 @@ package dev.varve.sandbox.docker;
 
 import static dev.varve.sandbox.docker.EngineFixtures.exists;
 import static dev.varve.sandbox.docker.EngineFixtures.owner;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.testing.FaultyServer;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestEngine;
+import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.URI;
@@ -135,5 +138,25 @@ class EnginesIT {
     Map<String, String> environment =
         Map.of("PATH", System.getenv("PATH"), "HOME", folder.toString());
     return new Engines(environment, List.of(), privateFolder(), owner, notices::add);
+  }
+
+  @Test
+  void theDoctorTriesAStepAndSaysWhyItCannotRun(@TempDir Path folder) throws IOException {
+    Workdir workdir = Workdir.in(folder);
+    assertThat(workdir.varve("doctor").out()).containsPattern("ok +engine");
+
+    byte[] version = "{\"ApiVersion\": \"1.41\", \"Version\": \"20.10\"}".getBytes(UTF_8);
+    try (FaultyServer engine =
+        new FaultyServer(request -> FaultyServer.Response.of(200, version))) {
+      engine.always(
+          "/(containers|images)/json", FaultyServer.Response.of(200, "[]".getBytes(UTF_8)));
+      engine.always(
+          "/images/.+/json|/images/load",
+          FaultyServer.Response.of(500, "{\"message\": \"no space left\"}".getBytes(UTF_8)));
+      workdir.environment().put("DOCKER_HOST", "tcp://" + engine.address());
+
+      assertThat(workdir.varve("doctor").out())
+          .containsPattern("failed +engine .*cannot run a step.*no space left");
+    }
   }
 }

@@ -10,6 +10,11 @@ set(HALF_INCLUDE "${line}" CACHE STRING "")
 add_subdirectory(test)
 add_subdirectory(speedtests)
 
+function(check_cxx_compiler_flag)
+endfunction()
+if(${MIOPEN_hip_VERSION_FLAT} GREATER_EQUAL 500723302)
+endif()
+
 include(record.cmake)
 foreach(name libMIOpen.so libMIOpen.so.1)
   install(FILES ${record} DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME ${name})

@@ -1,0 +1,2 @@
+#if WORKAROUND_SWDEV_413293
+#endif
