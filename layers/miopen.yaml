@@ -90,8 +90,8 @@ cases:
           if(TAKES_UNIFORM_BLOCK)
               add_compile_definitions(TAKES_UNIFORM_BLOCK)
       - {files: src/comgr.cpp, find: "#if WORKAROUND_SWDEV_413293", replace: "#ifdef TAKES_UNIFORM_BLOCK"}
-  # Fedora keeps half.hpp at the top of the include path.
-  - when: system.id == 'fedora'
+    # Fedora and Debian keep half.hpp at the top of the include path.
+  - when: system.id == 'fedora' or system.manager == 'apt'
     edits:
       - {files: "**/*.[ch]pp", find: <half/half.hpp>, replace: <half.hpp>}
       - {files: CMakeLists.txt, find: find_path(HALF_INCLUDE_DIR half/half.hpp), replace: ""}

@@ -21,7 +21,16 @@ import java.util.TreeMap;
 final class Purl {
   private static final Escaper ESCAPER = new PercentEscaper("-._~:", false);
 
+  /** Trivy's names for the systems that it does not know by their ID. */
+  private static final Map<String, String> VENDORS =
+      Map.of("almalinux", "alma", "amzn", "amazon", "ol", "oracle", "rhel", "redhat");
+
   private Purl() {}
+
+  /** Trivy skips a package of another namespace than its name for the system. */
+  static String vendor(Os system) {
+    return VENDORS.getOrDefault(system.id(), system.id());
+  }
 
   /** {@code path} is the type, any namespace, and the name. Empty values are left out. */
   static String of(List<String> path, String version, Map<String, String> qualifiers) {
@@ -63,6 +72,6 @@ final class Purl {
       qualifiers.put("epoch", version.startsWith("0:") ? "" : version.substring(0, colon));
       version = version.substring(colon + 1);
     }
-    return of(List.of(item.type(), system.id(), item.name()), version, qualifiers);
+    return of(List.of(item.type(), vendor(system), item.name()), version, qualifiers);
   }
 }

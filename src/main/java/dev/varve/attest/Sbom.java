@@ -20,10 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class Sbom {
   static final String MEDIA_TYPE = "application/vnd.cyclonedx+json";
 
-  /** Trivy's names for the systems that it does not know by their ID. */
-  private static final Map<String, String> TRIVY_SYSTEMS =
-      Map.of("almalinux", "alma", "amzn", "amazon", "ol", "oracle", "rhel", "redhat");
-
   private static final String TRIVY = "aquasecurity:trivy:";
 
   private Sbom() {}
@@ -34,7 +30,7 @@ final class Sbom {
     ArrayNode components = bom.putArray("components");
     String id = facts.system().id();
     ObjectNode system =
-        component("operating-system", TRIVY_SYSTEMS.getOrDefault(id, id), facts.system().version());
+        component("operating-system", Purl.vendor(facts.system()), facts.system().version());
     addProperty(system, "syft:distro:id", id);
     addProperty(system, "syft:distro:versionID", facts.system().version());
     components.add(system);

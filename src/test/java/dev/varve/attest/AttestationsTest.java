@@ -188,7 +188,7 @@ class AttestationsTest {
     Os alma = new Os("almalinux", "8.10", "", List.of("rhel"));
 
     assertThat(Purl.of(new InstalledPackage("rpm", "perl", "4:5.26-1.el8", "x86_64"), alma))
-        .isEqualTo("pkg:rpm/almalinux/perl@5.26-1.el8?arch=x86_64&distro=almalinux-8.10&epoch=4");
+        .isEqualTo("pkg:rpm/alma/perl@5.26-1.el8?arch=x86_64&distro=almalinux-8.10&epoch=4");
   }
 
   @ParameterizedTest

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.varve.testing.FaultyServer;
+import dev.varve.testing.TestImage;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -150,13 +151,11 @@ class HostedRegistriesIT {
   @Test
   void uploadsThatTimeOutTogetherGoFewerAtOnce() throws IOException {
     Workdir runner = machine(Profile.GHCR, "runner");
-    runner
-        .run(
-            "bash",
-            "-ec",
-            "mkdir root; for i in {1..6}; do head -c 900000 /dev/urandom >root/$i; done; tar -cf base.tar -C root .")
-        .succeeded();
-    Path file = runner.write("image.yaml", "base: {rootfs: base.tar}\nlayers: []\n");
+    TestImage image = new TestImage();
+    for (int layer = 0; layer < 6; layer++) {
+      image.layer(TestImage.file("file" + layer, "text"));
+    }
+    Path layout = image.write(runner.path("layout"));
     AtomicInteger sharing = new AtomicInteger();
     registry.server.on(
         "PUT .*/blobs/",
@@ -169,7 +168,7 @@ class HostedRegistriesIT {
               : normal.get();
         });
 
-    runner.varve("build", file, "--max-layer-size", "1MB", "--push", name("app:1")).succeeded();
+    runner.varve("push", layout, name("app:1")).succeeded();
 
     assertThat(registry.server.requests("PUT .*/blobs/")).hasSizeBetween(8, 20);
   }

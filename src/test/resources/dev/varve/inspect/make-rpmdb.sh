@@ -27,7 +27,8 @@ SPEC
 
 # Enough rows for a tree of pages, and one row that overflows onto many.
 for n in 1 2 3 4 5 6; do package "small$n" 1; done
-package large 200 'Epoch: 2'
+# Scanners judge only the packages that name the system's vendor.
+package large 200 $'Epoch: 2\nVendor: AlmaLinux'
 rpm --dbpath "$work/db" --erase --justdb small6
 sqlite3 "$work/db/rpmdb.sqlite" 'PRAGMA wal_checkpoint(TRUNCATE)' >/dev/null
 gzip -9n <"$work/db/rpmdb.sqlite" >rpmdb.sqlite.gz
