@@ -2,6 +2,7 @@ package dev.varve.assemble;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.cache.BlobFetcher;
@@ -31,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * Stacks finished layers into an image. Once the linker cache and any repacking are cached, that
@@ -63,7 +65,7 @@ public record Assembler(
     conflicts.check(resolved.graph(), shipped);
 
     Map<String, RuntimePatterns.Selection> selections =
-        runtime.isPresent() ? runtime.get().of(resolved.base(), shipped) : Map.of();
+        runtime.isPresent() ? runtime.get().of(resolved.base(), shipped, commands()) : Map.of();
     long leftOut = 0;
     List<LayerResult> asShipped = new ArrayList<>();
     List<List<Part>> parts = new ArrayList<>();
@@ -124,6 +126,15 @@ public record Assembler(
     return ready
         ? layer.record().parts().stream().filter(resolved::ships).map(Part::blob).toList()
         : List.of();
+  }
+
+  private List<String> commands() {
+    ObjectNode settings = settings(resolved.base().config());
+    return Stream.of("Entrypoint", "Cmd")
+        .map(key -> settings.path(key).path(0))
+        .filter(JsonNode::isTextual)
+        .map(JsonNode::asText)
+        .toList();
   }
 
   private Descriptor annotated(Part part, Node node) {

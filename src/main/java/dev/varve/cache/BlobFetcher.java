@@ -9,10 +9,10 @@ import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
 import dev.varve.progress.Event;
+import dev.varve.progress.MeteredStream;
 import dev.varve.registry.Reference;
 import dev.varve.registry.Registries;
 import dev.varve.store.Store;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -164,21 +164,7 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
     String what = "pull " + blob.digest().brief();
     try (InputStream whole = registries.open(repository).open(entry)) {
       InputStream in = entry.equals(blob) ? whole : ByteStreams.limit(whole, blob.size());
-      store.put(
-          blob,
-          new FilterInputStream(in) {
-            private long done;
-
-            @Override
-            public int read(byte[] buffer, int offset, int length) throws IOException {
-              int count = in.read(buffer, offset, length);
-              if (count > 0) {
-                done += count;
-                events.accept(new Event.Transfer(what, done, blob.size()));
-              }
-              return count;
-            }
-          });
+      store.put(blob, new MeteredStream(in, what, blob.size(), events));
     }
   }
 

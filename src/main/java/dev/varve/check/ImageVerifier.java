@@ -2,6 +2,7 @@ package dev.varve.check;
 
 import com.google.common.collect.Maps;
 import dev.varve.InputException;
+import dev.varve.elf.Elf;
 import dev.varve.inspect.Contents;
 import dev.varve.inspect.EntryLimit;
 import dev.varve.inspect.LayerIndex;
@@ -10,7 +11,6 @@ import dev.varve.inspect.Linker;
 import dev.varve.layer.Listing;
 import dev.varve.oci.Image;
 import dev.varve.oci.Platform;
-import dev.varve.rocm.Elf;
 import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Globs;

@@ -1,7 +1,7 @@
 package dev.varve.check;
 
+import dev.varve.elf.DeviceCode;
 import dev.varve.inspect.FileSpool;
-import dev.varve.rocm.DeviceCode;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Target;
 import dev.varve.rocm.Targets;

@@ -28,6 +28,9 @@ final class BuildOptions {
   @Option(names = "--runtime", description = "Ship only each layer's runtime part.")
   private boolean runtime;
 
+  @Option(names = "--slim", description = "Cut other GPUs' code out of the image's libraries.")
+  private boolean slim;
+
   @Option(names = "--locked", description = "Refuse anything that the lock file does not pin.")
   private boolean locked;
 
@@ -99,6 +102,7 @@ final class BuildOptions {
         noCache,
         locked,
         runtime,
+        slim,
         host.variable("CI").isEmpty(),
         new Packing(codec, maxSize),
         Optional.ofNullable(cache)

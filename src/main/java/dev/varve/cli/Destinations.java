@@ -1,6 +1,7 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.image.ImageNames;
 import dev.varve.image.LayoutSink;
 import dev.varve.pipeline.Outputs;
 import dev.varve.recipe.yaml.ImageFile;
@@ -62,7 +63,7 @@ final class Destinations {
     boolean byDefault = whole && !sendsImage && export == null;
     List<Outputs> all =
         images.stream()
-            .map(image -> of(image, byDefault ? List.of(Names.ofFile(image.name())) : load))
+            .map(image -> of(image, byDefault ? List.of(ImageNames.ofFile(image.name())) : load))
             .toList();
     refuseSharedNames(all);
     return all;
@@ -79,7 +80,10 @@ final class Destinations {
   }
 
   private static List<String> tagged(List<String> names, List<String> tags) {
-    return names.stream().flatMap(name -> Names.tagged(name, tags).stream()).distinct().toList();
+    return names.stream()
+        .flatMap(name -> ImageNames.tagged(name, tags).stream())
+        .distinct()
+        .toList();
   }
 
   private static void refuseSharedNames(List<Outputs> all) {

@@ -44,6 +44,7 @@ public final class Main {
           "push",
           "shell",
           "inspect",
+          "slim",
           "diff",
           "verify",
           "prune-host",
@@ -140,6 +141,7 @@ public final class Main {
       case "push" -> new PushCommand();
       case "shell" -> new ShellCommand();
       case "inspect" -> new InspectCommand();
+      case "slim" -> new SlimCommand();
       case "diff" -> new DiffCommand();
       case "verify" -> new VerifyCommand();
       case "prune-host" -> new PruneHostCommand();

@@ -3,6 +3,7 @@ package dev.varve.cli;
 import dev.varve.InputException;
 import dev.varve.cache.BadBlobs;
 import dev.varve.cache.BlobFetcher;
+import dev.varve.image.ImageNames;
 import dev.varve.image.LayoutSource;
 import dev.varve.image.PushProgress;
 import dev.varve.image.RegistrySink;
@@ -35,7 +36,7 @@ final class PushCommand extends Subcommand {
   public Integer call() throws IOException {
     String missing = "'" + source + "' is not a folder; 'varve build --output DIR' writes a layout";
     LayoutSource layout = LayoutSource.find(source).orElseThrow(() -> new InputException(missing));
-    List<Reference> references = destinations.stream().map(Names::destination).toList();
+    List<Reference> references = destinations.stream().map(ImageNames::destination).toList();
     Image image = layout.open();
     try (Session session = common.open(host());
         Pusher pusher = new Pusher(session.registries(), new PushProgress(session.events()));

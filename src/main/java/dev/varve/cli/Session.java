@@ -8,6 +8,7 @@ import dev.varve.net.Network;
 import dev.varve.oci.Image;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
+import dev.varve.pipeline.Slimmer;
 import dev.varve.progress.Event;
 import dev.varve.registry.Registries;
 import dev.varve.sandbox.docker.DockerRunner;
@@ -53,6 +54,10 @@ final class Session implements Closeable {
   Pipeline pipeline(Options options) {
     return new Pipeline(
         store, network, registries, engines, new DockerRunner(engines, store), progress, options);
+  }
+
+  Slimmer slimmer() {
+    return new Slimmer(store, images(), registries, engines, progress);
   }
 
   Consumer<Event> events() {

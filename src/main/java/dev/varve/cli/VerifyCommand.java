@@ -158,6 +158,7 @@ final class VerifyCommand extends Subcommand {
         /* noCache= */ true,
         given.locked(),
         given.runtime(),
+        given.slim(),
         given.keepFailed(),
         given.packing(),
         given.cache(),

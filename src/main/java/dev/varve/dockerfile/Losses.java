@@ -29,6 +29,9 @@ final class Losses {
       losses.add(
           "the targets reach the compilers, but libraries keep their kernel files for other GPUs");
     }
+    if (recipe.slim()) {
+      losses.add("libraries keep their code for other GPUs; 'varve slim' cuts it from the image");
+    }
     graph.nodes().forEach(node -> of(node, loss -> losses.add(node.name() + ": " + loss)));
     return losses;
   }

@@ -1,8 +1,8 @@
 package dev.varve.inspect;
 
-import dev.varve.rocm.DeviceCode;
-import dev.varve.rocm.Elf;
-import dev.varve.rocm.MalformedException;
+import dev.varve.elf.DeviceCode;
+import dev.varve.elf.Elf;
+import dev.varve.elf.MalformedException;
 import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Optional;

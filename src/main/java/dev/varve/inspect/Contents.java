@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import dev.varve.elf.Elf;
 import dev.varve.layer.Tree;
-import dev.varve.rocm.Elf;
 import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -101,6 +101,11 @@ public final class Contents {
   /** Where a name leads once every symlink is followed, if anywhere. */
   public Optional<Name> resolve(Name name) {
     return tree.resolve(locate(name));
+  }
+
+  /** See {@link Tree#route}. */
+  public List<Name> route(Name name) {
+    return tree.route(name);
   }
 
   /** The name of an entry in the tree: its folder's symlinks are followed, and its own is not. */

@@ -3,9 +3,9 @@ package dev.varve.inspect;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.rocm.DeviceCode;
-import dev.varve.rocm.Elf;
-import dev.varve.rocm.MalformedException;
+import dev.varve.elf.DeviceCode;
+import dev.varve.elf.Elf;
+import dev.varve.elf.MalformedException;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;

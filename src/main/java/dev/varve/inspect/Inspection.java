@@ -2,6 +2,7 @@ package dev.varve.inspect;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,9 +50,10 @@ public record Inspection(
    * One processor, or a family of them.
    *
    * @param kernelFiles files that an image for other targets leaves out
-   * @param embedded code inside libraries, which only compiling them again would remove
+   * @param embedded code inside libraries
+   * @param slimSaves about how much smaller {@code varve slim} makes the image for this alone
    */
-  public record TargetSize(String target, long kernelFiles, long embedded) {}
+  public record TargetSize(String target, long kernelFiles, long embedded, long slimSaves) {}
 
   /** One file. */
   public record FileSize(String path, long size, String layer, @Nullable String owner) {}
@@ -61,6 +63,7 @@ public record Inspection(
    *
    * @param targets what it was compiled for
    * @param partial those of the targets that some of its sources were not compiled for
+   * @param bytes the room that each target's code takes
    * @param unknown why its device code cannot be read
    */
   public record Library(
@@ -69,5 +72,6 @@ public record Inspection(
       String layer,
       List<String> targets,
       List<String> partial,
+      Map<String, Long> bytes,
       @Nullable String unknown) {}
 }

@@ -1,9 +1,12 @@
 package dev.varve.inspect;
 
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.varve.elf.DeviceCode;
 import dev.varve.inspect.Inspection.FileSize;
 import dev.varve.inspect.Inspection.LayerSize;
 import dev.varve.inspect.Inspection.Library;
@@ -12,8 +15,10 @@ import dev.varve.inspect.Inspection.TargetSize;
 import dev.varve.layer.Tree;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
-import dev.varve.rocm.DeviceCode;
 import dev.varve.rocm.KernelFiles;
+import dev.varve.rocm.Target;
+import dev.varve.rocm.Targets;
+import dev.varve.rocm.Wanted;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.io.IOException;
@@ -25,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up any image by layer, package and GPU target, in one pass over its layers. */
@@ -141,17 +147,41 @@ public final class Inspector {
     for (SizeMap.File file : files) {
       KernelFiles.slice(file.name())
           .ifPresent(slice -> kernels.merge(slice, file.size(), Long::sum));
-      if (code(file) instanceof DeviceCode.Found code) {
+      if (code(file.name()) instanceof DeviceCode.Found code) {
         code.bytes().forEach((target, size) -> embedded.merge(target.processor(), size, Long::sum));
       }
     }
     List<TargetSize> targets = new ArrayList<>();
     for (String name : Sets.union(kernels.keySet(), embedded.keySet())) {
+      long saved =
+          name.endsWith("x") ? 0 : slimSaves(new Targets(List.of(Target.parse(name))), kernels);
       targets.add(
-          new TargetSize(name, kernels.getOrDefault(name, 0L), embedded.getOrDefault(name, 0L)));
+          new TargetSize(
+              name, kernels.getOrDefault(name, 0L), embedded.getOrDefault(name, 0L), saved));
     }
     targets.sort(Comparator.comparing(TargetSize::target, BY_AGE));
     return targets;
+  }
+
+  private long slimSaves(Targets gpu, Map<String, Long> kernels) {
+    long saved =
+        Maps.filterKeys(kernels, slice -> !KernelFiles.serves(slice, gpu)).values().stream()
+            .mapToLong(size -> size)
+            .sum();
+    for (Name name : contents.binaries().keySet()) {
+      if (isFile(name) && code(name) instanceof DeviceCode.Found code) {
+        List<Target> kept = Wanted.only(gpu).keptOf(code.targets()).list();
+        saved +=
+            Maps.filterKeys(code.bytes(), target -> !kept.contains(target)).values().stream()
+                .mapToLong(size -> size)
+                .sum();
+      }
+    }
+    return saved;
+  }
+
+  private boolean isFile(Name name) {
+    return requireNonNull(contents.nodes().get(name)).item().entry().type() == Entry.Type.FILE;
   }
 
   private List<FileSize> largest() {
@@ -169,12 +199,14 @@ public final class Inspector {
   private List<Library> libraries() {
     List<Library> libraries = new ArrayList<>();
     for (SizeMap.File file : files) {
-      DeviceCode.Finding finding = code(file);
+      DeviceCode.Finding finding = code(file.name());
       if (finding instanceof DeviceCode.Found code) {
         List<String> partial = code.targets().filter(target -> code.lacking(target) > 0).names();
-        libraries.add(library(file, code.targets().names(), partial, null));
+        Map<String, Long> bytes = new TreeMap<>();
+        code.bytes().forEach((target, size) -> bytes.put(target.toString(), size));
+        libraries.add(library(file, code.targets().names(), partial, bytes, null));
       } else if (finding instanceof DeviceCode.Unknown unknown) {
-        libraries.add(library(file, List.of(), List.of(), unknown.reason()));
+        libraries.add(library(file, List.of(), List.of(), Map.of(), unknown.reason()));
       }
     }
     libraries.sort(comparingLong(Library::size).reversed());
@@ -182,14 +214,17 @@ public final class Inspector {
   }
 
   private Library library(
-      SizeMap.File file, List<String> targets, List<String> partial, @Nullable String unknown) {
+      SizeMap.File file,
+      List<String> targets,
+      List<String> partial,
+      Map<String, Long> bytes,
+      @Nullable String unknown) {
     return new Library(
-        file.name().toString(), file.size(), layerOf(file), targets, partial, unknown);
+        file.name().toString(), file.size(), layerOf(file), targets, partial, bytes, unknown);
   }
 
   /** A file's device code, leaving out kernel files, which are counted whole. */
-  private DeviceCode.Finding code(SizeMap.File file) {
-    Name name = file.name();
+  private DeviceCode.Finding code(Name name) {
     Binary binary = contents.binaries().get(name);
     return binary == null || KernelFiles.isKernelFile(name) ? new DeviceCode.None() : binary.code();
   }

@@ -2,7 +2,7 @@ package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
-import dev.varve.rocm.Elf;
+import dev.varve.elf.Elf;
 import dev.varve.tar.Name;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

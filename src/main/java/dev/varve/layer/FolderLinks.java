@@ -98,7 +98,8 @@ public record FolderLinks(SortedMap<Name, Name> targets) {
     return "/" + String.join("/", components);
   }
 
-  private static String literal(Name name) {
+  /** The pattern for one name. */
+  public static String literal(Name name) {
     return "/" + name.text().replaceAll("[\\\\*?\\[]", "\\\\$0");
   }
 }

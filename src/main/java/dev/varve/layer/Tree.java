@@ -7,6 +7,7 @@ import dev.varve.oci.Digest;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The merged root file system of a stack of layers. One thread applies them, lowest first. */
@@ -83,6 +85,17 @@ public final class Tree {
 
   /** Where a name leads, following symbolic links inside the image; empty if to nothing. */
   public Optional<Name> resolve(Name name) {
+    return resolve(name, link -> {});
+  }
+
+  /** The symbolic links through which a name leads, and then what it leads to, if anything. */
+  public List<Name> route(Name name) {
+    List<Name> route = new ArrayList<>();
+    resolve(name, route::add).ifPresent(route::add);
+    return route;
+  }
+
+  private Optional<Name> resolve(Name name, Consumer<Name> links) {
     Deque<String> rest = new ArrayDeque<>(components(name.latin1()));
     Name at = Name.ROOT;
     int followed = 0;
@@ -95,6 +108,7 @@ public final class Tree {
         if (++followed > MAX_SYMLINKS || target.isEmpty() || target.indexOf('\0') >= 0) {
           return Optional.empty();
         }
+        links.accept(next);
         Lists.reverse(components(target)).forEach(rest::push);
         at = target.startsWith("/") ? Name.ROOT : at;
       } else if (isFolder(next) || (slot != null && rest.isEmpty())) {

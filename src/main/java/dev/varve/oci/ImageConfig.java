@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** An image's configuration. Fields that Varve does not know are carried along. */
@@ -101,6 +102,23 @@ public final class ImageConfig {
           history.addObject().put("created", Varve.EPOCH.toString()).put("created_by", origin);
           copy.withObjectProperty("rootfs").withArrayProperty("diff_ids").add(diffId.toString());
         });
+  }
+
+  /**
+   * This image with other contents in its layers, and more labels. Its date and history stay, and
+   * {@code origin} is added to a history that it has.
+   */
+  public ImageConfig rewritten(List<Digest> diffIds, Map<String, String> labels, String origin) {
+    ObjectNode copy = root.deepCopy();
+    ObjectNode settings = settings();
+    new TreeMap<>(labels).forEach(settings.withObjectProperty("Labels")::put);
+    copy.set("config", settings);
+    copy.withObjectProperty("rootfs").set("diff_ids", Json.tree(diffIds));
+    if (copy.get("history") instanceof ArrayNode history) {
+      ObjectNode step = history.addObject().put("created_by", origin).put("empty_layer", true);
+      step.put("created", root.path("created").asText(Varve.EPOCH.toString()));
+    }
+    return new ImageConfig(Json.bytes(copy), copy);
   }
 
   private ImageConfig edited(Consumer<ObjectNode> edit) {

@@ -57,6 +57,20 @@ public final class Manifest {
         new Fields(2, MediaTypes.MANIFEST, null, config, List.copyOf(layers), null, null, null));
   }
 
+  /** An OCI image with the annotations of this one. */
+  public Manifest withBlobs(Descriptor config, List<Descriptor> layers) {
+    return new Manifest(
+        new Fields(
+            2,
+            MediaTypes.MANIFEST,
+            null,
+            config,
+            List.copyOf(layers),
+            null,
+            null,
+            fields.annotations));
+  }
+
   /** An artifact that is attached to {@code subject}. */
   public static Manifest referrer(
       String artifactType, Descriptor config, List<Descriptor> layers, Descriptor subject) {

@@ -11,12 +11,10 @@ import dev.varve.cache.CacheOptions;
 import dev.varve.cache.Packager;
 import dev.varve.cache.RegistryCache;
 import dev.varve.dockerfile.Exporter;
-import dev.varve.image.DaemonSink;
 import dev.varve.image.ImageSink;
 import dev.varve.image.ImageSources;
 import dev.varve.image.LayoutSink;
 import dev.varve.image.PushProgress;
-import dev.varve.image.RegistrySink;
 import dev.varve.lock.SourcePins;
 import dev.varve.net.Downloader;
 import dev.varve.net.Network;
@@ -39,6 +37,7 @@ import dev.varve.rootfs.LinkerCache;
 import dev.varve.rootfs.RootfsLoader;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
+import dev.varve.slim.ImageSlimmer;
 import dev.varve.source.Bootstrap;
 import dev.varve.source.DownloadCache;
 import dev.varve.source.OwnFiles;
@@ -56,7 +55,6 @@ import dev.varve.step.TaskFactory;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -198,12 +196,19 @@ final class BuildSession implements AutoCloseable {
               ? Optional.of(new Attestor(image, store, cache, blobs))
               : Optional.empty();
       Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
+      Optional<ImageSlimmer> slimmer =
+          options.slim() || image.recipe().slim()
+              ? Optional.of(
+                  new ImageSlimmer(
+                      store, blobs, cache, options.packing().codec(), /* dryRun= */ false, events))
+              : Optional.empty();
       return new ImageBuilder(
           image,
           scheduler,
           layers,
           assembler,
           new Findings(image, cache, indexes),
+          slimmer,
           publisher,
           events);
     }
@@ -235,15 +240,8 @@ final class BuildSession implements AutoCloseable {
   }
 
   private List<ImageSink> sinks() {
-    List<ImageSink> sinks = new ArrayList<>(outputs.layout().stream().toList());
-    if (!outputs.push().isEmpty()) {
-      Optional<Reference> written =
-          options.cache().filter(given -> !given.readOnly()).map(CacheOptions::repository);
-      sinks.add(new RegistrySink(outputs.push(), written, registries, pusher, blobs));
-    }
-    if (!outputs.load().isEmpty()) {
-      sinks.add(new DaemonSink(engines, outputs.load()));
-    }
-    return sinks;
+    Optional<Reference> written =
+        options.cache().filter(given -> !given.readOnly()).map(CacheOptions::repository);
+    return outputs.sinks(written, registries, engines, pusher, blobs);
   }
 }

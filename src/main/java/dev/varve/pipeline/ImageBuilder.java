@@ -2,6 +2,7 @@ package dev.varve.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Findings;
@@ -11,7 +12,11 @@ import dev.varve.oci.Descriptor;
 import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Node;
 import dev.varve.progress.Event;
+import dev.varve.recipe.Recipe;
 import dev.varve.resolve.ResolvedImage;
+import dev.varve.rocm.Wanted;
+import dev.varve.slim.ImageSlimmer;
+import dev.varve.slim.Saving;
 import dev.varve.step.LayerCache;
 import java.io.IOException;
 import java.util.List;
@@ -28,6 +33,7 @@ record ImageBuilder(
     LayerCache layers,
     Assembler assembler,
     Findings findings,
+    Optional<ImageSlimmer> slimmer,
     Publisher publisher,
     Consumer<Event> events) {
   /** See {@link Pipeline#build}. */
@@ -37,8 +43,12 @@ record ImageBuilder(
     List<Node> wanted =
         whole ? image.graph().nodes() : image.graph().upTo(BuildUnit.layers(only, image.graph()));
 
-    // A strict build sends nothing before the image has passed.
-    Consumer<List<Descriptor>> sendAhead = strict ? blobs -> {} : publisher::sendAhead;
+    if (slimmer.isPresent() && image.recipe().targets().isEmpty()) {
+      throw new InputException("to slim an image, name its GPUs with 'targets' or --targets");
+    }
+    // A strict build sends nothing before the image has passed, and a slim one has other blobs.
+    Consumer<List<Descriptor>> sendAhead =
+        strict || slimmer.isPresent() ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
     Map<String, LayerResult> done = makeLayers(wanted, sendAhead);
     List<LayerResult> inOrder =
@@ -49,6 +59,7 @@ record ImageBuilder(
     List<Finding> found = findings.of(inOrder, assembled);
     boolean refused = strict && !found.isEmpty();
     if (assembled.isPresent() && !refused) {
+      assembled = Optional.of(slimmed(assembled.get()));
       publisher.publish(assembled.get().image(), done);
     }
     for (LayerResult layer : inOrder) {
@@ -62,6 +73,21 @@ record ImageBuilder(
         refused ? List.of() : publisher.export(inOrder),
         found,
         refused);
+  }
+
+  private Assembler.Assembled slimmed(Assembler.Assembled whole) throws IOException {
+    if (slimmer.isEmpty()) {
+      return whole;
+    }
+    Recipe recipe = image.recipe();
+    Wanted wanted = Wanted.of(recipe.targets(), recipe.keepTargets(), image.environment());
+    ImageSlimmer.Slimmed slim = slimmer.get().slimIfAny(whole.image(), recipe.name(), wanted);
+    Saving.warnings(slim.savings()).forEach(text -> events.accept(new Event.Warning(text)));
+    return new Assembler.Assembled(
+        slim.image(),
+        whole.leftOut() + Saving.total(slim.savings()),
+        whole.selections(),
+        whole.linkerCache());
   }
 
   private Map<String, LayerResult> makeLayers(

@@ -12,6 +12,7 @@ import java.util.OptionalInt;
  * @param noCache run every step, and with empty cache mounts
  * @param locked refuse whatever the lock file does not pin
  * @param runtime ship only the runtime part of each layer
+ * @param slim cut other GPUs' code out of libraries, whatever the image file says
  * @param keepFailed keep a failed step's files in the engine, for a shell
  * @param jobs the cores that steps share, if not the engine's
  * @param parallel the most steps at once, if not the default
@@ -20,6 +21,7 @@ public record Options(
     boolean noCache,
     boolean locked,
     boolean runtime,
+    boolean slim,
     boolean keepFailed,
     Packing packing,
     Optional<CacheOptions> cache,
@@ -37,6 +39,7 @@ public record Options(
         noCache,
         locked,
         runtime,
+        slim,
         keepFailed,
         packing,
         cache.map(CacheOptions::forPlanning),

@@ -1,8 +1,16 @@
 package dev.varve.pipeline;
 
+import dev.varve.cache.BlobFetcher;
+import dev.varve.image.DaemonSink;
+import dev.varve.image.ImageSink;
 import dev.varve.image.LayoutSink;
+import dev.varve.image.RegistrySink;
+import dev.varve.registry.Pusher;
 import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
+import dev.varve.sandbox.docker.Engines;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,4 +29,21 @@ public record Outputs(
     boolean attest) {
   public static final Outputs NONE =
       new Outputs(Optional.empty(), List.of(), List.of(), Optional.empty(), false);
+
+  /** {@code cache} is a repository to which every layer is being uploaded anyway. */
+  List<ImageSink> sinks(
+      Optional<Reference> cache,
+      Registries registries,
+      Engines engines,
+      Pusher pusher,
+      BlobFetcher blobs) {
+    List<ImageSink> sinks = new ArrayList<>(layout.stream().toList());
+    if (!push.isEmpty()) {
+      sinks.add(new RegistrySink(push, cache, registries, pusher, blobs));
+    }
+    if (!load.isEmpty()) {
+      sinks.add(new DaemonSink(engines, load));
+    }
+    return sinks;
+  }
 }

@@ -80,6 +80,9 @@ public record Layer(
       Optional<List<String>> runtime,
       List<String> export,
       Set<String> userWritten) {
+    /** Stands among the runtime patterns for the files that the image's programs load. */
+    public static final String NEEDED = "needed";
+
     public static final Output ALL = new Output(List.of(), Optional.empty(), List.of(), Set.of());
   }
 

@@ -97,7 +97,7 @@ public final class KernelFiles {
         || targets.list().stream().anyMatch(target -> serves(slice, target));
   }
 
-  private static boolean serves(String slice, Target target) {
+  static boolean serves(String slice, Target target) {
     String wanted = target.processor();
     if (target.isPortable() || slice.equals(wanted)) {
       return true;

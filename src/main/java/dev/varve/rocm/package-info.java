@@ -1,4 +1,4 @@
-/** What Varve knows of AMD GPUs: targets, versions, kernel files and code objects. */
+/** What Varve knows of AMD GPUs: targets, versions and kernel files. */
 @NullMarked
 package dev.varve.rocm;
 

@@ -97,7 +97,7 @@ public record Doctor(
         return found;
       }
     }
-    found.add(new HostGpus(root).match(name, images.open(name).config().environment()));
+    found.add(new HostGpus(root).match(name, images.open(name).config()));
     return found;
   }
 

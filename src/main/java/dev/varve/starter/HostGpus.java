@@ -1,9 +1,11 @@
 package dev.varve.starter;
 
 import com.google.common.io.MoreFiles;
+import dev.varve.oci.ImageConfig;
 import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.Target;
 import dev.varve.rocm.Targets;
+import dev.varve.slim.ImageSlimmer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,12 +21,14 @@ record HostGpus(Path root) {
       Pattern.compile("(?m)^gfx_target_version ([1-9]\\d{4,5})$");
 
   /** Whether an image has code for each. A GPU that it lacks can stop a program on the others. */
-  Diagnosis match(String name, Map<String, String> environment) throws IOException {
+  Diagnosis match(String name, ImageConfig config) throws IOException {
     Targets gpus = read();
+    Map<String, String> environment = config.environment();
+    String compiled =
+        environment.getOrDefault("GPU_TARGETS", environment.getOrDefault("PYTORCH_ROCM_ARCH", ""));
     Targets built =
         Targets.parse(
-            environment.getOrDefault(
-                "GPU_TARGETS", environment.getOrDefault("PYTORCH_ROCM_ARCH", "")));
+            config.settings().path("Labels").path(ImageSlimmer.TARGETS_LABEL).asText(compiled));
     if (gpus.isEmpty()) {
       return Diagnosis.warning(
           "gpu",

@@ -101,6 +101,11 @@ public record Entry(
         name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
   }
 
+  public Entry withSize(long size) {
+    return new Entry(
+        name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
+  }
+
   public Entry withMode(int mode) {
     return new Entry(
         name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);

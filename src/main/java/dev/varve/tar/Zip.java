@@ -30,11 +30,7 @@ final class Zip {
   static void read(Path file, EntrySink sink) throws IOException {
     try (ZipFile zip = open(file)) {
       for (ZipArchiveEntry member : Collections.list(zip.getEntriesInPhysicalOrder())) {
-        // Commons Compress knows the code pages and backslashes of archives made on Windows.
-        Name name =
-            member.getPlatform() == ZipArchiveEntry.PLATFORM_UNIX
-                ? Name.of(member.getRawName())
-                : Name.of(member.getName());
+        Name name = name(member);
         if (name.isRoot()) {
           continue;
         }
@@ -49,7 +45,14 @@ final class Zip {
     }
   }
 
-  private static ZipFile open(Path file) throws DamagedArchiveException {
+  /** Commons Compress knows the code pages and backslashes of archives made on Windows. */
+  static Name name(ZipArchiveEntry member) {
+    return member.getPlatform() == ZipArchiveEntry.PLATFORM_UNIX
+        ? Name.of(member.getRawName())
+        : Name.of(member.getName());
+  }
+
+  static ZipFile open(Path file) throws DamagedArchiveException {
     try {
       return ZipFile.builder().setPath(file).get();
     } catch (IOException e) {

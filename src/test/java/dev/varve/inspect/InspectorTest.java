@@ -43,7 +43,7 @@ class InspectorTest {
             tuple("base", List.of(), 5010L, 5000L),
             tuple("rocm", List.of("base"), 1100L, 0L),
             tuple("app", List.of("rocm"), 0L, 0L));
-    assertThat(found.targets()).containsExactly(new TargetSize("gfx90a", 900, 0));
+    assertThat(found.targets()).containsExactly(new TargetSize("gfx90a", 900, 0, 0));
     assertThat(found.largestFiles().get(0).layer()).isEqualTo("rocm");
     assertThat(scratch).isEmptyDirectory();
   }

@@ -112,7 +112,16 @@ final class MemoryBuilds implements Closeable {
   private Pipeline pipeline() {
     Options options =
         new Options(
-            false, false, runtime, false, packing, cache, OptionalInt.empty(), parallel, Map.of());
+            false,
+            false,
+            runtime,
+            false,
+            false,
+            packing,
+            cache,
+            OptionalInt.empty(),
+            parallel,
+            Map.of());
     return new Pipeline(store, network, registries, noEngine, runner, events::add, options);
   }
 

@@ -53,10 +53,15 @@ public record InspectReport(Inspection image, int top) {
 
   private String targets() {
     return table(
-        List.of("TARGET", "KERNEL FILES", "INSIDE LIBRARIES"),
+        List.of("TARGET", "KERNEL FILES", "INSIDE LIBRARIES", "SLIM TO IT SAVES"),
         image.targets(),
         Integer.MAX_VALUE,
-        target -> List.of(target.target(), size(target.kernelFiles()), size(target.embedded())));
+        target ->
+            List.of(
+                target.target(),
+                size(target.kernelFiles()),
+                size(target.embedded()),
+                size(target.slimSaves())));
   }
 
   private String libraries() {
@@ -86,7 +91,8 @@ public record InspectReport(Inspection image, int top) {
     if (built.isEmpty()) {
       return library.unknown() == null ? "-" : "?";
     }
-    return library.partial().containsAll(built) ? "part" : "yes";
+    long bytes = built.stream().mapToLong(target -> library.bytes().getOrDefault(target, 0L)).sum();
+    return Sizes.format(bytes) + (library.partial().containsAll(built) ? " (part)" : "");
   }
 
   private static <T> String table(

@@ -209,7 +209,9 @@ public final class Grammar {
           .key("ccache", TEXT, "Whether to compile through ccache.")
           .key("exclude", TEXTS, "Patterns of files to leave out of the layer.")
           .key(
-              "runtime", TEXTS, "Patterns of the files that a runtime image keeps; all by default.")
+              "runtime",
+              TEXTS,
+              "Patterns of the files that a runtime image keeps, or 'needed'; all by default.")
           .key("export", TEXTS, "Patterns of the files that --export writes to the host.")
           .key("memory", MEMORY, "Memory for each job, which limits how many run.")
           .key("cores", TEXT, "physical or logical: which cores count towards jobs.")
@@ -256,6 +258,7 @@ public final class Grammar {
           .key("system", TEXT, "The base's system, such as 'ubuntu 24.04', for planning offline.")
           .key("targets", TEXTS, "The GPUs to compile for and to ship kernels for.")
           .key("keep-targets", TEXTS, "More GPUs to ship kernels for.")
+          .key("slim", TEXT, "Whether to cut other GPUs' code out of libraries, as with --slim.")
           .key(
               "strict",
               TEXT,

@@ -170,7 +170,8 @@ public final class ImageFile {
     Targets kept = writtenTargets("keep-targets");
     Policy policy = SettingsReader.policy(keys);
     List<String> shown = warnings.stream().map(Url::redact).toList();
-    return new Recipe(name(), targets, kept, settings, policy, layers, shown);
+    boolean slim = keys.flag("slim", false);
+    return new Recipe(name(), targets, kept, slim, settings, policy, layers, shown);
   }
 
   private void checkAssignedLayers(List<Instance> instances) {

@@ -57,13 +57,19 @@ final class LayerReader {
   private static Layer.Output output(Table layer) {
     return new Layer.Output(
         globs(layer, "exclude"),
-        layer.get("runtime").map(given -> globs(layer, "runtime")),
+        layer.get("runtime").map(given -> runtime(layer)),
         layer.texts("export").stream().map(WorkReader::glob).toList(),
         Stream.of("exclude", "runtime")
             .flatMap(key -> layer.texts(key).stream())
             .filter(pattern -> !pattern.origin().builtIn())
             .map(WorkReader::glob)
             .collect(toSet()));
+  }
+
+  private static List<String> runtime(Table layer) {
+    return layer.texts("runtime").stream()
+        .map(item -> item.text().equals(Layer.Output.NEEDED) ? item.text() : glob(item))
+        .toList();
   }
 
   private static Layer.Resources resources(Table layer) {

@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve.image;
 
 import dev.varve.InputException;
 import dev.varve.registry.Reference;
@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Locale;
 
 /** The names that an image is given. */
-final class Names {
-  private Names() {}
+public final class ImageNames {
+  private ImageNames() {}
 
-  static Reference destination(String text) {
+  public static Reference destination(String text) {
     Reference reference = Reference.parse(text);
     if (reference.digest().isPresent()) {
       throw new InputException(
@@ -19,13 +19,13 @@ final class Names {
   }
 
   /** A name as it is if it has a tag, or else with each of {@code tags}. */
-  static List<String> tagged(String text, List<String> tags) {
+  public static List<String> tagged(String text, List<String> tags) {
     boolean hasTag = text.endsWith(":" + destination(text).qualifier());
     return hasTag ? List.of(text) : tags.stream().map(tag -> text + ":" + tag).toList();
   }
 
   /** As much of a file's name as an image's may hold. */
-  static String ofFile(String name) {
+  public static String ofFile(String name) {
     String plain =
         name.toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9]{2,}|[^a-z0-9._-]", "-")

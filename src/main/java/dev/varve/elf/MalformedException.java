@@ -1,4 +1,4 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import java.io.IOException;
 

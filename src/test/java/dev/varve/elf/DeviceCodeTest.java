@@ -1,8 +1,9 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.rocm.Targets;
 import dev.varve.testing.Fixtures;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,7 +1,9 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.varve.rocm.Target;
+import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Collections;
@@ -21,11 +23,12 @@ public final class DeviceCode {
   /** How many of a file's first bytes {@link #mayHold} needs. */
   public static final int PREFIX = Bundle.MAGIC.length();
 
-  private static final String FAT_BINARY = ".hip_fatbin";
+  static final String FAT_BINARY = ".hip_fatbin";
   private static final String KPACK_REFERENCE = ".rocm_kpack_ref";
   private static final String TEXT = ".text";
   private static final String BITCODE_MAGIC = "BC\300\336";
   private static final int MAX_KINDS = 512;
+  private static final int MAX_SECTIONS = 1024;
 
   /** What a file holds. */
   public sealed interface Finding {}
@@ -107,7 +110,11 @@ public final class DeviceCode {
         : new Found(Collections.unmodifiableMap(bundles), Collections.unmodifiableSortedMap(bytes));
   }
 
-  private void member(Region member) throws IOException {
+  private void member(StaticLibrary.Member entry) throws IOException {
+    if (entry.isTable()) {
+      return;
+    }
+    Region member = entry.contents();
     if (member.startsWith(ElfFile.MAGIC)) {
       elf(new ElfFile(member), member.size());
     } else if (Bundle.starts(member)) {
@@ -124,7 +131,7 @@ public final class DeviceCode {
       }
       return;
     }
-    List<ElfFile.Section> sections = elf.sections(DeviceCode::isTelling);
+    List<ElfFile.Section> sections = elf.sections(DeviceCode::isTelling, MAX_SECTIONS);
     if (sections.stream().anyMatch(one -> one.name().equals(TEXT) && !one.present())) {
       return; // Detached debug information, which keeps the names of sections but no code.
     }
@@ -160,17 +167,8 @@ public final class DeviceCode {
     }
   }
 
-  /** The linker joins every translation unit's bundle, with zeros between them. */
   private void fatBinary(Region section) throws IOException {
-    long at = section.skipZeros(0);
-    if (at == section.size()) {
-      throw new MalformedException("the section " + FAT_BINARY + " holds no bundle");
-    }
-    while (at < section.size()) {
-      Bundle bundle = Bundle.read(section.from(at, "an offload bundle"));
-      add(bundle.bytes());
-      at = section.skipZeros(at + bundle.length());
-    }
+    Bundle.forEach(section, (offset, bundle) -> add(bundle.bytes()));
   }
 
   private void add(Map<Target, Long> bundle) throws MalformedException {

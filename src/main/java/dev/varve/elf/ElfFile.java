@@ -1,4 +1,4 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,16 +15,37 @@ import java.util.function.Predicate;
 final class ElfFile {
   static final String MAGIC = "\177ELF";
 
+  static final int PT_LOAD = 1;
+  static final int PT_INTERP = 3;
+
+  private static final int ET_REL = 1;
   private static final int EM_AMDGPU = 224;
   private static final int SHT_NOBITS = 8;
   private static final int SHN_XINDEX = 0xffff;
   private static final int MAX_NAME = 200;
-  private static final int MAX_WANTED_SECTIONS = 1024;
 
-  /** A section; one that is not {@code present} takes room in memory only. */
-  record Section(String name, boolean present, long offset, long size) {}
+  record Section(
+      long index, String name, int type, long flags, long address, long offset, long size) {
+    /** One that is not present takes room in memory only. */
+    boolean present() {
+      return type != SHT_NOBITS;
+    }
+  }
 
-  record Segment(int type, long offset, long address, long size) {}
+  record Segment(
+      int type, int flags, long offset, long address, long size, long memorySize, long alignment) {
+    Segment at(long newOffset) {
+      return new Segment(type, flags, newOffset, address, size, memorySize, alignment);
+    }
+
+    /** Whether it maps all of {@code length} bytes at an address from the file. */
+    boolean loads(long from, long length) {
+      return type == PT_LOAD
+          && from >= address
+          && length <= size
+          && from - address <= size - length;
+    }
+  }
 
   private final Region file;
   private final ByteOrder order;
@@ -59,14 +80,35 @@ final class ElfFile {
     return machine() == EM_AMDGPU;
   }
 
+  /** Whether it is an object file, in which nothing has an address yet. */
+  boolean isRelocatable() {
+    return half(16) == ET_REL;
+  }
+
+  boolean isLittleEndian64() {
+    return word == 8 && order.equals(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  Region whole() {
+    return file;
+  }
+
+  long segmentTable() {
+    return word(header, 24 + word);
+  }
+
+  long sectionTable() {
+    return word(header, 24 + 2 * word);
+  }
+
   boolean hasSections() {
-    return word(header, 24 + 2 * word) != 0;
+    return sectionTable() != 0;
   }
 
   /** The sections whose names are wanted. The rest can number millions, and are not kept. */
-  List<Section> sections(Predicate<String> wanted) throws IOException {
+  List<Section> sections(Predicate<String> wanted, int most) throws IOException {
     List<Section> sections = new ArrayList<>();
-    Region table = file.from(word(header, 24 + 2 * word), "the section table");
+    Region table = file.from(sectionTable(), "the section table");
     int entrySize = 16 + 6 * word;
     long count = half(36 + 3 * word);
     long namesIndex = half(38 + 3 * word);
@@ -82,34 +124,50 @@ final class ElfFile {
       throw new MalformedException("the ELF file's sections have no names");
     }
     Region names =
-        contents(section("of names", table.read(namesIndex * entrySize, entrySize).order(order)));
+        contents(
+            section(
+                namesIndex,
+                "of names",
+                table.read(namesIndex * entrySize, entrySize).order(order)));
     for (long i = 1; i < count; i++) {
       ByteBuffer entry = table.read(i * entrySize, entrySize).order(order);
       String name = names.string(Integer.toUnsignedLong(entry.getInt(0)), MAX_NAME);
       if (wanted.test(name)) {
-        sections.add(section(name, entry));
+        sections.add(section(i, name, entry));
       }
-      if (sections.size() > MAX_WANTED_SECTIONS) {
-        throw new MalformedException("the ELF file has too many sections of device code");
+      if (sections.size() > most) {
+        throw new MalformedException("the ELF file has too many sections");
       }
     }
     return sections;
   }
 
-  private Section section(String name, ByteBuffer entry) {
+  private Section section(long index, String name, ByteBuffer entry) {
     return new Section(
-        name, entry.getInt(4) != SHT_NOBITS, word(entry, 8 + 2 * word), word(entry, 8 + 3 * word));
+        index,
+        name,
+        entry.getInt(4),
+        word(entry, 8),
+        word(entry, 8 + word),
+        word(entry, 8 + 2 * word),
+        word(entry, 8 + 3 * word));
   }
 
   List<Segment> segments() throws IOException {
     List<Segment> segments = new ArrayList<>();
-    Region table = file.from(word(header, 24 + word), "the program header table");
+    Region table = file.from(segmentTable(), "the program header table");
     int entrySize = 8 + 6 * word;
     for (long i = 0; i < half(32 + 3 * word); i++) {
       ByteBuffer entry = table.read(i * entrySize, entrySize).order(order);
       segments.add(
           new Segment(
-              entry.getInt(0), word(entry, word), word(entry, 2 * word), word(entry, 4 * word)));
+              entry.getInt(0),
+              entry.getInt(word == 8 ? 4 : 24),
+              word(entry, word),
+              word(entry, 2 * word),
+              word(entry, 4 * word),
+              word(entry, 5 * word),
+              word(entry, word == 8 ? 48 : 28)));
     }
     return segments;
   }

@@ -1,5 +1,6 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
+import dev.varve.rocm.Target;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;

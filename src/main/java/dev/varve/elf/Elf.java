@@ -1,4 +1,4 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
@@ -22,9 +22,7 @@ public record Elf(
   /** The loader passes over a library whose machine or width differs from the program's. */
   public record Abi(int machine, int bits) {}
 
-  private static final int PT_LOAD = 1;
   private static final int PT_DYNAMIC = 2;
-  private static final int PT_INTERP = 3;
 
   private static final long DT_NULL = 0;
   private static final long DT_NEEDED = 1;
@@ -62,7 +60,7 @@ public record Elf(
     for (long name : tags.get(DT_NEEDED)) {
       needed.add(strings.string(name, MAX_PATH));
     }
-    Optional<ElfFile.Segment> interpreter = find(segments, PT_INTERP);
+    Optional<ElfFile.Segment> interpreter = find(segments, ElfFile.PT_INTERP);
     return Optional.of(
         new Elf(
             new Abi(file.machine(), 8 * file.wordSize()),
@@ -96,7 +94,7 @@ public record Elf(
       throws MalformedException {
     for (ElfFile.Segment segment : segments) {
       long offset = address - segment.address();
-      if (segment.type() == PT_LOAD && offset >= 0 && offset < segment.size()) {
+      if (segment.type() == ElfFile.PT_LOAD && offset >= 0 && offset < segment.size()) {
         return file.contents(segment).from(offset, "the string table");
       }
     }

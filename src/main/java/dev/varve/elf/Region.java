@@ -1,4 +1,4 @@
-package dev.varve.rocm;
+package dev.varve.elf;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -39,6 +39,11 @@ final class Region {
 
   long size() {
     return size;
+  }
+
+  /** Where this region begins in its file. */
+  long start() {
+    return start;
   }
 
   /** A part of this region; {@code name} stands for it in errors. */
@@ -112,6 +117,13 @@ final class Region {
         at += count;
         return count == 0 && length > 0 ? -1 : count;
       }
+
+      @Override
+      public long skip(long wanted) {
+        long count = Math.max(0, Math.min(wanted, size - at));
+        at += count;
+        return count;
+      }
     };
   }
 
@@ -129,7 +141,12 @@ final class Region {
     return page[index];
   }
 
-  private void copy(long offset, byte[] to, int toOffset, int length) throws IOException {
+  void copy(long offset, byte[] to, int toOffset, int length) throws IOException {
+    require(offset, length, "a field");
+    if (length >= PAGE) {
+      fill(ByteBuffer.wrap(to, toOffset, length), offset);
+      return;
+    }
     for (int done = 0; done < length; ) {
       int index = load(offset + done);
       int count = Math.min(length - done, page.length - index);
@@ -142,15 +159,19 @@ final class Region {
   private int load(long offset) throws IOException {
     if (offset < pageOffset || offset >= pageOffset + page.length) {
       ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(PAGE, size - offset));
-      file.position(start + offset);
-      while (buffer.hasRemaining()) {
-        if (file.read(buffer) < 0) {
-          throw new EOFException("the file shrank while it was being read");
-        }
-      }
+      fill(buffer, offset);
       page = buffer.array();
       pageOffset = offset;
     }
     return (int) (offset - pageOffset);
+  }
+
+  private void fill(ByteBuffer buffer, long offset) throws IOException {
+    file.position(start + offset);
+    while (buffer.hasRemaining()) {
+      if (file.read(buffer) < 0) {
+        throw new EOFException("the file shrank while it was being read");
+      }
+    }
   }
 }

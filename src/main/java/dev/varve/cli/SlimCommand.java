@@ -1,0 +1,160 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.cli.report.SlimReport;
+import dev.varve.compress.Codec;
+import dev.varve.image.ImageNames;
+import dev.varve.image.LayoutSink;
+import dev.varve.oci.Json;
+import dev.varve.pipeline.Outputs;
+import dev.varve.pipeline.Slimmer;
+import dev.varve.registry.Reference;
+import dev.varve.rocm.Target;
+import dev.varve.rocm.Targets;
+import dev.varve.slim.Saving;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    name = "slim",
+    description = "Cut any ROCm image or wheel down to some GPUs. Needs no recipe and no engine.",
+    footer = {
+      "  varve slim rocm/pytorch:latest --targets gfx1100 --dry-run",
+      "  varve slim rocm/pytorch:latest --targets gfx90a,gfx942 --each --push ghcr.io/me/torch",
+      "  varve slim torch-2.8.0-cp312-cp312-linux_x86_64.whl --targets gfx1100 --output slim"
+    })
+final class SlimCommand extends Subcommand {
+  @Parameters(paramLabel = "IMAGE", description = "Any image that inspect takes, or a .whl file.")
+  private String source;
+
+  @Option(
+      names = "--targets",
+      required = true,
+      paramLabel = "LIST",
+      description = "The GPUs whose code stays, such as gfx90a,gfx1100.")
+  private String targets;
+
+  @Option(
+      names = "--keep-targets",
+      paramLabel = "LIST",
+      description = "More GPUs whose code stays, where there is any.")
+  private String keepTargets = "";
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "DIR",
+      description = "Write an OCI layout; for a wheel, the folder to write it to.")
+  private @Nullable Path output;
+
+  @Option(
+      names = "--push",
+      paramLabel = "REF",
+      description = "Push to a registry; repeat it for more.")
+  private List<String> push = new ArrayList<>();
+
+  @Option(names = "--load", paramLabel = "NAME:TAG", description = "Load into the engine.")
+  private List<String> load = new ArrayList<>();
+
+  @Option(
+      names = "--each",
+      description =
+          "Make one for each target, tagged TARGET or TAG-TARGET; wheels go to DIR/TARGET.")
+  private boolean each;
+
+  @Option(names = "--dry-run", description = "Show the saving by library, and write nothing.")
+  private boolean dryRun;
+
+  @Option(
+      names = "--compression",
+      paramLabel = "gzip|zstd",
+      description = "For the layers that change. Default: gzip.")
+  private Codec codec = Codec.GZIP;
+
+  @Option(names = "--json", description = "Print the result as one JSON object.")
+  private boolean json;
+
+  @Mixin private CommonOptions common;
+
+  @Override
+  public Integer call() throws IOException {
+    Targets all = Targets.parse(targets);
+    Targets kept = Targets.parse(keepTargets);
+    if (all.isEmpty()) {
+      throw new InputException("--targets names no GPU; give one such as gfx1100");
+    }
+    if (!dryRun && output == null && push.isEmpty() && load.isEmpty()) {
+      throw new InputException(
+          "say where the result goes, with --output, --push or --load; or pass --dry-run");
+    }
+    List<Slimmer.Variant> variants =
+        each
+            ? all.list().stream()
+                .map(target -> new Slimmer.Variant(new Targets(List.of(target)), kept, tag(target)))
+                .toList()
+            : List.of(new Slimmer.Variant(all, kept, ""));
+
+    List<Slimmer.Result> results;
+    try (Session session = common.open(host())) {
+      Optional<Path> folder = Optional.ofNullable(dryRun ? null : output);
+      Slimmer slimmer = session.slimmer();
+      if (!source.endsWith(".whl")) {
+        List<Outputs> outputs =
+            variants.stream().map(one -> dryRun ? Outputs.NONE : outputs(one.tag())).toList();
+        results = slimmer.image(source, variants, outputs, codec);
+      } else if (push.isEmpty() && load.isEmpty()) {
+        results = slimmer.wheel(Path.of(source), variants, folder);
+      } else {
+        throw new InputException("a wheel cannot be pushed or loaded; write it with --output DIR");
+      }
+    }
+    print(results.stream().map(SlimReport::new).toList());
+    return 0;
+  }
+
+  /** A tag holds neither : nor +, so gfx90a:xnack+ becomes gfx90a-xnack-on. */
+  private static String tag(Target target) {
+    return target.toString().replaceAll("-(?=:|$)", "-off").replace("+", "-on").replace(':', '-');
+  }
+
+  private Outputs outputs(String suffix) {
+    List<String> tags = List.of(suffix.isEmpty() ? "latest" : suffix);
+    UnaryOperator<String> named =
+        name -> {
+          String full = ImageNames.tagged(name, tags).get(0);
+          return full.equals(name) && !suffix.isEmpty() ? name + "-" + suffix : full;
+        };
+    return new Outputs(
+        Optional.ofNullable(output).map(folder -> new LayoutSink(folder, tags)),
+        push.stream().map(named).map(Reference::parse).toList(),
+        load.stream().map(named).toList(),
+        Optional.empty(),
+        false);
+  }
+
+  private void print(List<SlimReport> reports) {
+    for (SlimReport report : reports) {
+      Saving.warnings(report.result().savings()).forEach(this::warn);
+      if (!json) {
+        (dryRun ? out() : err()).print(report.table());
+      }
+      report.result().outputs().forEach(written -> err().println("Wrote " + written));
+      if (!json && report.result().digest() != null) {
+        out().println(report.result().digest());
+      }
+    }
+    if (json) {
+      out()
+          .println(Json.pretty(Map.of("results", reports.stream().map(SlimReport::json).toList())));
+    }
+  }
+}
