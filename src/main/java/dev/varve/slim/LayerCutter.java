@@ -86,6 +86,7 @@ record LayerCutter(Store store, Cache cache, Codec codec, boolean dryRun) {
     private final MessageDigest hasher = Digest.hasher();
     private final OutputStream compressed;
     private final TarWriter tar;
+    private boolean finished;
 
     Rewrite(CutPlan plan, Codec codec, BlobSink.@Nullable Upload upload) {
       this.codec = codec;
@@ -98,6 +99,7 @@ record LayerCutter(Store store, Cache cache, Codec codec, boolean dryRun) {
 
     Result finish(Digest oldDiffId) throws IOException {
       tar.close();
+      finished = true;
       compressed.close();
       return upload != null && output.changed()
           ? new Result(upload.commit(codec.mediaType()), Digest.finish(hasher), output.savings())
@@ -107,7 +109,9 @@ record LayerCutter(Store store, Cache cache, Codec codec, boolean dryRun) {
     @Override
     public void close() throws IOException {
       try (upload) {
-        compressed.close();
+        if (!finished) {
+          compressed.close();
+        }
       }
     }
   }

@@ -12,6 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.VarveException;
 import dev.varve.compress.DamagedArchiveException;
+import dev.varve.elf.Cut;
+import dev.varve.elf.DeviceCode;
+import dev.varve.rocm.Targets;
+import dev.varve.rocm.Wanted;
 import dev.varve.tar.Bytes;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
@@ -20,6 +24,7 @@ import dev.varve.testing.Fixtures;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,6 +50,28 @@ class FuzzTest {
   public static final class Binaries {
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
       Binary.read(new SeekableInMemoryByteChannel(input));
+    }
+  }
+
+  /** The rewriter. A second cut of what it made must change nothing. */
+  public static final class Cuts {
+    private static final List<Wanted> WANTED =
+        Stream.of("gfx1100", "gfx942").map(Targets::parse).map(Wanted::only).toList();
+
+    public static void fuzzerTestOneInput(byte[] input) throws IOException {
+      for (Wanted wanted : WANTED) {
+        byte[] once = cut(input, wanted);
+        if (once.length > input.length || !Arrays.equals(once, cut(once, wanted))) {
+          throw new AssertionError("a cut grew, or a second one changed the file");
+        }
+      }
+    }
+
+    private static byte[] cut(byte[] input, Wanted wanted) throws IOException {
+      SeekableByteChannel file = new SeekableInMemoryByteChannel(input);
+      return Cut.of(file, DeviceCode.read(file), wanted, new SeekableInMemoryByteChannel())
+          .open()
+          .readAllBytes();
     }
   }
 
@@ -104,6 +131,17 @@ class FuzzTest {
   }
 
   @Test
+  void cuts() throws Exception {
+    List<byte[]> seeds = new ArrayList<>();
+    for (String name :
+        List.of("libtwo.so", "libstatic.a", "libcompressed-v2.so", "libcompressed-v3.so")) {
+      seeds.add(Fixtures.read("rocm/" + name));
+    }
+
+    assertThat(fuzz(Cuts.class, seeds)).contains("DONE");
+  }
+
+  @Test
   void bundles() throws Exception {
     List<byte[]> seeds = new ArrayList<>();
     for (String name :
@@ -139,7 +177,8 @@ class FuzzTest {
     }
     Path findings = Files.createDirectories(Path.of("target", "fuzz").toAbsolutePath());
     Path log = findings.resolve(target.getSimpleName() + ".log");
-    String readers = "dev.varve.rocm.**:dev.varve.compress.**:dev.varve.tar.**:dev.varve.layer.**";
+    String readers =
+        "dev.varve.elf.**:dev.varve.rocm.**:dev.varve.compress.**:dev.varve.tar.**:dev.varve.layer.**";
     Process jazzer =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

@@ -1,0 +1,7 @@
+description: Debian's largest ROCm libraries, with the code of every GPU.
+base: {bootstrap: forky}
+layers:
+  - name: hip
+    packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
+  - name: libraries
+    packages: [librccl-dev, librocblas-dev, librocsolver-dev, librocsparse-dev]
