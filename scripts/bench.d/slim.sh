@@ -2,10 +2,6 @@
 # Cuts an image of ROCm's libraries down to one GPU, beside skopeo compressing it anew.
 
 bench_slim() {
-  if [[ ! -d $work/fat ]]; then
-    fresh_runner
-    quietly fat varve "$checkout/varve" build "$checkout/scripts/bench.d/slim.yaml" --output "$work/fat"
-  fi
   clear_runner
   timed slim varve "$checkout/varve" slim "$work/fat" --targets gfx1100 --compression zstd --output "$work/cut"
   rm -r "$work/cut"

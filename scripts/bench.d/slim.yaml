@@ -4,4 +4,4 @@ layers:
   - name: hip
     packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
   - name: libraries
-    packages: [librccl-dev, librocblas-dev, librocsolver-dev, librocsparse-dev]
+    packages: [librocblas-dev, librocsolver-dev, librocsparse-dev]

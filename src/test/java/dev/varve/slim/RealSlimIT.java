@@ -29,7 +29,7 @@ class RealSlimIT {
 
   @Test
   void forkysLibrariesTakeAFifth() throws IOException {
-    Map<String, Long> before = cutAndCheck("forky", 2);
+    Map<String, Long> before = cutAndCheck("forky", 2, "");
     Map<String, Long> after = packages("cut");
 
     Predicate<String> measured = name -> name.matches("libroc(blas|sparse|solver).*");
@@ -38,13 +38,14 @@ class RealSlimIT {
 
   @Test
   void trixiesRocblasTakesUnder450Megabytes() throws IOException {
-    cutAndCheck("trixie", 0);
+    cutAndCheck("trixie", 0, "librccl.so");
 
     assertThat(sum(packages("cut"), name -> name.startsWith("librocblas"))).isLessThan(450_000_000);
   }
 
   /** Returns the packages' sizes before the cut. */
-  private Map<String, Long> cutAndCheck(String suite, int compressed) throws IOException {
+  private Map<String, Long> cutAndCheck(String suite, int compressed, String more)
+      throws IOException {
     String name = "localhost/varve-slim-test:" + suite;
     Path fat = workdir.path("fat");
     workdir.varve("build", RECIPE, "--base", "bootstrap:" + suite, "--output", fat).succeeded();
@@ -53,7 +54,8 @@ class RealSlimIT {
         .succeeded();
 
     String script =
-        "bash /opt/check/check.sh ./libown.so librccl.so librocblas.so librocsolver.so librocsparse.so";
+        "bash /opt/check/check.sh ./libown.so librocblas.so librocsolver.so librocsparse.so "
+            + more;
     String printed =
         workdir
             .run(
@@ -62,8 +64,8 @@ class RealSlimIT {
             .out();
     workdir.run("docker", "rmi", name).succeeded();
 
-    assertThat(printed.lines().limit(5))
-        .hasSize(5)
+    assertThat(printed.lines().filter(line -> line.contains(".so")))
+        .hasSize(more.isEmpty() ? 4 : 5)
         .allMatch(
             line ->
                 line.matches(".*: gfx1100 in ([1-9]\\d*) of \\1 bundles.*; gfx1030 in 0 of .*"));

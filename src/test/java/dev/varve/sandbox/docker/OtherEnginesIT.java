@@ -3,13 +3,16 @@ package dev.varve.sandbox.docker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
+import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.store.Store;
+import dev.varve.testing.TestBase;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -85,7 +88,9 @@ class OtherEnginesIT {
 
     @Override
     protected List<RootfsLayer> base() throws IOException {
-      return List.of(EngineFixtures.base());
+      Descriptor tar = Descriptor.of(MediaTypes.LAYER, Files.readAllBytes(TestBase.rootfs()));
+      return List.of(
+          new RootfsLayer(tar, tar.digest(), blob -> Files.newInputStream(TestBase.rootfs())));
     }
 
     @Test
@@ -143,7 +148,7 @@ class OtherEnginesIT {
                 api,
                 new Owner("other", "test", session -> true),
                 new Platform("arm64", "linux", null));
-        List<RootfsLayer> lower = List.of(EngineFixtures.layer("first"), EngineFixtures.base());
+        List<RootfsLayer> lower = List.of(EngineFixtures.layer("first"), base().get(0));
         images.stack(lower);
         String name =
             images.stack(List.of(lower.get(0), lower.get(1), EngineFixtures.layer("upper")));

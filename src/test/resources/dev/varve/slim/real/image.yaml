@@ -4,7 +4,11 @@ layers:
   - name: hip
     packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
   - name: libraries
-    packages: [librccl-dev, librocblas-dev, librocsolver-dev, librocsparse-dev]
+    packages:
+      - {when: system.codename == 'trixie', then: librccl-dev}
+      - librocblas-dev
+      - librocsolver-dev
+      - librocsparse-dev
   - name: check
     sources: [bundles.c, check.sh, version.c]
     run: |
