@@ -33,8 +33,6 @@ autotools:
     # Plain sockets, which need no other library: the site's MPI brings the fast network.
     - --with-device=ch3:nemesis
     - --disable-static
-    # A program then finds whichever library the site puts first.
-    - --disable-wrapper-rpath
     - {when: not fortran, then: --disable-fortran}
     - ${{ options }}
 check: |

@@ -38,6 +38,11 @@ public final class PackageFiles {
     return QUERY_FILES.matches(name);
   }
 
+  /** Berkeley DB's pages in memory. rpm would believe an old copy of them over a newer database. */
+  public static boolean isPageCache(Name name) {
+    return isLeftByQuery(name) && name.fileName().startsWith("__db.");
+  }
+
   /** Files that differ between two installs of the same packages, and that nothing needs. */
   public static Globs litter() {
     return LITTER;

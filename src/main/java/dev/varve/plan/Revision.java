@@ -21,7 +21,7 @@ public enum Revision {
   CCACHE("ccache rules", "tells ccache of all that decides what a compiler gives"),
   APT_PRIORITIES("priority rules", "keeps a repository's priority from others on its host"),
   PIP_PARITY("pip rules", "installs the same files as plain pip"),
-  RPM_QUERIES("rpm query rules", "leaves out what a query of rpm's database writes"),
+  RPM_QUERIES("rpm query rules", "keeps rpm's database reproducible, and free of stale pages"),
   SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
 
   private static final Pattern QUERIES_RPM = Pattern.compile("\\b(auditwheel|dnf|rpm|yum) ");
@@ -39,7 +39,7 @@ public enum Revision {
    *
    * @param visibleKernels the GPUs whose kernels it sees, if the layers below have any to hide
    */
-  public static Map<KeyInput, String> inputs(Layer layer, Targets visibleKernels) {
+  public static Map<KeyInput, String> inputs(Layer layer, Targets visibleKernels, boolean usesRpm) {
     Map<KeyInput, String> inputs = new HashMap<>();
     if (datesSources(layer)) {
       inputs.put(SOURCE_TIMES.input(), "2");
@@ -69,7 +69,8 @@ public enum Revision {
         .isPresent()) {
       inputs.put(PIP_PARITY.input(), "2");
     }
-    if (QUERIES_RPM.matcher(Script.of(layer).steps()).find()) {
+    if ((usesRpm && layer.work().packages().isPresent())
+        || QUERIES_RPM.matcher(Script.of(layer).steps()).find()) {
       inputs.put(RPM_QUERIES.input(), "2");
     }
     if (layer.output().exclude().stream().anyMatch(FolderLinks::mayCross)) {

@@ -63,7 +63,9 @@ final class LayerChanges {
     all.forEach(
         (name, change) -> {
           boolean littered = (database || PackageFiles.isDatabase(name)) && litter.matches(name);
-          if (!NEVER.matches(name)
+          if (database && PackageFiles.isPageCache(name)) {
+            changes.put(name, Change.REMOVED);
+          } else if (!NEVER.matches(name)
               && (database || !PackageFiles.isLeftByQuery(name))
               && (change.kind() == Change.Kind.REMOVED || !(littered || excluded.test(name)))) {
             changes.put(name, change);

@@ -12,6 +12,7 @@ import dev.varve.plan.KeyInput;
 import dev.varve.plan.KeyInput.Kind;
 import dev.varve.plan.Node;
 import dev.varve.plan.Revision;
+import dev.varve.recipe.Os;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.resolve.ResolvedImage;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.SortedMap;
 
 /** Hashes a layer's sources and patches, and computes its cache key. */
@@ -110,8 +112,9 @@ public final class TaskFactory {
             .flatMap(need -> need.record().parts().stream())
             .anyMatch(part -> !part.slice().isEmpty());
     inputs.putAll(Inputs.of(node.layer(), environment));
+    boolean usesRpm = image.system().flatMap(Os::manager).equals(Optional.of(Os.Manager.DNF));
     inputs.putAll(
-        Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE));
+        Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE, usesRpm));
     Key key = Key.of(inputs, needs);
     return new Task(
         node,

@@ -1,7 +1,6 @@
 """START: writes rpm's database afresh, with SOURCE_DATE_EPOCH for each install time since START."""
 import hashlib
 import os
-import shutil
 import struct
 import subprocess
 import sys
@@ -11,6 +10,9 @@ FRESH = "/varve/rpmdb"
 # Berkeley DB gives each file an identity from its inode and the time.
 BERKELEY_MAGICS = b"\x61\x15\x06\x00", b"\x62\x31\x05\x00"
 IDENTITY = slice(52, 72)
+PAGE_HEADER = 26
+FREE, BTREE_INNER, BTREE_LEAF, HASH = 0, 3, 5, 13
+OVERFLOW = 3
 
 
 def set_times(headers, start):
@@ -26,6 +28,23 @@ def set_times(headers, start):
         at = data + size
 
 
+def clear_leftovers(pages):
+    """Zeros what Berkeley DB leaves as it was in memory. The layout is that of its dbinc/db_page.h."""
+    size, = struct.unpack_from("<I", pages, 20)
+    for page in range(size, len(pages), size):
+        count, lowest, _, kind = struct.unpack_from("<HHBB", pages, page + 20)
+        if kind not in (FREE, BTREE_INNER, BTREE_LEAF, HASH):
+            continue
+        items = struct.unpack_from("<%dH" % count, pages, page + PAGE_HEADER)
+        start, end = page + PAGE_HEADER + 2 * count, page + (lowest if count else size)
+        pages[start:end] = bytes(end - start)
+        for item in (page + offset for offset in items):
+            if kind == HASH and pages[item] == OVERFLOW:
+                pages[item + 1:item + 4] = bytes(3)
+            elif kind == BTREE_LEAF and pages[item + 2] == OVERFLOW:
+                pages[item:item + 4] = bytes([0, 0, OVERFLOW, 0])
+
+
 def main(start):
     database = subprocess.check_output(["rpm", "--eval", "%{_dbpath}"]).decode().strip()
     headers = bytearray(subprocess.check_output(["rpmdb", "--exportdb"]))
@@ -38,13 +57,13 @@ def main(start):
                               env=dict(os.environ, MALLOC_PERTURB_="255", GLIBC_TUNABLES="glibc.malloc.tcache_count=0"))
     for name in os.listdir(FRESH):
         if not name.startswith(("__db.", ".")):
-            with open(os.path.join(FRESH, name), "r+b") as file:
-                page = bytearray(file.read(IDENTITY.stop))
-                if page[12:16] in BERKELEY_MAGICS:
-                    page[IDENTITY] = hashlib.sha1(name.encode()).digest()
-                    file.seek(0)
-                    file.write(page)
-            shutil.copyfile(os.path.join(FRESH, name), os.path.join(database, name))
+            with open(os.path.join(FRESH, name), "rb") as file:
+                pages = bytearray(file.read())
+            if pages[12:16] in BERKELEY_MAGICS:
+                pages[IDENTITY] = hashlib.sha1(name.encode()).digest()
+                clear_leftovers(pages)
+            with open(os.path.join(database, name), "wb") as file:
+                file.write(pages)
 
 
 main(int(sys.argv[1]))

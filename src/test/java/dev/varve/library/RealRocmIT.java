@@ -145,8 +145,8 @@ class RealRocmIT {
         workdir.write("image.yaml", "base: {bootstrap: trixie}\nlayers: [toolchain, mpich]\n");
 
     assertThat(inImage(List.of(file), "ls /opt/mpich/lib; mpicc -show"))
-        .contains("libmpi.so.12")
-        .doesNotContain("rpath");
+        .as("a RUNPATH, which LD_LIBRARY_PATH comes before")
+        .contains("libmpi.so.12", "--enable-new-dtags");
   }
 
   @Test

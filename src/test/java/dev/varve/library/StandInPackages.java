@@ -168,6 +168,7 @@ final class StandInPackages {
   private static void python(Internet internet) throws IOException {
     internet.wheel(PYPI, PythonProject.empty("pybind11", "2.11.1"));
     internet.wheel(PYPI, PythonProject.empty("sphinx", "8.0"));
+    internet.wheel(PYPI, PythonProject.empty("wheel", "0.45.1"));
     internet.wheel(PYPI, cmake("3.22.6"));
     internet.wheel(PYPI, cmake("3.31.6"));
     internet.wheel(

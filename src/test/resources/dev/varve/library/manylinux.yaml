@@ -5,10 +5,11 @@ env: {AUDITWHEEL_PLAT: manylinux_2_28_x86_64}
 layers:
   - name: manylinux
     run: |
+      python=$(readlink /opt/python/cp39-cp39/bin/python) || python=/usr/bin/python3
       for version in 39 310 311 312 313 314; do
         mkdir -p "/opt/python/cp$version-cp$version/bin"
         [[ -e /opt/python/cp$version-cp$version/bin/python ]] ||
-          ln -s /usr/bin/python3 "/opt/python/cp$version-cp$version/bin/python"
+          ln -s "$python" "/opt/python/cp$version-cp$version/bin/python"
       done
 
       cat >/usr/local/bin/cmake <<'TEXT'

@@ -1,5 +1,6 @@
-// bundles GPU LIBRARY: loads a library, and asks the system's comgr for the GPU's code in each
-// bundle that it registers. Link with -rdynamic, so that these functions stand in for HIP's.
+// bundles GPU GENERIC LIBRARY: loads a library, and asks the system's comgr for the GPU's code in
+// each bundle that it registers, or as the runtime does, for its generic target's.
+// Link with -rdynamic, so that these functions stand in for HIP's.
 #include <amd_comgr/amd_comgr.h>
 #include <dlfcn.h>
 #include <stdint.h>
@@ -10,7 +11,7 @@
 #define MUST(call) \
   if ((call) != AMD_COMGR_STATUS_SUCCESS) exit(fprintf(stderr, "%s failed\n", #call))
 
-static const char *gpu;
+static const char *own, *generic;
 static int registered, found, compressed;
 
 static uint64_t word(const char *at) {
@@ -27,7 +28,7 @@ static amd_comgr_data_t data_of(amd_comgr_data_kind_t kind, const char *bytes, s
   return data;
 }
 
-static int in_plain(const char *bundle) {
+static int in_plain(const char *bundle, const char *gpu) {
   const char *row = bundle + 32;
   size_t size = 0;
   for (uint64_t left = word(bundle + 24); left > 0; left--, row += 24 + word(row + 16)) {
@@ -42,8 +43,7 @@ static int in_plain(const char *bundle) {
   return code.size > 0 && memcmp(bundle + code.offset, "\177ELF", 4) == 0;
 }
 
-static int in_compressed(const char *bundle) {
-  compressed++;
+static int in_compressed(const char *bundle, const char *gpu) {
 #if AMD_COMGR_INTERFACE_VERSION_MAJOR >= 3
   size_t size = bundle[4] == 2 ? (uint32_t)word(bundle + 8) : word(bundle + 8);
   char id[99], start[4];
@@ -72,7 +72,12 @@ static int in_compressed(const char *bundle) {
 void *__hipRegisterFatBinary(const char *wrapper) {
   const char *bundle = (const char *)word(wrapper + 8);
   registered++;
-  found += memcmp(bundle, "CCOB", 4) == 0 ? in_compressed(bundle) : in_plain(bundle);
+  if (memcmp(bundle, "CCOB", 4) == 0) {
+    compressed++;
+    found += in_compressed(bundle, own);
+  } else {
+    found += in_plain(bundle, own) || in_plain(bundle, generic);
+  }
   return &registered;
 }
 
@@ -82,8 +87,10 @@ void __hipRegisterManagedVar(void) {}
 void __hipUnregisterFatBinary(void) {}
 
 int main(int count, char **arguments) {
-  gpu = arguments[1];
-  if (count != 3 || !dlopen(arguments[2], RTLD_NOW)) return fprintf(stderr, "%s\n", dlerror());
-  printf("%s in %d of %d bundles, %d compressed\n", gpu, found, registered, compressed);
+  if (count != 4) return 2;
+  own = arguments[1];
+  generic = arguments[2];
+  if (!dlopen(arguments[3], RTLD_NOW)) return fprintf(stderr, "%s\n", dlerror());
+  printf("%s in %d of %d bundles, %d compressed\n", own, found, registered, compressed);
   return 0;
 }

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd /opt/check
 for library; do
-  echo "$library: $(./bundles gfx1100 "$library"); $(./bundles gfx1030 "$library")"
+  echo "$library: $(./bundles gfx1100 gfx11-generic "$library"); $(./bundles gfx1030 gfx10-3-generic "$library")"
 done
-gcc -D__HIP_PLATFORM_AMD__ version.c -lrocsparse -o version
+g++ -D__HIP_PLATFORM_AMD__ version.c -lrocsparse -o version
 ./version
