@@ -17,9 +17,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
@@ -40,7 +40,7 @@ final class NeededFiles {
   private final Map<String, List<String>> opened = new HashMap<>();
   private final Set<String> lookedUp = new HashSet<>();
   private final Set<String> patterns = new TreeSet<>(LOADER_SETTINGS);
-  private final SortedSet<Name> kept = new TreeSet<>();
+  private final NavigableSet<Name> kept = new TreeSet<>();
   private final Deque<Name> pending = new ArrayDeque<>();
 
   NeededFiles(Contents contents) {
@@ -119,7 +119,7 @@ final class NeededFiles {
   private boolean holdsKept(Name folder) {
     return !folder.isRoot()
         && isFolder(folder)
-        && !kept.subSet(folder, folder.afterContents()).isEmpty();
+        && !kept.subSet(folder, true, folder.afterContents(), false).isEmpty();
   }
 
   private boolean isFile(Name name) {

@@ -1,6 +1,5 @@
 package dev.varve.cli;
 
-import dev.varve.registry.CredentialHelpers;
 import dev.varve.Sizes;
 import dev.varve.cli.report.PruneReport;
 import dev.varve.host.ContainerRemover;
@@ -9,6 +8,7 @@ import dev.varve.host.Mounts;
 import dev.varve.host.PruneList;
 import dev.varve.host.Pruner;
 import dev.varve.host.Spared;
+import dev.varve.registry.CredentialHelpers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

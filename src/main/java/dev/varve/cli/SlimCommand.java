@@ -42,7 +42,7 @@ final class SlimCommand extends Subcommand {
       required = true,
       paramLabel = "LIST",
       description = "The GPUs whose code stays, such as gfx90a,gfx1100.")
-  private String targets;
+  private String targets = "";
 
   @Option(
       names = "--keep-targets",

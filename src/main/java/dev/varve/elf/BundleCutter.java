@@ -60,7 +60,7 @@ record BundleCutter(Wanted wanted, SeekableByteChannel scratch) {
   }
 
   private static List<Kept> place(List<Bundle.Item> items) throws MalformedException {
-    long free = Bundle.MAGIC.length() + Long.BYTES;
+    long free = (long) Bundle.MAGIC.length() + Long.BYTES;
     free += items.stream().mapToLong(item -> 3L * Long.BYTES + item.id().length()).sum();
     long oldEnd = free;
     List<Kept> kept = new ArrayList<>();

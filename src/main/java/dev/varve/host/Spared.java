@@ -91,8 +91,10 @@ public final class Spared {
 
   /** What spares the whole of {@code path}, if anything does. */
   Optional<Item> covering(Path path) {
-    return items.stream().filter(item -> path.startsWith(item.path())).findFirst()
-.or(() -> programs.stream().filter(item -> item.path().startsWith(path)).findFirst());
+    return items.stream()
+        .filter(item -> path.startsWith(item.path()))
+        .findFirst()
+        .or(() -> programs.stream().filter(item -> item.path().startsWith(path)).findFirst());
   }
 
   boolean anyInside(Path folder) {

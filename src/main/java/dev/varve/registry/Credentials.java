@@ -67,7 +67,7 @@ final class Credentials {
       try {
         place.get().ifPresent(files::add);
       } catch (VarveException e) {
-        warn(e.getMessage());
+        warn(String.valueOf(e.getMessage()));
       }
     }
     return files;

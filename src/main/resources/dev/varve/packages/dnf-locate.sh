@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Finds each package named, without what it needs. Prints as dnf-resolve.sh does, with no path:
 # dnf 4 cannot download a lone package without a plugin.
 for request; do

@@ -1,13 +1,12 @@
 package dev.varve.testing;
 
-import javax.net.ssl.SSLParameters;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
-import com.sun.net.httpserver.HttpsServer;
 import com.sun.net.httpserver.HttpsParameters;
+import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -31,6 +30,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
 
 /** An HTTP server on loopback that keeps count, and misbehaves when told to. */
 public final class FaultyServer implements AutoCloseable {
@@ -128,7 +128,8 @@ public final class FaultyServer implements AutoCloseable {
     HttpServer started;
     if (tls.isPresent()) {
       HttpsServer secure = HttpsServer.create(address, 0);
-      secure.setHttpsConfigurator(new HttpsConfigurator(tls.get()) {
+      secure.setHttpsConfigurator(
+          new HttpsConfigurator(tls.get()) {
             @Override
             public void configure(HttpsParameters connection) {
               SSLParameters parameters = getSSLContext().getDefaultSSLParameters();
