@@ -7,17 +7,18 @@ import java.util.List;
 import java.util.Map;
 
 /** A repository on one registry server, and the token scopes (pull, push) of requests to it. */
-record Access(Server server, String repository, List<Scope> scopes) {
+record Access(Server server, String repository, List<TokenScope> scopes) {
   static Access toPull(Server server, String repository) {
-    return new Access(server, repository, List.of(Scope.pull(repository)));
+    return new Access(server, repository, List.of(TokenScope.pull(repository)));
   }
 
   Access toPush() {
-    return new Access(server, repository, List.of(Scope.push(repository)));
+    return new Access(server, repository, List.of(TokenScope.push(repository)));
   }
 
   Access toMountFrom(String source) {
-    return new Access(server, repository, List.of(Scope.push(repository), Scope.pull(source)));
+    return new Access(
+        server, repository, List.of(TokenScope.push(repository), TokenScope.pull(source)));
   }
 
   /** Sends a request without a body for a path below the repository. */

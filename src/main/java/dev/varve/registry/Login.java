@@ -35,7 +35,7 @@ final class Login {
   private final String registry;
   private final Credentials credentials;
   private final Http http;
-  private final Map<List<Scope>, Authorization> authorizations = new HashMap<>();
+  private final Map<List<TokenScope>, Authorization> authorizations = new HashMap<>();
   private @Nullable Challenge challenge;
   private volatile Optional<Credential> lastUsed = Optional.empty();
   private volatile boolean knowsUser;
@@ -54,19 +54,20 @@ final class Login {
   }
 
   /** Takes note of a 403, which is ECR's answer to a password that has expired. */
-  synchronized void forbidden(List<Scope> scopes) throws IOException {
+  synchronized void forbidden(List<TokenScope> scopes) throws IOException {
     Authorization used = authorizations.get(scopes);
     if (used != null && !used.madeFrom().equals(credential(scopes))) {
       authorizations.remove(scopes);
     }
   }
 
-  private Optional<Credential> credential(List<Scope> scopes) throws IOException {
+  private Optional<Credential> credential(List<TokenScope> scopes) throws IOException {
     return credentials.find(registry, scopes.get(0).repository());
   }
 
   /** The Authorization header for {@code scopes} at {@code server}; empty if there is none. */
-  synchronized Optional<String> authorization(URI server, List<Scope> scopes) throws IOException {
+  synchronized Optional<String> authorization(URI server, List<TokenScope> scopes)
+      throws IOException {
     Challenge asked = challenge;
     if (asked != null && !authorizations.containsKey(scopes)) {
       Optional<Credential> credential = credential(scopes);
@@ -102,7 +103,7 @@ final class Login {
   }
 
   private String token(
-      Challenge asked, URI server, List<Scope> scopes, Optional<Credential> credential)
+      Challenge asked, URI server, List<TokenScope> scopes, Optional<Credential> credential)
       throws IOException {
     URI realm = realm(asked, server);
     StringJoiner query = new StringJoiner("&");

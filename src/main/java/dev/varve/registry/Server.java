@@ -90,7 +90,7 @@ final class Server {
       URI uri,
       Map<String, String> headers,
       @Nullable Content body,
-      List<Scope> scopes)
+      List<TokenScope> scopes)
       throws IOException {
     URI own = root();
     if (!Hosts.sameOrigin(uri, own)) {

@@ -27,7 +27,7 @@ record CutPlan(
     SortedSet<Name> dropped,
     Map<Name, DeviceCode.Finding> libraries,
     List<Saving> known) {
-  static CutPlan of(Survey survey, Wanted wanted, Predicate<Name> drop) {
+  static CutPlan of(LayerSurvey survey, Wanted wanted, Predicate<Name> drop) {
     SortedSet<Name> dropped = new TreeSet<>();
     Map<Name, DeviceCode.Finding> libraries = new HashMap<>();
     List<Saving> known = new ArrayList<>();

@@ -95,9 +95,10 @@ public record ImageSlimmer(
                 cache
                     .computeIfAbsent(
                         Cache.key("slim survey", Cut.RULES, image.config().diffIds().get(layer)),
-                        Survey.Stored.class,
+                        LayerSurvey.Stored.class,
                         () ->
-                            Survey.read(entries(image, layer, "read"), store.scratch()).save(store),
+                            LayerSurvey.read(entries(image, layer, "read"), store.scratch())
+                                .save(store),
                         stored -> List.of(stored.listing()))
                     .load(blobs)));
   }

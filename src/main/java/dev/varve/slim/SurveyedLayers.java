@@ -23,14 +23,14 @@ import java.util.function.Predicate;
 
 /** The surveyed layers of an image, laid over each other. It decides what leaves each of them. */
 final class SurveyedLayers {
-  private final List<Survey> layers;
+  private final List<LayerSurvey> layers;
   private final Tree tree = new Tree();
   private final List<Entry> links = new ArrayList<>();
   private final SortedSet<String> slices = new TreeSet<>();
   private final SetMultimap<Name, String> slicesByLibrary = HashMultimap.create();
   private Targets embedded = Targets.NONE;
 
-  SurveyedLayers(List<Survey> layers) {
+  SurveyedLayers(List<LayerSurvey> layers) {
     this.layers = layers;
     for (int i = 0; i < layers.size(); i++) {
       tree.apply(layers.get(i).listing(), i);

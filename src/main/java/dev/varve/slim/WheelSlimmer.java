@@ -45,7 +45,8 @@ public final class WheelSlimmer {
     this.wheel = wheel;
     this.scratch = scratch;
     this.events = events;
-    Survey survey = Survey.read(sink -> Archives.read(wheel, keepingRecord(sink)), scratch);
+    LayerSurvey survey =
+        LayerSurvey.read(sink -> Archives.read(wheel, keepingRecord(sink)), scratch);
     List<Name> records = survey.listing().files().stream().filter(WheelSlimmer::isRecord).toList();
     if (records.size() != 1) {
       throw new InputException(

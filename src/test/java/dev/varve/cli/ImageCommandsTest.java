@@ -29,7 +29,7 @@ class ImageCommandsTest {
     assertThat(run("inspect", layout("a", "libstatic.a"), "--html", page.toString())).isZero();
 
     assertThat(out.toString())
-        .containsPattern("yes +yes +/opt/lib.a")
+        .containsPattern("14.5 kB +6.1 kB +/opt/lib.a")
         .contains("gfx90a", "layer 1");
     assertThat(page).content(UTF_8).contains("/opt/lib.a");
   }

@@ -14,7 +14,7 @@ class PackageFilesTest {
     "/var/lib/dpkg/status, false, true",
     "/var/lib/dpkg/status-old, true, false",
     "/var/lib/rpm/Packages, false, true",
-    "/var/lib/rpm/__db.001, false, false",
+    "/var/lib/rpm/__db.001, true, false",
     "/usr/lib/sysimage/rpm/rpmdb.sqlite, false, true",
     "/usr/lib/sysimage/rpm/rpmdb.sqlite-shm, true, false",
     "/etc/passwd, false, false"

@@ -133,8 +133,10 @@ class ShippedImagesTest {
     assertThat(image("pytorch-miopen-kdb", "miopen-kdb.version=latest").warnings()).hasSize(1);
     assertThatThrownBy(() -> image("pytorch-miopen-kdb", "rocm=6.2", "miopen-kdb.strict=true"))
         .hasMessageContaining("gfx942");
-    assertThatThrownBy(() -> image("pytorch-miopen-kdb", "rocm=7.1"))
-        .hasMessageContaining("none for 7.1");
+    assertThat(packages(image("pytorch-miopen-kdb", "rocm=7.1.1"), "miopen-kdb").unpack())
+        .isNotEmpty();
+    assertThatThrownBy(() -> image("pytorch-miopen-kdb", "rocm=7.2"))
+        .hasMessageContaining("none for 7.2");
   }
 
   @Test
@@ -149,7 +151,7 @@ class ShippedImagesTest {
     assertThat(step(family, Step.CMake.class).prefix()).isEqualTo("/usr/lib64/rocm/gfx10");
     assertThat(family.resources())
         .isEqualTo(new Layer.Resources(4_000_000_000L, 32_000_000_000L, true, 2_000_000_000L));
-    assertThat(family.work().edits()).hasSize(6);
+    assertThat(family.work().edits()).hasSize(11);
     assertThat(names(tested))
         .filteredOn(name -> name.startsWith("miopen/"))
         .containsExactly("miopen/gfx9");

@@ -25,14 +25,14 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What one layer or wheel holds: its names, and the files that have device code or may have. */
-record Survey(Listing listing, SortedMap<Name, DeviceCode.Finding> code) {
+record LayerSurvey(Listing listing, SortedMap<Name, DeviceCode.Finding> code) {
   /** As the cache holds it. */
   record Stored(
       @JsonProperty("listing") Descriptor listing, @JsonProperty("files") List<StoredFile> files) {
-    Survey load(BlobSource blobs) throws IOException {
+    LayerSurvey load(BlobSource blobs) throws IOException {
       SortedMap<Name, DeviceCode.Finding> code = new TreeMap<>();
       files.forEach(file -> code.put(Name.ofLatin1(file.name()), file.finding()));
-      return new Survey(Listing.load(listing, blobs), code);
+      return new LayerSurvey(Listing.load(listing, blobs), code);
     }
   }
 
@@ -71,13 +71,13 @@ record Survey(Listing listing, SortedMap<Name, DeviceCode.Finding> code) {
     }
   }
 
-  static Survey read(Entries entries, Path scratch) throws IOException {
+  static LayerSurvey read(Entries entries, Path scratch) throws IOException {
     LayerIndex index = LayerIndex.readWithDeviceCode(entries, scratch);
     SortedMap<Name, DeviceCode.Finding> code =
         new TreeMap<>(Maps.transformValues(index.facts().binaries(), Binary::code));
     code.values()
         .removeIf(one -> one instanceof DeviceCode.None || one instanceof DeviceCode.Standalone);
-    return new Survey(index.listing(), code);
+    return new LayerSurvey(index.listing(), code);
   }
 
   Stored save(BlobSink blobs) throws IOException {
