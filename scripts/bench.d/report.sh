@@ -35,7 +35,7 @@ table() {
 }
 
 report() {
-  echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), $engine_version"
+  echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), ${engine_version:-no engine}"
   {
     row 'Cold build and push' s cold/varve cold/buildkit 0.7
     row 'The same, BuildKit rewriting timestamps' s cold/varve timestamps/buildkit 0.5

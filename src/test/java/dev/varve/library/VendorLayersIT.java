@@ -13,6 +13,7 @@ import dev.varve.testing.TestPackage;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The shipped rocm, mkl and miopen-kdb layers, with real apt, dnf and pip. */
 @ExtendWith(Rehearsal.Shared.class)
+@Tag("long")
 class VendorLayersIT {
   private static final String ROCM = "layers: [{uses: rocm}]";
   private static final String KERNELS =

@@ -9,11 +9,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Random file operations, spread over layers, give the tree that they give in one container. */
+@Tag("long")
 class RandomStepsIT {
   private static final int LAYERS = 5;
   private static final int OPERATIONS = 40;

@@ -28,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Builds and exports from repositories and indexes that ask for a password. */
+@Tag("long")
 class UrlCredentialsIT {
   private static final String ODD = "me:a/s3cret@'$x:\"";
   private static final String PLAIN = "me:s3cret";

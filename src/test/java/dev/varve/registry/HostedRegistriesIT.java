@@ -17,6 +17,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +73,7 @@ class HostedRegistriesIT {
 
   @ParameterizedTest
   @EnumSource
+  @Tag("long")
   void layersAndCacheMountsTravelThroughTheCache(Profile profile) throws IOException {
     String[] cache = {
       "--cache", name(profile, "cache"), "--cache-mounts", "--only", "app", "--json", "--verbose"
