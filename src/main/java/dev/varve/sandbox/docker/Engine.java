@@ -10,6 +10,7 @@ import dev.varve.oci.Platform;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.TrialLayer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

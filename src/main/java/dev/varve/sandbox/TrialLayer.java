@@ -1,10 +1,9 @@
-package dev.varve.sandbox.docker;
+package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.MediaTypes;
-import dev.varve.sandbox.RootfsLayer;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarWriter;
@@ -16,7 +15,7 @@ import java.nio.ByteOrder;
 import java.util.HexFormat;
 
 /** A layer whose /bin/sh only exits, with which to try an engine when there is no image at hand. */
-final class TrialLayer {
+public final class TrialLayer {
   private static final int HEADERS = 64 + 56;
   private static final long ADDRESS = 0x400000;
 
@@ -25,7 +24,7 @@ final class TrialLayer {
 
   private TrialLayer() {}
 
-  static RootfsLayer create() throws IOException {
+  public static RootfsLayer create() throws IOException {
     byte[] program = program();
     ByteArrayOutputStream tar = new ByteArrayOutputStream();
     try (TarWriter writer = new TarWriter(tar)) {
