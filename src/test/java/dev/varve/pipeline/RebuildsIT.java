@@ -129,7 +129,7 @@ class RebuildsIT {
     workdir.write("app/b.txt", "b\n");
     workdir.write("app/a.txt", "old\n");
     workdir.image(
-        "layers: [{name: app, sources: [{path: app}], caches: {tree: /tree}, run: make && cp /tree/a /a}]");
+        "layers: [{name: app, sources: [{path: app}], caches: {tree: /tree}, run: make -j1 && cp /tree/a /a}]");
     assertThat(workdir.inImage("cat /a /made; [ ! -e /tree ]")).isEqualTo("old\na\nb\n");
 
     Files.setLastModifiedTime(workdir.write("app/a.txt", "new\n"), FileTime.fromMillis(0));
