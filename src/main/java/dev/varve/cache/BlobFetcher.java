@@ -8,6 +8,7 @@ import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
+import dev.varve.oci.VerifyingInputStream;
 import dev.varve.progress.Event;
 import dev.varve.progress.MeteredStream;
 import dev.varve.registry.Reference;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** The store's blobs, and those that are known to be elsewhere and are fetched on first use. */
 public final class BlobFetcher implements BlobSource, AutoCloseable {
@@ -90,6 +92,19 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
     return store.open(blob);
   }
 
+  @Override
+  public InputStream openAsItArrives(Descriptor blob) throws IOException {
+    Reference repository = inRegistry.get(blob.digest());
+    if (repository == null || isLocal(blob)) {
+      return open(blob);
+    }
+    Relay relay = new Relay(tap -> download(blob, repository, tap));
+    if (closed || downloads.putIfAbsent(blob.digest(), relay.download()) != null) {
+      return open(blob);
+    }
+    return new VerifyingInputStream(relay.start(), blob, "the download of " + blob.digest());
+  }
+
   /** Brings into the store, side by side, those of the blobs that a registry is known to have. */
   public void fetch(List<Descriptor> blobs) throws IOException {
     for (Future<?> download : startFetching(blobs)) {
@@ -103,12 +118,20 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
    */
   public BlobSource readingAhead(List<Descriptor> blobs) {
     List<Digest> order = blobs.stream().map(Descriptor::digest).toList();
-    return blob -> {
-      int index = order.indexOf(blob.digest());
-      if (index >= 0) {
-        startFetching(blobs.subList(index, blobs.size()));
+    return new BlobSource() {
+      @Override
+      public InputStream open(Descriptor blob) throws IOException {
+        int index = order.indexOf(blob.digest());
+        if (index >= 0) {
+          startFetching(blobs.subList(index, blobs.size()));
+        }
+        return BlobFetcher.this.open(blob);
       }
-      return open(blob);
+
+      @Override
+      public InputStream openAsItArrives(Descriptor blob) throws IOException {
+        return BlobFetcher.this.openAsItArrives(blob);
+      }
     };
   }
 
@@ -131,13 +154,19 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
   }
 
   private Descriptor download(Descriptor blob, Reference repository) throws IOException {
+    return download(blob, repository, UnaryOperator.identity());
+  }
+
+  /** The first attempt's bytes pass through {@code tap}. */
+  private Descriptor download(Descriptor blob, Reference repository, UnaryOperator<InputStream> tap)
+      throws IOException {
     Descriptor entry = paddedCopies.getOrDefault(blob.digest(), blob);
     try {
       try {
-        copy(blob, entry, repository);
+        copy(blob, entry, repository, tap);
       } catch (DigestMismatchException perhapsOnTheWay) {
         events.accept(new Event.Warning(perhapsOnTheWay.getMessage() + "; getting it again"));
-        copy(blob, entry, repository);
+        copy(blob, entry, repository, UnaryOperator.identity());
       }
       return blob;
     } catch (DigestMismatchException e) {
@@ -160,11 +189,13 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
     }
   }
 
-  private void copy(Descriptor blob, Descriptor entry, Reference repository) throws IOException {
+  private void copy(
+      Descriptor blob, Descriptor entry, Reference repository, UnaryOperator<InputStream> tap)
+      throws IOException {
     String what = "pull " + blob.digest().brief();
     try (InputStream whole = registries.open(repository).open(entry)) {
       InputStream in = entry.equals(blob) ? whole : ByteStreams.limit(whole, blob.size());
-      store.put(blob, new MeteredStream(in, what, blob.size(), events));
+      store.put(blob, tap.apply(new MeteredStream(in, what, blob.size(), events)));
     }
   }
 
@@ -172,6 +203,7 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    downloads.values().forEach(download -> download.cancel(true));
     background.close();
   }
 }

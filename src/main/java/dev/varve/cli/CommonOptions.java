@@ -1,14 +1,19 @@
 package dev.varve.cli;
 
+import com.google.common.base.Enums;
+import dev.varve.InputException;
 import dev.varve.cli.report.Progress;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
+import dev.varve.pipeline.Runners;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -20,6 +25,12 @@ final class CommonOptions {
       paramLabel = "DIR",
       description = "The store. Default: VARVE_STORE, or varve in the XDG cache folder.")
   private @Nullable Path store;
+
+  @Option(
+      names = "--runner",
+      paramLabel = "engine|native",
+      description = "Where steps run. Default: VARVE_RUNNER, or an engine if one answers.")
+  private @Nullable String runner;
 
   @Option(
       names = "--mirror",
@@ -74,9 +85,24 @@ final class CommonOptions {
                 .isPresent();
     Network network =
         new Network(Mirrors.parse(mirrors), host.environment(), certificates, offline, expired);
+    Optional<Runners.Choice> choice =
+        Optional.ofNullable(runner)
+            .or(() -> host.variable("VARVE_RUNNER"))
+            .map(CommonOptions::choice);
     Store opened = Store.open(store(host));
     boolean colour = host.variable("NO_COLOR").isEmpty();
     Progress progress = Progress.on(host.err(), host.terminal(), colour, verbose);
-    return new Session(host, opened, network, insecure, progress);
+    return new Session(host, opened, network, insecure, choice, progress);
+  }
+
+  private static Runners.Choice choice(String name) {
+    return Enums.getIfPresent(Runners.Choice.class, name.strip().toUpperCase(Locale.ROOT))
+        .toJavaUtil()
+        .orElseThrow(
+            () ->
+                new InputException(
+                    "'"
+                        + name
+                        + "' is no runner; --runner and VARVE_RUNNER take engine or native"));
   }
 }

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "doctor",
     description =
-        "Check the engine, disk, memory, credentials and tools, and say how to mend each.",
+        "Check the engine, the native runner, disk, memory, credentials and tools, and say how to mend each.",
     footer = {"  varve doctor", "  varve doctor ghcr.io/me/app:1"})
 final class DoctorCommand extends Subcommand {
   @Parameters(
@@ -40,8 +40,13 @@ final class DoctorCommand extends Subcommand {
     try (Session session = common.open(host())) {
       all =
           new Doctor(
-                  host().environment(), session.store(), session.engines(), session.images(), root)
-              .examine(references);
+                  host().environment(),
+                  session.store(),
+                  session.engines(),
+                  session.nativeRunner(),
+                  session.images(),
+                  root)
+              .examine(references, session.wantsNativeRunner());
     }
     List<List<String>> rows = new ArrayList<>();
     for (Diagnosis diagnosis : all) {

@@ -5,6 +5,7 @@ import dev.varve.Sizes;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.store.Collector;
 import dev.varve.store.Store;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
     name = "gc",
     description =
-        "Shrink the store, least recently used first, and clear Varve's leftovers from the engine.",
+        "Shrink the store, least recently used first, and clear unpacked layers and Varve's leftovers from the engine.",
     footer = {"  varve gc --max-size 20GB", "  varve gc --max-age 30d --dry-run"})
 final class GcCommand extends Subcommand {
   private static final Pattern AGE = Pattern.compile("(\\d{1,6}) ?([smhdw])");
@@ -56,6 +57,23 @@ final class GcCommand extends Subcommand {
             "%s %d records and %d blobs (%s); the store keeps %s.%n",
             verb, gone.records(), gone.blobs(), freed, Sizes.format(gone.kept()));
     try (Session session = common.open(host())) {
+      try (Closeable unused = session.store().exclusively()) {
+        session
+            .nativeRunner()
+            .clear(cacheMounts, dryRun)
+            .ifPresent(
+                cleared ->
+                    out()
+                        .printf(
+                            "%s %d unpacked layers and %d cache mounts (%s) of the native runner.%n",
+                            verb,
+                            cleared.layers(),
+                            cleared.caches(),
+                            Sizes.format(cleared.bytes())));
+      }
+      if (session.wantsNativeRunner()) {
+        return 0;
+      }
       Optional<Engine> engine = session.engines().running();
       if (engine.isEmpty() && hasPrivateEngine(session.store())) {
         engine = Optional.of(session.engines().get());

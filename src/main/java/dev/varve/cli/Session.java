@@ -8,15 +8,18 @@ import dev.varve.net.Network;
 import dev.varve.oci.Image;
 import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
+import dev.varve.pipeline.Runners;
 import dev.varve.pipeline.Slimmer;
 import dev.varve.progress.Event;
 import dev.varve.registry.Registries;
-import dev.varve.sandbox.docker.DockerRunner;
+import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.docker.Owner;
+import dev.varve.sandbox.runc.NativeRunner;
 import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -27,10 +30,20 @@ final class Session implements Closeable {
   private final Network network;
   private final Registries registries;
   private final Engines engines;
+  private final NativeRunner nativeRunner;
+  private final Optional<Runners.Choice> choice;
   private final Progress progress;
   private final Thread onSignal = new Thread(this::stop, "stop");
 
-  Session(Host host, Store store, Network network, Set<String> insecure, Progress progress) {
+  Session(
+      Host host,
+      Store store,
+      Network network,
+      Set<String> insecure,
+      Optional<Runners.Choice> choice,
+      Progress progress) {
+    this.choice = choice;
+    this.nativeRunner = new NativeRunner(store, host.environment());
     this.host = host;
     this.progress = progress;
     this.store = store;
@@ -52,8 +65,8 @@ final class Session implements Closeable {
   }
 
   Pipeline pipeline(Options options) {
-    return new Pipeline(
-        store, network, registries, engines, new DockerRunner(engines, store), progress, options);
+    Runner runner = new Runners(choice, engines, nativeRunner, store, this::notice);
+    return new Pipeline(store, network, registries, engines, runner, progress, options);
   }
 
   Slimmer slimmer() {
@@ -84,6 +97,14 @@ final class Session implements Closeable {
     return engines;
   }
 
+  NativeRunner nativeRunner() {
+    return nativeRunner;
+  }
+
+  boolean wantsNativeRunner() {
+    return choice.equals(Optional.of(Runners.Choice.NATIVE));
+  }
+
   Registries registries() {
     return registries;
   }
@@ -104,6 +125,7 @@ final class Session implements Closeable {
   private void stop() {
     progress.close();
     host.err().println("Stopping. Finished layers are kept.");
+    nativeRunner.abort();
 
     try {
       engines().abort();
@@ -121,6 +143,7 @@ final class Session implements Closeable {
       all.register(store());
       all.register(registries());
       all.register(engines());
+      all.register(nativeRunner);
     } finally {
       if (!isStopping()) {
         Runtime.getRuntime().removeShutdownHook(onSignal);

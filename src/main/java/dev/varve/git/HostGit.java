@@ -3,6 +3,7 @@ package dev.varve.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.varve.Programs;
 import dev.varve.VarveException;
 import dev.varve.net.Network;
 import dev.varve.store.HostCommands;
@@ -51,7 +52,7 @@ final class HostGit {
       Map<String, String> hostEnvironment,
       List<String> place)
       throws IOException {
-    if (!HostCommands.isInstalled("git", hostEnvironment.getOrDefault("PATH", ""))) {
+    if (new Programs(hostEnvironment).find("git").isEmpty()) {
       throw new VarveException("a git source, and keep-git, needs git; install the package git");
     }
     this.workspace = workspace;

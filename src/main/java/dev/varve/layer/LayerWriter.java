@@ -18,6 +18,7 @@ import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,11 @@ public final class LayerWriter implements EntrySink, Closeable {
   public LayerWriter(Packing packing, Slicing slicing, BlobSink blobs) {
     this.slicing = slicing;
     this.parts = new PartSet(packing, blobs);
+  }
+
+  /** Has {@link #finish} tell the entries of each part's tar. Call it before the first entry. */
+  public void reportEntries(BiConsumer<Part, List<Entry>> listener) {
+    parts.reportEntries(listener);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.varve.layer;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.io.Closer;
 import dev.varve.compress.Compressor;
 import dev.varve.oci.BlobSink;
@@ -14,9 +16,12 @@ import java.io.InputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +39,9 @@ final class PartSet implements Closeable {
 
   // The common slice has the empty name, and so comes first.
   private final SortedMap<String, List<PartWriter>> slices = new TreeMap<>();
+  private final Map<PartWriter, List<Entry>> headers = new HashMap<>();
   private @Nullable MessageDigest unsplit;
+  private @Nullable BiConsumer<Part, List<Entry>> listener;
 
   PartSet(Packing packing, BlobSink blobs) {
     this.packing = packing;
@@ -42,6 +49,10 @@ final class PartSet implements Closeable {
     this.compressor = new Compressor(packing.codec());
     // Leaves room for the hard links and opaque markers that join a part after it is full.
     this.limit = packing.maxSize() - packing.maxSize() / 64;
+  }
+
+  void reportEntries(BiConsumer<Part, List<Entry>> to) {
+    listener = to;
   }
 
   /** The newest part of a slice if it has room for the entry, and otherwise a new one. */
@@ -69,7 +80,11 @@ final class PartSet implements Closeable {
     if (unsplit == null && !(slices.isEmpty() && slice.equals(Part.COMMON))) {
       unsplit = slices.isEmpty() ? Digest.hasher() : lowest().snapshot();
     }
-    PartWriter part = new PartWriter(slice, blobs.begin(), compressor);
+    List<Entry> entries = new ArrayList<>();
+    PartWriter part =
+        new PartWriter(
+            slice, blobs.begin(), compressor, listener == null ? entry -> {} : entries::add);
+    headers.put(part, entries);
     slices.computeIfAbsent(slice, unused -> new ArrayList<>()).add(part);
     return part;
   }
@@ -97,7 +112,11 @@ final class PartSet implements Closeable {
     compressor.await();
     List<Part> parts = new ArrayList<>();
     for (PartWriter writer : writers()) {
-      parts.add(writer.commit(packing.codec()));
+      Part part = writer.commit(packing.codec());
+      parts.add(part);
+      if (listener != null) {
+        listener.accept(part, requireNonNull(headers.get(writer)));
+      }
     }
     if (unsplit == null && !parts.isEmpty()) {
       return new PackedLayer(parts.get(0).diffId(), parts, listing);

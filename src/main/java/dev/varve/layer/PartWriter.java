@@ -12,6 +12,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * The tar of one part, on its way into a blob.
@@ -25,12 +26,15 @@ final class PartWriter extends BulkOutputStream {
   private final MessageDigest hasher = Digest.hasher();
   private final Compressor.Output compressed;
   private final ByteArrayOutputStream late = new ByteArrayOutputStream();
+  private final Consumer<Entry> headers;
   private boolean parked;
   private long size;
   private Name last = Name.ROOT;
   private boolean onlyFolders = true;
 
-  PartWriter(String slice, BlobSink.Upload upload, Compressor compressor) {
+  /** {@code headers} hears of every entry of the tar. */
+  PartWriter(String slice, BlobSink.Upload upload, Compressor compressor, Consumer<Entry> headers) {
+    this.headers = headers;
     this.slice = slice;
     this.upload = upload;
     this.compressed = compressor.open(upload, hasher);
@@ -55,7 +59,9 @@ final class PartWriter extends BulkOutputStream {
   void prepareFor(Entry entry, List<Entry> folders) throws IOException {
     for (Entry folder : missing(folders)) {
       TarHeaders.write(folder, this);
+      headers.accept(folder);
     }
+    headers.accept(entry);
     last = entry.name();
     onlyFolders &= entry.type() == Entry.Type.DIRECTORY;
   }

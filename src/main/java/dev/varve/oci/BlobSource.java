@@ -12,6 +12,14 @@ public interface BlobSource {
   /** Opens a blob. The stream fails at its end if the bytes do not have the blob's digest. */
   InputStream open(Descriptor blob) throws IOException;
 
+  /**
+   * Like {@link #open}, but need not wait for the whole of a download. It is for a reader that
+   * drops what it has made if the stream fails.
+   */
+  default InputStream openAsItArrives(Descriptor blob) throws IOException {
+    return open(blob);
+  }
+
   /** Reads a blob that is known to be small, such as a configuration. */
   default byte[] read(Descriptor blob) throws IOException {
     int limit = 64 << 20;

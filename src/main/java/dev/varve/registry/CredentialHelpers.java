@@ -4,13 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
-import com.google.common.base.Splitter;
 import dev.varve.Background;
+import dev.varve.Programs;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,12 +37,7 @@ public record CredentialHelpers(Map<String, String> environment) {
   }
 
   private Optional<Path> locate(String program) {
-    return Splitter.on(':')
-        .omitEmptyStrings()
-        .splitToStream(environment.getOrDefault("PATH", ""))
-        .map(folder -> Path.of(folder, program))
-        .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
-        .findFirst();
+    return new Programs(environment).find(program);
   }
 
   /**

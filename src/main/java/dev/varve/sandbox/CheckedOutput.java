@@ -6,9 +6,15 @@ import dev.varve.BulkInputStream;
 import dev.varve.VarveException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 
 /** A command's standard output, which cannot reach its end unless the command succeeded. */
-final class CheckedOutput extends BulkInputStream {
+public final class CheckedOutput extends BulkInputStream {
+  /** Starts a command with its standard error. */
+  public interface Launch {
+    Execution start(OutputStream stderr) throws IOException;
+  }
+
   private static final int STDERR_KEPT = 8 << 10;
 
   private final Tail stderr = new Tail();
@@ -16,9 +22,10 @@ final class CheckedOutput extends BulkInputStream {
   private final String program;
   private boolean succeeded;
 
-  CheckedOutput(Sandbox sandbox, Command command) throws IOException {
-    execution = sandbox.start(command, stderr);
-    program = command.arguments().get(0);
+  /** {@code program} names the command in the error. */
+  public CheckedOutput(String program, Launch launch) throws IOException {
+    this.program = program;
+    execution = launch.start(stderr);
   }
 
   @Override

@@ -1,9 +1,12 @@
 package dev.varve.sandbox;
 
+import dev.varve.oci.Digest;
+import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 
@@ -17,6 +20,19 @@ public interface Diff extends Closeable {
    * be called once.
    */
   void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException;
+
+  /** Whether it has a use for {@link #keepAs}. */
+  default boolean canBeKept() {
+    return false;
+  }
+
+  /**
+   * Tells which layers were made of these changes, so that the runner can keep the files in place
+   * of unpacking them again.
+   *
+   * @param layers the entries of each layer's tar, by its diff ID
+   */
+  default void keepAs(Map<Digest, List<Entry>> layers) {}
 
   @Override
   default void close() throws IOException {}

@@ -21,9 +21,9 @@ public interface Sandbox extends Closeable {
   }
 
   /**
-   * Starts a command. Its standard error is written by the thread that reads its output. Do not
-   * wait for another command while that output lies unread: Docker 20.10 ends commands one at a
-   * time.
+   * Starts a command. What it leaves running may end with it. Its standard error is written by the
+   * thread that reads its output. Do not wait for another command while that output lies unread:
+   * Docker 20.10 ends commands one at a time.
    */
   Execution start(Command command, OutputStream stderr) throws IOException;
 
@@ -67,7 +67,7 @@ public interface Sandbox extends Closeable {
    * dev.varve.VarveException} that quotes its standard error.
    */
   default InputStream stream(Command command) throws IOException {
-    return new CheckedOutput(this, command);
+    return new CheckedOutput(command.arguments().get(0), stderr -> start(command, stderr));
   }
 
   /** All of {@link #stream}, for output that is known to be small. */

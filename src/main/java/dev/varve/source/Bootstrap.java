@@ -2,6 +2,7 @@ package dev.varve.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.Programs;
 import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.net.Network;
@@ -130,7 +131,7 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
   }
 
   private static void requireMmdebstrap() {
-    if (!HostCommands.isInstalled("mmdebstrap", SYSTEM_PATH)) {
+    if (new Programs(Map.of("PATH", SYSTEM_PATH)).find("mmdebstrap").isEmpty()) {
       throw new VarveException(
           "a bootstrapped base needs mmdebstrap; on Debian or Ubuntu run:"
               + " apt-get install mmdebstrap debian-archive-keyring uidmap");

@@ -1,5 +1,6 @@
 package dev.varve.starter;
 
+import dev.varve.Programs;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.image.ImageSources;
@@ -7,6 +8,7 @@ import dev.varve.registry.Reference;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.runc.NativeRunner;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,29 +23,41 @@ import java.util.Optional;
  * named.
  */
 public record Doctor(
-    Map<String, String> environment, Store store, Engines engines, ImageSources images, Path root) {
+    Map<String, String> environment,
+    Store store,
+    Engines engines,
+    NativeRunner nativeRunner,
+    ImageSources images,
+    Path root) {
   /** AMD's HIP SDK in the engine, and its compressed copy in the store. */
   private static final long AMPLE_DISK = 40_000_000_000L;
 
   /** One HIP compilation beside one link. */
   private static final long AMPLE_MEMORY = 4_000_000_000L;
 
-  private static final String PULLABLE = " can be pulled";
-
-  public List<Diagnosis> examine(List<String> names) throws IOException {
+  /** With {@code onlyNative}, no engine is asked. */
+  public List<Diagnosis> examine(List<String> names, boolean onlyNative) throws IOException {
     List<Diagnosis> all = new ArrayList<>();
     Capacity capacity = Capacity.here();
+    Diagnosis daemonless = tryNative(onlyNative);
     try {
-      Optional<Engine> engine = engines.running();
+      Optional<Engine> engine = onlyNative ? Optional.empty() : engines.running();
       if (engine.isPresent()) {
         all.add(trial(engine.get()));
         capacity = engine.get().capacity();
-      } else {
-        all.add(noEngine());
+      } else if (!onlyNative) {
+        all.add(
+            daemonless.status() == Diagnosis.Status.OK
+                ? Diagnosis.warning(
+                    "engine",
+                    "none answers; steps will use the native runner",
+                    "Only --load and docker-daemon: images need an engine.")
+                : noEngine());
       }
     } catch (IOException | VarveException e) {
       all.add(Diagnosis.failed("engine", String.valueOf(e.getMessage()), ""));
     }
+    all.add(daemonless);
     all.add(disk(store.root(), store.freeSpace()));
     all.add(memory(capacity));
     all.add(Logins.check(environment));
@@ -78,6 +92,18 @@ public record Doctor(
                 .formatted(Sizes.format(AMPLE_MEMORY)));
   }
 
+  private Diagnosis tryNative(boolean needed) {
+    try {
+      return Diagnosis.ok("native", nativeRunner.tryStep());
+    } catch (IOException | VarveException e) {
+      return new Diagnosis(
+          "native",
+          needed ? Diagnosis.Status.FAILED : Diagnosis.Status.WARNING,
+          String.valueOf(e.getMessage()).replaceAll("\\s*\n\\s*", " "),
+          "");
+    }
+  }
+
   private static Diagnosis trial(Engine engine) {
     String found = engine.version() + " at " + engine.address();
     try {
@@ -92,10 +118,26 @@ public record Doctor(
     List<Diagnosis> found = new ArrayList<>();
     Optional<Reference> reference = images.reference(name);
     if (reference.isPresent()) {
-      found.add(registry(reference.get()));
-      if (!found.get(0).found().endsWith(PULLABLE)) {
-        return found;
+      try {
+        if (images
+            .registries()
+            .open(reference.get())
+            .digest(reference.get().qualifier())
+            .isEmpty()) {
+          return List.of(
+              Diagnosis.ok(
+                  "registry", reference.get() + " can be asked for, and is not there yet"));
+        }
+      } catch (IOException | VarveException e) {
+        return List.of(
+            Diagnosis.failed(
+                "registry",
+                String.valueOf(e.getMessage()),
+                "Check the name and the network, and run 'docker login "
+                    + reference.get().registry()
+                    + "'."));
       }
+      found.add(Diagnosis.ok("registry", reference.get() + " can be pulled"));
     }
     found.add(new HostGpus(root).match(name, images.open(name).config()));
     return found;
@@ -117,20 +159,6 @@ public record Doctor(
             "none answers; a build will start its own, which takes root or sudo without a password",
             remedy)
         : Diagnosis.failed("engine", "none answers, and dockerd is not installed", remedy);
-  }
-
-  private Diagnosis registry(Reference reference) {
-    try {
-      boolean exists =
-          images.registries().open(reference).digest(reference.qualifier()).isPresent();
-      return Diagnosis.ok(
-          "registry", reference + (exists ? PULLABLE : " can be asked for, and is not there yet"));
-    } catch (IOException | VarveException e) {
-      return Diagnosis.failed(
-          "registry",
-          String.valueOf(e.getMessage()),
-          "Check the name and the network, and run 'docker login " + reference.registry() + "'.");
-    }
   }
 
   private Diagnosis program(String name, String users, String packages) {

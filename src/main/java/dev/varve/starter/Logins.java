@@ -2,6 +2,7 @@ package dev.varve.starter;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.DockerConfig;
+import dev.varve.Programs;
 import dev.varve.VarveException;
 import dev.varve.oci.Json;
 import java.io.IOException;

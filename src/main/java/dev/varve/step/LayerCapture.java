@@ -8,6 +8,7 @@ import dev.varve.layer.LayerWriter;
 import dev.varve.layer.PackedLayer;
 import dev.varve.layer.Packing;
 import dev.varve.oci.Descriptor;
+import dev.varve.oci.Digest;
 import dev.varve.plan.Node;
 import dev.varve.progress.StepLog;
 import dev.varve.recipe.Layer;
@@ -16,9 +17,12 @@ import dev.varve.rootfs.LinkerCache;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.store.Store;
+import dev.varve.tar.Entry;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
@@ -41,8 +45,12 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
     PackedLayer packed;
     FileFacts facts;
+    Map<Digest, List<Entry>> entries = new HashMap<>();
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
         LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
+      if (diff.canBeKept()) {
+        writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
+      }
       ZeroFiles zeros = new ZeroFiles(log::warn);
       changes.write(diff, sink -> secrets.guard(zeros.passingTo(finder.passingTo(sink))), writer);
       packed = writer.finish();
@@ -52,6 +60,7 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     Optional<Layer.Hip> hip = node.layer().hip();
     boolean noDeviceCode =
         hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
+    diff.keepAs(entries);
     LinkerEffect linking = LinkerEffect.of(packed.listing());
     linker.refreshAfter(task.below(), packed.content(), linking, sandbox, patterns.isEmpty());
     return new LayerRecord(

@@ -57,8 +57,7 @@ public final class Collector {
     Lease gate = folder.gate();
     try (gate) {
       if (!StoreSession.folders(folder, /* alive= */ true).isEmpty()) {
-        throw new VarveException(
-            "the store " + root + " is in use by another Varve; run gc again when that has ended");
+        throw folder.inUse();
       }
       long leftovers = dryRun ? 0 : removeLeftovers(folder);
       Collected evicted = evict(items(folder), maxBytes, maxAge, dryRun);

@@ -3,13 +3,11 @@ package dev.varve.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Splitter;
 import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.net.Network;
 import dev.varve.net.Url;
 import java.io.Closeable;
-import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
@@ -54,14 +52,6 @@ public final class HostCommands implements Closeable {
   public HostCommands(Store store) throws IOException {
     this.store = store;
     this.folder = store.scratch();
-  }
-
-  /** Whether a folder of {@code searchPath} holds the program. */
-  public static boolean isInstalled(String program, String searchPath) {
-    return Splitter.on(':')
-        .omitEmptyStrings()
-        .splitToStream(searchPath)
-        .anyMatch(folder -> new File(folder, program).canExecute());
   }
 
   public Path folder() {

@@ -221,6 +221,24 @@ public final class Store implements BlobSource, BlobSink, Closeable {
     return folder.engine();
   }
 
+  /**
+   * Where the native runner keeps unpacked layers and cache mounts. It makes the folder, and clears
+   * it.
+   */
+  public Path nativeFolder() {
+    return folder.nativeRunner();
+  }
+
+  /** Keeps every other Varve from opening the store, and fails if one has it open. */
+  public Closeable exclusively() throws IOException {
+    Lease gate = folder.gate();
+    if (StoreSession.folders(folder, /* alive= */ true).size() > 1) {
+      gate.close();
+      throw folder.inUse();
+    }
+    return gate;
+  }
+
   /** Rewords a failure to write a scratch file or a log, if a full disk is its cause. */
   public IOException explain(IOException failure) {
     return folder.explain(failure);

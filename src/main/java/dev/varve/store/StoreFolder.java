@@ -94,6 +94,11 @@ record StoreFolder(Path root) {
     return marker.id;
   }
 
+  VarveException inUse() {
+    return new VarveException(
+        "the store " + root + " is in use by another Varve; run gc again when that has ended");
+  }
+
   private VarveException damagedMarker() {
     return new VarveException(
         "%s is damaged; delete the folder %s to start with an empty store"
@@ -147,6 +152,10 @@ record StoreFolder(Path root) {
 
   Path engine() {
     return root.resolve("engine");
+  }
+
+  Path nativeRunner() {
+    return root.resolve("native");
   }
 
   static String randomName() {

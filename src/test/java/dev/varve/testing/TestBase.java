@@ -1,7 +1,14 @@
 package dev.varve.testing;
 
 import com.google.common.base.Suppliers;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
+import dev.varve.oci.MediaTypes;
+import dev.varve.sandbox.RootfsLayer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,11 +20,27 @@ public final class TestBase {
   private static final String ID = Digest.of(PACKAGES).brief();
   private static final Supplier<String> IMAGE = Suppliers.memoize(TestBase::load);
 
+  private static final Supplier<RootfsLayer> LAYER = Suppliers.memoize(TestBase::describe);
+
   private TestBase() {}
 
   /** The root file system, as a plain tar. */
   public static Path rootfs() {
     return TestCache.file("trixie-" + ID + ".tar", TestBase::bootstrap);
+  }
+
+  /** It as a layer. */
+  public static RootfsLayer layer() {
+    return LAYER.get();
+  }
+
+  private static RootfsLayer describe() {
+    try (InputStream in = Files.newInputStream(rootfs())) {
+      Descriptor blob = Descriptor.of(MediaTypes.LAYER, Digest.of(in), Files.size(rootfs()));
+      return new RootfsLayer(blob, blob.digest(), any -> Files.newInputStream(rootfs()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Its name in {@link TestEngine}. */

@@ -10,7 +10,9 @@ import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Execution;
+import dev.varve.sandbox.FileScan;
 import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.ScanDiff;
 import dev.varve.tar.Entries;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
@@ -84,12 +86,14 @@ public final class Container implements Sandbox {
    */
   @Override
   public Watch watch(List<String> ignored, Path scratch) throws IOException {
-    List<String> pruned =
-        Stream.concat(Stream.of("/dev", "/proc", "/sys"), ignored.stream()).toList();
-    Optional<Map<Name, FileScan.Stat>> before = FileScan.all(this, pruned);
+    List<String> pruned = FileScan.pruned(ignored);
+    FileScan.Lister lister = (patterns, out) -> Bash.status(this, files("scan", patterns), out);
+    Optional<Map<Name, FileScan.Stat>> before = FileScan.all(lister, pruned);
     return () -> {
       Optional<Diff> scanned =
-          before.isPresent() ? ScanDiff.since(before.get(), this, pruned) : Optional.empty();
+          before.isPresent()
+              ? ScanDiff.since(before.get(), lister, this::pack, pruned)
+              : Optional.empty();
       return scanned.isPresent() ? scanned.get() : CommitDiff.of(this, pruned, scratch);
     };
   }
@@ -97,12 +101,10 @@ public final class Container implements Sandbox {
   /** A function of {@code files.sh}. */
   static Command files(String function, List<String> arguments) {
     return Bash.script(
-        Varve.resource(Container.class, "files.sh"),
-        Stream.concat(Stream.of(function), arguments.stream()).toList());
+        FileScan.SCRIPT, Stream.concat(Stream.of(function), arguments.stream()).toList());
   }
 
-  /** A tar of the files that {@code list} names, each ended by a NUL, in that order. */
-  InputStream pack(byte[] list) throws IOException {
+  private InputStream pack(byte[] list) throws IOException {
     copyIn("/", sink -> sink.addFile("/varve/changed", list));
     return fifo.isPresent() ? fifo.get().stream(this, "pack") : stream(files("pack", List.of()));
   }

@@ -2,6 +2,7 @@ package dev.varve.sandbox.docker;
 
 import dev.varve.VarveException;
 import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Terminals;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +15,7 @@ record Terminal(Endpoint endpoint) {
     List<String> line = new ArrayList<>(List.of("docker"));
     line.addAll(endpoint.cliOptions());
     line.addAll(List.of("exec", "--interactive", "--workdir", command.folder()));
-    if (isPresent()) {
+    if (Terminals.isInput()) {
       line.add("--tty");
     }
     command.assignments().forEach(assignment -> line.add("--env=" + assignment));
@@ -30,15 +31,6 @@ record Terminal(Endpoint endpoint) {
       return docker.waitFor();
     } catch (InterruptedException e) {
       docker.destroy();
-      throw Exchange.interrupted();
-    }
-  }
-
-  // System.console() says yes to a pipe on Java 22 to 24.
-  private static boolean isPresent() throws IOException {
-    try {
-      return new ProcessBuilder("sh", "-c", "test -t 0").inheritIO().start().waitFor() == 0;
-    } catch (InterruptedException e) {
       throw Exchange.interrupted();
     }
   }

@@ -1,9 +1,7 @@
-package dev.varve.sandbox.docker;
+package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.sandbox.Change;
-import dev.varve.sandbox.Diff;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarReader;
@@ -19,20 +17,25 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A container's changes, as the difference between two scans of its files. */
-record ScanDiff(Container container, Map<Name, Change> changes) implements Diff {
+/** A sandbox's changes, as the difference between two scans of its files. */
+public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff {
+  /** Makes a tar of the files that a list names, each ended by a NUL, in that order. */
+  public interface Packer {
+    InputStream pack(byte[] list) throws IOException;
+  }
+
   /**
-   * Compares a container's files with those in {@code before}, which it uses up. Empty if the step
+   * Compares a sandbox's files with those in {@code before}, which it uses up. Empty if the step
    * has removed the tools for that.
    */
-  static Optional<Diff> since(
-      Map<Name, FileScan.Stat> before, Container container, List<String> pruned)
+  public static Optional<Diff> since(
+      Map<Name, FileScan.Stat> before, FileScan.Lister lister, Packer packer, List<String> pruned)
       throws IOException {
     Map<Name, Change> all = new HashMap<>();
     Set<Name> noLongerFolders = new HashSet<>();
     boolean scanned =
         FileScan.run(
-            container,
+            lister,
             pruned,
             (name, now) -> {
               if (now.isSocket()) {
@@ -57,7 +60,7 @@ record ScanDiff(Container container, Map<Name, Change> changes) implements Diff 
         all.put(gone, Change.REMOVED);
       }
     }
-    return Optional.of(new ScanDiff(container, all));
+    return Optional.of(new ScanDiff(packer, all));
   }
 
   private static Optional<Change.Kind> compare(FileScan.@Nullable Stat old, FileScan.Stat now) {
@@ -88,7 +91,7 @@ record ScanDiff(Container container, Map<Name, Change> changes) implements Diff 
       list.writeBytes(name.bytes());
       list.write(0);
     }
-    try (InputStream tar = container.pack(list.toByteArray())) {
+    try (InputStream tar = packer.pack(list.toByteArray())) {
       TarReader.readPlain(tar, sink);
     }
   }

@@ -1,4 +1,4 @@
-package dev.varve.starter;
+package dev.varve;
 
 import com.google.common.base.Splitter;
 import java.nio.file.Files;
@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The programs that an environment's {@code PATH} finds. */
-record Programs(Map<String, String> environment) {
-  Optional<Path> find(String name, String... moreFolders) {
+public record Programs(Map<String, String> environment) {
+  public Optional<Path> find(String name, String... moreFolders) {
     return Stream.concat(
             Splitter.on(':').omitEmptyStrings().splitToStream(environment.getOrDefault("PATH", "")),
             Stream.of(moreFolders))

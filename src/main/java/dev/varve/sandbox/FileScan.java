@@ -1,29 +1,39 @@
-package dev.varve.sandbox.docker;
+package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.BulkOutputStream;
+import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.sandbox.Bash;
 import dev.varve.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /**
- * The files of a container at one moment. Whatever changes a file moves its ctime, which no step
- * can set back, so two scans find every change without reading any file.
+ * The files of a sandbox at one moment. Whatever changes a file moves its ctime, which no step can
+ * set back, so two scans find every change without reading any file.
  */
-final class FileScan {
+public final class FileScan {
+  /** The shell functions that list and pack files, wherever a runner has them run. */
+  public static final String SCRIPT = Varve.resource(FileScan.class, "files.sh");
+
+  /** Runs the script's {@code scan} on some patterns, and returns its exit code. */
+  public interface Lister {
+    int scan(List<String> patterns, OutputStream records) throws IOException;
+  }
+
   private static final int NO_GNU_TOOLS = 3;
 
   /** What {@code find} says of one file; the ctime is in nanoseconds. */
-  record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
+  public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
     boolean isDirectory() {
       return type == 'd';
     }
@@ -36,19 +46,24 @@ final class FileScan {
 
   private FileScan() {}
 
+  /** The folders that a scan leaves out: the kernel's, and those that are {@code ignored}. */
+  public static List<String> pruned(List<String> ignored) {
+    return Stream.concat(Stream.of("/dev", "/proc", "/sys"), ignored.stream()).toList();
+  }
+
   /** Every file outside {@code pruned}; empty if the image lacks the tools to list them. */
-  static Optional<Map<Name, Stat>> all(Container container, List<String> pruned)
+  public static Optional<Map<Name, Stat>> all(Lister lister, List<String> pruned)
       throws IOException {
     Map<Name, Stat> files = new HashMap<>();
-    return run(container, pruned, files::put) ? Optional.of(files) : Optional.empty();
+    return run(lister, pruned, files::put) ? Optional.of(files) : Optional.empty();
   }
 
   /** Reports every file outside {@code pruned}; false if the image lacks the tools for that. */
-  static boolean run(Container container, List<String> pruned, BiConsumer<Name, Stat> files)
+  static boolean run(Lister lister, List<String> pruned, BiConsumer<Name, Stat> files)
       throws IOException {
     List<String> patterns =
         pruned.stream().map(folder -> folder.replaceAll("[\\\\*?\\[]", "\\\\$0")).toList();
-    int status = Bash.status(container, Container.files("scan", patterns), new Records(files));
+    int status = lister.scan(patterns, new Records(files));
     if (status != 0 && status != NO_GNU_TOOLS) {
       throw new VarveException(
           "its files could not be listed: find ended with exit code " + status);

@@ -1,0 +1,211 @@
+package dev.varve.sandbox.runc;
+
+import com.google.common.base.Splitter;
+import com.google.common.util.concurrent.Futures;
+import dev.varve.Background;
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.oci.Digest;
+import dev.varve.sandbox.Capacity;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.RootfsLayer;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.TrialLayer;
+import dev.varve.store.Store;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs sandboxes with no daemon. It touches nothing until it is first needed. */
+public final class NativeRunner implements Runner, Closeable {
+  /** What {@link #clear} removed, or would. */
+  public record Cleared(long layers, long caches, long bytes) {}
+
+  private record Opened(Workspace workspace, OciRuntime runtime, UnpackedLayers layers) {}
+
+  private final Store store;
+  private final Map<String, String> environment;
+  private final Set<Overlay> overlays = ConcurrentHashMap.newKeySet();
+  private final Queue<Future<?>> disposals = new ConcurrentLinkedQueue<>();
+  private @Nullable Opened opened;
+
+  public NativeRunner(Store store, Map<String, String> environment) {
+    this.store = store;
+    this.environment = environment;
+  }
+
+  private synchronized Opened open() throws IOException {
+    if (opened != null) {
+      return opened;
+    }
+    StringBuilder causes = new StringBuilder();
+    try {
+      if (!System.getProperty("os.name").equals("Linux")) {
+        throw new VarveException("it needs Linux");
+      }
+      OciRuntime runtime = OciRuntime.find(environment);
+      for (Privilege privilege : Privilege.candidates()) {
+        try {
+          Workspace workspace = Workspace.open(store, privilege, searchPath());
+          opened = new Opened(workspace, runtime, new UnpackedLayers(workspace));
+          return opened;
+        } catch (VarveException e) {
+          causes.append("\n  ").append(e.getMessage());
+        }
+      }
+    } catch (InputException e) {
+      throw e;
+    } catch (VarveException e) {
+      causes.append(' ').append(e.getMessage());
+    }
+    throw new VarveException("the native runner cannot run here:" + causes);
+  }
+
+  private String searchPath() {
+    return environment.getOrDefault("PATH", "/usr/bin:/bin") + ":/usr/sbin:/sbin";
+  }
+
+  /**
+   * Runs a program as a step's shell would be run, with and without a network.
+   *
+   * @return how, such as "crun, as root"
+   */
+  public String tryStep() throws IOException {
+    String rootfs = load(List.of(TrialLayer.create()));
+    for (boolean network : List.of(false, true)) {
+      try (Sandbox sandbox =
+          start(new SandboxSpec(rootfs, network, Map.of(), List.of(), List.of()))) {
+        sandbox.output(Command.of("a trial program"));
+      }
+    }
+    return open().runtime.program().getFileName() + ", " + open().workspace.privilege();
+  }
+
+  @Override
+  public Capacity capacity() {
+    return Capacity.here();
+  }
+
+  @Override
+  public String load(List<RootfsLayer> layers) throws IOException {
+    return String.join(":", open().layers.unpack(layers));
+  }
+
+  @Override
+  public Sandbox start(SandboxSpec spec) throws IOException {
+    Opened parts = open();
+    for (String device : spec.devices()) {
+      if (!Files.exists(Path.of(device))) {
+        throw new VarveException("this machine has no device " + device);
+      }
+    }
+    Overlay overlay = new Overlay(parts.workspace, Splitter.on(':').splitToList(spec.rootfs()));
+    overlays.add(overlay);
+    try {
+      return new NativeSandbox(
+          overlay,
+          parts.workspace.privilege(),
+          parts.runtime,
+          spec,
+          (diffIds, end) -> parts.layers.expect(diffIds, dispose(end)));
+    } catch (IOException | RuntimeException e) {
+      overlay.close();
+      throw e;
+    }
+  }
+
+  private Future<?> dispose(Closeable end) {
+    Future<?> disposal =
+        Background.once(
+            "removal",
+            () -> {
+              try {
+                end.close();
+                return true;
+              } catch (IOException layersAreUnpackedInstead) {
+                return false;
+              }
+            });
+    disposals.add(disposal);
+    return disposal;
+  }
+
+  static String snapshotFolder(String name) {
+    return "snapshots/" + Digest.of(name).hex();
+  }
+
+  @Override
+  public Optional<String> findSnapshot(String name, Digest version) throws IOException {
+    String rootfs =
+        open().workspace.shell().call("find_snapshot", snapshotFolder(name), version.hex());
+    return Optional.of(rootfs).filter(text -> !text.isEmpty());
+  }
+
+  @Override
+  public void dropSnapshot(String name) throws IOException {
+    open().workspace.shell().call("discard", snapshotFolder(name));
+  }
+
+  /**
+   * Removes this user's unpacked layers and snapshots, if the store has any. No other session may
+   * have the store open.
+   */
+  public Optional<Cleared> clear(boolean cacheMounts, boolean dryRun) throws IOException {
+    if (!Files.isDirectory(store.nativeFolder())) {
+      return Optional.empty();
+    }
+    Cleared all = new Cleared(0, 0, 0);
+    for (Privilege privilege : Privilege.candidates()) {
+      if (Files.exists(Workspace.home(store, privilege))) {
+        RootShell shell = Workspace.open(store, privilege, searchPath()).shell();
+        List<String> words = new ArrayList<>(List.of("measure", "snapshots", "layers"));
+        if (cacheMounts) {
+          words.add("../caches");
+        }
+        long[] figures =
+            shell.call(words, input -> {}).lines().mapToLong(Long::parseLong).toArray();
+        all =
+            new Cleared(
+                all.layers + figures[1],
+                all.caches + (cacheMounts ? figures[2] : 0),
+                all.bytes + figures[figures.length - 1]);
+        words.set(0, "discard");
+        shell.call(
+            dryRun
+                ? List.of("discard", "tmp")
+                : Stream.concat(words.stream(), Stream.of("tmp")).toList(),
+            input -> {});
+      }
+    }
+    return Optional.of(all);
+  }
+
+  /** Ends every sandbox at once, as from a shutdown hook. Each removes its own files afterwards. */
+  public void abort() {
+    overlays.forEach(Overlay::release);
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    if (opened != null) {
+      disposals.forEach(Futures::getUnchecked);
+      overlays.forEach(Overlay::close);
+      opened.workspace.shell().call("discard", opened.workspace.session());
+      opened = null;
+    }
+  }
+}

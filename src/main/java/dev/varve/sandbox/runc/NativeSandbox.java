@@ -1,0 +1,207 @@
+package dev.varve.sandbox.runc;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.VarveException;
+import dev.varve.oci.Digest;
+import dev.varve.sandbox.CheckedOutput;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Diff;
+import dev.varve.sandbox.Execution;
+import dev.varve.sandbox.FileScan;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.ScanDiff;
+import dev.varve.sandbox.Terminals;
+import dev.varve.tar.Entries;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarWriter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sandbox on an overlay. Each command is a container of its own, so no process of a step is left
+ * while the host's find and tar work on its files.
+ */
+final class NativeSandbox implements Sandbox {
+  private static final Pattern OOM_KILLS = Pattern.compile("(?m)^oom_kill .*");
+
+  /** Ends a sandbox on another thread; {@code diffIds} are the layers that it may leave. */
+  interface Disposal {
+    void start(Set<Digest> diffIds, Closeable end);
+  }
+
+  private final Overlay overlay;
+  private final Privilege privilege;
+  private final OciRuntime runtime;
+  private final SandboxSpec spec;
+  private final Disposal disposal;
+  private final RuntimeConfig config;
+  private final String killsAtStart = oomKills();
+  private final AtomicInteger commands = new AtomicInteger();
+  private @Nullable UpperFolder upper;
+  private boolean disposed;
+
+  NativeSandbox(
+      Overlay overlay, Privilege privilege, OciRuntime runtime, SandboxSpec spec, Disposal disposal)
+      throws IOException {
+    this.overlay = overlay;
+    this.privilege = privilege;
+    this.runtime = runtime;
+    this.spec = spec;
+    this.disposal = disposal;
+    config = new RuntimeConfig(overlay.folder(), spec, privilege.isNamespaced());
+    for (Map.Entry<String, String> file : config.etc().entrySet()) {
+      overlay.ask("write_file", file.getKey(), file.getValue().getBytes(ISO_8859_1));
+    }
+    overlay.ask(runtime.preparation(), "-", new byte[0]);
+    // A mount must follow those that it lies in.
+    Map<Name, String> caches = new TreeMap<>();
+    spec.caches().forEach((name, folder) -> caches.put(Name.of(folder), Digest.of(name).hex()));
+    for (Map.Entry<Name, String> cache : caches.entrySet()) {
+      overlay.ask("mount_cache", cache.getValue(), overlay.links().resolve(cache.getKey()).bytes());
+    }
+    for (String folder : spec.tmpfs()) {
+      overlay.ask("mount_tmpfs", "-", overlay.links().resolve(Name.of(folder)).bytes());
+    }
+  }
+
+  @Override
+  public Execution start(Command command, OutputStream stderr) throws IOException {
+    String id = newId();
+    return new HostExecution(
+        overlay.inside().start(runtime.words("bundle_and_run", id)),
+        config.of(command, false),
+        stderr,
+        () -> stop(id));
+  }
+
+  private String newId() {
+    return overlay.folder().getFileName() + "-" + commands.incrementAndGet();
+  }
+
+  private void stop(String id) throws IOException {
+    overlay.ask("stop", id, runtime.program().toString().getBytes(UTF_8));
+  }
+
+  @Override
+  public int attach(Command command) throws IOException {
+    String id = newId();
+    byte[] json = config.of(command, Terminals.isInput());
+    overlay.inside().call(List.of("bundle", id), out -> out.write(json));
+    return RootShell.exitCode(overlay.inside().onTerminal(runtime.words("run", id)).start());
+  }
+
+  @Override
+  public void copyIn(String folder, Entries entries) throws IOException {
+    LinkResolver links = overlay.links();
+    Name into = links.resolve(Name.of(folder));
+    root()
+        .call(
+            List.of("extract"),
+            out -> {
+              TarWriter tar = new TarWriter(out);
+              OverlayWriter.write(sink -> entries.into(sink.below(into)), links, privilege, tar);
+              tar.close();
+            });
+  }
+
+  @Override
+  public InputStream copyOut(String folder) throws IOException {
+    String path = "./" + overlay.links().resolve(Name.of(folder)).latin1() + "\0";
+    return tar(path.getBytes(ISO_8859_1), "with_input", "pack_folder");
+  }
+
+  @Override
+  public Watch watch(List<String> ignored, Path scratch) throws IOException {
+    List<String> pruned = FileScan.pruned(ignored);
+    Supplier<VarveException> noTools =
+        () -> new VarveException("the native runner needs GNU find and GNU tar on the host");
+    Map<Name, FileScan.Stat> before = FileScan.all(lister("root"), pruned).orElseThrow(noTools);
+    return () -> {
+      Diff diff =
+          ScanDiff.since(before, lister("root"), list -> tar(list, "pack", "-"), pruned)
+              .orElseThrow(noTools);
+      upper = new UpperFolder(diff, lister("upper"), pruned);
+      return upper;
+    };
+  }
+
+  private FileScan.Lister lister(String folder) {
+    return (patterns, records) -> {
+      byte[] input =
+          patterns.stream().map(pattern -> pattern + "\0").collect(joining()).getBytes(UTF_8);
+      Process find = overlay.inside().within(folder).start(List.of("with_input", "scan"));
+      try (Execution scan =
+          new HostExecution(find, input, OutputStream.nullOutputStream(), () -> {})) {
+        scan.transferTo(records);
+        return scan.exitCode();
+      }
+    };
+  }
+
+  private InputStream tar(byte[] input, String... words) throws IOException {
+    return new CheckedOutput(
+        "tar", stderr -> new HostExecution(root().start(List.of(words)), input, stderr, () -> {}));
+  }
+
+  private RootShell root() {
+    return overlay.inside().within("root");
+  }
+
+  /** A step has no cgroup of its own, so this goes by the kernel's count for the whole machine. */
+  @Override
+  public boolean outOfMemory() throws IOException {
+    return !oomKills().equals(killsAtStart);
+  }
+
+  private static String oomKills() throws IOException {
+    Matcher line = OOM_KILLS.matcher(Files.readString(Path.of("/proc/vmstat")));
+    return line.find() ? line.group() : "";
+  }
+
+  @Override
+  public void snapshot(String name, Digest version) throws IOException {
+    String folder = NativeRunner.snapshotFolder(name);
+    overlay
+        .inside()
+        .call("snapshot", folder, version.hex(), spec.rootfs() + ":" + folder + "/upper");
+  }
+
+  @Override
+  public void closeInBackground() {
+    disposed = true;
+    UpperFolder files = upper;
+    disposal.start(
+        files == null ? Set.of() : files.diffIds(),
+        () -> {
+          try (overlay) {
+            if (files != null && !files.diffIds().isEmpty()) {
+              files.adopt(overlay.inside(), privilege);
+            }
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    if (!disposed) {
+      overlay.close();
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package dev.varve.sandbox.runc;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.io.ByteStreams;
+import dev.varve.Background;
+import dev.varve.VarveException;
+import dev.varve.compress.Codec;
+import dev.varve.compress.DamagedArchiveException;
+import dev.varve.oci.Digest;
+import dev.varve.sandbox.RootfsLayer;
+import dev.varve.tar.Entries;
+import dev.varve.tar.TarReader;
+import dev.varve.tar.TarWriter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.apache.commons.io.input.CloseShieldInputStream;
+
+/** The layers that lie unpacked in the workspace, each under its diff ID. */
+final class UnpackedLayers {
+  private static final int AT_ONCE = 4;
+
+  private final Workspace workspace;
+  private final Map<Digest, Future<?>> adoptions = new ConcurrentHashMap<>();
+
+  UnpackedLayers(Workspace workspace) {
+    this.workspace = workspace;
+  }
+
+  static String folder(Digest diffId) {
+    return "layers/" + diffId.hex();
+  }
+
+  /** Has {@link #unpack} wait for a sandbox whose files are about to become these layers. */
+  void expect(Set<Digest> diffIds, Future<?> adoption) {
+    diffIds.forEach(diffId -> adoptions.put(diffId, adoption));
+  }
+
+  /** Unpacks those that are missing, the largest first, and returns the folders, lowest first. */
+  List<String> unpack(List<RootfsLayer> layers) throws IOException {
+    // overlayfs refuses a folder twice, and the upper copy hides all of the lower one.
+    Map<String, RootfsLayer> stack = new LinkedHashMap<>();
+    for (RootfsLayer layer : layers) {
+      stack.remove(folder(layer.diffId()));
+      stack.put(folder(layer.diffId()), layer);
+      Future<?> adoption = adoptions.get(layer.diffId());
+      if (adoption != null) {
+        Background.await(adoption);
+      }
+    }
+    List<RootfsLayer> missing =
+        missing(stack.keySet()).stream()
+            .map(folder -> requireNonNull(stack.get(folder)))
+            .sorted(Comparator.comparingLong(layer -> -layer.blob().size()))
+            .toList();
+    Background.forEach("unpack", AT_ONCE, missing, this::unpack);
+    return List.copyOf(stack.keySet());
+  }
+
+  private void unpack(RootfsLayer layer) throws IOException {
+    String folder = folder(layer.diffId());
+    try (Closeable unused = workspace.store().lock(Digest.of("unpacking " + folder))) {
+      if (missing(Set.of(folder)).isEmpty()) {
+        return;
+      }
+      String draft = workspace.temporary();
+      try (InputStream blob = layer.source().openAsItArrives(layer.blob())) {
+        extract(layer, blob, draft);
+      }
+      // Only now, since tar takes input that breaks off between two files for whole.
+      workspace.shell().call("publish", draft, folder);
+    }
+  }
+
+  private void extract(RootfsLayer layer, InputStream blob, String draft) throws IOException {
+    try (InputStream tar = Codec.decompress(CloseShieldInputStream.wrap(blob))) {
+      MessageDigest hasher = Digest.hasher();
+      Entries entries = sink -> TarReader.read(new DigestInputStream(tar, hasher), sink);
+      workspace
+          .shell()
+          .call(
+              List.of("unpack", draft),
+              out -> {
+                TarWriter writer = new TarWriter(out);
+                OverlayWriter.write(entries, workspace.privilege(), writer);
+                writer.close();
+              });
+      if (!Digest.finish(hasher).equals(layer.diffId())) {
+        throw new VarveException(
+            "the layer %s does not unpack to %s, as its image says"
+                .formatted(layer.blob().digest(), layer.diffId()));
+      }
+    } catch (DamagedArchiveException | VarveException e) {
+      // If the blob itself is damaged, its end says so, and it is then fetched or built again.
+      ByteStreams.exhaust(blob);
+      throw e;
+    }
+  }
+
+  private List<String> missing(Set<String> folders) throws IOException {
+    String[] words = Stream.concat(Stream.of("missing"), folders.stream()).toArray(String[]::new);
+    return workspace.shell().call(words).lines().toList();
+  }
+}

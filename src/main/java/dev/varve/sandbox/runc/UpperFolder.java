@@ -1,0 +1,103 @@
+package dev.varve.sandbox.runc;
+
+import dev.varve.Varve;
+import dev.varve.oci.Digest;
+import dev.varve.sandbox.Change;
+import dev.varve.sandbox.Diff;
+import dev.varve.sandbox.FileScan;
+import dev.varve.tar.Entry;
+import dev.varve.tar.EntrySink;
+import dev.varve.tar.Name;
+import dev.varve.tar.TarWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+
+/**
+ * A step's files, on their way to becoming the next step's lower folder. Each layer's tree is laid
+ * out anew from its entries, as unpacking would, and its files are linked in from the upper folder.
+ * So it holds nothing that its blob lacks.
+ */
+final class UpperFolder implements Diff {
+  private static final Name UPPER = Name.of("upper");
+
+  private final Diff diff;
+  private final FileScan.Lister lister;
+  private final List<String> pruned;
+  private final Map<Name, FileScan.Stat> captured;
+  private Map<Digest, List<Entry>> layers = Map.of();
+
+  /** {@code lister} scans the upper folder. */
+  UpperFolder(Diff diff, FileScan.Lister lister, List<String> pruned) throws IOException {
+    this.diff = diff;
+    this.lister = lister;
+    this.pruned = pruned;
+    this.captured = FileScan.all(lister, pruned).orElse(Map.of());
+  }
+
+  @Override
+  public Map<Name, Change> changes() {
+    return diff.changes();
+  }
+
+  @Override
+  public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
+    diff.copyOut(names, sink);
+  }
+
+  @Override
+  public boolean canBeKept() {
+    return true;
+  }
+
+  @Override
+  public void keepAs(Map<Digest, List<Entry>> made) {
+    layers = made;
+  }
+
+  Set<Digest> diffIds() {
+    return layers.keySet();
+  }
+
+  /** Makes the layers, unless a later command changed one of their files. It spoils the overlay. */
+  void adopt(RootShell inside, Privilege privilege) throws IOException {
+    Map<Name, FileScan.Stat> now = FileScan.all(lister, pruned).orElse(Map.of());
+    boolean unchanged =
+        layers.values().stream()
+            .flatMap(List::stream)
+            .filter(entry -> entry.type() == Entry.Type.FILE)
+            .map(Entry::name)
+            .allMatch(name -> now.containsKey(name) && now.get(name).equals(captured.get(name)));
+    if (unchanged) {
+      inside.call(
+          List.of("adopt", Long.toString(Varve.EPOCH.getEpochSecond())),
+          out -> writeLinks(privilege, out));
+      inside.call("publish_adopted");
+    }
+  }
+
+  private void writeLinks(Privilege privilege, OutputStream out) throws IOException {
+    TarWriter tar = new TarWriter(out);
+    for (Map.Entry<Digest, List<Entry>> layer : layers.entrySet()) {
+      Name folder = Name.of(UnpackedLayers.folder(layer.getKey()));
+      OverlayWriter.write(
+          sink -> {
+            for (Entry entry : layer.getValue()) {
+              sink.add(entry);
+            }
+          },
+          privilege,
+          (entry, body) -> {
+            if (entry.type() == Entry.Type.FILE) {
+              tar.add(Entry.hardlink(folder.resolve(entry.name()), UPPER.resolve(entry.name())));
+            } else {
+              tar.below(folder).add(entry);
+            }
+          });
+    }
+    tar.close();
+  }
+}
