@@ -1,5 +1,7 @@
 package dev.varve.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.varve.InputException;
 import dev.varve.cli.report.BuildReport;
 import dev.varve.cli.report.Cells;
@@ -8,7 +10,9 @@ import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Outputs;
 import dev.varve.pipeline.Pipeline;
 import dev.varve.plan.BuildUnit;
+import dev.varve.progress.LayerReport;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.stamp.Dependencies;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -68,16 +72,18 @@ final class BuildCommand extends Subcommand {
     if (root != null && !pruneHost) {
       throw new InputException("--root goes with --prune-host");
     }
+    Dependencies seen = new Dependencies();
     List<ImageFile> images = recipe.readAll(file);
     Options options = how.resolve(host());
     List<Outputs> outputs = destinations.resolve(images, only.isEmpty());
     List<BuildReport> reports = new ArrayList<>();
     boolean cacheIsWhole;
+    StringBuilder unchanged = new StringBuilder();
     try (Session session = common.open(host())) {
       if (pruneHost) {
         PruneHostCommand.beforeBuild(host(), session, root == null ? Path.of("/") : root, file);
       }
-      Pipeline pipeline = session.pipeline(options);
+      Pipeline pipeline = session.pipeline(options, seen);
       for (int i = 0; i < images.size(); i++) {
         ImageFile image = images.get(i);
         if (images.size() > 1) {
@@ -93,16 +99,45 @@ final class BuildCommand extends Subcommand {
             written.load().isEmpty() ? "" : report.howToRun(session.engines().get().isPrivate());
         session.notice((report.summary() + advice).stripTrailing());
         reports.add(report);
+        unchanged.append(report.repeated().summary()).append(advice);
       }
       cacheIsWhole = pipeline.cacheIsWhole();
+      if (!pruneHost) {
+        stamp(session, seen, reports, unchanged.toString());
+      }
     }
-    if (json) {
-      out().print(Cells.json(reports, BuildReport::cell, BuildReport::json));
-    } else {
-      reports.forEach(report -> out().print(report.digestLine()));
-    }
+    out().print(results(reports));
     List<String> refusals = reports.stream().flatMap(report -> report.refusal().stream()).toList();
     refusals.forEach(refusal -> err().println("error: " + refusal));
     return cacheIsWhole && refusals.isEmpty() ? 0 : Main.FAILED;
+  }
+
+  private String results(List<BuildReport> reports) {
+    return json
+        ? Cells.json(reports, BuildReport::cell, BuildReport::json)
+        : reports.stream().map(BuildReport::digestLine).collect(joining());
+  }
+
+  /** Keeps what this command would print if it ran again with nothing changed. */
+  private void stamp(Session session, Dependencies seen, List<BuildReport> reports, String summary)
+      throws IOException {
+    boolean ranSteps =
+        reports.stream()
+            .flatMap(report -> report.result().layers().stream())
+            .anyMatch(LayerReport::built);
+    // Only another build can tell which of those warnings were about running the steps.
+    if (ranSteps && !session.warnings().isEmpty()) {
+      return;
+    }
+    for (Path secret : how.secretFiles()) {
+      seen.input(secret);
+    }
+    String warnings = session.warnings().stream().map(line -> line + "\n").collect(joining());
+    stamps()
+        .save(
+            session.store(),
+            seen,
+            results(reports.stream().map(BuildReport::repeated).toList()),
+            warnings + "Nothing has changed.\n" + summary);
   }
 }

@@ -86,6 +86,15 @@ final class BuildOptions {
       description = "A secret for the layers that ask for it.")
   private List<String> secrets = new ArrayList<>();
 
+  /** The files that secrets are read from. */
+  List<Path> secretFiles() {
+    return secrets.stream()
+        .map(secret -> secret.substring(secret.indexOf('=') + 1))
+        .filter(source -> !source.startsWith("env:"))
+        .map(Path::of)
+        .toList();
+  }
+
   Options resolve(Host host) throws IOException {
     if (cache == null && (readOnly || downloads || mounts)) {
       throw new InputException(

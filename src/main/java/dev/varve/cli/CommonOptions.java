@@ -69,12 +69,7 @@ final class CommonOptions {
   private boolean debug;
 
   Path store(Host host) {
-    if (store != null) {
-      return store;
-    }
-    Path home = Path.of(host.variable("HOME").orElse(System.getProperty("user.home")));
-    Path cache = host.variable("XDG_CACHE_HOME").map(Path::of).orElse(home.resolve(".cache"));
-    return host.variable("VARVE_STORE").map(Path::of).orElse(cache.resolve("varve"));
+    return store != null ? store : Store.defaultRoot(host.environment());
   }
 
   Session open(Host host) throws IOException {

@@ -9,6 +9,9 @@ import dev.varve.VarveException;
 import dev.varve.compress.Codec;
 import dev.varve.net.Url;
 import dev.varve.oci.Json;
+import dev.varve.stamp.Invocation;
+import dev.varve.stamp.Stamp;
+import dev.varve.stamp.Stamps;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -57,8 +60,15 @@ public final class Main {
 
   private final Host host;
 
-  private Main(Host host) {
+  private final Stamps stamps;
+
+  private Main(Host host, Stamps stamps) {
     this.host = host;
+    this.stamps = stamps;
+  }
+
+  Stamps stamps() {
+    return stamps;
   }
 
   Host host() {
@@ -69,9 +79,7 @@ public final class Main {
     // Picocli would look for Groovy, and load converters for types that no option has.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
-    if (arguments.length > 0 && arguments[0].equals("build")) {
-      loadAhead();
-    }
+
     Host host = Host.actual();
     int status = run(host, arguments);
     Optional<Path> unwritten = host.out().checkError() ? standardOutputFile() : Optional.empty();
@@ -101,8 +109,19 @@ public final class Main {
 
   /** Runs a command line, and returns its exit code. */
   public static int run(Host host, String... arguments) {
+    Stamps stamps = new Stamps(new Invocation(List.of(arguments), host.environment()));
+    if (arguments.length > 0 && arguments[0].equals("build")) {
+      Optional<Stamp> unchanged = stamps.find();
+      if (unchanged.isPresent()) {
+        host.err().append(unchanged.get().err()).flush();
+        host.out().append(unchanged.get().out()).flush();
+        return 0;
+      }
+      loadAhead();
+    }
     boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);
-    CommandLine line = commandLine(host, named ? List.of(arguments[0]) : COMMANDS);
+    CommandLine line =
+        commandLine(new Main(host, stamps), named ? List.of(arguments[0]) : COMMANDS);
     boolean debug = List.of(arguments).contains("--debug");
     line.setParameterExceptionHandler((e, given) -> badArguments(host, e));
     line.setExecutionExceptionHandler((e, command, parsed) -> failed(host, e, debug));
@@ -122,7 +141,13 @@ public final class Main {
   }
 
   static CommandLine commandLine(Host host, List<String> commands) {
-    CommandLine line = new CommandLine(new Main(host));
+    return commandLine(
+        new Main(host, new Stamps(new Invocation(List.of(), host.environment()))), commands);
+  }
+
+  private static CommandLine commandLine(Main main, List<String> commands) {
+    CommandLine line = new CommandLine(main);
+    Host host = main.host;
     commands.forEach(name -> line.addSubcommand(name, command(name)));
     // A word that starts with @ is a word, not a file of more arguments.
     return line.setExpandAtFiles(false)

@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import com.google.common.io.Closer;
 import dev.varve.VarveException;
+import dev.varve.cli.report.Formats;
 import dev.varve.cli.report.Progress;
 import dev.varve.image.ImageSources;
 import dev.varve.net.Network;
@@ -16,11 +17,15 @@ import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.docker.Owner;
 import dev.varve.sandbox.runc.NativeRunner;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
 /** What one command has open. Ctrl-C closes it too, so that no container outlives Varve. */
@@ -33,6 +38,7 @@ final class Session implements Closeable {
   private final NativeRunner nativeRunner;
   private final Optional<Runners.Choice> choice;
   private final Progress progress;
+  private final Queue<String> warnings = new ConcurrentLinkedQueue<>();
   private final Thread onSignal = new Thread(this::stop, "stop");
 
   Session(
@@ -65,8 +71,12 @@ final class Session implements Closeable {
   }
 
   Pipeline pipeline(Options options) {
+    return pipeline(options, new Dependencies());
+  }
+
+  Pipeline pipeline(Options options, Dependencies seen) {
     Runner runner = new Runners(choice, engines, nativeRunner, store, this::notice);
-    return new Pipeline(store, network, registries, engines, runner, progress, options);
+    return new Pipeline(store, network, registries, engines, runner, this::show, options, seen);
   }
 
   Slimmer slimmer() {
@@ -82,7 +92,19 @@ final class Session implements Closeable {
   }
 
   void warn(String text) {
-    progress.accept(new Event.Warning(text));
+    show(new Event.Warning(text));
+  }
+
+  private void show(Event event) {
+    if (event instanceof Event.Warning) {
+      warnings.add(Formats.printable(Formats.message(event)));
+    }
+    progress.accept(event);
+  }
+
+  /** The warnings so far, as they were shown. */
+  List<String> warnings() {
+    return List.copyOf(warnings);
   }
 
   Network network() {

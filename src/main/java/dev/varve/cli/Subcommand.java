@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.stamp.Stamps;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -14,6 +15,10 @@ abstract class Subcommand implements Callable<Integer> {
 
   final Host host() {
     return varve.host();
+  }
+
+  final Stamps stamps() {
+    return varve.stamps();
   }
 
   final PrintWriter out() {

@@ -185,6 +185,14 @@ public final class OciLayout {
     return Manifest.parse(blobs(folder).read(entry), file(folder, entry).toString());
   }
 
+  /** The files of a layout that make up an image in it. */
+  public static List<Path> files(Path folder, List<Descriptor> blobs) {
+    return Stream.concat(
+            Stream.of(MARKER, INDEX).map(folder::resolve),
+            blobs.stream().map(blob -> file(folder, blob)))
+        .toList();
+  }
+
   private static Path file(Path folder, Descriptor blob) {
     return folder.resolve("blobs/sha256").resolve(blob.digest().hex());
   }

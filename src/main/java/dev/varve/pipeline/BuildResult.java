@@ -23,4 +23,10 @@ public record BuildResult(
     List<String> unpinned,
     List<Path> exported,
     List<Finding> findings,
-    boolean refused) {}
+    boolean refused) {
+  /** What the same build would do next. */
+  public BuildResult repeated() {
+    List<LayerReport> cached = layers.stream().map(LayerReport::repeated).toList();
+    return new BuildResult(image, cached, leftOut, unpinned, exported, findings, refused);
+  }
+}

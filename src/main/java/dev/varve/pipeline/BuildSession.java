@@ -43,6 +43,7 @@ import dev.varve.source.DownloadCache;
 import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
+import dev.varve.stamp.Dependencies;
 import dev.varve.step.CacheMounts;
 import dev.varve.step.FailedSteps;
 import dev.varve.step.InputStager;
@@ -94,7 +95,8 @@ final class BuildSession implements AutoCloseable {
       Options options,
       ImageFile file,
       Outputs outputs,
-      BadBlobs bad) {
+      BadBlobs bad,
+      Dependencies seen) {
     this.store = store;
     this.network = network;
     this.registries = registries;
@@ -114,6 +116,7 @@ final class BuildSession implements AutoCloseable {
             network,
             images,
             own,
+            seen,
             warning -> events.accept(new Event.Warning(warning)));
     blobs = new BlobFetcher(store, registries, bad, events);
     pusher = new Pusher(registries, new PushProgress(events));

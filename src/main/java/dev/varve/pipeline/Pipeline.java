@@ -18,6 +18,7 @@ import dev.varve.resolve.ResolvedImage;
 import dev.varve.rootfs.LayerLimit;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -43,6 +44,7 @@ public final class Pipeline {
   private final Consumer<Event> events;
   private final Options options;
   private final BadBlobs bad = new BadBlobs();
+  private final Dependencies seen;
   private boolean cacheIsWhole = true;
 
   /**
@@ -55,7 +57,9 @@ public final class Pipeline {
       Engines engines,
       Runner runner,
       Consumer<Event> events,
-      Options options) {
+      Options options,
+      Dependencies seen) {
+    this.seen = seen;
     this.store = store;
     this.network = network;
     this.registries = registries;
@@ -73,8 +77,20 @@ public final class Pipeline {
    */
   public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {
-    return attempt(
-        file, outputs, session -> toRunSteps(session, only).builder().build(only, strict));
+    BuildDependencies dependencies = new BuildDependencies(seen, options, network.offline());
+    dependencies.ofFile(file);
+    BuildResult result =
+        attempt(
+            file,
+            outputs,
+            session -> {
+              ImageResolver resolver = session.resolver();
+              ResolvedImage image = toRunSteps(resolver, only);
+              dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
+              return session.on(image).builder().build(only, strict);
+            });
+    dependencies.ofOutputs(outputs, result, engines);
+    return result;
   }
 
   /** Needs no engine, and no network but for a registry cache. */
@@ -124,7 +140,10 @@ public final class Pipeline {
   /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
   public int shell(ImageFile file, String layer, List<String> command) throws IOException {
     List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
-    return attempt(file, session -> toRunSteps(session, named).shellOpener().open(layer, command));
+    return attempt(
+        file,
+        session ->
+            session.on(toRunSteps(session.resolver(), named)).shellOpener().open(layer, command));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */
@@ -132,11 +151,11 @@ public final class Pipeline {
     return cacheIsWhole;
   }
 
-  private static BuildSession.ForImage toRunSteps(BuildSession session, List<BuildUnit> named)
+  private static ResolvedImage toRunSteps(ImageResolver resolver, List<BuildUnit> named)
       throws IOException {
-    ResolvedImage image = session.resolver().resolve(named);
+    ResolvedImage image = resolver.resolve(named);
     LayerLimit.refuseEarly(image);
-    return session.on(image);
+    return image;
   }
 
   /**
@@ -172,7 +191,17 @@ public final class Pipeline {
   private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
     try (BuildSession session =
         new BuildSession(
-            store, network, registries, engines, runner, events, options, file, outputs, bad)) {
+            store,
+            network,
+            registries,
+            engines,
+            runner,
+            events,
+            options,
+            file,
+            outputs,
+            bad,
+            seen)) {
       try {
         return job.run(session);
       } finally {

@@ -15,4 +15,12 @@ public record LayerReport(
     boolean shipped,
     Digest content,
     long size,
-    Duration time) {}
+    Duration time) {
+  /** The reason of a layer that the store holds. */
+  public static final String UNCHANGED = "its inputs are unchanged";
+
+  /** What the next build says of this layer. */
+  public LayerReport repeated() {
+    return new LayerReport(name, false, UNCHANGED, shipped, content, size, Duration.ZERO);
+  }
+}

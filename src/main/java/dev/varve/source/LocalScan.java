@@ -8,6 +8,7 @@ import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.recipe.Source;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.FileHashes;
 import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
@@ -30,25 +31,37 @@ final class LocalScan {
   private final IgnoreRules rules;
   private final FileHashes hashes;
   private final OwnFiles own;
+  private final Dependencies seen;
   private final List<LocalFile> files = new ArrayList<>();
 
-  private LocalScan(IgnoreRules rules, FileHashes hashes, OwnFiles own) {
+  private LocalScan(IgnoreRules rules, FileHashes hashes, OwnFiles own, Dependencies seen) {
     this.own = own;
+    this.seen = seen;
     this.rules = rules;
     this.hashes = hashes;
   }
 
   /** The source's own path may be a link; links inside it stay links. */
   static LocalScan of(
-      Source.Local source, FileHashes hashes, OwnFiles own, Consumer<String> warnings)
+      Source.Local source,
+      FileHashes hashes,
+      OwnFiles own,
+      Dependencies seen,
+      Consumer<String> warnings)
       throws IOException {
+    seen.input(source.path());
     if (!Files.exists(source.path())) {
       throw new InputException("the source " + source.path() + " does not exist");
     }
     Path top = source.path().toRealPath();
     try {
-      LocalScan scan = new LocalScan(rules(source, top), hashes, own);
+      LocalScan scan = new LocalScan(rules(source, top), hashes, own, seen);
+      if (source.ignoreFile().isPresent()) {
+        seen.input(source.ignoreFile().get());
+      }
       if (Files.isDirectory(top)) {
+        seen.input(top.resolve(IGNORE_FILE));
+        seen.input(top.resolve(DOCKER_IGNORE_FILE));
         scan.addContents(top, Name.ROOT);
         if (source.ignoreFile().isEmpty()) {
           scan.checkDockerignore(top.resolve(DOCKER_IGNORE_FILE), warnings);
@@ -127,6 +140,7 @@ final class LocalScan {
    * folder was most likely made for them, and must not make the next build a miss.
    */
   private boolean addContents(Path folder, Name name) throws IOException {
+    seen.input(folder);
     List<Path> children = MoreFiles.listFiles(folder);
     boolean onlyOwn = !children.isEmpty();
     for (Path child : children) {
@@ -145,7 +159,11 @@ final class LocalScan {
         Files.readAttributes(path, PosixFileAttributes.class, NOFOLLOW_LINKS);
     if (file.isDirectory()) {
       int before = files.size();
-      if (own.isOwnFolder(path) || addContents(path, name)) {
+      if (own.isOwnFolder(path)) {
+        seen.input(OwnFiles.marker(path));
+        return true;
+      }
+      if (addContents(path, name)) {
         return true;
       }
       if (!ignored || files.size() > before) {
@@ -155,6 +173,7 @@ final class LocalScan {
       byte[] target = PathBytes.of(Files.readSymbolicLink(path));
       files.add(new LocalFile(Entry.symlink(name, target), path, null));
     } else if (file.isRegularFile()) {
+      seen.input(path);
       if (OwnFiles.isLockFile(path)) {
         return true;
       }

@@ -59,6 +59,11 @@ public record OwnFiles(Path imageFile, Optional<Path> output) {
         || isMarked(folder);
   }
 
+  /** The file that makes a folder Varve's own. */
+  static Path marker(Path folder) {
+    return folder.resolve(Store.isStore(folder) ? Store.MARKER : MARKER);
+  }
+
   private boolean isMarked(Path folder) throws IOException {
     Path marker = folder.resolve(MARKER);
     return Files.isRegularFile(marker)

@@ -17,6 +17,7 @@ import dev.varve.oci.Manifest;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Downloads;
 import dev.varve.store.FileHashes;
 import dev.varve.store.Store;
@@ -42,6 +43,7 @@ public final class Sources {
   private final FileHashes hashes;
   private final Commits commits;
   private final OwnFiles own;
+  private final Dependencies seen;
   private final StoredTrees trees;
   private final ImageExtractor images;
   private final Consumer<String> warnings;
@@ -53,7 +55,9 @@ public final class Sources {
       Network network,
       ImageSources images,
       OwnFiles own,
+      Dependencies seen,
       Consumer<String> warnings) {
+    this.seen = seen;
     this.trees = new StoredTrees(store);
     this.images = new ImageExtractor(images, store);
     this.warnings = warnings;
@@ -95,6 +99,7 @@ public final class Sources {
 
   /** What a source's name means now. */
   public SourcePin pin(Source.Moving source) throws IOException {
+    seen.unknown();
     return source instanceof Source.Git git
         ? commits.pin(git)
         : images.pin((Source.ImageFiles) source);
@@ -184,10 +189,11 @@ public final class Sources {
   }
 
   private SourceTree local(Source.Local source, Name into) throws IOException {
-    LocalScan scan = LocalScan.of(source, hashes, own, this::warn);
+    LocalScan scan = LocalScan.of(source, hashes, own, seen, this::warn);
     hashes.save();
     Optional<LocalHistory> history = Optional.empty();
     if (source.keepGit()) {
+      seen.unknown();
       history = Optional.of(LocalHistory.read(commits, source.path().toRealPath(), scan::takes));
       if (history.get().isShallow()) {
         warn(

@@ -34,7 +34,7 @@ public record LayerCache(
       hit = hit.isPresent() ? hit : cache.lookUp(key.digest(), LayerRecord.class);
     }
     boolean local = hit.filter(Cache.Hit::local).isPresent();
-    String reason = local ? "its inputs are unchanged" : "found in the registry cache";
+    String reason = local ? LayerReport.UNCHANGED : "found in the registry cache";
     return hit.map(found -> done(task, found.value(), false, reason, Duration.ZERO));
   }
 

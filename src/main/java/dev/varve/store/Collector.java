@@ -3,6 +3,7 @@ package dev.varve.store;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
 import dev.varve.Lease;
 import dev.varve.VarveException;
 import dev.varve.oci.Descriptor;
@@ -66,8 +67,9 @@ public final class Collector {
   }
 
   private static long removeLeftovers(StoreFolder folder) throws IOException {
-    for (Path lock : Folders.list(folder.locks())) {
-      Files.delete(lock);
+    for (Path file :
+        Iterables.concat(Folders.list(folder.locks()), Folders.list(folder.stamps()))) {
+      Files.delete(file);
     }
     long freed = 0;
     for (Path dead : Folders.list(folder.sessions())) {

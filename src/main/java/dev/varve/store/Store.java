@@ -21,6 +21,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -30,8 +31,9 @@ import java.util.OptionalLong;
  * may be killed at any moment: files are written aside, synced and renamed.
  */
 public final class Store implements BlobSource, BlobSink, Closeable {
-  private static final DateTimeFormatter LOG_TIME =
-      DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
+  /** The file at the root of every store. */
+  public static final String MARKER = StoreFolder.MARKER;
+
   private static final int MAX_LOG_NAME = 100;
 
   private final StoreFolder folder;
@@ -74,6 +76,30 @@ public final class Store implements BlobSource, BlobSink, Closeable {
     } catch (IOException e) {
       throw folder.explain(e);
     }
+  }
+
+  /** Where the store is unless an option says otherwise. */
+  public static Path defaultRoot(Map<String, String> environment) {
+    String named = environment.getOrDefault("VARVE_STORE", "");
+    String cache = environment.getOrDefault("XDG_CACHE_HOME", "");
+    String home = environment.getOrDefault("HOME", "");
+    if (!named.isEmpty()) {
+      return Path.of(named);
+    }
+    return cache.isEmpty()
+        ? Path.of(home.isEmpty() ? System.getProperty("user.home") : home, ".cache", "varve")
+        : Path.of(cache, "varve");
+  }
+
+  /** Whether a process has a store open, or was killed and left files to clear. */
+  public static boolean hasSessions(Path root) {
+    String[] sessions = new StoreFolder(root).sessions().toFile().list();
+    return sessions == null || sessions.length > 0;
+  }
+
+  /** Where {@link #putStamp} writes, for a reader that cannot afford to open the store. */
+  public static Path stampFile(Path root, String name) {
+    return new StoreFolder(root).stamps().resolve(name);
   }
 
   /** Whether a folder is the root of some store. */
@@ -183,6 +209,18 @@ public final class Store implements BlobSource, BlobSink, Closeable {
     Documents.write(session, noteFile(name), bytes);
   }
 
+  public void putStamp(String name, byte[] bytes) throws IOException {
+    try (PendingFile draft = session.draft()) {
+      draft.write(bytes);
+      draft.publish(stampFile(root(), name));
+    }
+  }
+
+  /** Its list of names changes whenever a record is written or removed. */
+  public Path recordsFolder() {
+    return folder.records();
+  }
+
   private Path noteFile(String name) {
     return folder.notes().resolve(Digest.of(name).hex());
   }
@@ -207,7 +245,9 @@ public final class Store implements BlobSource, BlobSink, Closeable {
   /** A new, empty log file, which lasts until it is collected. */
   public Path log(String layerName) throws IOException {
     String name = layerName.replaceAll("[^A-Za-z0-9._-]", "_");
-    String prefix = LOG_TIME.format(Instant.now()) + "-" + Ascii.truncate(name, MAX_LOG_NAME, "");
+    DateTimeFormatter time =
+        DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
+    String prefix = time.format(Instant.now()) + "-" + Ascii.truncate(name, MAX_LOG_NAME, "");
     try {
       return Files.createFile(
           folder.logs().resolve(prefix + "-" + StoreFolder.randomName() + ".log"));

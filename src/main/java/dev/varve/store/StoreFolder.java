@@ -67,7 +67,8 @@ record StoreFolder(Path root) {
       }
     }
     String id = checkedId();
-    for (Path folder : List.of(blobs(), records(), notes(), logs(), locks(), sessions())) {
+    for (Path folder :
+        List.of(blobs(), records(), notes(), stamps(), logs(), locks(), sessions())) {
       Files.createDirectories(folder);
     }
     return id;
@@ -136,6 +137,10 @@ record StoreFolder(Path root) {
 
   Path notes() {
     return root.resolve("notes");
+  }
+
+  Path stamps() {
+    return root.resolve("stamps");
   }
 
   Path logs() {

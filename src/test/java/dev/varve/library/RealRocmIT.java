@@ -11,6 +11,7 @@ import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;
 import dev.varve.testing.Workdir.Outcome;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
@@ -64,10 +65,8 @@ class RealRocmIT {
 
   @Test
   void theWheelWorksBesideOnlyPythonAndTheRuntime() throws IOException {
-    Path wheelhouse = workdir.path("wheelhouse");
-    Outcome build =
-        workdir.varve("build", example("wheel/image.yaml"), "--export", wheelhouse, "--json");
-    Path wheel = Path.of(build.json().path("exported").get(0).asText());
+    Path wheel = wheelOf(example("wheel/image.yaml"));
+    Path wheelhouse = wheel.getParent();
     Map<String, String> libraries = librariesIn(wheel);
 
     assertThat(libraries.keySet())
@@ -85,6 +84,56 @@ class RealRocmIT {
                 command -v hipcc gcc || ldconfig -p | grep libgomp || echo bare
                 """))
         .isEqualTo("49.0 True\nbare\n");
+  }
+
+  @Test
+  void aWheelThatLinksPytorchLeavesItsLibrariesOut() throws IOException {
+    workdir.run("cp", "-R", example("wheel/project"), "project").succeeded();
+    Path setup = workdir.path("project/setup.py");
+    Files.writeString(
+        setup,
+        Files.readString(setup)
+            .replace(
+                "libraries=[",
+                "extra_link_args=['-Wl,--no-as-needed', '-lc10', '-ltorch'], libraries=["));
+    Path file =
+        workdir.write(
+            "image.yaml",
+            """
+        extends: %s
+        layers:
+          - {name: python, packages: [libtorch-dev, patchelf, python3-dev, python3-packaging, python3-pip,
+              python3-pyelftools, python3-setuptools]}
+          - {name: wheel, with: {path: project}}
+        """
+                .formatted(example("wheel/image.yaml")));
+
+    Map<String, String> libraries = librariesIn(wheelOf(file));
+
+    assertThat(libraries.keySet())
+        .map(name -> name.split("[-.]", 2)[0])
+        .containsExactlyInAnyOrder("hip_square", "libgomp");
+    assertThat(String.join("", libraries.values()))
+        .as("what it asks the loader for")
+        .contains("libc10.so", "libtorch.so");
+  }
+
+  @Test
+  void withoutRepairAWheelIsForLinuxAndBundlesNothing() throws IOException {
+    Path wheel = wheelOf(example("wheel/image.yaml"), "--set=wheel.repair=false");
+
+    assertThat(wheel.toString()).endsWith("-linux_x86_64.whl");
+    assertThat(librariesIn(wheel).keySet()).singleElement().asString().startsWith("hip_square.");
+  }
+
+  private Path wheelOf(Object... arguments) {
+    Outcome build =
+        workdir.varve(
+            Stream.concat(
+                    Stream.of("build", "--json", "--export", workdir.path("wheelhouse")),
+                    Stream.of(arguments))
+                .toArray());
+    return Path.of(build.json().path("exported").get(0).asText());
   }
 
   @Test

@@ -17,6 +17,7 @@ import dev.varve.sandbox.docker.Engines;
 import dev.varve.source.OwnFiles;
 import dev.varve.source.SigningKeys;
 import dev.varve.source.Sources;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import dev.varve.tar.Name;
@@ -70,6 +71,7 @@ final class Bench implements Closeable {
         tools.network(),
         new ImageSources(store, null, null, false),
         new OwnFiles(Path.of("image.yaml"), Optional.empty()),
+        new Dependencies(),
         warning -> {});
   }
 

@@ -23,6 +23,7 @@ import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.docker.Owner;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Store;
 import dev.varve.tar.TarWriter;
 import java.io.Closeable;
@@ -122,7 +123,8 @@ final class MemoryBuilds implements Closeable {
             OptionalInt.empty(),
             parallel,
             Map.of());
-    return new Pipeline(store, network, registries, noEngine, runner, events::add, options);
+    return new Pipeline(
+        store, network, registries, noEngine, runner, events::add, options, new Dependencies());
   }
 
   @Override

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * After any edit, a warm store, a fresh store with the registry cache, and {@code --no-cache} give
- * one digest. The long run takes its seeds from {@code -Dvarve.seeds=FIRST-LAST}.
+ * one digest, and they take turns on the two runners. The long run takes its seeds from {@code
+ * -Dvarve.seeds=FIRST-LAST}.
  */
 class OneDigestIT {
   @TempDir Path folder;
@@ -48,6 +49,8 @@ class OneDigestIT {
     RandomProject project = new RandomProject(random);
     Workdir warm = Workdir.in(folder.resolve("warm"));
     Workdir uncached = Workdir.in(folder.resolve("uncached"));
+    warm.environment().put("VARVE_RUNNER", seed % 2 == 0 ? "engine" : "native");
+    uncached.environment().put("VARVE_RUNNER", seed % 2 == 0 ? "native" : "engine");
     try (FaultyRegistry registry = new FaultyRegistry()) {
       String cache = "--cache=" + registry.address() + "/cache";
       build(project, warm, cache, "--cache-mounts");
@@ -55,6 +58,7 @@ class OneDigestIT {
         String before = project.toString();
         project.edit();
         Workdir fresh = Workdir.in(folder.resolve("fresh" + edit));
+        fresh.environment().put("VARVE_RUNNER", edit % 2 == 0 ? "engine" : "native");
         // Half of the time the fresh store builds the edit itself, on the layers and mounts of
         // others.
         boolean freshFirst = random.nextBoolean();

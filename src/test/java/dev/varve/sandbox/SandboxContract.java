@@ -58,7 +58,7 @@ public abstract class SandboxContract {
     return new String(in.output(Command.of("sh", "-c", script)), UTF_8).strip();
   }
 
-  private static RootfsLayer layer(Entries entries) throws IOException {
+  protected static RootfsLayer layer(Entries entries) throws IOException {
     ByteArrayOutputStream tar = new ByteArrayOutputStream();
     try (TarWriter writer = new TarWriter(tar)) {
       entries.into(writer);

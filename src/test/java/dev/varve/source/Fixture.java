@@ -8,6 +8,7 @@ import dev.varve.image.ImageSources;
 import dev.varve.net.Downloader;
 import dev.varve.net.Mirrors;
 import dev.varve.net.Network;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import dev.varve.tar.Entries;
@@ -52,6 +53,7 @@ abstract class Fixture {
         network,
         new ImageSources(store, null, null, false),
         new OwnFiles(temp.resolve("image.yaml"), Optional.empty()),
+        new Dependencies(),
         warnings::add);
   }
 

@@ -15,6 +15,7 @@ import dev.varve.oci.MediaTypes;
 import dev.varve.oci.Platform;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Source;
+import dev.varve.stamp.Dependencies;
 import dev.varve.store.Downloads;
 import dev.varve.store.Store;
 import java.io.IOException;
@@ -180,6 +181,7 @@ class LocalSourceTest extends Fixture {
                   OFFLINE,
                   null,
                   new OwnFiles(Path.of("image.yaml"), Optional.empty()),
+                  new Dependencies(),
                   System.err::println)
               .open(new Source.Local(Path.of("app"), Optional.empty(), List.of(), false, ""));
       HexFormat hex = HexFormat.of();

@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** A Debian trixie with the tools that tests use. It is bootstrapped once for each user. */
 public final class TestBase {
@@ -21,6 +23,14 @@ public final class TestBase {
   private static final Supplier<String> IMAGE = Suppliers.memoize(TestBase::load);
 
   private static final Supplier<RootfsLayer> LAYER = Suppliers.memoize(TestBase::describe);
+
+  // JUnit would warn of each of the base's links when it removes a store in which that lies
+  // unpacked.
+  private static final Logger CLEAN_UP = Logger.getLogger("org.junit.jupiter.engine.extension");
+
+  static {
+    CLEAN_UP.setLevel(Level.SEVERE);
+  }
 
   private TestBase() {}
 

@@ -15,6 +15,7 @@ import dev.varve.tar.Entry;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,6 +28,9 @@ import java.util.stream.Stream;
 
 /** A user's folder and store, in which tests run the real command line against the real engine. */
 public final class Workdir {
+  /** Another release to run commands with, to see that a test fails on it. */
+  private static final String OTHER_JAR = System.getProperty("varve.against", "");
+
   private static Path baseLayout;
 
   private final Path folder;
@@ -88,6 +92,7 @@ public final class Workdir {
     environment.put("VARVE_STORE", folder.resolve("store").toString());
     environment.put("VARVE_ALLOW_EXPIRED", "true");
     environment.put("CI", "true");
+    environment.put("VARVE_RUNNER", System.getProperty("varve.runner", "engine"));
   }
 
   public static Workdir in(Path folder) throws IOException {
@@ -152,6 +157,14 @@ public final class Workdir {
 
   /** Runs a command in this process, so paths must be absolute. */
   public Outcome varve(Object... arguments) {
+    if (!OTHER_JAR.isEmpty()) {
+      try {
+        return run(
+            Stream.concat(Stream.of("java", "-jar", OTHER_JAR), Stream.of(arguments)).toArray());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     int exit =

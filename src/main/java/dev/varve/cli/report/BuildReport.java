@@ -37,6 +37,10 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     return warnings;
   }
 
+  public BuildReport repeated() {
+    return new BuildReport(cell, result.repeated(), outputs);
+  }
+
   /** Why a strict build wrote nothing. */
   public Optional<String> refusal() {
     int count = result.findings().size();

@@ -29,12 +29,12 @@ public final class Formats {
   }
 
   /** Text without what would steer a terminal. */
-  static String printable(String text) {
+  public static String printable(String text) {
     return CONTROLS.matcher(text).replaceAll("");
   }
 
   /** The line for an event that belongs to no layer's progress. */
-  static String message(Event event) {
+  public static String message(Event event) {
     if (event instanceof Event.Warning warning) {
       return "warning: " + warning.text();
     } else if (event instanceof Event.Failed failed) {

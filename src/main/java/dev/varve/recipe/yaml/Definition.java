@@ -5,6 +5,7 @@ import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,10 +29,17 @@ record Definition(String name, Origin origin, Optional<String> uses, List<Table>
     return new Definition(name, entry.origin(), uses.map(Scalar::text), sheets);
   }
 
+  /** The layer file that an entry uses, unless that is built in. */
+  static Optional<Path> hostFile(Table entry) {
+    return entry.text("uses").filter(Definition::isFile).map(Scalar::hostFile);
+  }
+
+  private static boolean isFile(Scalar uses) {
+    return uses.text().matches(".*(/.*|\\.ya?ml)");
+  }
+
   private static Table layerFile(Scalar uses) throws IOException {
-    return uses.text().matches(".*(/.*|\\.ya?ml)")
-        ? Grammar.LAYER_FILE.check(Yaml.read(uses.hostFile()))
-        : Library.read(uses);
+    return isFile(uses) ? Grammar.LAYER_FILE.check(Yaml.read(uses.hostFile())) : Library.read(uses);
   }
 
   /** Applies an entry of the same name. One that uses another layer file starts afresh. */

@@ -6,9 +6,11 @@ import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -18,8 +20,9 @@ import java.util.Set;
  *
  * @param keys all but {@code extends} and {@code layers}
  * @param layers by name, in the order listed
+ * @param files those that were read, or would have been if they existed
  */
-record ImageDocument(Table keys, Map<String, Definition> layers) {
+record ImageDocument(Table keys, Map<String, Definition> layers, List<Path> files) {
   static ImageDocument read(Path file) throws IOException {
     return read(file, new HashSet<>());
   }
@@ -29,20 +32,26 @@ record ImageDocument(Table keys, Map<String, Definition> layers) {
     Table own = Grammar.IMAGE.check(Yaml.read(file));
     Optional<Scalar> parent = own.text("extends");
     if (parent.isEmpty()) {
-      return new ImageDocument(Table.empty(own.origin()), Map.of()).extendedBy(own);
+      return new ImageDocument(Table.empty(own.origin()), Map.of(), List.of())
+          .extendedBy(own, List.of(file));
     }
     Path parentFile = ShippedImages.find(parent.get());
     if (reading.contains(parentFile.toRealPath())) {
       throw parent.get().error("extending '" + parent.get().text() + "' leads back to this file");
     }
-    return read(parentFile, reading).extendedBy(own);
+    // A file of that name would come before a shipped image.
+    Path beside = own.origin().folder().resolve(parent.get().text());
+    return read(parentFile, reading).extendedBy(own, List.of(file, beside));
   }
 
-  private ImageDocument extendedBy(Table file) throws IOException {
+  private ImageDocument extendedBy(Table file, List<Path> paths) throws IOException {
+    List<Path> read = new ArrayList<>(files);
+    read.addAll(paths);
     Map<String, Definition> all = new LinkedHashMap<>(layers);
     Map<String, Position> places = new HashMap<>();
     for (Table entry : file.tables("layers")) {
       Definition layer = Definition.read(entry);
+      Definition.hostFile(entry).ifPresent(read::add);
       Position first = places.put(layer.name(), entry.origin().position());
       if (first != null) {
         throw entry.error(
@@ -54,6 +63,6 @@ record ImageDocument(Table keys, Map<String, Definition> layers) {
     // A base is replaced whole: half of one kind and half of another is no base.
     Table inherited = file.has("base") ? keys.without("base") : keys;
     return new ImageDocument(
-        Grammar.IMAGE.merge(inherited, file.without("extends", "layers"), false), all);
+        Grammar.IMAGE.merge(inherited, file.without("extends", "layers"), false), all, read);
   }
 }

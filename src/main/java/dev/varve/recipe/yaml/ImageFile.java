@@ -126,6 +126,11 @@ public final class ImageFile {
     return path;
   }
 
+  /** The image and layer files that it was read from, and those that would take their place. */
+  public List<Path> files() {
+    return document.files();
+  }
+
   /** Where this image's lock file is, or would be. Each cell of a matrix has its own. */
   public Path lockPath() {
     Path lock =

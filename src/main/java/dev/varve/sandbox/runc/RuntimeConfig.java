@@ -54,7 +54,17 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
 
   byte[] of(Command command, boolean terminal) {
     ObjectNode config = Json.read(TEMPLATE, ObjectNode.class, "config.json");
-    config.putObject("root").put("path", folder.resolve("root").toString());
+    String root = folder.resolve("root").toString();
+    config.putObject("root").put("path", root);
+    if (!namespaced) {
+      // With no cgroup to filter devices, only nodev keeps a node that a step makes from reaching
+      // one. crun drops it from the root.
+      List<String> remount = List.of("mount", "--no-mtab", "-o", "remount,bind,nodev", root);
+      config
+          .putObject("hooks")
+          .putArray("createContainer")
+          .add(Json.tree(Map.of("path", "/bin/mount", "args", remount)));
+    }
     describe(command, terminal, config.withObjectProperty("process"));
     if (!spec.network()) {
       config
@@ -98,16 +108,18 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
     } else {
       mounts.add(mount("/sys", "sysfs", "sysfs", "nosuid", "noexec", "nodev", "ro"));
     }
-    Stream.concat(DEVICES.stream(), Stream.of("shm"))
-        .forEach(name -> mounts.add(fromMemory("/dev/", name)));
+    if (!namespaced) {
+      DEVICES.forEach(name -> mounts.add(fromMemory("/dev/", name, "bind")));
+    }
+    mounts.add(fromMemory("/dev/", "shm", "bind", "nodev", "nosuid", "noexec"));
     Stream.of("hostname", "hosts", "resolv.conf")
-        .forEach(name -> mounts.add(fromMemory("/etc/", name)));
+        .forEach(name -> mounts.add(fromMemory("/etc/", name, "bind")));
     // Read-only keeps the nodes' modes from a step, and the devices can be written all the same.
     spec.devices().forEach(path -> mounts.add(mount(path, "bind", path, "bind", "nosuid", "ro")));
   }
 
-  private JsonNode fromMemory(String parent, String name) {
-    return mount(parent + name, "bind", folder.resolve("run").resolve(name).toString(), "bind");
+  private JsonNode fromMemory(String parent, String name, String... options) {
+    return mount(parent + name, "bind", folder.resolve("run").resolve(name).toString(), options);
   }
 
   private static JsonNode mount(String destination, String type, String source, String... options) {

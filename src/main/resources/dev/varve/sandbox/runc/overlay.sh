@@ -149,9 +149,8 @@ furnish() {
   mount -t tmpfs -o mode=700 tmpfs run
   mkdir -m 1777 run/shm
   mount -t tmpfs -o nodev,nosuid shm run/shm
-  # Real root gets copies, whose modes it may change. Any other cannot change the host's.
-  cp -a /dev/{null,zero,full,random,urandom,tty} run 2>/dev/null ||
-    ln -sf /dev/{null,zero,full,random,urandom,tty} run
+  # Real root gets copies, whose modes it may change. No other can make or use them.
+  cp -a /dev/{null,zero,full,random,urandom,tty} run 2>/dev/null || true
 }
 
 # - PATH: prints where a link leads, unless a folder above it is a link too.
