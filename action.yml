@@ -84,7 +84,7 @@ runs:
         RELEASE: ${{ inputs.release }}
         REPOSITORY: ${{ inputs.repository || github.action_repository }}
         GH_TOKEN: ${{ github.token }}
-    - name: Let mmdebstrap make a base
+    - name: Let mmdebstrap and the native runner use a user namespace
       if: runner.environment == 'github-hosted' && inputs.plan != 'true'
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" allow_bootstrap'
@@ -96,6 +96,7 @@ runs:
       env:
         COMMAND: ${{ inputs.plan == 'true' && 'plan' || 'build' }}
         FROM_FORK: ${{ github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
+        IN_CONTAINER: ${{ job.container.id != '' }}
         INPUT_FILE: ${{ inputs.file }}
         INPUT_PUSH: ${{ inputs.push }}
         INPUT_CACHE: ${{ inputs.cache }}

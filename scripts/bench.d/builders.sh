@@ -3,10 +3,13 @@
 #
 # Every with_* takes IMAGE TARGETS [MODE], and sets the array command.
 
-with_varve() {
-  command=("$checkout/varve" build "$work/context/$1.yaml" --base "$registry/base" --locked
-    --targets "$2" --push "$registry/varve:$1")
-  case ${3:-} in
+with_native() { with_runner native "$@"; }
+with_engine() { with_runner engine "$@"; }
+
+with_runner() {
+  command=("$checkout/varve" build "$work/context/$2.yaml" --base "$registry/base" --locked
+    --runner "$1" --targets "$3" --push "$registry/$1:$2")
+  case ${4:-} in
     save-cache) command+=(--cache "$registry/varve-cache" --cache-mounts) ;;
     use-cache) command+=(--cache "$registry/varve-cache" --cache-mounts --cache-read-only) ;;
   esac
@@ -15,7 +18,7 @@ with_varve() {
 # Docker 28 unpacks every image that it stores, whatever "unpack" says. Only the mode "default" lets it.
 with_buildkit() {
   local output=type=image,push=true,store=false
-  command=("$buildx" build "$work/context" --target "$1" --tag "$registry/buildkit:$1"
+  command=(docker-buildx build "$work/context" --target "$1" --tag "$registry/buildkit:$1"
     --network host --provenance=false --progress plain --build-arg "BASE=$registry/base"
     --build-arg "TARGETS=$2" --build-arg "ALLOW_EXPIRED=${VARVE_ALLOW_EXPIRED:-false}")
   case ${3:-} in
@@ -43,12 +46,4 @@ with_buildah() {
     --target "$1" --tag "docker://$registry/buildah:$1" --disable-compression=false
     --build-arg "BASE=$registry/base" --build-arg "TARGETS=$2"
     --build-arg "ALLOW_EXPIRED=${VARVE_ALLOW_EXPIRED:-false}" "$work/context")
-}
-
-find_buildx() {
-  local candidate
-  for candidate in docker-buildx /usr/{libexec,lib}/docker/cli-plugins/docker-buildx; do
-    buildx=$(command -v "$candidate") && return
-  done
-  die "docker-buildx is missing; install Docker's, Debian's or conda-forge's docker-buildx"
 }

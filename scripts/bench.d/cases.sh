@@ -30,7 +30,7 @@ lock_project() {
   kept=$logs/$(date +%F)-$(cksum <"$shared/base/index.json" | cut -d ' ' -f 1).lock
   if [[ ! -f $kept ]]; then
     fresh_runner
-    quietly lock varve "$checkout/varve" lock "$work/context/blas.yaml" --base "$registry/base"
+    quietly lock varve "$checkout/varve" lock "$work/context/blas.yaml" --runner native --base "$registry/base"
     cp "$work/context/blas.lock" "$kept"
   fi
   for image in blas stack; do
@@ -81,15 +81,28 @@ switched_and_fresh() {
   timed_edit fresh "$1"
 }
 
-bench_varve() {
+bench_runner() {
   new_project
   lock_project
-  cold cold varve
-  unchanged_and_edited varve
-  switched_and_fresh varve
+  cold cold "$1"
+  unchanged_and_edited "$1"
+  switched_and_fresh "$1"
+}
+
+bench_native() { bench_runner native; }
+bench_engine() { bench_runner engine; }
+
+bench_chroot() {
+  new_project
+  clear_runner
+  timed cold chroot unshare --mount bash "$checkout/scripts/bench.d/chroot.sh" \
+    "$work/chroot" "$shared/base" "$work/context" "$three_targets"
+  clear_runner
 }
 
 bench_buildkit() {
+  new_project
+  cold packed buildkit
   new_project
   cold cold buildkit default
   unchanged_and_edited buildkit
@@ -97,8 +110,6 @@ bench_buildkit() {
 }
 
 bench_exporters() {
-  new_project
-  cold packed buildkit
   new_project
   cold timestamps buildkit timestamps
 }

@@ -5,7 +5,7 @@ growing() {
   local name=$1 layer=$2
   shift 2
   timed "$name" varve "$checkout/varve" build "$checkout/scripts/bench.d/growth.yaml" \
-    --base "$registry/base" --only "$layer" "$@"
+    --base "$registry/base" --runner native --only "$layer" "$@"
 }
 
 # Two builds, since the second one archives Java's classes.

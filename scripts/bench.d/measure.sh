@@ -5,8 +5,8 @@ clear_runner() {
   stop_engine "$work/engine"
   umount --recursive --quiet "$work/buildah/root/overlay" 2>/dev/null || true
   # Side by side, since a disk that discards freed blocks takes a millisecond for each file.
-  find "$work"/{engine,buildah} -xdev -type f -print0 2>/dev/null | xargs -0 -P 16 -n 200 rm -f || true
-  rm -rf --one-file-system "$work"/{engine,store,buildah}
+  find "$work"/{engine,buildah,chroot,store} -xdev -type f -print0 2>/dev/null | xargs -0 -P 16 -n 200 rm -f || true
+  rm -rf --one-file-system "$work"/{engine,store,buildah,chroot}
 }
 
 # An empty engine, an empty store, and no archive of Varve's classes. The registry stays.

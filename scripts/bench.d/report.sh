@@ -34,34 +34,38 @@ table() {
   [[ -z $rows ]] || printf '\n| Case | %s | %s | Ratio | Goal |\n|---|---|---|---|---|\n%s\n' "$1" "$2" "$rows"
 }
 
+# RUNNER GOAL...
+against_buildkit() {
+  row 'Cold build and push' s "cold/$1" cold/buildkit "$2"
+  row 'The same against store=false' s "cold/$1" packed/buildkit "$3"
+  row 'Edit one file of 20, build, push' s "edit/$1" edit/buildkit "$4"
+  row 'Fresh runner, warm registry cache, that edit' s "fresh/$1" fresh/buildkit "$5"
+  row 'Switch GPU target, with rocBLAS' s "switch/$1" switch/buildkit "$6"
+  row 'Nothing changed' s "unchanged/$1" unchanged/buildkit "$7"
+  row 'Peak disk against store=false' MB "cold-disk/$1" packed-disk/buildkit "$8"
+  row 'Compressed size' MB "cold-size/$1" cold-size/buildkit
+  row 'Cold, BuildKit rewriting timestamps' s "cold/$1" timestamps/buildkit
+}
+
 report() {
   echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), ${engine_version:-no engine}"
+  against_buildkit native 0.5 0.62 0.9 0.7 0.22 1.3 1.0 | table Native BuildKit
+  against_buildkit engine 0.68 0.78 1.05 1.15 0.27 1.3 1.13 | table Engine BuildKit
+  row 'Cold build and push' s cold/native cold/chroot | table Native 'Bare chroot'
   {
-    row 'Cold build and push' s cold/varve cold/buildkit 0.7
-    row 'The same, BuildKit rewriting timestamps' s cold/varve timestamps/buildkit 0.5
-    row 'Edit one file of 20, build, push' s edit/varve edit/buildkit 1.2
-    row 'Fresh runner, warm registry cache, that edit' s fresh/varve fresh/buildkit 0.8
-    row 'Switch GPU target, with rocBLAS' s switch/varve switch/buildkit 0.25
-    row 'Nothing changed' s unchanged/varve unchanged/buildkit 2
-    row 'Peak disk during the cold build' MB cold-disk/varve cold-disk/buildkit 0.7
-    row 'Compressed size' MB cold-size/varve cold-size/buildkit 1.05
-    row 'Cold build and push, BuildKit not unpacking' s cold/varve packed/buildkit
-    row 'Peak disk, BuildKit not unpacking' MB cold-disk/varve packed-disk/buildkit
-  } | table Varve BuildKit
-  {
-    row 'Cold build and push' s cold/varve cold/buildah
-    row 'Edit one file of 20, build, push' s edit/varve edit/buildah
-    row 'Nothing changed' s unchanged/varve unchanged/buildah
-    row 'Peak disk during the cold build' MB cold-disk/varve cold-disk/buildah
-    row 'Compressed size' MB cold-size/varve cold-size/buildah
-  } | table Varve Buildah
+    row 'Cold build and push' s cold/native cold/buildah
+    row 'Edit one file of 20, build, push' s edit/native edit/buildah
+    row 'Nothing changed' s unchanged/native unchanged/buildah
+    row 'Peak disk during the cold build' MB cold-disk/native cold-disk/buildah
+    row 'Compressed size' MB cold-size/native cold-size/buildah
+  } | table Native Buildah
   {
     row '2 GB against 200 MB' s bytes-10/varve bytes-1/varve 10
     row '200,000 files against 20,000' s files-10/varve files-1/varve 10
     row 'One file on 20 GB against 2 GB' s base-20/varve base-2/varve 2
   } | table Large Small
   row 'Slim to one GPU, against compressing anew' s slim/varve slim/skopeo 1.5 | table Varve skopeo
-  awk -F '\t' '$1 ~ /-memory$/ && $2 == "varve" && $3 > most { most = $3 }
+  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
     "$logs"/*.tsv
 }

@@ -61,7 +61,8 @@ class ArchitectureTest {
     "com.fulcrumgenomics.., compress",
     "com.github.luben.., compress",
     "org.snakeyaml.., recipe.yaml lock",
-    "com.google.cloud.tools.jib.., registry",
+    "com.google.cloud.tools.jib.., registry fleet",
+    "io.fabric8.., fleet",
     "com.github.dockerjava.., sandbox.docker",
     "org.bouncycastle.., net source",
     "picocli.., cli"

@@ -41,7 +41,8 @@ final class BuildCommand extends Subcommand {
   @Option(
       names = "--only",
       paramLabel = "LAYER",
-      description = "Build this layer and its needs, and no image.")
+      description =
+          "Build this layer and its needs, and no image. LAYER@GPU only caches that GPU's code.")
   private List<String> only = new ArrayList<>();
 
   @Option(
@@ -65,6 +66,7 @@ final class BuildCommand extends Subcommand {
 
   @Mixin private RecipeOptions recipe;
   @Mixin private BuildOptions how;
+  @Mixin private FleetOptions fleet;
   @Mixin private CommonOptions common;
 
   @Override
@@ -72,6 +74,7 @@ final class BuildCommand extends Subcommand {
     if (root != null && !pruneHost) {
       throw new InputException("--root goes with --prune-host");
     }
+    fleet.check(!only.isEmpty());
     Dependencies seen = new Dependencies();
     List<ImageFile> images = recipe.readAll(file);
     Options options = how.resolve(host());
@@ -90,7 +93,8 @@ final class BuildCommand extends Subcommand {
           session.notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell()));
         }
         List<BuildUnit> units = only.stream().map(BuildUnit::parse).toList();
-        BuildResult result = pipeline.build(image, outputs.get(i), units, strict);
+        List<LayerReport> jobs = fleet.fill(session, options, image);
+        BuildResult result = pipeline.build(image, outputs.get(i), units, strict).crediting(jobs);
         Outputs written = result.refused() ? Outputs.NONE : outputs.get(i);
         BuildReport report = new BuildReport(image.cell(), result, written);
         report.warnings().forEach(session::warn);

@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.Sizes;
 import dev.varve.cache.CacheOptions;

@@ -1,6 +1,7 @@
 package dev.varve.cli;
 
 import com.google.common.base.Enums;
+import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.cli.report.Progress;
 import dev.varve.net.Mirrors;

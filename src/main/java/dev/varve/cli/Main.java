@@ -3,6 +3,7 @@ package dev.varve.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.Background;
+import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.VarveException;

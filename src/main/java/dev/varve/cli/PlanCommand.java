@@ -41,6 +41,11 @@ final class PlanCommand extends Subcommand {
       description = "Print the layers that can be built now, as a matrix for GitHub Actions.")
   private boolean wave;
 
+  @Option(
+      names = "--split-gpus",
+      description = "In that matrix, give each GPU of a hip layer a job before the layer's own.")
+  private boolean splitGpus;
+
   @Mixin private RecipeOptions recipe;
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
@@ -52,7 +57,7 @@ final class PlanCommand extends Subcommand {
     List<PlanReport> reports = new ArrayList<>();
     try (Session session = common.open(host())) {
       for (ImageFile image : images) {
-        reports.add(new PlanReport(image.cell(), session.pipeline(options).plan(image)));
+        reports.add(new PlanReport(image.cell(), session.pipeline(options).plan(image, splitGpus)));
       }
     }
     reports.stream().flatMap(report -> report.warnings().stream()).distinct().forEach(this::warn);

@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.Host;
 import dev.varve.Sizes;
 import dev.varve.cli.report.PruneReport;
 import dev.varve.host.ContainerRemover;

@@ -1,6 +1,7 @@
 package dev.varve.cli;
 
 import com.google.common.io.Closer;
+import dev.varve.Host;
 import dev.varve.VarveException;
 import dev.varve.cli.report.Formats;
 import dev.varve.cli.report.Progress;

@@ -1,5 +1,6 @@
 package dev.varve.cli;
 
+import dev.varve.Host;
 import dev.varve.stamp.Stamps;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;

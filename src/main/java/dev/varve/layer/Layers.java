@@ -18,9 +18,14 @@ public final class Layers {
   public static void read(Image image, int index, EntrySink sink) throws IOException {
     Descriptor blob = image.manifest().layers().get(index);
     Digest diffId = image.config().diffIds().get(index);
+    read(blob, image.blobs().open(blob), diffId, sink);
+  }
+
+  /** The same for a blob that is open already, and which this closes. */
+  public static void read(Descriptor blob, InputStream in, Digest diffId, EntrySink sink)
+      throws IOException {
     String what = "the uncompressed layer " + blob.digest().brief();
-    try (InputStream tar =
-        new VerifyingInputStream(Codec.decompress(image.blobs().open(blob)), diffId, what)) {
+    try (InputStream tar = new VerifyingInputStream(Codec.decompress(in), diffId, what)) {
       new TarCursor(tar, TarCursor.Kind.VERIFIED_LAYER).into(sink);
     }
   }

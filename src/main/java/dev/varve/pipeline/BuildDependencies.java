@@ -2,13 +2,14 @@ package dev.varve.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.varve.image.OciLayout;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Manifest;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Work;
+import dev.varve.recipe.Recipe;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.registry.Reference;
 import dev.varve.resolve.ResolvedImage;
@@ -17,6 +18,7 @@ import dev.varve.stamp.Dependencies;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -27,18 +29,9 @@ import java.util.stream.Stream;
 record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   /** Before the lock and the base are read. */
   void ofFile(ImageFile file) throws IOException {
-    for (Path path : file.files()) {
+    for (Path path :
+        Iterables.concat(file.files(), List.of(file.lockPath()), filesOf(file.base()))) {
       seen.input(path);
-    }
-    seen.input(file.lockPath());
-    if (file.base() instanceof Base.Layout layout) {
-      for (Path path : OciLayout.files(layout.folder(), List.of())) {
-        seen.input(path);
-      }
-    } else if (file.base() instanceof Base.Archive archive) {
-      seen.input(archive.file());
-    } else if (file.base() instanceof Base.Rootfs rootfs) {
-      seen.input(rootfs.file());
     }
     // Such a build has work to do even if nothing has changed.
     if (options.noCache() || options.cache().filter(cache -> !cache.readOnly()).isPresent()) {
@@ -53,17 +46,33 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
     } else if (file.base() instanceof Base.Daemon || (offline && !options.locked())) {
       seen.unknown();
     }
-    for (Layer layer : image.recipe().layers()) {
-      for (Work.Patch patch : layer.work().patches()) {
-        seen.input(patch.file());
-      }
-      for (Packages.Repository repository :
-          layer.work().packages().map(Packages::repositories).orElse(List.of())) {
-        if (repository.key().url().startsWith("file:")) {
-          seen.input(Path.of(URI.create(repository.key().url())));
-        }
-      }
+    for (Path path : filesOf(image.recipe())) {
+      seen.input(path);
     }
+  }
+
+  /** The files that say which image a base is. */
+  static List<Path> filesOf(Base base) {
+    if (base instanceof Base.Layout layout) {
+      return OciLayout.files(layout.folder(), List.of());
+    }
+    if (base instanceof Base.Archive archive) {
+      return List.of(archive.file());
+    }
+    return base instanceof Base.Rootfs rootfs ? List.of(rootfs.file()) : List.of();
+  }
+
+  /** A recipe's patches and signing keys. */
+  static List<Path> filesOf(Recipe recipe) {
+    List<Path> files = new ArrayList<>();
+    for (Layer layer : recipe.layers()) {
+      layer.work().patches().forEach(patch -> files.add(patch.file()));
+      layer.work().packages().map(Packages::repositories).orElse(List.of()).stream()
+          .map(repository -> repository.key().url())
+          .filter(url -> url.startsWith("file:"))
+          .forEach(url -> files.add(Path.of(URI.create(url))));
+    }
+    return files;
   }
 
   /** After everything has been written. */

@@ -41,6 +41,7 @@ public record BuildPlan(
    * One layer.
    *
    * @param jobs its share of this machine when it runs alone
+   * @param disk the bytes that building it takes on a machine that has nothing, as far as is known
    * @param key known once all its needs are cached
    */
   public record Entry(
@@ -48,6 +49,7 @@ public record BuildPlan(
       Status status,
       String reason,
       Machine.Jobs jobs,
+      long disk,
       Map<String, String> environment,
       Optional<Digest> key) {}
 }

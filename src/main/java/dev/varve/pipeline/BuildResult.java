@@ -24,6 +24,32 @@ public record BuildResult(
     List<Path> exported,
     List<Finding> findings,
     boolean refused) {
+  /**
+   * This result, given that some of the layers that it found cached were built for it elsewhere.
+   */
+  public BuildResult crediting(List<LayerReport> jobs) {
+    List<LayerReport> all =
+        layers.stream()
+            .map(
+                layer ->
+                    jobs.stream()
+                        .filter(job -> job.name().equals(layer.name()))
+                        .findFirst()
+                        .map(
+                            job ->
+                                new LayerReport(
+                                    layer.name(),
+                                    true,
+                                    job.reason(),
+                                    layer.shipped(),
+                                    layer.content(),
+                                    layer.size(),
+                                    job.time()))
+                        .orElse(layer))
+            .toList();
+    return new BuildResult(image, all, leftOut, unpinned, exported, findings, refused);
+  }
+
   /** What the same build would do next. */
   public BuildResult repeated() {
     List<LayerReport> cached = layers.stream().map(LayerReport::repeated).toList();

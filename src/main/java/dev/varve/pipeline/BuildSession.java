@@ -46,6 +46,7 @@ import dev.varve.source.Sources;
 import dev.varve.stamp.Dependencies;
 import dev.varve.step.CacheMounts;
 import dev.varve.step.FailedSteps;
+import dev.varve.step.GpuParts;
 import dev.varve.step.InputStager;
 import dev.varve.step.KeyHistory;
 import dev.varve.step.LayerCache;
@@ -161,6 +162,7 @@ final class BuildSession implements AutoCloseable {
     private final KeyHistory history = new KeyHistory(store, file.lockPath());
     private final LayerCache layers = new LayerCache(store, blobs, cache, history, downloadCache);
     private final TaskFactory tasks;
+    private final GpuParts gpuParts;
     private final StepExecutor steps;
     private final Scheduler scheduler;
     private final Assembler assembler;
@@ -181,9 +183,18 @@ final class BuildSession implements AutoCloseable {
       var launcher = new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events);
       var capture = new LayerCapture(options.packing(), store, linker);
       var failed = new FailedSteps(image, runner, options.keepFailed());
+      gpuParts = new GpuParts(cache, mounts);
       steps =
           new StepExecutor(
-              launcher, inputs, mounts, capture, failed, options.secrets(), store, events);
+              launcher,
+              inputs,
+              mounts,
+              gpuParts,
+              capture,
+              failed,
+              options.secrets(),
+              store,
+              events);
       scheduler =
           new Scheduler(image.graph(), options, tasks, layers, steps, inputs, runner, events);
       Optional<RuntimePatterns> runtime =
@@ -208,6 +219,7 @@ final class BuildSession implements AutoCloseable {
       return new ImageBuilder(
           image,
           scheduler,
+          new GpuJobs(image.graph(), scheduler, tasks, steps, events),
           layers,
           assembler,
           new Findings(image, cache, indexes),
@@ -216,8 +228,12 @@ final class BuildSession implements AutoCloseable {
           events);
     }
 
+    BuildContents contents() {
+      return new BuildContents(file, image, sources);
+    }
+
     Planner planner() {
-      return new Planner(image, options, tasks, layers, history, assembler, store);
+      return new Planner(image, options, tasks, layers, gpuParts, history, assembler, store);
     }
 
     Locker locker() {

@@ -1,6 +1,8 @@
 package dev.varve.pipeline;
 
+import dev.varve.cache.LayerResult;
 import dev.varve.recipe.Pin;
+import dev.varve.resolve.ResolvedBase;
 import dev.varve.step.KeyHistory;
 import dev.varve.step.Task;
 import dev.varve.store.Store;
@@ -42,6 +44,16 @@ final class DiskEstimate {
       add(pins);
       unsized.add(task.name());
     }
+  }
+
+  /** Adds what a machine with an empty store needs in order to build one layer. */
+  void addWithAllBelow(ResolvedBase base, Task task, Optional<KeyHistory.Last> last)
+      throws IOException {
+    base.layers().forEach(blob -> bytes += (long) (blob.size() * (1 + 1 / STORED_PER_BYTE)));
+    for (LayerResult below : task.below()) {
+      below.record().parts().forEach(part -> bytes += part.tarSize() + part.blob().size());
+    }
+    add(task, last);
   }
 
   void add(List<Pin> pins) throws IOException {

@@ -2,6 +2,7 @@ package dev.varve.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.assemble.Assembler;
@@ -12,6 +13,7 @@ import dev.varve.oci.Descriptor;
 import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Node;
 import dev.varve.progress.Event;
+import dev.varve.progress.LayerReport;
 import dev.varve.recipe.Recipe;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.rocm.Wanted;
@@ -19,6 +21,7 @@ import dev.varve.slim.ImageSlimmer;
 import dev.varve.slim.Saving;
 import dev.varve.step.LayerCache;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +33,7 @@ import java.util.function.Consumer;
 record ImageBuilder(
     ResolvedImage image,
     Scheduler scheduler,
+    GpuJobs gpuJobs,
     LayerCache layers,
     Assembler assembler,
     Findings findings,
@@ -50,6 +54,10 @@ record ImageBuilder(
     Consumer<List<Descriptor>> sendAhead =
         strict || slimmer.isPresent() ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
+    List<LayerReport> reports = new ArrayList<>();
+    for (BuildUnit.GpuJob job : Iterables.filter(only, BuildUnit.GpuJob.class)) {
+      reports.add(gpuJobs.run(job));
+    }
     Map<String, LayerResult> done = makeLayers(wanted, sendAhead);
     List<LayerResult> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
@@ -64,10 +72,11 @@ record ImageBuilder(
     }
     for (LayerResult layer : inOrder) {
       layers.complete(layer);
+      reports.add(layer.report());
     }
     return new BuildResult(
         assembled.map(Assembler.Assembled::image),
-        inOrder.stream().map(LayerResult::report).toList(),
+        reports,
         assembled.map(Assembler.Assembled::leftOut).orElse(0L),
         image.pinning().unpinned(),
         refused ? List.of() : publisher.export(inOrder),

@@ -1,6 +1,7 @@
 package dev.varve.pipeline;
 
 import dev.varve.cache.CacheOptions;
+import dev.varve.compress.Codec;
 import dev.varve.layer.Packing;
 import java.util.Map;
 import java.util.Optional;
@@ -32,6 +33,24 @@ public record Options(
    * Far below the 10 GB that ghcr.io takes, and small enough to send again after a broken upload.
    */
   public static final long DEFAULT_MAX_LAYER_SIZE = 2_000_000_000L;
+
+  /**
+   * These options for an image of Varve's own, which has no lock and is packed as any node can
+   * pull.
+   */
+  public Options plain() {
+    return new Options(
+        false,
+        false,
+        false,
+        false,
+        false,
+        new Packing(Codec.GZIP, DEFAULT_MAX_LAYER_SIZE),
+        cache,
+        jobs,
+        parallel,
+        Map.of());
+  }
 
   /** These options for a command that must leave the registry cache as it is. */
   public Options readOnly() {

@@ -20,6 +20,7 @@ import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.stamp.Dependencies;
 import dev.varve.store.Store;
+import dev.varve.tar.EntrySink;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -79,6 +80,9 @@ public final class Pipeline {
       throws IOException {
     BuildDependencies dependencies = new BuildDependencies(seen, options, network.offline());
     dependencies.ofFile(file);
+    if (only.stream().anyMatch(BuildUnit.GpuJob.class::isInstance)) {
+      seen.unknown();
+    }
     BuildResult result =
         attempt(
             file,
@@ -94,11 +98,15 @@ public final class Pipeline {
   }
 
   /** Needs no engine, and no network but for a registry cache. */
-  public BuildPlan plan(ImageFile file) throws IOException {
+  public BuildPlan plan(ImageFile file, boolean splitGpus) throws IOException {
     boolean online = options.cache().isPresent();
     return attempt(
         file,
-        session -> session.on(session.resolver().peek(online)).planner().plan(store.freeSpace()));
+        session ->
+            session
+                .on(session.resolver().peek(online))
+                .planner()
+                .plan(store.freeSpace(), splitGpus));
   }
 
   /**
@@ -135,6 +143,13 @@ public final class Pipeline {
                   Optional.of(resolver.system(base)));
           return session.exporter().export(file, resolver.recipe(base), from, folder);
         });
+  }
+
+  /** Sends the host's files that a build reads, each under its absolute path. */
+  public void hostFiles(ImageFile file, EntrySink sink) throws IOException {
+    attempt(
+        file,
+        session -> session.on(session.resolver().peek(/* online= */ true)).contents().into(sink));
   }
 
   /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */

@@ -10,6 +10,7 @@ import dev.varve.plan.Machine;
 import dev.varve.plan.Node;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.sandbox.Capacity;
+import dev.varve.step.GpuParts;
 import dev.varve.step.KeyHistory;
 import dev.varve.step.LayerCache;
 import dev.varve.step.Task;
@@ -29,11 +30,13 @@ record Planner(
     Options options,
     TaskFactory tasks,
     LayerCache layers,
+    GpuParts gpuParts,
     KeyHistory history,
     Assembler assembler,
     Store store) {
 
-  BuildPlan plan(long diskFree) throws IOException {
+  /** With {@code splitGpus}, the jobs of a layer's GPUs are ready before the layer is. */
+  BuildPlan plan(long diskFree, boolean splitGpus) throws IOException {
     Machine machine = Capacity.here().machine(options.jobs());
     Map<String, LayerResult> done = new HashMap<>();
     List<BuildPlan.Entry> entries = new ArrayList<>();
@@ -58,10 +61,11 @@ record Planner(
         disk.bytes(),
         diskFree,
         disk.unsized(),
-        ready(entries, done));
+        ready(entries, done, splitGpus));
   }
 
-  private Map<Digest, BuildUnit> ready(List<BuildPlan.Entry> entries, Map<String, LayerResult> done)
+  private Map<Digest, BuildUnit> ready(
+      List<BuildPlan.Entry> entries, Map<String, LayerResult> done, boolean splitGpus)
       throws IOException {
     if (!image.base().isKnown()) {
       return Map.of(Cache.key("base", image.base().lock()), BuildUnit.BASE);
@@ -73,10 +77,24 @@ record Planner(
     Map<Digest, BuildUnit> ready = new LinkedHashMap<>();
     for (BuildPlan.Entry entry : entries) {
       if (entry.status() == BuildPlan.Status.BUILD && entry.key().isPresent()) {
-        ready.putIfAbsent(entry.key().get(), new BuildUnit.RecipeLayer(entry.node().name()));
+        Map<Digest, BuildUnit> first = splitGpus ? gpuJobs(tasks.of(entry.node(), done)) : Map.of();
+        first.forEach(ready::putIfAbsent);
+        if (first.isEmpty()) {
+          ready.putIfAbsent(entry.key().get(), new BuildUnit.RecipeLayer(entry.node().name()));
+        }
       }
     }
     return ready;
+  }
+
+  private Map<Digest, BuildUnit> gpuJobs(Task task) throws IOException {
+    Map<Digest, BuildUnit> missing = new LinkedHashMap<>();
+    for (String gpu : GpuParts.gpus(task.node())) {
+      if (!gpuParts.has(task, gpu)) {
+        missing.put(GpuParts.key(task, gpu), new BuildUnit.GpuJob(task.name(), gpu));
+      }
+    }
+    return missing;
   }
 
   /** Adds the layer to {@code done} if it is cached. */
@@ -107,6 +125,10 @@ record Planner(
     }
     Machine.Jobs jobs =
         task.mayCompile() ? machine.alone(node.layer().resources()) : Machine.Jobs.SERIAL;
-    return new BuildPlan.Entry(node, status, reason, jobs, task.environment(), key);
+    DiskEstimate alone = new DiskEstimate(store);
+    if (status == BuildPlan.Status.BUILD) {
+      alone.addWithAllBelow(image.base(), task, history.last(node.name()));
+    }
+    return new BuildPlan.Entry(node, status, reason, jobs, alone.bytes(), task.environment(), key);
   }
 }

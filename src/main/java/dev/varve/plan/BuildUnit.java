@@ -2,7 +2,9 @@ package dev.varve.plan;
 
 import java.util.List;
 
-/** What {@code --only} can name: the base, a layer, or the linker cache. */
+/**
+ * What {@code --only} can name: the base, a layer, one GPU's code of a layer, or the linker cache.
+ */
 public sealed interface BuildUnit {
   BuildUnit BASE = new BaseImage();
   BuildUnit LINKER_CACHE = new Finishing();
@@ -11,6 +13,10 @@ public sealed interface BuildUnit {
   String name();
 
   static BuildUnit parse(String name) {
+    int at = name.indexOf('@');
+    if (at >= 0) {
+      return new GpuJob(name.substring(0, at), name.substring(at + 1));
+    }
     return name.equals(LINKER_CACHE.name()) ? LINKER_CACHE : parsePinned(name);
   }
 
@@ -37,6 +43,14 @@ public sealed interface BuildUnit {
 
   /** One of the recipe's layers. */
   record RecipeLayer(String name) implements BuildUnit {}
+
+  /** Fills the cache with one GPU's code of a {@code hip} layer, and makes no layer. */
+  record GpuJob(String layer, String gpu) implements BuildUnit {
+    @Override
+    public String name() {
+      return layer + "@" + gpu;
+    }
+  }
 
   /** The work on the whole image, which ends in the layer that holds the linker cache. */
   record Finishing() implements BuildUnit {

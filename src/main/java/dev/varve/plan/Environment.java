@@ -98,13 +98,7 @@ public final class Environment {
     layer
         .hip()
         .ifPresent(
-            hip ->
-                env.putIfAbsent(
-                    "GPU_ARCHS",
-                    hip.targets().names().stream()
-                        .map(name -> name.replaceFirst(":.*", ""))
-                        .distinct()
-                        .collect(joining(";"))));
+            hip -> env.putIfAbsent("GPU_ARCHS", String.join(";", hip.targets().processors())));
     return env;
   }
 

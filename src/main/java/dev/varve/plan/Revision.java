@@ -22,7 +22,8 @@ public enum Revision {
   APT_PRIORITIES("priority rules", "keeps a repository's priority from others on its host"),
   PIP_PARITY("pip rules", "installs the same files as plain pip"),
   RPM_QUERIES("rpm query rules", "keeps rpm's database reproducible, and free of stale pages"),
-  SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes");
+  SECRET_SEARCH("secret search", "also looks for secrets in names, links and attributes"),
+  UNIT_IDS("unit id rules", "names a HIP file's symbols alike for any list of GPUs");
 
   private static final Pattern QUERIES_RPM = Pattern.compile("\\b(auditwheel|dnf|rpm|yum) ");
 
@@ -52,6 +53,7 @@ public enum Revision {
     }
     if (!layer.work().steps().isEmpty() && layer.sandbox().ccache()) {
       inputs.put(CCACHE.input(), "2");
+      layer.hip().ifPresent(hip -> inputs.put(UNIT_IDS.input(), "2"));
     }
     if (layer.work().packages().stream()
         .flatMap(packages -> packages.repositories().stream())

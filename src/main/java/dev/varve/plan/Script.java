@@ -44,7 +44,9 @@ public record Script(String preparation, String steps, String check) {
 
   /** The functions that a script calls. */
   public static String library() {
-    return Varve.resource(Script.class, "steps.sh") + Varve.resource(Script.class, "ccache.sh");
+    return Varve.resource(Script.class, "steps.sh")
+        + Varve.resource(Script.class, "hip.sh")
+        + Varve.resource(Script.class, "ccache.sh");
   }
 
   /** Where a layer's patch lies in its container. */

@@ -1,11 +1,16 @@
 package dev.varve.registry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.varve.InputException;
 import dev.varve.net.Hosts;
 import dev.varve.net.Http;
 import dev.varve.net.Network;
+import dev.varve.oci.Json;
 import java.io.Closeable;
+import java.io.IOException;
 import java.net.URI;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +56,27 @@ public final class Registries implements Closeable {
           Access reads = mirror(reference).orElse(origin);
           return new Repository(reference, reads, origin.toPush(), network.retryPolicy(), warnings);
         });
+  }
+
+  /** A Docker {@code config.json} with the credentials for these repositories, and no others. */
+  public byte[] dockerConfig(List<Reference> references) throws IOException {
+    Map<String, Object> auths = new HashMap<>();
+    for (Reference reference : references) {
+      credentials
+          .find(reference.registry(), reference.repository())
+          .ifPresent(
+              found ->
+                  auths.putIfAbsent(
+                      reference.registry(),
+                      found.isIdentityToken()
+                          ? Map.of("identitytoken", found.secret())
+                          : Map.of(
+                              "auth",
+                              Base64.getEncoder()
+                                  .encodeToString(
+                                      (found.user() + ":" + found.secret()).getBytes(UTF_8)))));
+    }
+    return Json.bytes(Map.of("auths", auths));
   }
 
   private Access origin(Reference reference) {

@@ -1,6 +1,5 @@
 package dev.varve.step;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
@@ -46,9 +45,8 @@ public record CacheMounts(
     Optional<CacheOptions> shared,
     boolean noCache,
     Map<String, byte[]> secrets) {
-  private static final String CCACHE_LOG = "/varve/ccache.log";
 
-  private record Saved(@JsonProperty("tar") Descriptor tar) {}
+  record Saved(@JsonProperty("tar") Descriptor tar) {}
 
   /** A layer's cache folders, by the name of their volume. */
   static SortedMap<String, String> folders(Node node) {
@@ -95,7 +93,7 @@ public record CacheMounts(
       }
     }
     return node.layer().sandbox().ccache()
-        ? shell.withEnv(Map.of("CCACHE_STATSLOG", CCACHE_LOG))
+        ? shell.withEnv(Map.of("CCACHE_STATSLOG", CompileCounts.LOG))
         : shell;
   }
 
@@ -106,9 +104,13 @@ public record CacheMounts(
             == 0;
     Optional<Saved> saved = empty ? cache.findShared(key(name), Saved.class) : Optional.empty();
     if (saved.isPresent()) {
-      try (InputStream tar = Codec.decompress(blobs.open(saved.get().tar()))) {
-        sandbox.copyIn(folder, sink -> TarReader.readPlain(tar, sink));
-      }
+      unpack(saved.get(), folder, sandbox);
+    }
+  }
+
+  void unpack(Saved saved, String folder, Sandbox sandbox) throws IOException {
+    try (InputStream tar = Codec.decompress(blobs.open(saved.tar()))) {
+      sandbox.copyIn(folder, sink -> TarReader.readPlain(tar, sink));
     }
   }
 
@@ -120,11 +122,17 @@ public record CacheMounts(
       return;
     }
     for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
-      refuseSecrets(mount.getValue(), sandbox);
-      try (InputStream tar = sandbox.copyOut(mount.getValue())) {
-        Descriptor blob = Codec.GZIP.store(store, tar::transferTo);
-        cache.save(key(mount.getKey()), new Saved(blob), List.of(blob));
-      }
+      save(key(mount.getKey()), mount.getValue(), sandbox);
+    }
+  }
+
+  /** Keeps a folder's files under a key, and returns their blob. */
+  Descriptor save(Digest key, String folder, Sandbox sandbox) throws IOException {
+    refuseSecrets(folder, sandbox);
+    try (InputStream tar = sandbox.copyOut(folder)) {
+      Descriptor blob = Codec.GZIP.store(store, tar::transferTo);
+      cache.save(key, new Saved(blob), List.of(blob));
+      return blob;
     }
   }
 
@@ -155,24 +163,6 @@ public record CacheMounts(
       sandbox.output(StepScripts.helper("empty", folder));
       throw leaks.get(0);
     }
-  }
-
-  /** How ccache did in the step that has just run. */
-  static String ccacheRate(Sandbox sandbox) throws IOException {
-    List<String> lines =
-        new String(sandbox.output(StepScripts.helper("show", CCACHE_LOG)), UTF_8).lines().toList();
-    if (lines.contains("not_installed")) {
-      return "ccache is not in its container; add it to the packages of a layer that this one needs";
-    }
-    long hits =
-        lines.stream()
-            .filter(
-                line -> line.equals("direct_cache_hit") || line.equals("preprocessed_cache_hit"))
-            .count();
-    long calls = hits + lines.stream().filter("cache_miss"::equals).count();
-    return calls == 0
-        ? "ccache was given nothing that it can cache"
-        : "ccache had %d of %d compilations (%d%%)".formatted(hits, calls, 100 * hits / calls);
   }
 
   private static Digest key(String name) {

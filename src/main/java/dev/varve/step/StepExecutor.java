@@ -26,6 +26,7 @@ public record StepExecutor(
     SandboxLauncher launcher,
     InputStager inputs,
     CacheMounts mounts,
+    GpuParts gpuParts,
     LayerCapture capture,
     FailedSteps failed,
     Map<String, byte[]> secretValues,
@@ -53,6 +54,7 @@ public record StepExecutor(
       Sandbox sandbox = shell.sandbox();
       try {
         BuildTrees trees = inputs.stage(task, pins, shell);
+        gpuParts.restore(task, sandbox);
         staged.run();
         // The layer begins here: installed packages are in it, and staged files are not.
         Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
@@ -72,6 +74,42 @@ public record StepExecutor(
       } catch (VarveException e) {
         throw failed.diagnose(task, jobs, sandbox, e);
       }
+    }
+  }
+
+  /**
+   * Runs a layer's script for one GPU's code alone, and returns the bytes that this adds to the
+   * cache.
+   */
+  public long compileFor(String gpu, Task task, Machine.Jobs jobs) throws IOException {
+    Secrets secrets = new Secrets(task.node(), secretValues);
+    String rootfs = launcher.loadRootfs(task);
+    try (Closeable unused = mounts.lock(task.node())) {
+      return StepLog.around(
+          task.name(),
+          secrets.values(),
+          store,
+          events,
+          log -> {
+            List<Pin> pins = pins(task, rootfs, log);
+            try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
+              inputs.stage(task, pins, shell);
+              Shell installed = inputs.install(task, pins, shell);
+              // Objects that lack the other GPUs' code must not pass for made, even after a kill.
+              BuildTrees.distrust(task, shell.sandbox());
+              try {
+                runScript(task, jobs, installed.withEnv(Map.of(GpuParts.ONLY, gpu)));
+              } catch (VarveException e) {
+                // A script may check what it has built. If the fault is real, the layer's own step
+                // reports it.
+                events.accept(
+                    new Event.Warning(
+                        "%s with code for %s alone: %s; what it compiled is kept"
+                            .formatted(task.name(), gpu, e.getMessage())));
+              }
+              return gpuParts.save(task, gpu, shell.sandbox());
+            }
+          });
     }
   }
 
@@ -154,7 +192,7 @@ public record StepExecutor(
     }
     if (task.node().layer().sandbox().ccache()) {
       events.accept(
-          new Event.Notice("[" + task.name() + "] " + CacheMounts.ccacheRate(shell.sandbox())));
+          new Event.Notice("[" + task.name() + "] " + CompileCounts.describe(shell.sandbox())));
     }
   }
 

@@ -27,10 +27,18 @@ varve_compiler_digest() {
 
 # Runs in place of ccache, and of a compiler in VARVE_COMPILERS.
 varve_launch() {
-  local compiler word previous='' arguments=()
+  local compiler word previous='' arguments=() slot
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
-  for word in "${1#/varve/ccache.d/compilers/}" "${@:2}"; do
+  set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"
+  if [[ $1 != -* && ${HIP_TARGETS_FLAGS-} ]]; then
+    # hipcc may come through here, and then again with the Clang that it calls.
+    [[ -z ${VARVE_LAUNCHED-} ]] || exec "$@"
+    export VARVE_LAUNCHED=1
+    [[ ${CCACHE_DISABLE-} ]] || varve_split "$@"
+    [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
+  fi
+  for word; do
     # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
     [[ $word != -Xarch_* && $previous != -Xarch_* ]] || arguments+=(--ccache-skip)
     arguments+=("$word")
@@ -58,13 +66,18 @@ varve_use_ccache() {
   fi
   mkdir -p $folder/{compilers,launcher}
   ln -sf "$name" $folder/ccache
-  printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f varve_launch varve_compiler_digest)" \
+  # shellcheck disable=SC2046 # each name is a word
+  printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f $(compgen -A function varve_))" \
     >$folder/launcher/ccache
   chmod +x $folder/launcher/ccache
   for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
   PATH=$folder/launcher:$PATH
+  if [[ ${HIP_TARGETS_FLAGS-} ]]; then
+    varve_trim_parts
+    if type -P flock >/dev/null; then export VARVE_SLOTS=${JOBS:-1}; fi
+  fi
   # The direct mode would not notice a new header that hides an old one.
   export CCACHE_NODIRECT=1 VARVE_COMPILERS=$folder/compilers
 }

@@ -11,20 +11,25 @@ varve_require() {
     varve_fail "$1 is not in this layer's container; add it to build-packages, or to a layer that this one needs"
 }
 
+# What 'make' is in a script.
+varve_make() (
+  # Few makefiles can install or clean in parallel, so those take the script's own -j alone.
+  if [[ $* =~ install|clean && ${MAKEFLAGS:-} == "-j${JOBS:-}" ]]; then
+    MAKEFLAGS=''
+  fi
+  local folder
+  if [[ ${VARVE_COMPILERS-} && ${HIP_TARGETS_FLAGS-} ]] && folder=$(varve_clang_folder); then
+    export HIP_CLANG_PATH=$folder
+  fi
+  exec make "$@"
+)
+
 # Runs the script on standard input, from a file so that bash's errors have line numbers.
 varve_run() {
   cat >/varve/run
   local prelude=''
-  if [[ ${MAKEFLAGS:-} == "-j${JOBS:-}" ]] && type -P make >/dev/null; then
-    # Few makefiles can install or clean in parallel, so those take the script's own -j alone.
-    # shellcheck disable=SC2016 # the script's shell expands it
-    prelude='make() {
-      if [[ $* =~ install|clean && ${MAKEFLAGS:-} == "-j$JOBS" ]]; then
-        MAKEFLAGS="" command make "$@"
-      else
-        command make "$@"
-      fi
-    };'
+  if type -P make >/dev/null; then
+    prelude="$(declare -f varve_make varve_clang_folder);"' make() { varve_make "$@"; };'
   fi
   (cd /src && exec bash -euo pipefail -c "$prelude source /varve/run" /varve/run </dev/null)
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.Host;
 import dev.varve.oci.Json;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;

@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.Host;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

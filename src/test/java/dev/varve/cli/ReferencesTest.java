@@ -3,6 +3,7 @@ package dev.varve.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.Host;
 import dev.varve.recipe.schema.Schema;
 import dev.varve.recipe.yaml.Library;
 import dev.varve.recipe.yaml.Parameter;

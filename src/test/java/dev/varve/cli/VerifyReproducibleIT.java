@@ -2,6 +2,7 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.Host;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestEngine;
 import java.io.PrintWriter;

@@ -75,7 +75,7 @@ final class MemoryBuilds implements Closeable {
   }
 
   BuildPlan plan(String yaml) throws IOException {
-    return pipeline().plan(image(yaml));
+    return pipeline().plan(image(yaml), false);
   }
 
   /** The layers whose step ran, each with the reason. */

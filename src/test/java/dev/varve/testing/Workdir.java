@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.cli.Host;
+import dev.varve.Host;
 import dev.varve.cli.Main;
 import dev.varve.image.OciLayout;
 import dev.varve.layer.Layers;

@@ -59,11 +59,13 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
     if (!namespaced) {
       // With no cgroup to filter devices, only nodev keeps a node that a step makes from reaching
       // one. crun drops it from the root.
-      List<String> remount = List.of("mount", "--no-mtab", "-o", "remount,bind,nodev", root);
+      // A hook must read the container's state.
+      String script =
+          "while read -r _; do :; done; exec /bin/mount --no-mtab -o remount,bind,nodev \"$0\"";
       config
           .putObject("hooks")
           .putArray("createContainer")
-          .add(Json.tree(Map.of("path", "/bin/mount", "args", remount)));
+          .add(Json.tree(Map.of("path", "/bin/sh", "args", List.of("sh", "-c", script, root))));
     }
     describe(command, terminal, config.withObjectProperty("process"));
     if (!spec.network()) {

@@ -5,18 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.io.ByteStreams;
 import dev.varve.Background;
 import dev.varve.VarveException;
-import dev.varve.compress.Codec;
 import dev.varve.compress.DamagedArchiveException;
+import dev.varve.layer.Layers;
 import dev.varve.oci.Digest;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.tar.Entries;
-import dev.varve.tar.TarReader;
 import dev.varve.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -84,9 +81,9 @@ final class UnpackedLayers {
   }
 
   private void extract(RootfsLayer layer, InputStream blob, String draft) throws IOException {
-    try (InputStream tar = Codec.decompress(CloseShieldInputStream.wrap(blob))) {
-      MessageDigest hasher = Digest.hasher();
-      Entries entries = sink -> TarReader.read(new DigestInputStream(tar, hasher), sink);
+    Entries entries =
+        sink -> Layers.read(layer.blob(), CloseShieldInputStream.wrap(blob), layer.diffId(), sink);
+    try {
       workspace
           .shell()
           .call(
@@ -96,11 +93,7 @@ final class UnpackedLayers {
                 OverlayWriter.write(entries, workspace.privilege(), writer);
                 writer.close();
               });
-      if (!Digest.finish(hasher).equals(layer.diffId())) {
-        throw new VarveException(
-            "the layer %s does not unpack to %s, as its image says"
-                .formatted(layer.blob().digest(), layer.diffId()));
-      }
+
     } catch (DamagedArchiveException | VarveException e) {
       // If the blob itself is damaged, its end says so, and it is then fetched or built again.
       ByteStreams.exhaust(blob);

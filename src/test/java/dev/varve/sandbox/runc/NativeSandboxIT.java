@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.io.MoreFiles;
 import dev.varve.MountInfo;
 import dev.varve.oci.Digest;
+import dev.varve.oci.DigestMismatchException;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
@@ -166,7 +167,7 @@ class NativeSandboxIT extends LinuxSandboxContract {
         List.of(new RootfsLayer(real.blob(), Digest.of("another"), real.source()));
 
     for (int attempt = 0; attempt < 2; attempt++) {
-      assertThatThrownBy(() -> runner.load(lying)).hasMessageContaining("does not unpack to");
+      assertThatThrownBy(() -> runner.load(lying)).isInstanceOf(DigestMismatchException.class);
     }
   }
 

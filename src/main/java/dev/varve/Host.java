@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,7 +17,7 @@ import java.util.Optional;
  */
 public record Host(
     Map<String, String> environment, PrintWriter out, PrintWriter err, boolean terminal) {
-  static Host actual() {
+  public static Host actual() {
     Map<String, String> environment = System.getenv();
     boolean plain =
         environment.containsKey("CI") || environment.getOrDefault("TERM", "dumb").equals("dumb");

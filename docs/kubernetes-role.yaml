@@ -1,0 +1,10 @@
+# All that `varve build --fleet kubernetes` needs in its namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: varve}
+rules:
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, get, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}

@@ -1,0 +1,148 @@
+package dev.varve.cli;
+
+import dev.varve.InputException;
+import dev.varve.fleet.Fleet;
+import dev.varve.fleet.FleetSettings;
+import dev.varve.fleet.WorkerSecret;
+import dev.varve.pipeline.Options;
+import dev.varve.progress.LayerReport;
+import dev.varve.recipe.yaml.ImageFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** Where {@code build} has missing layers built, if not here. */
+final class FleetOptions {
+  /** The options of {@code build} that a worker needs in order to find the same keys and blobs. */
+  private static final Set<String> FOR_WORKERS =
+      Set.of(
+          "--base",
+          "--cache",
+          "--cache-downloads",
+          "--cache-mounts",
+          "--compression",
+          "--insecure-registry",
+          "--locked",
+          "--max-layer-size",
+          "--mirror",
+          "--runtime",
+          "--set",
+          "--targets");
+
+  private enum Kind {
+    KUBERNETES
+  }
+
+  @Spec(Spec.Target.MIXEE)
+  @SuppressWarnings("NullAway.Init") // Picocli sets it before the call.
+  private CommandLine.Model.CommandSpec command;
+
+  @Option(
+      names = "--fleet",
+      paramLabel = "kubernetes",
+      description = "Build missing layers as Jobs, through your kubeconfig. Needs --cache.")
+  private @Nullable Kind kind;
+
+  @Option(
+      names = "--fleet-namespace",
+      paramLabel = "NAME",
+      description = "For the Jobs. Default: that of the context.")
+  private @Nullable String namespace;
+
+  @Option(
+      names = "--fleet-node-selector",
+      paramLabel = "KEY=VALUE",
+      description = "A label that the Jobs' nodes must have.")
+  private Map<String, String> nodeSelector = new HashMap<>();
+
+  @Option(
+      names = "--fleet-toleration",
+      paramLabel = "KEY[=VALUE][:EFFECT]",
+      description = "A taint that the Jobs accept.")
+  private List<String> tolerations = new ArrayList<>();
+
+  @Option(
+      names = "--fleet-pod-template",
+      paramLabel = "FILE",
+      description = "YAML to merge into every pod.")
+  private @Nullable Path podTemplate;
+
+  @Option(
+      names = "--fleet-base",
+      paramLabel = "REF",
+      description = "An image with the workers' programs. Default: Varve builds one.")
+  private @Nullable String base;
+
+  @Option(
+      names = "--fleet-wait",
+      paramLabel = "SECONDS",
+      description = "How long a pod may wait for a node. Default: 600.")
+  private int patience = 600;
+
+  /** Fills the registry cache if there is a fleet, and returns what its Jobs did. */
+  List<LayerReport> fill(Session session, Options options, ImageFile image) throws IOException {
+    if (kind == null) {
+      return List.of();
+    }
+    FleetSettings settings =
+        new FleetSettings(
+            Optional.ofNullable(namespace),
+            nodeSelector,
+            tolerations,
+            Optional.ofNullable(podTemplate),
+            Optional.ofNullable(base),
+            Duration.ofSeconds(patience));
+    List<String> arguments =
+        new ArrayList<>(session.network().allowExpired() ? List.of("--allow-expired") : List.of());
+    for (CommandLine.Model.OptionSpec option : given()) {
+      if (FOR_WORKERS.contains(option.longestName())) {
+        option
+            .originalStringValues()
+            .forEach(
+                value ->
+                    arguments.add(
+                        option.longestName()
+                            + (value.isEmpty() && option.typeInfo().isBoolean()
+                                ? ""
+                                : "=" + value)));
+      }
+    }
+    arguments.addAll(List.of("--", image.path().toString()));
+    return new Fleet(
+            session.store(),
+            session.registries(),
+            options,
+            session::pipeline,
+            settings,
+            session.events())
+        .fill(
+            image,
+            new WorkerSecret(arguments, options.secrets(), session.network().extraCertificates()));
+  }
+
+  /** Refuses options that would be ignored. */
+  void check(boolean onlySomeLayers) {
+    if (kind == null
+        && given().stream().anyMatch(option -> option.longestName().startsWith("--fleet-"))) {
+      throw new InputException("the options that begin with --fleet- go with --fleet kubernetes");
+    }
+    if (kind != null && onlySomeLayers) {
+      throw new InputException(
+          "--fleet builds all that an image lacks, so it cannot go with --only");
+    }
+  }
+
+  private Set<CommandLine.Model.OptionSpec> given() {
+    return command.commandLine().getParseResult().matchedOptionsSet();
+  }
+}

@@ -1,0 +1,169 @@
+package dev.varve.library;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.Workdir;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The compile cache for each GPU, with Debian's Clang 17 and 21. Set VARVE_STORE to keep them
+ * between runs.
+ */
+@Tag("long")
+class GpuPartsIT {
+  private static final String KERNEL =
+      """
+      #include <hip/hip_runtime.h>
+      #ifdef __gfx90a__
+      #include "tuning.h"
+      #else
+      #define FACTOR 2
+      #endif
+      static __device__ int calls;
+      static __global__ void scale(float* values) { int unused; values[threadIdx.x] *= FACTOR; calls++; }
+      void run(float* values) { scale<<<1, 1>>>(values); }
+      """;
+
+  // Static, so that the tests share the compilers' layers.
+  @TempDir private static Path store;
+
+  private final Workdir workdir;
+
+  /** Names the layer, and so its cache. */
+  private final String app = "app" + UUID.randomUUID();
+
+  GpuPartsIT(@TempDir Path folder) throws IOException {
+    workdir = Workdir.in(folder);
+    workdir
+        .environment()
+        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+    workdir.write("app/kernel.hip", KERNEL);
+    workdir.write("app/tuning.h", "#define FACTOR 3\n");
+    workdir.write("app/unique", app);
+  }
+
+  private void image(String suite, String script) throws IOException {
+    workdir.write(
+        "image.yaml",
+        """
+        base: {bootstrap: %s}
+        targets: [gfx90a, gfx1100]
+        layers:
+          - name: hip
+            packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
+          - name: %s
+            hip: true
+            ccache: true
+            sources: [{path: app}]
+            run: |
+        %s"""
+            .formatted(suite, app, script.indent(6)));
+  }
+
+  private Workdir.Outcome build(String only, String... options) {
+    return workdir.varve(
+        Stream.concat(
+                Stream.of("build", workdir.path("image.yaml"), "--json", "--only", only),
+                Stream.of(options))
+            .toArray());
+  }
+
+  private String counts(String... options) {
+    return build(app, options)
+        .succeeded()
+        .err()
+        .replaceFirst("(?s).*] ccache (.*?)\n.*", "$1")
+        .replaceAll(" \\(\\d+%\\)", "");
+  }
+
+  private String content(String... options) {
+    return build(app, options).layer(app).path("content").asText();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"trixie", "forky"})
+  void objectsDiagnosticsAndDependenciesAreTheCompilersWhateverTheCacheHolds(String suite)
+      throws IOException {
+    image(
+        suite,
+        """
+        compare() {
+          local status=0 expected=0
+          hipcc $HIP_TARGETS_FLAGS -cuid=one -MD -c "$@" -o k.o 2>direct.log || expected=$?
+          touch k.o k.d && mv k.o direct.o && mv k.d direct.d
+          for state in cold warm damaged; do
+            [[ $state != damaged ]] || truncate -s -1 "$CCACHE_DIR"/gpu/*/*.o
+            ccache hipcc $HIP_TARGETS_FLAGS -cuid=one -MD -c "$@" -o k.o 2>k.log || status=$?
+            [[ $status == "$expected" ]] && diff direct.log k.log
+            ((status)) || { cmp direct.o k.o && cmp direct.d k.d; }
+          done
+        }
+        compare -O2 -g -Wall -DTEXT=1 kernel.hip
+        grep -q "unused variable" k.log
+        cp k.o /k.o
+        compare -Wall -Werror kernel.hip
+        ccache hipcc $HIP_TARGETS_FLAGS -fgpu-rdc -c kernel.hip
+        """);
+
+    assertThat(counts())
+        .contains("2 of 6 GPU parts, 1 of 3 host parts")
+        .endsWith("could not be split by GPU: 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"trixie", "forky"})
+  void aMakefileCompilesOnlyTheGpuThatWasAddedOrWhoseHeaderChanged(String suite)
+      throws IOException {
+    workdir.write(
+        "app/Makefile", "/k.o:\n\t/usr/bin/hipcc $(HIP_TARGETS_FLAGS) -O2 -c kernel.hip -o $@\n");
+    image(suite, "make");
+
+    assertThat(counts()).isEqualTo("had 0 of 2 GPU parts, 0 of 1 host parts");
+    assertThat(counts("--targets=gfx90a,gfx1030,gfx1100")).startsWith("had 2 of 3 GPU parts");
+    assertThat(counts("--targets=gfx1030")).startsWith("had 1 of 1 GPU parts");
+    workdir.write("app/tuning.h", "#define FACTOR 4\n");
+    assertThat(counts()).startsWith("had 1 of 2 GPU parts");
+    assertThat(content()).isEqualTo(content("--no-cache"));
+  }
+
+  @Test
+  void cmakesHipLanguageAndAJobForEachGpuGiveTheLayerOfOneBuild() throws IOException {
+    workdir.write(
+        "app/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.21)
+        project(app LANGUAGES HIP)
+        add_library(kernel STATIC kernel.hip)
+        """);
+    image("forky", "cmake -B build && cmake --build build && cp build/libkernel.a /");
+    build("hip").succeeded();
+    Object[] plan = {"plan", workdir.path("image.yaml"), "--github-matrix", "--split-gpus"};
+    List<String> jobs = workdir.varve(plan).json().findValuesAsText("layer");
+    assertThat(jobs).containsExactlyInAnyOrder(app + "@gfx90a", app + "@gfx1100");
+
+    for (String job : jobs) {
+      assertThat(build(job).succeeded().err()).containsPattern("had 0 of \\d GPU parts");
+    }
+
+    assertThat(workdir.varve(plan).json().findValuesAsText("layer")).containsExactly(app);
+    // The other runner has mounts of its own, so the parts can come only from the jobs' records.
+    assertThat(
+            counts(
+                "--runner="
+                    + (workdir.environment().get("VARVE_RUNNER").equals("native")
+                        ? "engine"
+                        : "native")))
+        .containsPattern("2 of \\d GPU parts");
+    assertThat(content()).isEqualTo(content("--no-cache"));
+    assertThat(build(app + "@gfx906").failedWith(2)).contains("its GPUs are");
+  }
+}
