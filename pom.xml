@@ -89,14 +89,10 @@
       <groupId>com.google.cloud.tools</groupId>
       <artifactId>jib-core</artifactId>
       <version>0.28.1</version>
-      <!-- Only Jib's registry client and its Google Cloud login need these. -->
+      <!-- Only Jib's Google Cloud login needs these. -->
       <exclusions>
         <exclusion>
           <groupId>com.google.auth</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.google.http-client</groupId>
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>

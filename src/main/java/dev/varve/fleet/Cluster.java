@@ -29,12 +29,18 @@ import java.util.stream.Stream;
 
 /** The Jobs of one build in a namespace. Closing it, or Ctrl-C, removes those that are left. */
 final class Cluster implements Closeable {
+  private static final String BUILD_LABEL = "dev.varve/build";
+
+  private final String build;
   private final KubernetesClient client;
   private final Set<String> names = ConcurrentHashMap.newKeySet();
   private final Thread onSignal = new Thread(this::removeAll, "stop-jobs");
+  private boolean started;
   private boolean stopped;
 
-  Cluster(Optional<String> namespace) {
+  /** {@code build} is a label's value, the same whenever this image is built. */
+  Cluster(Optional<String> namespace, String build) {
+    this.build = build;
     Config config = Config.autoConfigure(null);
     if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
       throw new VarveException(
@@ -107,7 +113,9 @@ final class Cluster implements Closeable {
     }
     Job wanted = client.getKubernetesSerialization().convertValue(manifest, Job.class);
     String name = wanted.getMetadata().getName();
+    wanted.getMetadata().getLabels().put(BUILD_LABEL, build);
     names.add(name);
+    started = true;
     Optional<Job> running =
         job(name)
             .filter(
@@ -164,6 +172,14 @@ final class Cluster implements Closeable {
   public void close() {
     try (client) {
       removeAll();
+      if (started) {
+        // Those that ended after their build was killed.
+        ask("list Jobs", api -> api.batch().v1().jobs().withLabel(BUILD_LABEL, build).list())
+            .getItems()
+            .stream()
+            .filter(job -> end(job).isPresent())
+            .forEach(job -> delete(job.getMetadata().getName()));
+      }
       Runtime.getRuntime().removeShutdownHook(onSignal);
     } catch (IllegalStateException shuttingDown) {
       // The hook has done the same.

@@ -95,7 +95,8 @@ public final class Fleet {
     if (first.ready().isEmpty()) {
       return List.of();
     }
-    try (Cluster cluster = new Cluster(settings.namespace())) {
+    try (Cluster cluster =
+        new Cluster(settings.namespace(), Digest.of(cache.name() + " " + file.name()).brief())) {
       // A cluster that cannot be used should say so before anything is pushed.
       cluster.job("varve");
       secret.addLogins(registries.dockerConfig(repositories(file, first.recipe())));
@@ -183,10 +184,11 @@ public final class Fleet {
               failures.isEmpty() ? start(planner.plan(file, /* splitGpus= */ true), left, jobs) : 0;
         } catch (VarveException e) {
           failures.add(String.valueOf(e.getMessage()));
-          if (left > 0 && failures.size() == 1) {
+          if (left > 0) {
             events.accept(
                 new Event.Notice(
-                    "after an error, waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
+                    failures.get(failures.size() - 1).lines().findFirst().orElse("")
+                        + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
           }
         }
       }
@@ -234,11 +236,6 @@ public final class Fleet {
                   new JobWatch(cluster, name, unit.name(), settings.patience(), runningPods, events)
                       .await();
               return new LayerReport(unit.name(), true, reason, false, key, size, time.elapsed());
-            } catch (VarveException e) {
-              events.accept(
-                  new Event.Failed(
-                      unit.name(), String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
-              throw e;
             } finally {
               cluster.remove(name);
             }

@@ -46,14 +46,14 @@ varve_print_settings() {
 
 # PROGRAM: prints its digest, which is worked out once in a step.
 varve_program_digest() {
-  local known=/varve/ccache.d/program${1//\//:}
-  [[ -s $known ]] || { sha256sum <"$1" >"$known.$BASHPID" && mv "$known.$BASHPID" "$known"; }
+  local known=/varve/ccache.d/program${1//\//:} draft=$work/digest.$BASHPID
+  [[ -s $known ]] || { sha256sum <"$1" >"$draft" && mv "$draft" "$known"; } || return
   echo "$(<"$known")"
 }
 
 # NAME FILE...: prints the key of the commands in 'compile' and 'link', which also read those files. It
 # has the text as this pass preprocesses it, and the files behind that, whose columns reach debug
-# information and warnings. Fails with 2 if the part reads what no key can know.
+# information and warnings. Fails with 2 if the part reads what no key can know. Call it in a subshell.
 varve_part_key() {
   local text=$work/$1.i index word preprocess=("${compile[@]}") files=("${@:2}")
   for index in "${!compile[@]}"; do
@@ -73,12 +73,11 @@ varve_part_key() {
     printf -v word %b "${word:5:-1}"
     [[ ! -f $word ]] || files+=("$word")
   done < <(LC_ALL=C grep -aoE '^# 1 ".*"|\.inc(bin|lude)[[:space:]]*\\"' "$text")
-  {
-    echo "1 $version $PWD"
-    for word in "${compile[0]}" "${link[@]:0:1}"; do varve_program_digest "$word"; done
-    cat -- "$text.settings" "$text" "${files[@]}"
-  } | sha256sum
-  rm -f "$text"
+  for word in "${compile[0]}" "${link[@]:0:1}"; do
+    varve_program_digest "$word" >>"$text.settings" || return 1
+  done
+  set -o pipefail
+  cat -- - "$text.settings" "$text" "${files[@]}" <<<"1 $version $PWD" | sha256sum && rm "$text"
 }
 
 # NAME FOLDER RESULT FILE...: makes RESULT by 'compile' and 'link', or takes it from a folder of the

@@ -103,7 +103,8 @@ class GpuPartsIT {
           for state in cold warm damaged; do
             [[ $state != damaged ]] || truncate -s -1 "$CCACHE_DIR"/gpu/*/*.o
             ccache hipcc $HIP_TARGETS_FLAGS -cuid=one -MD -c "$@" -o k.o 2>k.log || status=$?
-            [[ $status == "$expected" ]] && diff direct.log k.log
+            [[ $status == "$expected" ]]
+            diff <(grep -v '^failed to execute:' direct.log) k.log
             ((status)) || { cmp direct.o k.o && cmp direct.d k.d; }
           done
         }
@@ -144,14 +145,16 @@ class GpuPartsIT {
         project(app LANGUAGES HIP)
         add_library(kernel STATIC kernel.hip)
         """);
-    image("forky", "cmake -B build && cmake --build build && cp build/libkernel.a /");
+    image(
+        "forky",
+        "cmake -B build -DCMAKE_HIP_ARCHITECTURES=$GPU_TARGETS && cmake --build build && cp build/libkernel.a /");
     build("hip").succeeded();
     Object[] plan = {"plan", workdir.path("image.yaml"), "--github-matrix", "--split-gpus"};
     List<String> jobs = workdir.varve(plan).json().findValuesAsText("layer");
     assertThat(jobs).containsExactlyInAnyOrder(app + "@gfx90a", app + "@gfx1100");
 
     for (String job : jobs) {
-      assertThat(build(job).succeeded().err()).containsPattern("had 0 of \\d GPU parts");
+      assertThat(build(job).succeeded().err()).containsPattern("0 of 1 GPU parts");
     }
 
     assertThat(workdir.varve(plan).json().findValuesAsText("layer")).containsExactly(app);

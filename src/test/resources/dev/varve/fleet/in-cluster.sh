@@ -13,6 +13,7 @@ sed 's/token: admin/token: builder/' "$KUBECONFIG" >builder.kubeconfig
 
 # NAME IMAGE ARGUMENT...
 start() {
+  : >"$1.err"
   KUBECONFIG=${AS:-$PWD/builder.kubeconfig} "${varve[@]}" build "$2" --json --store "store-$1" --jobs 1 \
     --cache 127.0.0.1:5000/cache --push 127.0.0.1:5000/image --fleet kubernetes --fleet-base 127.0.0.1:5000/worker \
     --fleet-pod-template "${TEMPLATE:-pod.yaml}" --secret token=token "${@:3}" >"$1.out" 2>"$1.err" &

@@ -41,7 +41,12 @@ record ImageDocument(Table keys, Map<String, Definition> layers, List<Path> file
     }
     // A file of that name would come before a shipped image.
     Path beside = own.origin().folder().resolve(parent.get().text());
-    return read(parentFile, reading).extendedBy(own, List.of(file, beside));
+    ImageDocument inherited = read(parentFile, reading);
+    if (!parentFile.equals(beside.normalize())) {
+      // A shipped image is part of Varve, and was read from a temporary copy.
+      inherited = new ImageDocument(inherited.keys, inherited.layers, List.of());
+    }
+    return inherited.extendedBy(own, List.of(file, beside));
   }
 
   private ImageDocument extendedBy(Table file, List<Path> paths) throws IOException {
