@@ -1,23 +1,24 @@
-description: Debian's rocRAND, whose HIP files are compiled by GPU or directly. The layer lists its objects.
+description: Debian's SpFFT, compiled through the caches or directly. The layer lists its objects.
 parameters:
-  launcher: {description: What each compile goes through; env for none., default: ccache}
+  launcher: {description: What each compile goes through; env for nothing., default: ccache}
 base: {bootstrap: trixie}
 layers:
   - name: hip
     packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
   - name: libraries
-    packages: [rocm-cmake]
+    packages: [libfftw3-dev, libhipfft-dev, librocfft-dev]
   - uses: opt-rocm
   - name: project
     hip: true
     ccache: true
-    sources: [{debian: rocrand, suite: trixie}]
+    sources: [{debian: spfft, suite: trixie}]
     build-env:
       LAUNCHER: ${{ launcher }}
     run: |
       # Both ways get one unit id for each source file, which is the last argument.
       echo 'exec "$LAUNCHER" "$@" -cuid="${*: -1}"' >launch
-      cmake -B build -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_COMPILER_LAUNCHER='bash;/src/launch' \
-        -DBUILD_HIPRAND=OFF -DAMDGPU_TARGETS="$GPU_TARGETS" -DGPU_TARGETS="$GPU_TARGETS"
+      cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_HIP_ARCHITECTURES="$GPU_TARGETS" \
+        -DCMAKE_CXX_COMPILER_LAUNCHER="$LAUNCHER" -DCMAKE_HIP_COMPILER_LAUNCHER='bash;/src/launch' \
+        -DSPFFT_GPU_BACKEND=ROCM -DSPFFT_MPI=OFF -DSPFFT_OMP=OFF
       cmake --build build --target install
-      find build/library -name '*.o' -exec sha256sum {} + | sort >/objects
+      find build/src -name '*.o' -exec sha256sum {} + | sort >/objects

@@ -1,9 +1,9 @@
 package dev.varve;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -18,7 +18,7 @@ public final class ChunkQueue extends BulkInputStream {
   private static final int CAPACITY = 4 << 20;
 
   /** {@code detour} receives the bytes in the reader's place, on the reader's thread. */
-  private record Chunk(ByteBuffer bytes, @Nullable OutputStream detour) {}
+  private record Chunk(ByteArrayInputStream bytes, int size, @Nullable OutputStream detour) {}
 
   private final Deque<Chunk> chunks = new ArrayDeque<>();
   private int held;
@@ -44,7 +44,9 @@ public final class ChunkQueue extends BulkInputStream {
         if (length > 0) {
           put(
               new Chunk(
-                  ByteBuffer.wrap(Arrays.copyOfRange(bytes, offset, offset + length)), detour));
+                  new ByteArrayInputStream(Arrays.copyOfRange(bytes, offset, offset + length)),
+                  length,
+                  detour));
         }
       }
 
@@ -61,7 +63,7 @@ public final class ChunkQueue extends BulkInputStream {
     }
     if (!closed) {
       chunks.add(chunk);
-      held += chunk.bytes.capacity();
+      held += chunk.size;
       notifyAll();
     }
   }
@@ -74,24 +76,17 @@ public final class ChunkQueue extends BulkInputStream {
   @Override
   protected int readSome(byte[] buffer, int offset, int length) throws IOException {
     for (Chunk chunk = next(); chunk != null; chunk = next()) {
-      int count =
-          chunk.detour == null
-              ? Math.min(length, chunk.bytes.remaining())
-              : chunk.bytes.remaining();
-      int start = chunk.bytes.position();
-      chunk.bytes.position(start + count);
       if (chunk.detour == null) {
-        System.arraycopy(chunk.bytes.array(), start, buffer, offset, count);
-        return count;
+        return chunk.bytes.read(buffer, offset, length);
       }
-      chunk.detour.write(chunk.bytes.array(), start, count);
+      chunk.bytes.transferTo(chunk.detour);
     }
     return -1;
   }
 
   private synchronized @Nullable Chunk next() throws IOException {
-    if (!chunks.isEmpty() && !chunks.element().bytes.hasRemaining()) {
-      held -= chunks.remove().bytes.capacity();
+    if (!chunks.isEmpty() && chunks.element().bytes.available() == 0) {
+      held -= chunks.remove().size;
       notifyAll();
     }
     while (chunks.isEmpty() && (writers > 0 || !used)) {

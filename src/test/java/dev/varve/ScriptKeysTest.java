@@ -33,9 +33,17 @@ class ScriptKeysTest {
   void everyScriptIsRecordedAsItIsNow() throws IOException {
     List<String> now = new ArrayList<>();
     for (String folder :
-        List.of("packages", "plan", "rootfs", "sandbox/docker", "source", "step")) {
+        List.of(
+            "packages",
+            "plan",
+            "rootfs",
+            "sandbox",
+            "sandbox/docker",
+            "sandbox/runc",
+            "source",
+            "step")) {
       try (Stream<Path> files = Files.list(RESOURCES.resolve(folder))) {
-        for (Path file : files.toList()) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
           now.add(RESOURCES.relativize(file) + " " + code(file));
         }
       }

@@ -72,7 +72,7 @@ final class BuildOptions {
   @Option(
       names = {"-j", "--jobs"},
       paramLabel = "N",
-      description = "The cores that steps share. Default: the engine's.")
+      description = "The cores that steps share. Default: the runner's.")
   private @Nullable Integer jobs;
 
   @Option(

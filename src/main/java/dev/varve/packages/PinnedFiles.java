@@ -15,10 +15,13 @@ import dev.varve.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Moves pinned files between the network, the store and containers. */
 record PinnedFiles(Tools tools) {
@@ -64,7 +67,19 @@ record PinnedFiles(Tools tools) {
       return;
     }
     fetchMissing(pins, pin -> fetch(pin, shell));
-    shell.sandbox().copyIn("/", sink -> send(pins, sink));
+    Map<Name, Path> packages = new TreeMap<>();
+    List<Pin> others = new ArrayList<>();
+    for (Pin pin : pins) {
+      if (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM) {
+        packages.put(Name.of(path(pin)), tools.store().file(pin.blob()));
+      } else {
+        others.add(pin);
+      }
+    }
+    shell.sandbox().copyIn("/", sink -> send(others, sink));
+    if (!packages.isEmpty()) {
+      shell.sandbox().lend(packages);
+    }
   }
 
   private void send(List<Pin> pins, EntrySink sink) throws IOException {

@@ -30,28 +30,35 @@ public record LinkerCache(
   /** Brings the file up to date in a sandbox that was started on {@code layers}. */
   public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {
     if (isStale(layers)) {
-      refresh(sandbox);
+      Bash.status(sandbox, ldconfig(), OutputStream.nullOutputStream());
     }
   }
 
+  /** Brings the file up to date after a step, for its check, and returns it. */
+  public static byte[] read(Sandbox sandbox) throws IOException {
+    return sandbox.output(ldconfig("print"));
+  }
+
   /**
-   * Brings the file up to date after a step, for its check.
+   * Keeps the file that a step leaves, if its layer has any bearing on that.
    *
    * @param exact whether the sandbox holds just what the layers do, so that an image of those can
    *     use the file
    */
   public void refreshAfter(
-      List<LayerResult> below, Digest content, LinkerEffect effect, Sandbox sandbox, boolean exact)
+      List<LayerResult> below,
+      Digest content,
+      LinkerEffect effect,
+      Cache.Computation<byte[]> read,
+      boolean exact)
       throws IOException {
-
     if (effect == LinkerEffect.NONE || (effect == LinkerEffect.PATHS && !isStale(below))) {
       return;
     }
+    byte[] file = read.compute();
     if (exact) {
-      LayerRecord layer = capture(sandbox);
+      LayerRecord layer = layerOf(file);
       cache.save(key(below, Stream.of(content)), layer, layer.blobs());
-    } else {
-      refresh(sandbox);
     }
   }
 
@@ -76,12 +83,11 @@ public record LinkerCache(
   private LayerRecord make(List<LayerResult> shipped) throws IOException {
     String rootfs = loader.load(base, relevant(shipped).toList(), Targets.NONE);
     try (Sandbox sandbox = runner.start(SandboxSpec.of(rootfs))) {
-      return capture(sandbox);
+      return layerOf(read(sandbox));
     }
   }
 
-  private LayerRecord capture(Sandbox sandbox) throws IOException {
-    byte[] file = sandbox.output(ldconfig("print"));
+  private LayerRecord layerOf(byte[] file) throws IOException {
     return packager.write(
         sink -> {
           if (file.length > 0) {
@@ -89,10 +95,6 @@ public record LinkerCache(
             sink.addFile("etc/ld.so.cache", file);
           }
         });
-  }
-
-  private static void refresh(Sandbox sandbox) throws IOException {
-    Bash.status(sandbox, ldconfig(), OutputStream.nullOutputStream());
   }
 
   private static Command ldconfig(String... arguments) {

@@ -21,6 +21,12 @@ public interface Diff extends Closeable {
    */
   void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException;
 
+  /**
+   * Tells that nothing will read the files after {@link #copyOut}, which may then free their disk
+   * as it goes.
+   */
+  default void mayDestroyFiles() {}
+
   /** Whether it has a use for {@link #keepAs}. */
   default boolean canBeKept() {
     return false;

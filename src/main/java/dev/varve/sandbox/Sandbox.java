@@ -2,12 +2,15 @@ package dev.varve.sandbox;
 
 import dev.varve.oci.Digest;
 import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
+import dev.varve.tar.Name;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A writable copy of a root file system, in which commands run as root. Closing it discards its
@@ -32,6 +35,21 @@ public interface Sandbox extends Closeable {
 
   /** Unpacks entries, with their owners, in a folder that exists and is not in memory. */
   void copyIn(String folder, Entries entries) throws IOException;
+
+  /**
+   * Puts files of the host at some paths, for programs that only read or remove them. They may be
+   * links.
+   */
+  default void lend(Map<Name, Path> files) throws IOException {
+    copyIn(
+        "/",
+        sink -> {
+          for (Map.Entry<Name, Path> file : files.entrySet()) {
+            sink.add(Entry.directory(file.getKey().parent(), 0755));
+            sink.addFile(file.getKey(), 0644, file.getValue());
+          }
+        });
+  }
 
   /** A tar of what a folder holds, with owners and times. */
   InputStream copyOut(String folder) throws IOException;

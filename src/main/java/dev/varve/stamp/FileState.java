@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 
@@ -59,6 +60,6 @@ record FileState(String text, Instant changed) {
 
   /** Whether its file system seems to count whole seconds. */
   boolean isCoarse() {
-    return changed.getNano() == 0;
+    return changed.equals(changed.truncatedTo(ChronoUnit.SECONDS));
   }
 }

@@ -1,6 +1,5 @@
 package dev.varve.step;
 
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
 import dev.varve.cache.BlobFetcher;

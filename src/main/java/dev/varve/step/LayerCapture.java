@@ -1,5 +1,6 @@
 package dev.varve.step;
 
+import dev.varve.cache.Cache;
 import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LinkerEffect;
 import dev.varve.inspect.FactFinder;
@@ -35,14 +36,31 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     return sandbox.watch(ignored, store.scratch());
   }
 
-  /** Stores the layer and its exports, unless they hold a secret or lack a GPU's code. */
+  /**
+   * Stores the layer and its exports, unless they hold a secret or lack a GPU's code.
+   *
+   * @param topmost whether no other step of the image sees this layer
+   */
   LayerRecord store(
-      Task task, List<Pin> pins, Diff diff, Secrets secrets, Sandbox sandbox, StepLog log)
+      Task task,
+      boolean topmost,
+      List<Pin> pins,
+      Diff diff,
+      Secrets secrets,
+      Sandbox sandbox,
+      StepLog log)
       throws IOException {
     Node node = task.node();
     List<String> patterns = node.layer().output().exclude();
     Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
     LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
+    Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
+    if (topmost && onlyInstalls(node)) {
+      // The disk is at its fullest now, with both the files and their blobs.
+      byte[] early = linkerCache.compute();
+      linkerCache = () -> early;
+      diff.mayDestroyFiles();
+    }
     PackedLayer packed;
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
@@ -62,7 +80,7 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
         hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
     diff.keepAs(entries);
     LinkerEffect linking = LinkerEffect.of(packed.listing());
-    linker.refreshAfter(task.below(), packed.content(), linking, sandbox, patterns.isEmpty());
+    linker.refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
     return new LayerRecord(
         packed.content(),
         LayerRecord.packaging(packing),
@@ -76,5 +94,15 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
         facts.save(store),
         excluded.unmatched(),
         noDeviceCode);
+  }
+
+  /** Whether nothing but the capture reads what a layer's step wrote. */
+  private static boolean onlyInstalls(Node node) {
+    return node.work().steps().isEmpty()
+        && node.work().check().isEmpty()
+        && node.layer().output().export().isEmpty()
+        && node.layer().hip().isEmpty()
+        && node.layer().sandbox().secrets().isEmpty()
+        && node.packages().isPresent();
   }
 }

@@ -63,7 +63,10 @@ public record StepExecutor(
         events.accept(new Event.Phase(task.name(), "capturing"));
         LayerRecord layer;
         try (Diff diff = watch.diff()) {
-          layer = capture.store(task, pins, diff, secrets, sandbox, log);
+          boolean topmost =
+              launcher.image().graph().nodes().stream()
+                  .noneMatch(other -> other.sees().contains(task.name()));
+          layer = capture.store(task, topmost, pins, diff, secrets, sandbox, log);
         }
         runCheck(task, installed);
         trees.writeNotes();

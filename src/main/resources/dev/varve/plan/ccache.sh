@@ -27,7 +27,7 @@ varve_compiler_digest() {
 
 # Runs in place of ccache, and of a compiler in VARVE_COMPILERS.
 varve_launch() {
-  local compiler word previous='' arguments=() slot
+  local compiler word previous='' arguments=()
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
   set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"

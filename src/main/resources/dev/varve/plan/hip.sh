@@ -4,11 +4,11 @@
 # Clang's driver says, with -###, which programs it would run: a compiler and a linker for each GPU, the
 # bundler, and a compiler for the host. Those very commands are run here, so the object is the same.
 
-# Waits until fewer than JOBS compilers run. The caller's 'slot' is then open, and holds one place.
+# Waits until fewer than JOBS compilers run. The descriptor in 'slot' then holds one place.
 varve_take_slot() {
   local turn=$RANDOM round=0 wait
   while ((++round)); do
-    exec {slot}>"/varve/ccache.d/slot.$((++turn % VARVE_SLOTS))"
+    exec {slot}>"/varve/ccache.d/slot.$(((turn + round) % VARVE_SLOTS))"
     wait=(--nonblock)
     ((round % (VARVE_SLOTS + 1))) || wait=(--wait 0.1)
     if flock "${wait[@]}" "$slot"; then return; fi

@@ -118,7 +118,6 @@ public final class NativeRunner implements Runner, Closeable {
     try {
       return new NativeSandbox(
           overlay,
-          parts.workspace.privilege(),
           parts.runtime,
           spec,
           (diffIds, end) -> parts.layers.expect(diffIds, dispose(end)));

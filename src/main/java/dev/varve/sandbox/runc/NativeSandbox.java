@@ -16,14 +16,17 @@ import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.ScanDiff;
 import dev.varve.sandbox.Terminals;
 import dev.varve.tar.Entries;
+import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,11 +60,10 @@ final class NativeSandbox implements Sandbox {
   private @Nullable UpperFolder upper;
   private boolean disposed;
 
-  NativeSandbox(
-      Overlay overlay, Privilege privilege, OciRuntime runtime, SandboxSpec spec, Disposal disposal)
+  NativeSandbox(Overlay overlay, OciRuntime runtime, SandboxSpec spec, Disposal disposal)
       throws IOException {
     this.overlay = overlay;
-    this.privilege = privilege;
+    this.privilege = overlay.workspace().privilege();
     this.runtime = runtime;
     this.spec = spec;
     this.disposal = disposal;
@@ -121,6 +123,35 @@ final class NativeSandbox implements Sandbox {
             });
   }
 
+  /** They take no disk: a folder of hard links is mounted read-only, and each path leads there. */
+  @Override
+  public void lend(Map<Name, Path> files) throws IOException {
+    Path folder = overlay.workspace().store().scratch();
+    String mount = "/varve/lent/" + folder.getFileName();
+    List<Entry> links = new ArrayList<>();
+    for (Map.Entry<Name, Path> file : files.entrySet()) {
+      // Package managers go by the end of a name.
+      String name = links.size() + "." + file.getKey().fileName().replaceAll(".*\\W", "");
+      try {
+        Files.createLink(folder.resolve(name), file.getValue());
+      } catch (FileSystemException anotherUsers) {
+        Files.copy(file.getValue(), folder.resolve(name));
+      }
+      links.add(Entry.symlink(file.getKey(), (mount + "/" + name).getBytes(UTF_8)));
+    }
+    byte[] path = overlay.links().resolve(Name.of(mount)).bytes();
+    overlay
+        .inside()
+        .call(List.of("with_input", "mount_read_only", folder.toString()), out -> out.write(path));
+    copyIn(
+        "/",
+        sink -> {
+          for (Entry link : links) {
+            sink.add(link);
+          }
+        });
+  }
+
   @Override
   public InputStream copyOut(String folder) throws IOException {
     String path = "./" + overlay.links().resolve(Name.of(folder)).latin1() + "\0";
@@ -137,7 +168,7 @@ final class NativeSandbox implements Sandbox {
       Diff diff =
           ScanDiff.since(before, lister("root"), list -> tar(list, "pack", "-"), pruned)
               .orElseThrow(noTools);
-      upper = new UpperFolder(diff, lister("upper"), pruned);
+      upper = new UpperFolder(overlay, diff, lister("upper"), pruned);
       return upper;
     };
   }
@@ -192,7 +223,7 @@ final class NativeSandbox implements Sandbox {
         () -> {
           try (overlay) {
             if (files != null && !files.diffIds().isEmpty()) {
-              files.adopt(overlay.inside(), privilege);
+              files.adopt();
             }
           }
         });

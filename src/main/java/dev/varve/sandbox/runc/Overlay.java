@@ -46,6 +46,10 @@ final class Overlay implements Closeable {
     return inside;
   }
 
+  Workspace workspace() {
+    return workspace;
+  }
+
   /** Resolves names as they are now, in {@code root}. */
   LinkResolver links() {
     return new LinkResolver(name -> ask("read_link", "-", name.bytes()));

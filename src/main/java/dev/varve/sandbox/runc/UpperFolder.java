@@ -11,6 +11,7 @@ import dev.varve.tar.Name;
 import dev.varve.tar.TarWriter;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -24,14 +25,20 @@ import java.util.Set;
 final class UpperFolder implements Diff {
   private static final Name UPPER = Name.of("upper");
 
+  private static final long WORTH_FREEING = 16 << 20;
+
+  private final Overlay overlay;
   private final Diff diff;
   private final FileScan.Lister lister;
   private final List<String> pruned;
   private final Map<Name, FileScan.Stat> captured;
   private Map<Digest, List<Entry>> layers = Map.of();
+  private boolean expendable;
 
   /** {@code lister} scans the upper folder. */
-  UpperFolder(Diff diff, FileScan.Lister lister, List<String> pruned) throws IOException {
+  UpperFolder(Overlay overlay, Diff diff, FileScan.Lister lister, List<String> pruned)
+      throws IOException {
+    this.overlay = overlay;
     this.diff = diff;
     this.lister = lister;
     this.pruned = pruned;
@@ -45,12 +52,30 @@ final class UpperFolder implements Diff {
 
   @Override
   public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
-    diff.copyOut(names, sink);
+    List<Entry> copied = new ArrayList<>();
+    diff.copyOut(
+        names,
+        (entry, body) -> {
+          // Only once tar has gone on to the next, since it fails if a file changes while it reads.
+          for (Entry file : copied) {
+            overlay.ask("free_bytes", Long.toString(file.size()), file.name().bytes());
+          }
+          copied.clear();
+          sink.add(entry, body);
+          if (expendable && entry.size() >= WORTH_FREEING) {
+            copied.add(entry);
+          }
+        });
+  }
+
+  @Override
+  public void mayDestroyFiles() {
+    expendable = true;
   }
 
   @Override
   public boolean canBeKept() {
-    return true;
+    return !expendable;
   }
 
   @Override
@@ -63,7 +88,7 @@ final class UpperFolder implements Diff {
   }
 
   /** Makes the layers, unless a later command changed one of their files. It spoils the overlay. */
-  void adopt(RootShell inside, Privilege privilege) throws IOException {
+  void adopt() throws IOException {
     Map<Name, FileScan.Stat> now = FileScan.all(lister, pruned).orElse(Map.of());
     boolean unchanged =
         layers.values().stream()
@@ -72,14 +97,16 @@ final class UpperFolder implements Diff {
             .map(Entry::name)
             .allMatch(name -> now.containsKey(name) && now.get(name).equals(captured.get(name)));
     if (unchanged) {
-      inside.call(
-          List.of("adopt", Long.toString(Varve.EPOCH.getEpochSecond())),
-          out -> writeLinks(privilege, out));
-      inside.call("publish_adopted");
+      overlay
+          .inside()
+          .call(
+              List.of("adopt", Long.toString(Varve.EPOCH.getEpochSecond())),
+              out -> writeLinks(out));
+      overlay.inside().call("publish_adopted");
     }
   }
 
-  private void writeLinks(Privilege privilege, OutputStream out) throws IOException {
+  private void writeLinks(OutputStream out) throws IOException {
     TarWriter tar = new TarWriter(out);
     for (Map.Entry<Digest, List<Entry>> layer : layers.entrySet()) {
       Name folder = Name.of(UnpackedLayers.folder(layer.getKey()));
@@ -89,7 +116,7 @@ final class UpperFolder implements Diff {
               sink.add(entry);
             }
           },
-          privilege,
+          overlay.workspace().privilege(),
           (entry, body) -> {
             if (entry.type() == Entry.Type.FILE) {
               tar.add(Entry.hardlink(folder.resolve(entry.name()), UPPER.resolve(entry.name())));

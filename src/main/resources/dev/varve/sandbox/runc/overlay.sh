@@ -43,7 +43,7 @@ isolated() {
 prepare() {
   local trial=$2/tmp/$3/trial status=0
   if [[ ! -d $1/caches ]]; then
-    mkdir -p -m 700 -- "$1"
+    mkdir -p -- "$1"
     cd -- "$1"
     # Files would inherit a group or a default ACL from the folders above. tar drops the ACL.
     chown 0:0 .
@@ -173,6 +173,17 @@ mount_cache() {
 mount_tmpfs() {
   mkdir -p -- "root/$2"
   mount -t tmpfs -o nodev,nosuid -- tmpfs "root/$2"
+}
+
+# FOLDER PATH
+mount_read_only() {
+  mkdir -p -- "root/$2"
+  mount --bind -o ro,nodev,nosuid -- "$1" "root/$2"
+}
+
+# LENGTH PATH: frees the beginning of a file that the step wrote, where the file system can.
+free_bytes() {
+  fallocate --punch-hole --length "$1" -- "upper/$2" 2>/dev/null || true
 }
 
 # NAME TEXT: a file of the container's /etc.

@@ -9,6 +9,7 @@ import com.google.common.io.MoreFiles;
 import dev.varve.MountInfo;
 import dev.varve.oci.Digest;
 import dev.varve.oci.DigestMismatchException;
+import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
@@ -28,6 +29,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -215,5 +217,36 @@ class NativeSandboxIT extends LinuxSandboxContract {
                 runner.start(
                     new SandboxSpec(rootfs, false, Map.of(), List.of("/dev/none"), List.of())))
         .hasMessage("this machine has no device /dev/none");
+  }
+
+  @Test
+  void aLentFileCanBeReadAndRemovedButNotChanged() throws IOException {
+    Path file = Files.writeString(scratch.resolve("file"), "the host's");
+    sandbox.lend(Map.of(Name.of("varve/pins/a.deb"), file));
+
+    assertThat(
+            sh(sandbox, "cd /varve/pins; echo spoilt >a.deb; chmod 0 a.deb; cat a.deb; rm a.deb"))
+        .isEqualTo("the host's");
+    assertThat(file).hasContent("the host's");
+  }
+
+  @Test
+  void filesThatMayBeDestroyedArriveWholeAndLeaveTheDisk() throws IOException {
+    Sandbox.Watch watch = sandbox.watch(List.of(), scratch);
+    String sum =
+        sh(
+            sandbox,
+            "head -c 20000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
+    List<String> sums = new ArrayList<>();
+
+    try (Diff diff = watch.diff()) {
+      diff.mayDestroyFiles();
+      diff.copyOut(
+          new TreeSet<>(diff.changes().keySet()), (entry, body) -> sums.add(Digest.of(body).hex()));
+      assertThat(diff.canBeKept()).isFalse();
+    }
+
+    assertThat(sums).hasSize(3).startsWith(sum);
+    assertThat(Long.parseLong(sh(sandbox, "stat -c %b /a"))).isLessThan(100);
   }
 }
