@@ -72,7 +72,7 @@ public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSou
   }
 
   private boolean installsPython(LayerResult layer) throws IOException {
-    return Listing.load(layer.record().listing(), blobs).items().stream()
-        .anyMatch(item -> item.entry().name().text().contains(".dist-info"));
+    return Listing.load(layer.record().listing(), blobs).names().stream()
+        .anyMatch(name -> name.text().contains(".dist-info"));
   }
 }

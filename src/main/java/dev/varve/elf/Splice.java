@@ -44,9 +44,6 @@ final class Splice implements SeekableByteChannel {
 
   /** Puts {@code pieces} in place of {@code length} bytes of the file. */
   record Edit(long start, long length, List<Piece> pieces) {
-    static Edit of(Region old, List<Piece> pieces) {
-      return new Edit(old.start(), old.size(), pieces);
-    }
 
     static Edit overwrite(long start, byte[] bytes) {
       return new Edit(start, bytes.length, List.of(Piece.of(bytes)));

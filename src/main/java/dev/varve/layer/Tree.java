@@ -149,7 +149,7 @@ public final class Tree {
   /**
    * Where an entry lands: {@code lib/x} goes through {@code lib -> usr/lib}, and leaves it a link.
    */
-  private Name place(Name name) {
+  public Name place(Name name) {
     return isFolder(name.parent())
         ? name
         : resolve(name.parent()).map(folder -> folder.resolve(name.last())).orElse(name);

@@ -12,6 +12,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.registry.Reference;
+import dev.varve.registry.Registries;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.stamp.Dependencies;
@@ -76,8 +77,12 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   }
 
   /** After everything has been written. */
-  void ofOutputs(Outputs outputs, BuildResult result, Engines engines) throws IOException {
-    if (outputs.attest() || result.refused()) {
+  void ofOutputs(Outputs outputs, BuildResult result, Registries registries, Engines engines)
+      throws IOException {
+    // A mirror may still show a tag that has since moved.
+    if (outputs.attest()
+        || result.refused()
+        || outputs.push().stream().anyMatch(registries::isMirrored)) {
       seen.unknown();
       return;
     }

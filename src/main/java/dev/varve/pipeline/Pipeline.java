@@ -93,7 +93,7 @@ public final class Pipeline {
               dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
               return session.on(image).builder().build(only, strict);
             });
-    dependencies.ofOutputs(outputs, result, engines);
+    dependencies.ofOutputs(outputs, result, registries, engines);
     return result;
   }
 

@@ -33,13 +33,7 @@ record CertificateFolders(Map<String, String> environment) {
   }
 
   private Stream<Path> roots() {
-    Stream<Path> own =
-        Stream.of(
-                environment.getOrDefault("XDG_CONFIG_HOME", ""),
-                environment.containsKey("HOME") ? environment.get("HOME") + "/.config" : "")
-            .filter(folder -> !folder.isEmpty())
-            .limit(1)
-            .map(Path::of);
+    Stream<Path> own = DockerConfig.userFolder(environment).stream();
     return Stream.concat(
         Stream.of(DockerConfig.folder(environment)),
         Stream.concat(own, Stream.of(Path.of("/etc")))

@@ -117,11 +117,11 @@ final class Credentials {
         variable("XDG_RUNTIME_DIR")
             .map(folder -> Path.of(folder, "containers"))
             .orElseGet(() -> Path.of("/run/containers", Long.toString(new UnixSystem().getUid())));
-    Optional<Path> lasting =
-        variable("XDG_CONFIG_HOME")
-            .or(() -> variable("HOME").map(home -> home + "/.config"))
-            .map(folder -> Path.of(folder, "containers"));
-    return Stream.concat(Stream.of(runtime), lasting.stream())
+    return Stream.concat(
+            Stream.of(runtime),
+            DockerConfig.userFolder(environment)
+                .map(folder -> folder.resolve("containers"))
+                .stream())
         .map(folder -> folder.resolve("auth.json"));
   }
 

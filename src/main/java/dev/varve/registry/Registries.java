@@ -79,6 +79,11 @@ public final class Registries implements Closeable {
     return Json.bytes(Map.of("auths", auths));
   }
 
+  /** Whether reads of that repository go elsewhere than its writes. */
+  public synchronized boolean isMirrored(Reference reference) {
+    return mirror(reference).isPresent();
+  }
+
   private Access origin(Reference reference) {
     URI secure = URI.create("https://" + reference.host());
     boolean plain =

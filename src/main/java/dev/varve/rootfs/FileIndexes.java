@@ -46,10 +46,20 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
       @JsonProperty("faults") List<String> faults) {}
 
   public synchronized BaseIndex base(ResolvedBase base) throws IOException {
-    Digest key =
-        Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
     return cache.computeIfAbsent(
-        key, BaseIndex.class, () -> index(base), made -> List.of(made.listing(), made.facts()));
+        key(base),
+        BaseIndex.class,
+        () -> index(base),
+        made -> List.of(made.listing(), made.facts()));
+  }
+
+  /** Whether {@link #base} would read no layer. */
+  public boolean hasBase(ResolvedBase base) throws IOException {
+    return store.record(key(base)).isPresent();
+  }
+
+  private static Digest key(ResolvedBase base) {
+    return Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
   }
 
   private BaseIndex index(ResolvedBase base) throws IOException {

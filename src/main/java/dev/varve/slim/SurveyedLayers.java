@@ -57,13 +57,8 @@ final class SurveyedLayers {
   }
 
   private boolean isVisible(Name name, int layer) {
-    Tree.Node node = tree.nodes().get(locate(name));
+    Tree.Node node = tree.nodes().get(tree.place(name));
     return node != null && node.layer() == layer;
-  }
-
-  /** Where an entry of a layer lands, through the links above it. */
-  private Name locate(Name name) {
-    return tree.resolve(name.parent()).map(folder -> folder.resolve(name.last())).orElse(name);
   }
 
   boolean hasDeviceCode() {
@@ -93,7 +88,7 @@ final class SurveyedLayers {
                 CutPlan.of(
                     layer,
                     wanted,
-                    name -> isSurplus(name, wanted) && !spared.contains(locate(name))))
+                    name -> isSurplus(name, wanted) && !spared.contains(tree.place(name))))
         .toList();
   }
 
@@ -134,13 +129,13 @@ final class SurveyedLayers {
   /** What links that stay lead to. People link one GPU's kernels under the name of its sibling. */
   private Set<Name> spared(Wanted wanted) {
     Set<Name> spared = new HashSet<>();
-    Predicate<Name> stays = name -> !isSurplus(name, wanted) || spared.contains(locate(name));
+    Predicate<Name> stays = name -> !isSurplus(name, wanted) || spared.contains(tree.place(name));
     int known;
     do {
       known = spared.size();
       links.stream()
           .filter(link -> stays.test(link.name()))
-          .forEach(link -> spared.add(locate(link.hardlinkTarget())));
+          .forEach(link -> spared.add(tree.place(link.hardlinkTarget())));
       for (Name link : tree.symlinks()) {
         for (Name reached : stays.test(link) ? tree.route(link) : List.<Name>of()) {
           if (isSurplus(reached, wanted) && spared.add(reached)) {

@@ -1,33 +1,38 @@
 # shellcheck shell=bash
 # Sets up the step of a layer that has 'ccache'. A hit must give what the compiler would have given.
 
-# COMPILER: prints a digest to know it by. Its own file does not say enough: gcc, hipcc and amdclang
-# stand in front of other programs, take flags from variables, and link device libraries.
+# COMPILER: sets 'digest' to one to know it by. Its own file does not say enough: gcc, hipcc and amdclang
+# stand in front of other programs, take flags from variables, and link device libraries. Every compile
+# asks, so finding the answer again starts no process.
 varve_compiler_digest() {
-  local settings known language plan word
-  settings=$(env | grep -E '^(HIPCC|HCC|HIP|ROCM|DEVICE_LIB)_' | grep -v ^HIP_TARGETS_FLAGS= | sort)
-  known=/varve/ccache.d/$(sha256sum <<<"$1 $PATH $settings" | cut -c-64)
-  if [[ ! -e $known ]]; then
-    plan=$(
-      cd / && for language in c c++ hip 'hip --offload-arch=gfx90a'; do
-        # shellcheck disable=SC2086 # the last holds an option too
-        "$1" -### -fsyntax-only -x $language /dev/null 2>&1 </dev/null
-      done
-    )
+  local settings='' question known=/varve/ccache.d/compilers.known language plan word
+  for word in "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
+    [[ $word == HIP_TARGETS_FLAGS ]] || settings+="$word=${!word} "
+  done
+  printf -v question %q "$1 $PATH $settings"
+  while read -r digest word; do
+    [[ $word != "$question" ]] || return 0
+  done <$known
+  plan=$(
+    cd / && for language in c c++ hip 'hip --offload-arch=gfx90a'; do
+      # shellcheck disable=SC2086 # the last holds an option too
+      "$1" -### -fsyntax-only -x $language /dev/null 2>&1 </dev/null
+    done
+  )
+  digest=$(
     {
       echo "$settings $plan"
       tr -s '" ' '\n' <<<"$1 $(type -P as) $plan" | sort -u | while read -r word; do
         [[ $word != /* || ! -f $word ]] || sha256sum -- "$word"
       done
-    } | sha256sum | cut -c-64 >"$known.$$"
-    mv "$known.$$" "$known"
-  fi
-  cat "$known"
+    } | sha256sum | cut -c-64
+  )
+  echo "$digest $question" >>$known
 }
 
 # Runs in place of ccache, and of a compiler in VARVE_COMPILERS.
 varve_launch() {
-  local compiler word previous='' arguments=()
+  local compiler digest word previous='' arguments=()
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
   set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"
@@ -46,7 +51,8 @@ varve_launch() {
   done
   if [[ ${CCACHE_COMPILERCHECK-} == content ]] && compiler=$(type -P -- "${arguments[0]}"); then
     [[ $compiler == /* ]] || compiler=$PWD/$compiler
-    CCACHE_COMPILERCHECK=string:$(varve_compiler_digest "$compiler")
+    varve_compiler_digest "$compiler"
+    CCACHE_COMPILERCHECK=string:$digest
     # Clang names a HIP unit's symbols by a hash of all its arguments, and ccache ignores some.
     if [[ $compiler == */hipcc || $* == *--offload-arch* ]]; then
       CCACHE_COMPILERCHECK+=$(sha256sum <<<"$PWD $*" | cut -c-64)
@@ -66,11 +72,12 @@ varve_use_ccache() {
   fi
   mkdir -p $folder/{compilers,launcher}
   ln -sf "$name" $folder/ccache
+  : >$folder/compilers.known
   # shellcheck disable=SC2046 # each name is a word
   printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f $(compgen -A function varve_))" \
     >$folder/launcher/ccache
   chmod +x $folder/launcher/ccache
-  for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'); do
+  for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$' | sort -u); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
   PATH=$folder/launcher:$PATH

@@ -51,11 +51,11 @@ varve_program_digest() {
   echo "$(<"$known")"
 }
 
-# NAME FILE...: prints the key of the commands in 'compile' and 'link', which also read those files. It
-# has the text as this pass preprocesses it, and the files behind that, whose columns reach debug
-# information and warnings. Fails with 2 if the part reads what no key can know. Call it in a subshell.
+# NAME: prints the key of the commands in 'compile' and 'link'. It has the text as this pass preprocesses
+# it, and the files behind that, whose columns reach debug information and warnings. Fails with 2 if the
+# part reads what no key can know. Call it in a subshell.
 varve_part_key() {
-  local text=$work/$1.i index word preprocess=("${compile[@]}") files=("${@:2}")
+  local text=$work/$1.i index word preprocess=("${compile[@]}") files=()
   for index in "${!compile[@]}"; do
     case ${compile[index]} in
       -emit-obj | -emit-llvm-bc) preprocess[index]=-E ;;
@@ -80,12 +80,11 @@ varve_part_key() {
   cat -- - "$text.settings" "$text" "${files[@]}" <<<"1 $version $PWD" | sha256sum && rm "$text"
 }
 
-# NAME FOLDER RESULT FILE...: makes RESULT by 'compile' and 'link', or takes it from a folder of the
+# NAME FOLDER RESULT KEY: makes RESULT by 'compile' and 'link', or takes it from a folder of the
 # cache. Diagnostics go to NAME.log. Fails with 1 if the compiler reported errors, and otherwise with 2.
 varve_make_part() {
-  local log=$work/$1.log folder=$CCACHE_DIR/gpu/$2 result=$3 kind=gpu key entry status=0
+  local log=$work/$1.log folder=$CCACHE_DIR/gpu/$2 result=$3 key=$4 kind=gpu entry status=0
   [[ $2 != host ]] || kind=host
-  key=$(varve_part_key "$1" "${@:4}") || (($? == 2)) || return 2
   entry=$folder/${key%% *}
   if [[ $key && -f $entry.sum ]] && cp "$entry.o" "$result" 2>/dev/null && cp "$entry.log" "$log" 2>/dev/null &&
     [[ $(cat - "$result" "$log" <<<"$key" | sha256sum) == "$(<"$entry.sum")" ]]; then
@@ -106,7 +105,7 @@ varve_make_part() {
 
 # INDEX: makes the code object of the GPU whose two jobs begin there, and notes how that went.
 varve_make_gpu_part() {
-  local compile=() link=() index gpu status=0
+  local compile=() link=() index gpu key status=0
   varve_read_job "${jobs[$1]}"
   for ((index = 0; index < ${#job[@]}; index++)); do
     case ${job[index]} in
@@ -119,7 +118,8 @@ varve_make_gpu_part() {
   varve_read_job "${jobs[$1 + 1]}"
   link=("${job[@]}")
   if [[ ${VARVE_ONLY_GPU:-$gpu} == "$gpu" ]]; then
-    varve_make_part "$1" "$gpu" "$output" || status=$?
+    key=$(varve_part_key "$1") || (($? == 2)) || status=2
+    ((status)) || varve_make_part "$1" "$gpu" "$output" "$key" || status=$?
   else
     touch "$output" "$work/$1.log"
   fi
@@ -143,7 +143,17 @@ varve_is_splittable() {
 
 # Makes the parts, bundles them, and moves the object to 'output'. Fails as varve_make_part does.
 varve_make_object() {
-  local index slot status compile link=() object=$output bundle
+  local index slot status compile link=() object=$output bundle key
+  varve_read_job "${jobs[-1]}"
+  compile=("${job[@]}")
+  for index in "${!job[@]}"; do
+    case ${job[index]} in
+      -o) compile[index + 1]=$work/host.o ;;
+      -fcuda-include-gpubinary) bundle=${job[index + 1]} ;;
+    esac
+  done
+  # The host's part must wait for the bundle, but its preprocessing need not.
+  (varve_part_key host >"$work/host.key" || (($? == 2)) || : >"$work/host.failed") &
   for ((index = 0; index < ${#jobs[@]} - 2; index += 2)); do
     [[ ! -e $work/failed ]] || break
     if [[ ${VARVE_SLOTS-} ]]; then
@@ -160,19 +170,14 @@ varve_make_object() {
     logs+=("$work/$index.log")
     ((status == 0)) || return "$status"
   done
+  [[ ! -e $work/host.failed ]] || return 2
   [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
   varve_read_job "${jobs[-2]}"
   "${job[@]}" 2>"$work/bundle.log" || return 2
-  varve_read_job "${jobs[-1]}"
-  compile=("${job[@]}")
-  for index in "${!job[@]}"; do
-    case ${job[index]} in
-      -o) compile[index + 1]=$work/host.o ;;
-      -fcuda-include-gpubinary) bundle=${job[index + 1]} ;;
-    esac
-  done
   logs+=("$work"/{bundle,host}.log)
-  varve_make_part host host "$work/host.o" "$bundle" || return
+  read -r key <"$work/host.key"
+  [[ -z $key ]] || key=$(cat - "$bundle" <<<"$key" | sha256sum)
+  varve_make_part host host "$work/host.o" "$key" || return
   mv -f -- "$work/host.o" "$object" || return 2
 }
 

@@ -43,6 +43,11 @@ class KubernetesIT {
   KubernetesIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
     workdir.environment().put("VARVE_RUNNER", "native");
+    workdir
+        .environment()
+        .put(
+            "WARM_STORE",
+            System.getenv().getOrDefault("VARVE_STORE", workdir.path("store").toString()));
   }
 
   private Workdir.Outcome outcome(String name) throws IOException {
@@ -58,7 +63,7 @@ class KubernetesIT {
    * Builds an image with Debian's packages, and puts it where the cluster's registry will find it.
    */
   private void provide(String name, String yaml) throws IOException {
-    String store = System.getenv().getOrDefault("VARVE_STORE", workdir.path("store").toString());
+    String store = workdir.environment().get("WARM_STORE");
     workdir
         .varve(
             "build",

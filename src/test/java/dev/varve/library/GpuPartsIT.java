@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.Workdir;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
@@ -85,8 +86,15 @@ class GpuPartsIT {
         .replaceAll(" \\(\\d+%\\)", "");
   }
 
-  private String content(String... options) {
-    return build(app, options).layer(app).path("content").asText();
+  private String contentFromAnEmptyCache() throws IOException {
+    Path file = workdir.path("image.yaml");
+    Files.writeString(
+        file, Files.readString(file).replace("run: |\n", "run: |\n      rm -rf $CCACHE_DIR/gpu\n"));
+    return content();
+  }
+
+  private String content() {
+    return build(app).layer(app).path("content").asText();
   }
 
   @ParameterizedTest
@@ -133,7 +141,7 @@ class GpuPartsIT {
     assertThat(counts("--targets=gfx1030")).startsWith("had 1 of 1 GPU parts");
     workdir.write("app/tuning.h", "#define FACTOR 4\n");
     assertThat(counts()).startsWith("had 1 of 2 GPU parts");
-    assertThat(content()).isEqualTo(content("--no-cache"));
+    assertThat(content()).isEqualTo(contentFromAnEmptyCache());
   }
 
   @Test
@@ -158,15 +166,50 @@ class GpuPartsIT {
     }
 
     assertThat(workdir.varve(plan).json().findValuesAsText("layer")).containsExactly(app);
-    // The other runner has mounts of its own, so the parts can come only from the jobs' records.
-    assertThat(
-            counts(
-                "--runner="
-                    + (workdir.environment().get("VARVE_RUNNER").equals("native")
-                        ? "engine"
-                        : "native")))
-        .containsPattern("2 of \\d GPU parts");
-    assertThat(content()).isEqualTo(content("--no-cache"));
+    // With the mount gone, the parts can come only from the jobs' records.
+    workdir
+        .run(
+            workdir.process(
+                List.of(), "shell", "image.yaml", app, "--", "rm", "-r", "/varve/ccache/gpu"))
+        .succeeded();
+    assertThat(counts()).contains("2 of 2 GPU parts");
+    assertThat(content()).isEqualTo(contentFromAnEmptyCache());
     assertThat(build(app + "@gfx906").failedWith(2)).contains("its GPUs are");
+  }
+
+  /**
+   * Debian's PyTorch is for the CPU, so it is told that it is ROCm's, and the kernel uses none of
+   * it.
+   */
+  @Test
+  void pytorchsExtensionBuilderCompilesByGpu() throws IOException {
+    workdir.write(
+        "app/setup.py",
+        """
+      import torch
+      torch.version.hip = "5.7.1"
+      from setuptools import Extension, setup
+      from torch.utils import cpp_extension
+      setup(name="scale", version="1", cmdclass={"build_ext": cpp_extension.BuildExtension},
+            ext_modules=[Extension("scale", ["kernel.hip"])])
+      """);
+    workdir.write(
+        "image.yaml",
+        """
+      base: {bootstrap: trixie}
+      targets: [gfx90a, gfx1100]
+      layers:
+        - name: hip
+          packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
+        - name: torch
+          packages: [ninja-build, python3-dev, python3-pip, python3-setuptools, python3-torch]
+        - name: %s
+          uses: wheel
+          with: {path: app, from: system, repair: false}
+      """
+            .formatted(app));
+
+    assertThat(counts()).contains("0 of 2 GPU parts");
+    assertThat(counts("--targets=gfx90a,gfx1030,gfx1100")).contains("2 of 3 GPU parts");
   }
 }

@@ -2,13 +2,22 @@ package dev.varve.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.sandbox.TrialLayer;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.docker.Owner;
+import dev.varve.sandbox.runc.NativeRunner;
+import dev.varve.store.Store;
 import dev.varve.testing.PlainUser;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -110,6 +119,43 @@ class NativeRunnerIT {
                 .out())
         .isEqualTo("clue\n");
     assertThat(workdir.build("--runner=chroot").failedWith(2)).contains("engine or native");
+  }
+
+  @Test
+  void itIsChosenWhereNoEngineAnswersAndSaysSo() throws IOException {
+    List<String> notices = new ArrayList<>();
+    try (Store store = Store.open(folder);
+        NativeRunner daemonless = new NativeRunner(store, System.getenv());
+        Engines none =
+            new Engines(
+                Map.of("DOCKER_CONTEXT", "default"),
+                List.of(),
+                store.engineFolder(),
+                new Owner("store", "session", any -> true),
+                notices::add)) {
+      assertThat(
+              new Runners(Optional.empty(), none, daemonless, store, notices::add)
+                  .load(List.of(TrialLayer.create())))
+          .startsWith("layers/");
+    }
+    assertThat(notices).singleElement().asString().contains("steps use the native runner");
+  }
+
+  @Test
+  void aSignalEndsTheStepWithVarve() throws Exception {
+    Workdir workdir = daemonless("native");
+    workdir.image("layers: [{name: slow, run: echo started && sleep 600}]");
+    Process varve =
+        workdir.process(List.of(), "build", "image.yaml", "--output=out", "--verbose").start();
+    assertThat(varve.errorReader().lines().anyMatch(line -> line.endsWith("| started"))).isTrue();
+    List<ProcessHandle> family = varve.descendants().toList();
+
+    varve.toHandle().destroy();
+
+    assertThat(varve.waitFor()).isEqualTo(143);
+    assertThat(family)
+        .isNotEmpty()
+        .allSatisfy(process -> assertThat(process.onExit()).succeedsWithin(Duration.ofMinutes(1)));
   }
 
   @Test

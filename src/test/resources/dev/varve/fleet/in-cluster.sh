@@ -10,12 +10,14 @@ kubectl create rolebinding builder --role=varve --user=builder
 kubectl create namespace locked
 kubectl label namespace locked pod-security.kubernetes.io/enforce=baseline
 sed 's/token: admin/token: builder/' "$KUBECONFIG" >builder.kubeconfig
+# The workers' packages cannot be downloaded here, so the cache gets them from a store that has them.
+"${varve[@]}" build worker.yaml --store "$WARM_STORE" --cache 127.0.0.1:5000/cache --export none
 
 # NAME IMAGE ARGUMENT...
 start() {
   : >"$1.err"
   KUBECONFIG=${AS:-$PWD/builder.kubeconfig} "${varve[@]}" build "$2" --json --store "store-$1" --jobs 1 \
-    --cache 127.0.0.1:5000/cache --push 127.0.0.1:5000/image --fleet kubernetes --fleet-base 127.0.0.1:5000/worker \
+    --cache 127.0.0.1:5000/cache --push 127.0.0.1:5000/image --fleet kubernetes \
     --fleet-pod-template "${TEMPLATE:-pod.yaml}" --secret token=token "${@:3}" >"$1.out" 2>"$1.err" &
   client=$!
 }
@@ -51,7 +53,7 @@ job=$(kubectl get jobs --output 'jsonpath={.items[?(@.metadata.annotations.dev\.
 kubectl delete pods --selector "job-name=$job" --wait=false
 finish whole
 
-build failing failing.yaml
+build failing failing.yaml --fleet-base 127.0.0.1:5000/worker
 build homeless slow.yaml --fleet-node-selector pool=none --fleet-wait 3
 TEMPLATE=unpulled.yaml build unpulled slow.yaml --fleet-wait 3
 TEMPLATE=unmounted.yaml build unmounted slow.yaml

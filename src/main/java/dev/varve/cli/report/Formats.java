@@ -59,4 +59,9 @@ public final class Formats {
     }
     return text.toString();
   }
+
+  /** A size for a column, right-aligned. */
+  static String size(long bytes) {
+    return "%8s".formatted(bytes == 0 ? "-" : Sizes.format(bytes));
+  }
 }

@@ -25,12 +25,12 @@ public record InspectReport(Inspection image, int top) {
             List.of("PACKAGE", "VERSION", "TYPE", "SIZE"),
             image.packages(),
             top,
-            one -> List.of(one.name(), one.version(), one.type(), size(one.size())))
+            one -> List.of(one.name(), one.version(), one.type(), Formats.size(one.size())))
         + table(
             List.of("SIZE", "LAYER", "LARGEST FILES"),
             image.largestFiles().stream().limit(top).toList(),
             top,
-            file -> List.of(size(file.size()), file.layer(), file.path()))
+            file -> List.of(Formats.size(file.size()), file.layer(), file.path()))
         + libraries();
   }
 
@@ -42,9 +42,9 @@ public record InspectReport(Inspection image, int top) {
         layer ->
             List.of(
                 layer.name(),
-                size(layer.size()),
-                size(layer.compressedSize()),
-                size(layer.hiddenSize()),
+                Formats.size(layer.size()),
+                Formats.size(layer.compressedSize()),
+                Formats.size(layer.hiddenSize()),
                 String.valueOf(layer.blobs()),
                 layer.origin().isEmpty()
                     ? String.join(", ", layer.needs())
@@ -59,9 +59,9 @@ public record InspectReport(Inspection image, int top) {
         target ->
             List.of(
                 target.target(),
-                size(target.kernelFiles()),
-                size(target.embedded()),
-                size(target.slimSaves())));
+                Formats.size(target.kernelFiles()),
+                Formats.size(target.embedded()),
+                Formats.size(target.slimSaves())));
   }
 
   private String libraries() {
@@ -104,10 +104,5 @@ public record InspectReport(Inspection image, int top) {
     items.stream().limit(most).map(cells).forEach(rows::add);
     String rest = items.size() > most ? "and %d more%n".formatted(items.size() - most) : "";
     return "\n" + Formats.table(rows) + rest;
-  }
-
-  /** Padded, so that a column of sizes lines up at the right. */
-  private static String size(long bytes) {
-    return "%8s".formatted(bytes == 0 ? "-" : Sizes.format(bytes));
   }
 }

@@ -17,7 +17,12 @@ public record SlimReport(Slimmer.Result result) {
             List.of(List.of("BEFORE", "AFTER", "SAVED", "LIBRARY, OR OTHER GPUS' KERNEL FILES")));
     for (Saving one : result.savings()) {
       if (one.saved() > 0) {
-        rows.add(List.of(size(one.before()), size(one.after()), size(one.saved()), one.path()));
+        rows.add(
+            List.of(
+                Formats.size(one.before()),
+                Formats.size(one.after()),
+                Formats.size(one.saved()),
+                one.path()));
       }
     }
     return rows.size() == 1
@@ -33,9 +38,5 @@ public record SlimReport(Slimmer.Result result) {
     json.put("digest", result.digest() == null ? null : result.digest().toString());
     json.set("outputs", Json.tree(result.outputs()));
     return json.set("savings", Json.tree(result.savings()));
-  }
-
-  private static String size(long bytes) {
-    return "%8s".formatted(bytes == 0 ? "-" : Sizes.format(bytes));
   }
 }

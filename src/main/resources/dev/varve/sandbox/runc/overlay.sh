@@ -38,8 +38,8 @@ isolated() {
   unshare --mount --pid --fork --kill-child bash -c "$BASH_EXECUTION_STRING" varve "$@"
 }
 
-# HOME BOOT SESSION OPTIONS: makes the folders, and prints those of sessions and of boots. Exits with
-# 71 if namespaces are forbidden, and with 72 if an overlay cannot be mounted.
+# HOME BOOT SESSION OPTIONS: makes the folders, and prints those of sessions, of boots, and of
+# removals that were cut short. Exits with 71 if namespaces are forbidden, and with 72 if an overlay cannot be mounted.
 prepare() {
   local trial=$2/tmp/$3/trial status=0
   if [[ ! -d $1/caches ]]; then
@@ -56,7 +56,8 @@ prepare() {
   (cd "$trial" && isolated try_mounts "$4") || status=$?
   rm -rf "$trial"
   ((status == 0)) || exit $((status == 72 ? 72 : 71))
-  printf '%s\n' "$2"/tmp/* boot-*
+  shopt -s nullglob
+  printf '%s\n' "$2"/tmp/* boot-* "$2"/*.* ./*.*
 }
 
 try_mounts() {
