@@ -60,7 +60,7 @@ final class GcCommand extends Subcommand {
       try (Closeable unused = session.store().exclusively()) {
         session
             .nativeRunner()
-            .clear(cacheMounts, dryRun)
+            .clear(cacheMounts, dryRun, session::warn)
             .ifPresent(
                 cleared ->
                     out()

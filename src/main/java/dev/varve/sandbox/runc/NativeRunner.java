@@ -18,7 +18,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,13 +26,17 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs sandboxes with no daemon. It touches nothing until it is first needed. */
 public final class NativeRunner implements Runner, Closeable {
   /** What {@link #clear} removed, or would. */
-  public record Cleared(long layers, long caches, long bytes) {}
+  public record Cleared(long layers, long caches, long bytes) {
+    Cleared plus(Cleared other) {
+      return new Cleared(layers + other.layers, caches + other.caches, bytes + other.bytes);
+    }
+  }
 
   private record Opened(Workspace workspace, OciRuntime runtime, UnpackedLayers layers) {}
 
@@ -163,34 +166,35 @@ public final class NativeRunner implements Runner, Closeable {
    * Removes this user's unpacked layers and snapshots, if the store has any. No other session may
    * have the store open.
    */
-  public Optional<Cleared> clear(boolean cacheMounts, boolean dryRun) throws IOException {
+  public Optional<Cleared> clear(boolean cacheMounts, boolean dryRun, Consumer<String> warnings)
+      throws IOException {
     if (!Files.isDirectory(store.nativeFolder())) {
       return Optional.empty();
     }
     Cleared all = new Cleared(0, 0, 0);
     for (Privilege privilege : Privilege.candidates()) {
-      if (Files.exists(Workspace.home(store, privilege))) {
-        RootShell shell = Workspace.open(store, privilege, searchPath()).shell();
-        List<String> words = new ArrayList<>(List.of("measure", "snapshots", "layers"));
-        if (cacheMounts) {
-          words.add("../caches");
+      Path home = Workspace.home(store, privilege);
+      try {
+        if (Files.exists(home)) {
+          all =
+              all.plus(
+                  clear(
+                      Workspace.open(store, privilege, searchPath()).shell(), cacheMounts, dryRun));
         }
-        long[] figures =
-            shell.call(words, input -> {}).lines().mapToLong(Long::parseLong).toArray();
-        all =
-            new Cleared(
-                all.layers + figures[1],
-                all.caches + (cacheMounts ? figures[2] : 0),
-                all.bytes + figures[figures.length - 1]);
-        words.set(0, "discard");
-        shell.call(
-            dryRun
-                ? List.of("discard", "tmp")
-                : Stream.concat(words.stream(), Stream.of("tmp")).toList(),
-            input -> {});
+      } catch (VarveException e) {
+        warnings.accept(home + " cannot be cleared " + e.getMessage());
       }
     }
     return Optional.of(all);
+  }
+
+  private static Cleared clear(RootShell shell, boolean cacheMounts, boolean dryRun)
+      throws IOException {
+    List<String> folders =
+        cacheMounts ? List.of("snapshots", "layers", "../caches") : List.of("snapshots", "layers");
+    long[] figures = shell.callOn(folders, "measure").lines().mapToLong(Long::parseLong).toArray();
+    shell.callOn(dryRun ? List.of() : folders, "discard", "tmp");
+    return new Cleared(figures[1], cacheMounts ? figures[2] : 0, figures[folders.size()]);
   }
 
   /** Ends every sandbox at once, as from a shutdown hook. Each removes its own files afterwards. */

@@ -14,8 +14,10 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 
 /**
  * Runs the functions of {@code overlay.sh} and {@code files.sh} on the host.
@@ -81,6 +83,11 @@ record RootShell(Store store, String searchPath, List<String> prefix, List<Strin
   /** Returns a function's output. */
   String call(String... words) throws IOException {
     return call(List.of(words), input -> {});
+  }
+
+  /** The same, with some paths as its last arguments. */
+  String callOn(Collection<String> paths, String... words) throws IOException {
+    return call(Stream.concat(Stream.of(words), paths.stream()).toList(), input -> {});
   }
 
   /** Returns the output of a function that reads {@code input}. */

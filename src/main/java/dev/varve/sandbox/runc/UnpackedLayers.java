@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.apache.commons.io.input.CloseShieldInputStream;
 
 /** The layers that lie unpacked in the workspace, each under its diff ID. */
@@ -102,7 +101,6 @@ final class UnpackedLayers {
   }
 
   private List<String> missing(Set<String> folders) throws IOException {
-    String[] words = Stream.concat(Stream.of("missing"), folders.stream()).toArray(String[]::new);
-    return workspace.shell().call(words).lines().toList();
+    return workspace.shell().callOn(folders, "missing").lines().toList();
   }
 }

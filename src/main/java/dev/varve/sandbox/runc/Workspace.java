@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * The native runner's folder in the store, which only its owner may enter. It holds {@code caches},
@@ -51,9 +50,7 @@ record Workspace(Store store, Privilege privilege, Path boot, RootShell shell) {
                     !path.equals(boot) && !store.isAlive(path.substring(path.lastIndexOf('/') + 1)))
             .toList();
     if (!dead.isEmpty()) {
-      shell
-          .within(home.toString())
-          .call(Stream.concat(Stream.of("discard"), dead.stream()).toArray(String[]::new));
+      shell.within(home.toString()).callOn(dead, "discard");
     }
     return new Workspace(
         store, privilege, home.resolve(boot), shell.within(home.resolve(boot).toString()));

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -58,7 +59,7 @@ class NativeSandboxIT extends LinuxSandboxContract {
   void clear() throws IOException {
     try (Store unused = store) {
       shared.close();
-      shared.clear(true, false);
+      shared.clear(true, false, Assertions::fail);
     }
   }
 
