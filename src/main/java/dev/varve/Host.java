@@ -17,11 +17,11 @@ import java.util.Optional;
  */
 public record Host(
     Map<String, String> environment, PrintWriter out, PrintWriter err, boolean terminal) {
-  public static Host actual() {
+  public static Host actual(PrintStream out, PrintStream err) {
     Map<String, String> environment = System.getenv();
     boolean plain =
         environment.containsKey("CI") || environment.getOrDefault("TERM", "dumb").equals("dumb");
-    return new Host(environment, writer(System.out), writer(System.err), !plain && isTerminal());
+    return new Host(environment, writer(out), writer(err), !plain && isTerminal());
   }
 
   /** A variable's value, unless it is unset or empty. */

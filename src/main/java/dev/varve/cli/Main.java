@@ -81,7 +81,7 @@ public final class Main {
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
 
-    Host host = Host.actual();
+    Host host = Host.actual(System.out, System.err);
     int status = run(host, arguments);
     Optional<Path> unwritten = host.out().checkError() ? standardOutputFile() : Optional.empty();
     if (unwritten.isPresent()) {

@@ -29,7 +29,7 @@ class KubernetesIT {
       """
       targets: [gfx90a, gfx1100]
       layers:
-        - {name: left, needs: [], secrets: [token], run: sleep 5 && wc -c </run/secrets/token >/left}
+        - {name: left, needs: [], secrets: [token], run: sleep 60 && wc -c </run/secrets/token >/left}
         - {name: right, needs: [], build-env: {INDEX: "https://me:a-password-in-a-url@example.invalid"}, run: touch /right}
         - name: app
           hip: true

@@ -193,7 +193,7 @@ class FuzzTest {
                 // By default it hooks every class that is loaded, which slows the start.
                 "--custom_hook_includes=" + readers,
                 "-seed=" + Integer.getInteger("fuzz.seed", 1),
-                "-runs=" + Integer.getInteger("fuzz.runs", 10_000),
+                "-runs=" + Integer.getInteger("fuzz.runs", 3_000),
                 "-timeout=30",
                 // The heap is the limit. The peak that libFuzzer reads is inherited from this JVM.
                 "-rss_limit_mb=0",

@@ -26,6 +26,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -47,6 +48,7 @@ class SmallHeapTest {
         scenario);
   }
 
+  @Tag("long")
   @Test
   void oneFileOfEightGibibytes() throws Exception {
     assertThat(run("huge")).contains("8589934592 bytes intact, then /z");

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -100,6 +101,7 @@ class AptIT extends PackageManagerContract {
     assertThat(run(other, "dpkg-query --show local")).isEqualTo("local\t1:1");
   }
 
+  @Tag("long")
   @Test
   void debiansPackagesGiveTheSameFilesTwice() throws IOException {
     // Between them they compile bytecode, add users, build caches and register alternatives.

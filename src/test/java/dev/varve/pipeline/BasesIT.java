@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -89,6 +90,7 @@ class BasesIT {
     workdir.run("docker", "rmi", "my-image").succeeded();
   }
 
+  @Tag("long")
   @Test
   void aDockerFormatBaseKeepsItsSettingsAndBlobsFromRegistryArchiveOrEngine() throws IOException {
     workdir.image("env: {KEPT: yes}\nuser: nobody\nentrypoint: [false]\nlayers: []");

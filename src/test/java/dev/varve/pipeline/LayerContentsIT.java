@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -210,6 +211,7 @@ class LayerContentsIT {
         .containsPattern("__pycache__/m\\..*\\.pyc matches /p/m\\.py");
   }
 
+  @Tag("long")
   @Test
   void aTwoGigabyteLayerBuildsAndPushesInASmallHeap() throws IOException {
     // Gzip cannot see from one block to the next, so the blob is as large as the layer.

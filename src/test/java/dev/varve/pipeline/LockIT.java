@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -110,6 +111,7 @@ class LockIT {
         .isEqualTo("2.0\ntool\t2.0\n");
   }
 
+  @Tag("long")
   @Test
   void aDnfInstallGivesOneDigestFromTwoEmptyStores() throws IOException {
     vendor.rpm("el8", TOOL, LIBRARY);
@@ -142,6 +144,7 @@ class LockIT {
         .isEqualTo(first.built().manifest().digest().toString());
   }
 
+  @Tag("long")
   @Test
   void pinnedPackagesAreFetchedWhileTheLayerBelowRuns() throws IOException {
     vendor.deb("apt", "stable", "vendor", TOOL, LIBRARY);

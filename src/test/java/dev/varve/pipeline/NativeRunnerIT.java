@@ -158,19 +158,11 @@ class NativeRunnerIT {
         .allSatisfy(process -> assertThat(process.onExit()).succeedsWithin(Duration.ofMinutes(1)));
   }
 
-  @Test
-  void aFewKillsLoseNothingAndLeaveNothing() throws Exception {
-    kill(4);
-  }
-
+  /** Each store takes kills at random moments until a build gets through, or it has had five. */
   @Tag("long")
   @Test
   void twoHundredKillsLoseNothingAndLeaveNothing() throws Exception {
-    kill(200);
-  }
-
-  /** Each store takes kills at random moments until a build gets through, or it has had five. */
-  private void kill(int times) throws Exception {
+    int times = Integer.getInteger("varve.kills", 200);
     String expected = enginesDigest();
     Random random = new Random(1);
     Workdir timed = daemonless("timed");

@@ -17,12 +17,14 @@ import dev.varve.testing.FaultyServer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class BootstrapIT extends Fixture {
   private static final Base.Bootstrap TRIXIE = new Base.Bootstrap("trixie", List.of("main"));
   private static final OutputStream NO_LOG = OutputStream.nullOutputStream();
 
+  @Tag("long")
   @Test
   void twoBuildsGiveTheSameBytesAndTheSecondNeedsNoNetwork() throws IOException {
     Network network = new Network(Mirrors.NONE, System.getenv(), List.of(), false, true);
