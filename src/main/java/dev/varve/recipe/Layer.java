@@ -31,6 +31,15 @@ public record Layer(
     return "PARAM_" + parameter.toUpperCase(Locale.ROOT).replace('-', '_');
   }
 
+  /** This layer with no cache mount but ccache's. */
+  public Layer withoutCaches() {
+    SandboxOptions plain =
+        new SandboxOptions(
+            sandbox.network(), sandbox.devices(), sandbox.secrets(), Map.of(), sandbox.ccache());
+    return new Layer(
+        name, position, parameters, needs, hip, work, plain, output, resources, settings);
+  }
+
   public Layer withWork(Work other) {
     return new Layer(
         name, position, parameters, needs, hip, other, sandbox, output, resources, settings);

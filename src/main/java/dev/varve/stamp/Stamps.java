@@ -1,5 +1,6 @@
 package dev.varve.stamp;
 
+import com.google.common.base.Splitter;
 import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.net.Mirrors;
@@ -45,7 +46,10 @@ public final class Stamps {
   /** Keeps what to print, unless the dependencies are not all known. */
   public void save(Store store, Dependencies dependencies, String out, String err)
       throws IOException {
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+    for (String entry :
+        Splitter.on(File.pathSeparator)
+            .omitEmptyStrings()
+            .split(System.getProperty("java.class.path"))) {
       dependencies.input(Path.of(entry));
     }
     // A record that another build replaces or gc removes would change what this one gives.

@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -77,14 +78,8 @@ public record CacheMounts(
   /** Makes the folders where they are not mounted, and fills empty mounts from the registry. */
   Shell prepare(Node node, Shell shell) throws IOException {
     Sandbox sandbox = shell.sandbox();
-    if (noCache && !folders(node).isEmpty()) {
-      sandbox.copyIn(
-          "/",
-          sink -> {
-            for (String folder : folders(node).values()) {
-              sink.addFolder(folder);
-            }
-          });
+    if (noCache) {
+      makeFolders(folders(node).values(), sandbox);
     }
     if (shared.isPresent()) {
       for (Map.Entry<String, String> mount : volumes(node).entrySet()) {
@@ -94,6 +89,18 @@ public record CacheMounts(
     return node.layer().sandbox().ccache()
         ? shell.withEnv(Map.of("CCACHE_STATSLOG", CompileCounts.LOG))
         : shell;
+  }
+
+  static void makeFolders(Collection<String> folders, Sandbox sandbox) throws IOException {
+    if (!folders.isEmpty()) {
+      sandbox.copyIn(
+          "/",
+          sink -> {
+            for (String folder : folders) {
+              sink.addFolder(folder);
+            }
+          });
+    }
   }
 
   private void restore(String name, String folder, Sandbox sandbox) throws IOException {

@@ -50,7 +50,7 @@ public record GpuParts(Cache cache, CacheMounts mounts) {
   /** Makes it, if it is not there. */
   private static String folder(String gpu, Sandbox sandbox) throws IOException {
     String folder = Environment.CCACHE_FOLDER + "/gpu/" + gpu;
-    sandbox.copyIn("/", sink -> sink.addFolder(folder));
+    CacheMounts.makeFolders(List.of(folder), sandbox);
     return folder;
   }
 }

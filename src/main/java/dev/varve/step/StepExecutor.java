@@ -84,35 +84,38 @@ public record StepExecutor(
    * Runs a layer's script for one GPU's code alone, and returns the bytes that this adds to the
    * cache.
    */
-  public long compileFor(String gpu, Task task, Machine.Jobs jobs) throws IOException {
+  public long compileFor(String gpu, Task whole, Machine.Jobs jobs) throws IOException {
+    // What it builds lacks the other GPUs' code, and must not be found by a later step.
+    Task task = whole.withoutCaches();
     Secrets secrets = new Secrets(task.node(), secretValues);
     String rootfs = launcher.loadRootfs(task);
-    try (Closeable unused = mounts.lock(task.node())) {
-      return StepLog.around(
-          task.name(),
-          secrets.values(),
-          store,
-          events,
-          log -> {
-            List<Pin> pins = pins(task, rootfs, log);
-            try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-              inputs.stage(task, pins, shell);
-              Shell installed = inputs.install(task, pins, shell);
-              // Objects that lack the other GPUs' code must not pass for made, even after a kill.
-              BuildTrees.distrust(task, shell.sandbox());
-              try {
-                runScript(task, jobs, installed.withEnv(Map.of(GpuParts.ONLY, gpu)));
-              } catch (VarveException e) {
-                // A script may check what it has built. If the fault is real, the layer's own step
-                // reports it.
-                events.accept(
-                    new Event.Warning(
-                        "%s with code for %s alone: %s; what it compiled is kept"
-                            .formatted(task.name(), gpu, e.getMessage())));
-              }
-              return gpuParts.save(task, gpu, shell.sandbox());
-            }
-          });
+    return StepLog.around(
+        task.name(),
+        secrets.values(),
+        store,
+        events,
+        log -> {
+          List<Pin> pins = pins(task, rootfs, log);
+          try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
+            CacheMounts.makeFolders(whole.node().cacheFolders(), shell.sandbox());
+            inputs.stage(task, pins, shell);
+            tryScript(gpu, task, jobs, inputs.install(task, pins, shell));
+            return gpuParts.save(task, gpu, shell.sandbox());
+          }
+        });
+  }
+
+  /**
+   * A script may check what it has built. If the fault is real, the layer's own step reports it.
+   */
+  private void tryScript(String gpu, Task task, Machine.Jobs jobs, Shell shell) throws IOException {
+    try {
+      runScript(task, jobs, shell.withEnv(Map.of(GpuParts.ONLY, gpu)));
+    } catch (VarveException e) {
+      events.accept(
+          new Event.Warning(
+              "%s with code for %s alone: %s; what it compiled is kept"
+                  .formatted(task.name(), gpu, e.getMessage())));
     }
   }
 

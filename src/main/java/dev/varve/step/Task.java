@@ -82,6 +82,12 @@ public record Task(
             patches));
   }
 
+  /** This task, under the same key, with no cache mount but ccache's. */
+  Task withoutCaches() {
+    Node plain = new Node(node.layer().withoutCaches(), node.shipped(), node.needs(), node.sees());
+    return new Task(plain, unpinned, pins, below, environment, sources, patches);
+  }
+
   /** Whether its step may run a compiler: in its script, or in pip, for what is not a wheel. */
   public boolean mayCompile() {
     boolean onlyWheels =

@@ -176,4 +176,25 @@ class StepsIT {
     assertThat(workdir.inImage(list))
         .isEqualTo("fallback.dat:old\ngfx1100.co:old\ngfx90a.co:new\n");
   }
+
+  @Test
+  void aGpusJobLeavesNothingInACacheMountAndOnlyWarnsIfItsScriptFails() throws IOException {
+    Path file =
+        workdir.image(
+            """
+      targets: [gfx90a, gfx1100]
+      layers:
+        - name: app
+          hip: true
+          ccache: true
+          caches: {wheels: /wheels}
+          run: 'ls /wheels >/found; touch /wheels/built; [[ -z ${VARVE_ONLY_GPU-} ]]'
+      """);
+    Object[] plan = {"plan", file, "--github-matrix", "--split-gpus"};
+
+    assertThat(workdir.varve("build", file, "--only=app@gfx90a").succeeded().err())
+        .contains("warning: app with code for gfx90a alone");
+    assertThat(workdir.varve(plan).json().findValuesAsText("layer")).containsExactly("app@gfx1100");
+    assertThat(workdir.inImage("cat /found")).isEmpty();
+  }
 }
