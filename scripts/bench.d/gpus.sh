@@ -1,20 +1,20 @@
-# shellcheck shell=bash disable=SC2154 # scripts/bench sets checkout, work, logs and round
-# What the compile cache for each GPU costs and saves, on a real project.
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets checkout, logs, part and round
+# What the compile cache for each GPU costs and saves, on the real project that the part names.
 
 # CASE TARGETS LAUNCHER
 compile_project() {
-  timed "$1" varve "$checkout/varve" build "$checkout/scripts/bench.d/gpus.yaml" --runner native \
+  timed "$1" "$part" "$checkout/varve" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
     --only project --targets "$2" --set "launcher=$3" --json
 }
 
 # CASE: the digest of the project's layer, which holds that of every object.
-objects() { grep '"content"' "$logs/$round-$1-varve.log" | tail -n 1 | grep -o 'sha256:[0-9a-f]*'; }
+objects() { grep '"content"' "$logs/$round-$1-$part.log" | tail -n 1 | grep -o 'sha256:[0-9a-f]*'; }
 
 bench_gpus() {
   local four='gfx90a;gfx1030;gfx1100;gfx1101'
   local five="$four;gfx908"
   clear_runner
-  quietly compiler varve "$checkout/varve" build "$checkout/scripts/bench.d/gpus.yaml" --runner native \
+  quietly compiler "$part" "$checkout/varve" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
     --targets "$five" --only opt-rocm
   compile_project direct "$five" env
   compile_project five "$five" ccache
@@ -23,3 +23,6 @@ bench_gpus() {
   compile_project four "$four" ccache
   compile_project fifth "$four;gfx906" ccache
 }
+
+bench_rocrand() { bench_gpus; }
+bench_spfft() { bench_gpus; }

@@ -64,10 +64,13 @@ report() {
     row '200,000 files against 20,000' s files-10/varve files-1/varve 10
     row 'One file on 20 GB against 2 GB' s base-20/varve base-2/varve 2
   } | table Large Small
-  {
-    row 'A fifth GPU, against the clean build for five' s fifth/varve five/varve 0.35
-    row 'Processor time of that clean build, against compiling directly' s five-cpu/varve direct-cpu/varve 1.15
-  } | table 'By GPU' Against
+  local project
+  for project in rocrand spfft; do
+    row "$project: a fifth GPU, against the clean build for five" s "fifth/$project" "five/$project" 0.35
+    row "$project: the same in processor time" s "fifth-cpu/$project" "five-cpu/$project"
+    row "$project: that clean build's processor time, against compiling directly" s \
+      "five-cpu/$project" "direct-cpu/$project" 1.15
+  done | table 'By GPU' Against
   row 'Slim to one GPU, against compressing anew' s slim/varve slim/skopeo 1.5 | table Varve skopeo
   awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
