@@ -13,7 +13,8 @@ run: |
   ln -s /usr/{bin,include,share} "${bitcode%/bitcode}" .
   ln -s "$llvm"/lib llvm
   ln -s ../llvm lib
-  # Debian's hipcc calls the compiler by its versioned name.
+  # Debian's hipcc calls the compiler by its versioned name, or in its versioned folder.
+  ln -s ../llvm "lib/${llvm##*/}"
   ln -sf "$llvm"/bin/* /usr/bin/clang*-"${llvm##*-}" llvm/bin
   ln -sf /usr/lib/x86_64-linux-gnu/lib{amd,hip,hsa,MIOpen,rccl,roc}*.so* lib
   # A CMake package finds its files from its own path, which a link would falsify.
