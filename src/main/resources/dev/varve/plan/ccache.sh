@@ -9,7 +9,7 @@ varve_compiler_digest() {
   for word in "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
     [[ $word == HIP_TARGETS_FLAGS ]] || settings+="$word=${!word} "
   done
-  printf -v question %q "$1 $PATH $settings"
+  printf -v question %q "$settings$PATH $1"
   while read -r digest word; do
     [[ $word != "$question" ]] || return 0
   done <$known
