@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets checkout, work and round
 # How Varve's time and memory follow the size of a layer, and of what lies below it.
+# GROWTH_RUNNER=native measures that runner.
 
 growing() {
   local name=$1 layer=$2
   shift 2
   timed "$name" varve "$checkout/varve" build "$checkout/scripts/bench.d/growth.yaml" \
-    --base "$registry/base" --runner native --only "$layer" "$@"
+    --base "$registry/base" --runner "${GROWTH_RUNNER:-engine}" --only "$layer" "$@"
 }
 
 # Two builds, since the second one archives Java's classes.

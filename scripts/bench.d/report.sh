@@ -53,12 +53,12 @@ report() {
   against_buildkit engine 0.68 0.78 1.05 1.15 0.27 1.3 1.13 | table Engine BuildKit
   row 'Cold build and push' s cold/native cold/chroot | table Native 'Bare chroot'
   {
-    row 'Cold build and push' s cold/native cold/buildah
-    row 'Edit one file of 20, build, push' s edit/native edit/buildah
-    row 'Nothing changed' s unchanged/native unchanged/buildah
-    row 'Peak disk during the cold build' MB cold-disk/native cold-disk/buildah
-    row 'Compressed size' MB cold-size/native cold-size/buildah
-  } | table Native Buildah
+    row 'Cold build and push' s cold/engine cold/buildah
+    row 'Edit one file of 20, build, push' s edit/engine edit/buildah
+    row 'Nothing changed' s unchanged/engine unchanged/buildah
+    row 'Peak disk during the cold build' MB cold-disk/engine cold-disk/buildah
+    row 'Compressed size' MB cold-size/engine cold-size/buildah
+  } | table Engine Buildah
   {
     row '2 GB against 200 MB' s bytes-10/varve bytes-1/varve 10
     row '200,000 files against 20,000' s files-10/varve files-1/varve 10
