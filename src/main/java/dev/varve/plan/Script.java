@@ -45,6 +45,8 @@ public record Script(String preparation, String steps, String check) {
   /** The functions that a script calls. */
   public static String library() {
     return Varve.resource(Script.class, "steps.sh")
+        + Varve.resource(Script.class, "fatbin.sh")
+        + Varve.resource(Script.class, "parts.sh")
         + Varve.resource(Script.class, "hip.sh")
         + Varve.resource(Script.class, "ccache.sh");
   }

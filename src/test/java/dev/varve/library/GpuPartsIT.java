@@ -130,6 +130,99 @@ class GpuPartsIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"trixie", "forky"})
+  void oneHostPartTakesBundlesOfAnySizeAndGivesTheCompilersObject(String suite) throws IOException {
+    workdir.write(
+        "app/sections.hip",
+        """
+        #include "kernel.hip"
+        #include <map>
+        alignas(256) char aligned[3] = {1};
+        thread_local int local;
+        static int zeros[100];
+        int count() { return std::map<int, int>{{zeros[local++]++, 1}}.size(); }
+        """);
+    workdir.write("app/plain.hip", "int one() { return 1; }\n");
+    image(
+        suite,
+        """
+        compare() {
+          for gpus in gfx90a gfx90a,gfx1100; do
+            hipcc --offload-arch=$gpus -cuid=one -c "$@" -o k.o && mv k.o direct.o
+            ccache hipcc --offload-arch=$gpus -cuid=one -c "$@" -o k.o && cmp direct.o k.o || exit
+          done
+        }
+        compare -O0 -g sections.hip
+        compare -O2 -ffunction-sections -fdata-sections -fno-addrsig sections.hip
+        compare plain.hip
+        compare -g -gz kernel.hip
+        cp k.o /k.o
+        """);
+
+    assertThat(counts())
+        .isEqualTo(
+            "had 4 of 12 GPU parts, 4 of 8 host parts; host parts that had to be compiled with their bundle: 2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"trixie", "forky"})
+  void whateverChangesWhatAPartReadsIsAMiss(String suite) throws IOException {
+    workdir.write(
+        "app/reads.hip",
+        """
+        #include <hip/hip_runtime.h>
+        #include <value.h>
+        #if __has_include(<probed.h>)
+        __device__ int probed = 1;
+        #endif
+        __device__ int value = VALUE;
+        int onHost = VALUE;
+        """);
+    workdir.write("app/data.hip", "asm(\".incbin \\\"data\\\"\");\n");
+    image(
+        suite,
+        """
+        compare() {
+          set -- --offload-arch=gfx90a -cuid=one -Inear '-Ifar $ #away' -c "$@" -o k.o
+          hipcc "$@" && mv k.o direct.o && mv k.d direct.d
+          ccache hipcc "$@" && cmp direct.o k.o && cmp direct.d k.d
+        }
+        mkdir near 'far $ #away'
+        echo '#define VALUE 1' >'far $ #away/value.h'; compare -MMD -MP reads.hip
+        compare -MMD -MP reads.hip
+        echo '#define VALUE 2' >'far $ #away/value.h'; compare -MMD -MP reads.hip
+        echo '#define VALUE 3' >near/value.h; compare -MMD -MP reads.hip
+        touch near/probed.h; compare -MMD -MP reads.hip
+        for text in 1234 5678; do printf $text >data; compare -MD data.hip; done
+        cp k.o /k.o
+        """);
+
+    assertThat(counts()).isEqualTo("had 1 of 7 GPU parts, 1 of 7 host parts");
+  }
+
+  @Test
+  void cmakesTrialCompilesAreHitsUnlessTheyKnowTheirOwnRandomPath() throws IOException {
+    workdir.write(
+        "app/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.21)
+        set(CMAKE_CXX_COMPILER_FORCED ON)
+        project(app LANGUAGES CXX)
+        include(CheckCXXSourceRuns)
+        check_cxx_source_runs("int main() {}" PLAIN)
+        check_cxx_source_runs("#include <cstdio>\\nint main() { return !fopen(__FILE__, \\"r\\"); }" OWN)
+        if(NOT (PLAIN AND OWN))
+          message(FATAL_ERROR "a trial failed")
+        endif()
+        """);
+    image(
+        "trixie",
+        "for _ in 1 2; do CXX=hipcc CXXFLAGS=--offload-arch=gfx90a cmake --fresh -B build; done");
+
+    assertThat(counts()).isEqualTo("had 1 of 4 GPU parts, 1 of 4 host parts");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"trixie", "forky"})
   void aMakefileCompilesOnlyTheGpuThatWasAddedOrWhoseHeaderChanged(String suite)
       throws IOException {
     workdir.write(
@@ -137,8 +230,9 @@ class GpuPartsIT {
     image(suite, "make");
 
     assertThat(counts()).isEqualTo("had 0 of 2 GPU parts, 0 of 1 host parts");
-    assertThat(counts("--targets=gfx90a,gfx1030,gfx1100")).startsWith("had 2 of 3 GPU parts");
-    assertThat(counts("--targets=gfx1030")).startsWith("had 1 of 1 GPU parts");
+    assertThat(counts("--targets=gfx90a,gfx1030,gfx1100"))
+        .isEqualTo("had 2 of 3 GPU parts, 1 of 1 host parts");
+    assertThat(counts("--targets=gfx1030")).isEqualTo("had 1 of 1 GPU parts, 1 of 1 host parts");
     workdir.write("app/tuning.h", "#define FACTOR 4\n");
     assertThat(counts()).startsWith("had 1 of 2 GPU parts");
     assertThat(content()).isEqualTo(contentFromAnEmptyCache());
