@@ -165,12 +165,14 @@ final class NativeSandbox implements Sandbox {
         () -> new VarveException("the native runner needs GNU find and GNU tar on the host");
     Map<Name, FileScan.Stat> before = FileScan.all(lister("root"), pruned).orElseThrow(noTools);
     return () -> {
-      Diff diff =
-          ScanDiff.since(before, lister("root"), list -> tar(list, "pack", "-"), pruned)
-              .orElseThrow(noTools);
+      Diff diff = ScanDiff.since(before, lister("root"), this::pack, pruned).orElseThrow(noTools);
       upper = new UpperFolder(overlay, diff, lister("upper"), pruned);
       return upper;
     };
+  }
+
+  private InputStream pack(byte[] list) throws IOException {
+    return tar(list, upper == null || upper.canBeKept() ? "pack" : "pack_while_freed", "-");
   }
 
   private FileScan.Lister lister(String folder) {

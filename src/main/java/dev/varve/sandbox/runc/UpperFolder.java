@@ -10,12 +10,13 @@ import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
 import dev.varve.tar.TarWriter;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
+import org.apache.commons.io.input.ProxyInputStream;
 
 /**
  * A step's files, on their way to becoming the next step's lower folder. Each layer's tree is laid
@@ -25,24 +26,22 @@ import java.util.Set;
 final class UpperFolder implements Diff {
   private static final Name UPPER = Name.of("upper");
 
-  private static final long WORTH_FREEING = 16 << 20;
+  private static final long WORTH_FREEING = 32 << 20;
 
   private final Overlay overlay;
   private final Diff diff;
   private final FileScan.Lister lister;
   private final List<String> pruned;
-  private final Map<Name, FileScan.Stat> captured;
+  private Map<Name, FileScan.Stat> captured = Map.of();
   private Map<Digest, List<Entry>> layers = Map.of();
   private boolean expendable;
 
   /** {@code lister} scans the upper folder. */
-  UpperFolder(Overlay overlay, Diff diff, FileScan.Lister lister, List<String> pruned)
-      throws IOException {
+  UpperFolder(Overlay overlay, Diff diff, FileScan.Lister lister, List<String> pruned) {
     this.overlay = overlay;
     this.diff = diff;
     this.lister = lister;
     this.pruned = pruned;
-    this.captured = FileScan.all(lister, pruned).orElse(Map.of());
   }
 
   @Override
@@ -52,20 +51,12 @@ final class UpperFolder implements Diff {
 
   @Override
   public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
-    List<Entry> copied = new ArrayList<>();
+    if (!expendable && captured.isEmpty()) {
+      captured = FileScan.all(lister, pruned).orElse(Map.of());
+    }
     diff.copyOut(
         names,
-        (entry, body) -> {
-          // Only once tar has gone on to the next, since it fails if a file changes while it reads.
-          for (Entry file : copied) {
-            overlay.ask("free_bytes", Long.toString(file.size()), file.name().bytes());
-          }
-          copied.clear();
-          sink.add(entry, body);
-          if (expendable && entry.size() >= WORTH_FREEING) {
-            copied.add(entry);
-          }
-        });
+        (entry, body) -> sink.add(entry, expendable ? new Freeing(entry.name(), body) : body));
   }
 
   @Override
@@ -126,5 +117,26 @@ final class UpperFolder implements Diff {
           });
     }
     tar.close();
+  }
+
+  /** A file's bytes, whose place on the disk is given back as they are read. */
+  private final class Freeing extends ProxyInputStream {
+    private final Name name;
+    private long read;
+    private long freed;
+
+    Freeing(Name name, InputStream body) {
+      super(body);
+      this.name = name;
+    }
+
+    @Override
+    protected void afterRead(int count) throws IOException {
+      read += Math.max(count, 0);
+      if (read - freed >= WORTH_FREEING) {
+        overlay.ask("free_bytes", Long.toString(read), name.bytes());
+        freed = read;
+      }
+    }
   }
 }

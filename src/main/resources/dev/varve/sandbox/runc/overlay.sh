@@ -187,6 +187,11 @@ free_bytes() {
   fallocate --punch-hole --length "$1" -- "upper/$2" 2>/dev/null || true
 }
 
+# LIST: as pack, while free_bytes follows behind. tar ends with 1 only to say that a file has changed.
+pack_while_freed() {
+  (pack "$1") || (($? == 1))
+}
+
 # NAME TEXT: a file of the container's /etc.
 write_file() {
   printf '%s' "$2" >"run/$1"

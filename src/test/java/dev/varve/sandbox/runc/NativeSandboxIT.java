@@ -237,7 +237,7 @@ class NativeSandboxIT extends LinuxSandboxContract {
     String sum =
         sh(
             sandbox,
-            "head -c 20000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
+            "head -c 70000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
     List<String> sums = new ArrayList<>();
 
     try (Diff diff = watch.diff()) {
@@ -248,6 +248,6 @@ class NativeSandboxIT extends LinuxSandboxContract {
     }
 
     assertThat(sums).hasSize(3).startsWith(sum);
-    assertThat(Long.parseLong(sh(sandbox, "stat -c %b /a"))).isLessThan(100);
+    assertThat(Long.parseLong(sh(sandbox, "du -k /a | cut -f 1"))).isLessThan(10_000);
   }
 }
