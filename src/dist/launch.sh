@@ -62,5 +62,7 @@ launch() {
   [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || options+=(-XX:+UseSerialGC)
   [[ $chosen =~ -Xm[nsx]|MaxRAM|MaxHeapSize ]] || options+=(-Xms192m -Xmn96m)
   read -r -d '' -a given <<<"${JAVA_OPTS:-}" || true
-  exec "$java" "${options[@]}" ${given[@]+"${given[@]}"} -jar "$jar" "$@"
+  # With -jar, Java would read the jar's index once more, only to learn these two things.
+  exec "$java" "${options[@]}" ${given[@]+"${given[@]}"} --enable-native-access=ALL-UNNAMED \
+    -cp "$jar" dev.varve.cli.Main "$@"
 }

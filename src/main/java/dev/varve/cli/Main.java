@@ -80,6 +80,8 @@ public final class Main {
     // Picocli would look for Groovy, and load converters for types that no option has.
     System.setProperty("picocli.disable.closures", "true");
     System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
+    // Apache's client would search for a logging library, and start Java's own.
+    System.setProperty("org.apache.commons.logging.Log", "org.apache.commons.logging.impl.NoOpLog");
 
     Host host = Host.actual(System.out, System.err);
     int status = run(host, arguments);

@@ -19,21 +19,17 @@ public record Reference(String registry, String repository, String qualifier) {
 
   /** Reads a name as Docker does. Given both a tag and a digest, the digest counts. */
   public static Reference parse(String text) {
-    String complaint =
-        "'%s' is not an image reference; expected [REGISTRY/]name[:TAG][@sha256:HEX]"
-                .formatted(Url.mask(text))
-            + " with a lower-case name, like ghcr.io/team/image:1.0";
     ImageReference parsed;
     try {
       parsed = ImageReference.parse(text);
     } catch (InvalidImageReferenceException e) {
       // The cause is left out: it quotes the text, which may hold a password.
-      throw new InputException(complaint);
+      throw notAReference(text);
     }
     String registry = parsed.getRegistry();
     String repository = parsed.getRepository();
     if (parsed.isScratch() || !ImageReference.isValidRepository(repository) || !isHost(registry)) {
-      throw new InputException(complaint);
+      throw notAReference(text);
     }
     if (registry.equals(DOCKER_HUB_HOST) || registry.equals("index.docker.io")) {
       // Jib adds library/ only where the registry is left out.
@@ -41,6 +37,13 @@ public record Reference(String registry, String repository, String qualifier) {
       return new Reference(DOCKER_HUB, full, parsed.getQualifier());
     }
     return new Reference(registry, repository, parsed.getQualifier());
+  }
+
+  private static InputException notAReference(String text) {
+    return new InputException(
+        "'%s' is not an image reference; expected [REGISTRY/]name[:TAG][@sha256:HEX]"
+                .formatted(Url.mask(text))
+            + " with a lower-case name, like ghcr.io/team/image:1.0");
   }
 
   private static boolean isHost(String registry) {

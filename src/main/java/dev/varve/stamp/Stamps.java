@@ -112,15 +112,25 @@ public final class Stamps {
           fact -> {
             Reference reference = Reference.parse(fact.subject());
             Repository repository = registries.open(reference);
-            Digest digest = Digest.parse(fact.state());
-            if (fact.kind() == Fact.Kind.TAG
-                ? !repository.digest(reference.qualifier()).equals(Optional.of(digest))
-                : !repository.has(Descriptor.of(MediaTypes.BYTES, digest, 0))) {
+            if (!holds(fact, repository, reference)) {
               all.set(false);
             }
           });
     }
     return all.get();
+  }
+
+  private static boolean holds(Fact fact, Repository repository, Reference reference)
+      throws IOException {
+    if (fact.kind() == Fact.Kind.BLOB) {
+      return repository.has(Descriptor.of(MediaTypes.BYTES, Digest.parse(fact.state()), 0));
+    }
+    return is(repository.digest(reference.qualifier()), fact);
+  }
+
+  /** Compares text, since a record's first {@code equals} would take a tenth of the whole run. */
+  private static boolean is(Optional<Digest> found, Fact fact) {
+    return found.isPresent() && found.get().toString().equals(fact.state());
   }
 
   private boolean holdInEngine(List<Fact> facts) throws IOException {
@@ -133,11 +143,7 @@ public final class Stamps {
                 notice -> {})) {
       Optional<Engine> engine = engines.running();
       for (Fact fact : facts) {
-        if (engine.isEmpty()
-            || !engine
-                .get()
-                .imageId(fact.subject())
-                .equals(Optional.of(Digest.parse(fact.state())))) {
+        if (engine.isEmpty() || !is(engine.get().imageId(fact.subject()), fact)) {
           return false;
         }
       }
