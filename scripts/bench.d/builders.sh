@@ -7,7 +7,7 @@ with_native() { with_runner native "$@"; }
 with_engine() { with_runner engine "$@"; }
 
 with_runner() {
-  command=("$checkout/varve" build "$work/context/$2.yaml" --base "$registry/base" --locked
+  command=("${varve[@]}" build "$work/context/$2.yaml" --base "$registry/base" --locked
     --runner "$1" --targets "$3" --push "$registry/$1:$2")
   case ${4:-} in
     save-cache) command+=(--cache "$registry/varve-cache" --cache-mounts) ;;

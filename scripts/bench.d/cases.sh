@@ -30,7 +30,7 @@ lock_project() {
   kept=$logs/$(date +%F)-$(cksum <"$shared/base/index.json" | cut -d ' ' -f 1).lock
   if [[ ! -f $kept ]]; then
     fresh_runner
-    quietly lock varve "$checkout/varve" lock "$work/context/blas.yaml" --runner native --base "$registry/base"
+    quietly lock varve "${varve[@]}" lock "$work/context/blas.yaml" --runner native --base "$registry/base"
     cp "$work/context/blas.lock" "$kept"
   fi
   for image in blas stack; do

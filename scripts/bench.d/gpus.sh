@@ -3,7 +3,7 @@
 
 # CASE TARGETS LAUNCHER
 compile_project() {
-  timed "$1" "$part" "$checkout/varve" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
+  timed "$1" "$part" "${varve[@]}" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
     --only project --targets "$2" --set "launcher=$3" --json
 }
 
@@ -14,7 +14,7 @@ bench_gpus() {
   local four='gfx90a;gfx1030;gfx1100;gfx1101'
   local five="$four;gfx908"
   clear_runner
-  quietly compiler "$part" "$checkout/varve" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
+  quietly compiler "$part" "${varve[@]}" build "$checkout/scripts/bench.d/$part.yaml" --runner native \
     --targets "$five" --only opt-rocm
   compile_project direct "$five" env
   compile_project five "$five" ccache

@@ -1,12 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets checkout, work and round
 # How Varve's time and memory follow the size of a layer, and of what lies below it.
-# GROWTH_RUNNER=native measures that runner.
 
 growing() {
   local name=$1 layer=$2
   shift 2
-  timed "$name" varve "$checkout/varve" build "$checkout/scripts/bench.d/growth.yaml" \
-    --base "$registry/base" --runner "${GROWTH_RUNNER:-engine}" --only "$layer" "$@"
+  timed "$name" "$runner" "${varve[@]}" build "$checkout/scripts/bench.d/growth.yaml" \
+    --base "$registry/base" --runner "$runner" --only "$layer" "$@"
 }
 
 # Two builds, since the second one archives Java's classes.
@@ -16,8 +15,9 @@ warm_up() {
   growing warm-up "$@"
 }
 
+# RUNNER
 bench_growth() {
-  local size attempt
+  local runner=$1 size attempt
   fresh_registry
   warm_up files --set files.count=1
   growing bytes-1 bytes --set bytes.megabytes=200
@@ -31,3 +31,6 @@ bench_growth() {
     done
   done
 }
+
+bench_growth_native() { bench_growth native; }
+bench_growth_engine() { bench_growth engine; }

@@ -12,7 +12,7 @@ clear_runner() {
 # An empty engine, an empty store, and no archive of Varve's classes. The registry stays.
 fresh_runner() {
   clear_runner
-  rm -rf "$checkout/target/jvm"
+  rm -rf "$work/varve-jvm"
   use_engine "$("$checkout/scripts/docker28" start "$work/engine" 2>>"$logs/engine.log")"
   # shellcheck disable=SC2034 # for the report
   engine_version="Docker $(docker version --format '{{.Server.Version}}')"

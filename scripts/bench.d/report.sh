@@ -59,12 +59,12 @@ report() {
     row 'Peak disk during the cold build' MB cold-disk/engine cold-disk/buildah
     row 'Compressed size' MB cold-size/engine cold-size/buildah
   } | table Engine Buildah
-  {
-    row '2 GB against 200 MB' s bytes-10/varve bytes-1/varve 10
-    row '200,000 files against 20,000' s files-10/varve files-1/varve 10
-    row 'One file on 20 GB against 2 GB' s base-20/varve base-2/varve 2
-  } | table Large Small
-  local project
+  local runner project
+  for runner in native engine; do
+    row "$runner: 2 GB against 200 MB" s "bytes-10/$runner" "bytes-1/$runner" 10
+    row "$runner: 200,000 files against 20,000" s "files-10/$runner" "files-1/$runner" 10
+    row "$runner: one file on 20 GB against 2 GB" s "base-20/$runner" "base-2/$runner" 2
+  done | table Large Small
   for project in rocrand spfft; do
     row "$project: a fifth GPU, against the clean build for five" s "fifth/$project" "five/$project" 0.35
     row "$project: the same in processor time" s "fifth-cpu/$project" "five-cpu/$project"

@@ -3,7 +3,7 @@
 
 bench_slim() {
   clear_runner
-  timed slim varve "$checkout/varve" slim "$work/fat" --targets gfx1100 --compression zstd --output "$work/cut"
+  timed slim varve "${varve[@]}" slim "$work/fat" --targets gfx1100 --compression zstd --output "$work/cut"
   rm -r "$work/cut"
   timed slim skopeo skopeo copy --quiet --dest-compress-format zstd "oci:$work/fat:latest" "oci:$work/cut:latest"
   rm -r "$work/cut"

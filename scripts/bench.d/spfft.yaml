@@ -14,11 +14,15 @@ layers:
     sources: [{debian: spfft, suite: trixie}]
     build-env:
       LAUNCHER: ${{ launcher }}
+      # CMake's trial compiles go by these.
+      CMAKE_C_COMPILER_LAUNCHER: ${{ launcher }}
+      CMAKE_CXX_COMPILER_LAUNCHER: ${{ launcher }}
+      CMAKE_HIP_COMPILER_LAUNCHER: ${{ launcher }}
     run: |
       # Both ways get one unit id for each source file, which is the last argument.
       echo 'exec "$LAUNCHER" "$@" -cuid="${*: -1}"' >launch
       cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_HIP_ARCHITECTURES="$GPU_TARGETS" \
-        -DCMAKE_CXX_COMPILER_LAUNCHER="$LAUNCHER" -DCMAKE_HIP_COMPILER_LAUNCHER='bash;/src/launch' \
+        -DCMAKE_HIP_COMPILER_LAUNCHER='bash;/src/launch' \
         -DSPFFT_GPU_BACKEND=ROCM -DSPFFT_MPI=OFF -DSPFFT_OMP=OFF
       cmake --build build --target install
       find build/src -name '*.o' -exec sha256sum {} + | sort >/objects
