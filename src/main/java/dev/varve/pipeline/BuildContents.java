@@ -33,7 +33,7 @@ record BuildContents(ImageFile file, ResolvedImage image, Sources sources) {
         if (source instanceof Source.Local local) {
           locals.add(local);
           local.ignoreFile().ifPresent(files::add);
-          files.add(local.path().resolve(".varveignore"));
+          files.add(local.path().resolve(Source.Local.IGNORE_FILE));
         } else if (source instanceof Source.ImageFiles other) {
           addImage(other.image(), files);
         } else if (source instanceof Source.Git git && SourceUrls.isLocal(git.url())) {

@@ -38,12 +38,14 @@ record GpuJobs(
     String reason = "only the code for " + job.gpu();
     events.accept(new Event.Started(job.layer(), reason));
     Stopwatch time = Stopwatch.createStarted();
-    long size =
+    StepExecutor.Made<Long> made =
         steps.compileFor(job.gpu(), task, scheduler.machine().alone(node.layer().resources()));
+    long size = made.result();
     Digest key = GpuParts.key(task, job.gpu());
     events.accept(
         new Event.Finished(
             new LayerReport(job.layer(), true, reason, false, key, size, time.elapsed())));
-    return new LayerReport(job.name(), true, reason, false, key, size, time.elapsed());
+    return new LayerReport(job.name(), true, reason, false, key, size, time.elapsed())
+        .withCompiles(made.compiles());
   }
 }

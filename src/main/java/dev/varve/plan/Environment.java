@@ -22,7 +22,8 @@ public final class Environment {
   /** Where a step's ccache keeps its files. */
   public static final String CCACHE_FOLDER = "/varve/ccache";
 
-  private static final String DEFAULT_PATH =
+  /** What an engine sets where an image has no PATH. */
+  public static final String DEFAULT_PATH =
       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
   private static final Map<String, String> FIXED =

@@ -2,11 +2,13 @@ package dev.varve.progress;
 
 import dev.varve.oci.Digest;
 import java.time.Duration;
+import java.util.Optional;
 
 /**
  * What became of one layer in a build.
  *
  * @param size its uncompressed bytes
+ * @param compiles how the compile caches did, if its step ran with them
  */
 public record LayerReport(
     String name,
@@ -15,9 +17,25 @@ public record LayerReport(
     boolean shipped,
     Digest content,
     long size,
-    Duration time) {
+    Duration time,
+    Optional<String> compiles) {
   /** The reason of a layer that the store holds. */
   public static final String UNCHANGED = "its inputs are unchanged";
+
+  public LayerReport(
+      String name,
+      boolean built,
+      String reason,
+      boolean shipped,
+      Digest content,
+      long size,
+      Duration time) {
+    this(name, built, reason, shipped, content, size, time, Optional.empty());
+  }
+
+  public LayerReport withCompiles(Optional<String> counts) {
+    return new LayerReport(name, built, reason, shipped, content, size, time, counts);
+  }
 
   /** What the next build says of this layer. */
   public LayerReport repeated() {

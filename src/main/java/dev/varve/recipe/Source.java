@@ -32,7 +32,10 @@ public sealed interface Source {
    */
   record Local(
       Path path, Optional<Path> ignoreFile, List<String> ignore, boolean keepGit, String into)
-      implements Source {}
+      implements Source {
+    /** In the source's folder, it lists what to leave out. */
+    public static final String IGNORE_FILE = ".varveignore";
+  }
 
   /**
    * A download.

@@ -1,5 +1,6 @@
 package dev.varve.source;
 
+import static dev.varve.recipe.Source.Local.IGNORE_FILE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
@@ -24,7 +25,7 @@ import java.util.function.Consumer;
 
 /** Lists and hashes the files of a local source. */
 final class LocalScan {
-  private static final String IGNORE_FILE = ".varveignore";
+
   private static final String DOCKER_IGNORE_FILE = ".dockerignore";
   private static final IgnoreRules DEFAULTS = IgnoreRules.parse(List.of("**/.git"), "the defaults");
 

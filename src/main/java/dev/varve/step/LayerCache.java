@@ -76,8 +76,10 @@ public record LayerCache(
     return history.whyMissing(task);
   }
 
-  public LayerResult save(Task task, LayerRecord built, String reason, Duration time)
+  public LayerResult save(
+      Task task, StepExecutor.Made<LayerRecord> made, String reason, Duration time)
       throws IOException {
+    LayerRecord built = made.result();
     List<Key> keys = new ArrayList<>(task.aliases(task.key()));
     if (task.pins().isEmpty() && !built.pins().isEmpty()) {
       // Locking what was just built then costs no rebuild.
@@ -87,7 +89,9 @@ public record LayerCache(
       cache.save(key.digest(), built, built.blobs());
     }
     used(task, built);
-    return done(task, built, true, reason, time);
+    LayerResult done = done(task, built, true, reason, time);
+    return new LayerResult(
+        done.node(), done.key(), built, done.report().withCompiles(made.compiles()));
   }
 
   private void used(Task task, LayerRecord built) throws IOException {

@@ -32,61 +32,66 @@ public record StepExecutor(
     Map<String, byte[]> secretValues,
     Store store,
     Consumer<Event> events) {
+  /** What a step made, and how its compile caches did, if it has them. */
+  public record Made<T>(T result, Optional<String> compiles) {}
+
+  /** What to do in a sandbox that has been started, and has no inputs yet. */
+  private interface Action<T> {
+    T run(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) throws IOException;
+  }
+
   /** Makes a layer. {@code staged} is called once the step has all its inputs. */
-  public LayerRecord run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {
-    Secrets secrets = new Secrets(task.node(), secretValues);
-    String rootfs = launcher.loadRootfs(task);
+  public Made<LayerRecord> run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {
     try (Closeable unused = mounts.lock(task.node())) {
-      return StepLog.around(
-          task.name(),
-          secrets.values(),
-          store,
-          events,
-          log -> run(task, rootfs, jobs, secrets, staged, log));
+      return inSandbox(
+          task,
+          jobs,
+          (shell, pins, secrets, log) -> make(task, jobs, staged, shell, pins, secrets, log));
     }
   }
 
-  private LayerRecord run(
-      Task task, String rootfs, Machine.Jobs jobs, Secrets secrets, Runnable staged, StepLog log)
+  private Made<LayerRecord> make(
+      Task task,
+      Machine.Jobs jobs,
+      Runnable staged,
+      Shell shell,
+      List<Pin> pins,
+      Secrets secrets,
+      StepLog log)
       throws IOException {
-    List<Pin> pins = pins(task, rootfs, log);
-    try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-      Sandbox sandbox = shell.sandbox();
-      try {
-        BuildTrees trees = inputs.stage(task, pins, shell);
-        gpuParts.restore(task, sandbox);
-        staged.run();
-        // The layer begins here: installed packages are in it, and staged files are not.
-        Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
-        Shell installed = inputs.install(task, pins, shell);
-        runScript(task, jobs, installed);
-        events.accept(new Event.Phase(task.name(), "capturing"));
-        LayerRecord layer;
-        try (Diff diff = watch.diff()) {
-          boolean topmost =
-              launcher.image().graph().nodes().stream()
-                  .noneMatch(other -> other.sees().contains(task.name()));
-          layer = capture.store(task, topmost, pins, diff, secrets, sandbox, log);
-        }
-        runCheck(task, installed);
-        trees.writeNotes();
-        mounts.save(task.node(), sandbox);
-        failed.forget(task);
-        sandbox.closeInBackground();
-        return layer.withWarnings(log.warnings());
-      } catch (VarveException e) {
-        throw failed.diagnose(task, jobs, sandbox, e);
+    Sandbox sandbox = shell.sandbox();
+    try {
+      BuildTrees trees = inputs.stage(task, pins, shell);
+      gpuParts.restore(task, sandbox);
+      staged.run();
+      // The layer begins here: installed packages are in it, and staged files are not.
+      Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
+      Shell installed = inputs.install(task, pins, shell);
+      runScript(task, jobs, installed);
+      Optional<String> compiles = countCompiles(task, sandbox);
+
+      events.accept(new Event.Phase(task.name(), "capturing"));
+      LayerRecord layer;
+      try (Diff diff = watch.diff()) {
+        layer = capture.store(task, isTopmost(task), pins, diff, secrets, sandbox, log);
       }
+      runCheck(task, installed);
+      trees.writeNotes();
+      mounts.save(task.node(), sandbox);
+      failed.forget(task);
+      sandbox.closeInBackground();
+      return new Made<>(layer.withWarnings(log.warnings()), compiles);
+    } catch (VarveException e) {
+      throw failed.diagnose(task, jobs, sandbox, e);
     }
   }
 
-  /**
-   * Runs a layer's script for one GPU's code alone, and returns the bytes that this adds to the
-   * cache.
-   */
-  public long compileFor(String gpu, Task whole, Machine.Jobs jobs) throws IOException {
-    // What it builds lacks the other GPUs' code, and must not be found by a later step.
-    Task task = whole.withoutCaches();
+  private boolean isTopmost(Task task) {
+    return launcher.image().graph().nodes().stream()
+        .noneMatch(other -> other.sees().contains(task.name()));
+  }
+
+  private <T> T inSandbox(Task task, Machine.Jobs jobs, Action<T> action) throws IOException {
     Secrets secrets = new Secrets(task.node(), secretValues);
     String rootfs = launcher.loadRootfs(task);
     return StepLog.around(
@@ -97,11 +102,27 @@ public record StepExecutor(
         log -> {
           List<Pin> pins = pins(task, rootfs, log);
           try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-            CacheMounts.makeFolders(whole.node().cacheFolders(), shell.sandbox());
-            inputs.stage(task, pins, shell);
-            tryScript(gpu, task, jobs, inputs.install(task, pins, shell));
-            return gpuParts.save(task, gpu, shell.sandbox());
+            return action.run(shell, pins, secrets, log);
           }
+        });
+  }
+
+  /**
+   * Runs a layer's script for one GPU's code alone, and returns the bytes that this adds to the
+   * cache.
+   */
+  public Made<Long> compileFor(String gpu, Task whole, Machine.Jobs jobs) throws IOException {
+    // What it builds lacks the other GPUs' code, and must not be found by a later step.
+    Task task = whole.withoutCaches();
+    return inSandbox(
+        task,
+        jobs,
+        (shell, pins, secrets, log) -> {
+          Sandbox sandbox = shell.sandbox();
+          CacheMounts.makeFolders(whole.node().cacheFolders(), sandbox);
+          inputs.stage(task, pins, shell);
+          tryScript(gpu, task, jobs, inputs.install(task, pins, shell));
+          return new Made<>(gpuParts.save(task, gpu, sandbox), countCompiles(task, sandbox));
         });
   }
 
@@ -132,9 +153,9 @@ public record StepExecutor(
    */
   public int debug(Task task, Machine.Jobs jobs, Optional<LayerResult> cached, List<String> command)
       throws IOException {
-    Secrets secrets = new Secrets(task.node(), secretValues);
     Optional<String> snapshot = cached.isEmpty() ? failed.snapshot(task) : Optional.empty();
     if (snapshot.isPresent()) {
+      Secrets secrets = new Secrets(task.node(), secretValues);
       try (Shell shell =
           launcher.start(task, snapshot.get(), jobs, secrets, OutputStream.nullOutputStream())) {
         return attach(
@@ -142,29 +163,14 @@ public record StepExecutor(
       }
     }
     Optional<Task> finished = cached.flatMap(task::above);
-    return stageAndAttach(
-        finished.orElse(task),
-        finished.isPresent() ? "as it was built" : "before its script",
+    Task opened = finished.orElse(task);
+    String when = finished.isPresent() ? "as it was built" : "before its script";
+    return inSandbox(
+        opened,
         jobs,
-        secrets,
-        command);
-  }
-
-  private int stageAndAttach(
-      Task task, String when, Machine.Jobs jobs, Secrets secrets, List<String> command)
-      throws IOException {
-    String rootfs = launcher.loadRootfs(task);
-    return StepLog.around(
-        task.name(),
-        secrets.values(),
-        store,
-        events,
-        log -> {
-          List<Pin> pins = pins(task, rootfs, log);
-          try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-            inputs.stage(task, pins, shell);
-            return attach(task, when, inputs.install(task, pins, shell), command);
-          }
+        (shell, pins, secrets, log) -> {
+          inputs.stage(opened, pins, shell);
+          return attach(opened, when, inputs.install(opened, pins, shell), command);
         });
   }
 
@@ -196,10 +202,15 @@ public record StepExecutor(
               "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs")));
       StepScripts.run(StepScripts.LAYER, "its script", shell);
     }
-    if (task.node().layer().sandbox().ccache()) {
-      events.accept(
-          new Event.Notice("[" + task.name() + "] " + CompileCounts.describe(shell.sandbox())));
+  }
+
+  private Optional<String> countCompiles(Task task, Sandbox sandbox) throws IOException {
+    if (!task.node().layer().sandbox().ccache()) {
+      return Optional.empty();
     }
+    String counts = CompileCounts.describe(sandbox);
+    events.accept(new Event.Notice("[" + task.name() + "] " + counts));
+    return Optional.of(counts);
   }
 
   private void runCheck(Task task, Shell shell) throws IOException {

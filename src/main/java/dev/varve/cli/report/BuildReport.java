@@ -66,6 +66,11 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     }
     StringBuilder text =
         new StringBuilder(result.layers().isEmpty() ? "" : "\n" + Formats.table(rows) + "\n");
+    for (LayerReport layer : result.layers()) {
+      layer
+          .compiles()
+          .ifPresent(counts -> text.append("In %s, %s.\n".formatted(layer.name(), counts)));
+    }
     if (result.image().isPresent()) {
       Image image = result.image().get();
       int blobs = image.manifest().layers().size();

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
 import dev.varve.oci.Json;
+import dev.varve.plan.Environment;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.SandboxSpec;
 import java.io.IOException;
@@ -29,7 +30,7 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
   private static final byte[] TEMPLATE =
       Varve.resource(RuntimeConfig.class, "config.json").getBytes(UTF_8);
   private static final String INIT = Varve.resource(RuntimeConfig.class, "init.sh");
-  private static final String PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
   private static final List<String> DEVICES =
       List.of("null", "zero", "full", "random", "urandom", "tty");
   private static final String LOOPBACK =
@@ -88,7 +89,8 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
     ArrayNode arguments =
         process.putArray("args").add("/bin/sh").add("-c").add(INIT).add("sh").add(command.folder());
     command.arguments().forEach(arguments::add);
-    Map<String, String> defaults = new HashMap<>(Map.of("PATH", PATH, "HOSTNAME", "varve"));
+    Map<String, String> defaults =
+        new HashMap<>(Map.of("PATH", Environment.DEFAULT_PATH, "HOSTNAME", "varve"));
     if (terminal) {
       defaults.put("TERM", "xterm");
     }
