@@ -24,5 +24,6 @@ bench_gpus() {
   compile_project fifth "$four;gfx906" ccache
 }
 
+bench_stdgpu() { bench_gpus; }
 bench_rocrand() { bench_gpus; }
 bench_spfft() { bench_gpus; }

@@ -65,7 +65,7 @@ report() {
     row "$runner: 200,000 files against 20,000" s "files-10/$runner" "files-1/$runner" 10
     row "$runner: one file on 20 GB against 2 GB" s "base-20/$runner" "base-2/$runner" 2
   done | table Large Small
-  for project in rocrand spfft; do
+  for project in stdgpu rocrand spfft; do
     row "$project: a fifth GPU, against the clean build for five" s "fifth/$project" "five/$project" 0.35
     row "$project: the same in processor time" s "fifth-cpu/$project" "five-cpu/$project"
     row "$project: that clean build's processor time, against compiling directly" s \
