@@ -45,7 +45,7 @@ record GpuJobs(
     events.accept(
         new Event.Finished(
             new LayerReport(job.layer(), true, reason, false, key, size, time.elapsed())));
-    return new LayerReport(job.name(), true, reason, false, key, size, time.elapsed())
-        .withCompiles(made.compiles());
+    return new LayerReport(
+        job.name(), true, reason, false, key, size, time.elapsed(), made.compiles());
   }
 }

@@ -33,10 +33,6 @@ public record LayerReport(
     this(name, built, reason, shipped, content, size, time, Optional.empty());
   }
 
-  public LayerReport withCompiles(Optional<String> counts) {
-    return new LayerReport(name, built, reason, shipped, content, size, time, counts);
-  }
-
   /** What the next build says of this layer. */
   public LayerReport repeated() {
     return new LayerReport(name, false, UNCHANGED, shipped, content, size, Duration.ZERO);

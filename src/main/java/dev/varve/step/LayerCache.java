@@ -35,7 +35,14 @@ public record LayerCache(
     }
     boolean local = hit.filter(Cache.Hit::local).isPresent();
     String reason = local ? LayerReport.UNCHANGED : "found in the registry cache";
-    return hit.map(found -> done(task, found.value(), false, reason, Duration.ZERO));
+    return hit.map(
+        found ->
+            done(
+                task,
+                new StepExecutor.Made<>(found.value(), Optional.empty()),
+                false,
+                reason,
+                Duration.ZERO));
   }
 
   public Optional<LayerResult> find(Task task) throws IOException {
@@ -89,9 +96,7 @@ public record LayerCache(
       cache.save(key.digest(), built, built.blobs());
     }
     used(task, built);
-    LayerResult done = done(task, built, true, reason, time);
-    return new LayerResult(
-        done.node(), done.key(), built, done.report().withCompiles(made.compiles()));
+    return done(task, made, true, reason, time);
   }
 
   private void used(Task task, LayerRecord built) throws IOException {
@@ -100,12 +105,20 @@ public record LayerCache(
   }
 
   private static LayerResult done(
-      Task task, LayerRecord built, boolean ran, String reason, Duration time) {
+      Task task, StepExecutor.Made<LayerRecord> made, boolean ran, String reason, Duration time) {
+    LayerRecord built = made.result();
     return new LayerResult(
         task.node(),
         task.key().digest(),
         built,
         new LayerReport(
-            task.name(), ran, reason, task.node().shipped(), built.content(), built.size(), time));
+            task.name(),
+            ran,
+            reason,
+            task.node().shipped(),
+            built.content(),
+            built.size(),
+            time,
+            made.compiles()));
   }
 }

@@ -35,52 +35,47 @@ public record StepExecutor(
   /** What a step made, and how its compile caches did, if it has them. */
   public record Made<T>(T result, Optional<String> compiles) {}
 
-  /** What to do in a sandbox that has been started, and has no inputs yet. */
+  /** A step's sandbox that has been started, and has no inputs yet. */
+  private record Started(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) {}
+
   private interface Action<T> {
-    T run(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) throws IOException;
+    T run(Started step) throws IOException;
   }
 
   /** Makes a layer. {@code staged} is called once the step has all its inputs. */
   public Made<LayerRecord> run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {
     try (Closeable unused = mounts.lock(task.node())) {
-      return inSandbox(
-          task,
-          jobs,
-          (shell, pins, secrets, log) -> make(task, jobs, staged, shell, pins, secrets, log));
+      return inSandbox(task, jobs, step -> make(task, jobs, staged, step));
     }
   }
 
-  private Made<LayerRecord> make(
-      Task task,
-      Machine.Jobs jobs,
-      Runnable staged,
-      Shell shell,
-      List<Pin> pins,
-      Secrets secrets,
-      StepLog log)
+  private Made<LayerRecord> make(Task task, Machine.Jobs jobs, Runnable staged, Started step)
       throws IOException {
-    Sandbox sandbox = shell.sandbox();
+    Sandbox sandbox = step.shell.sandbox();
     try {
-      BuildTrees trees = inputs.stage(task, pins, shell);
+      BuildTrees trees = inputs.stage(task, step.pins, step.shell);
       gpuParts.restore(task, sandbox);
-      staged.run();
+
       // The layer begins here: installed packages are in it, and staged files are not.
-      Sandbox.Watch watch = capture.watch(task.node(), secrets, sandbox);
-      Shell installed = inputs.install(task, pins, shell);
+      Sandbox.Watch watch = capture.watch(task.node(), step.secrets, sandbox);
+      staged.run();
+      Shell installed = inputs.install(task, step.pins, step.shell);
       runScript(task, jobs, installed);
       Optional<String> compiles = countCompiles(task, sandbox);
 
       events.accept(new Event.Phase(task.name(), "capturing"));
       LayerRecord layer;
       try (Diff diff = watch.diff()) {
-        layer = capture.store(task, isTopmost(task), pins, diff, secrets, sandbox, log);
+
+        layer =
+            capture.store(task, isTopmost(task), step.pins, diff, step.secrets, sandbox, step.log);
       }
       runCheck(task, installed);
       trees.writeNotes();
       mounts.save(task.node(), sandbox);
       failed.forget(task);
       sandbox.closeInBackground();
-      return new Made<>(layer.withWarnings(log.warnings()), compiles);
+      return new Made<>(layer.withWarnings(step.log.warnings()), compiles);
     } catch (VarveException e) {
       throw failed.diagnose(task, jobs, sandbox, e);
     }
@@ -102,7 +97,7 @@ public record StepExecutor(
         log -> {
           List<Pin> pins = pins(task, rootfs, log);
           try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-            return action.run(shell, pins, secrets, log);
+            return action.run(new Started(shell, pins, secrets, log));
           }
         });
   }
@@ -117,11 +112,11 @@ public record StepExecutor(
     return inSandbox(
         task,
         jobs,
-        (shell, pins, secrets, log) -> {
-          Sandbox sandbox = shell.sandbox();
+        step -> {
+          Sandbox sandbox = step.shell.sandbox();
           CacheMounts.makeFolders(whole.node().cacheFolders(), sandbox);
-          inputs.stage(task, pins, shell);
-          tryScript(gpu, task, jobs, inputs.install(task, pins, shell));
+          inputs.stage(task, step.pins, step.shell);
+          tryScript(gpu, task, jobs, inputs.install(task, step.pins, step.shell));
           return new Made<>(gpuParts.save(task, gpu, sandbox), countCompiles(task, sandbox));
         });
   }
@@ -168,9 +163,9 @@ public record StepExecutor(
     return inSandbox(
         opened,
         jobs,
-        (shell, pins, secrets, log) -> {
-          inputs.stage(opened, pins, shell);
-          return attach(opened, when, inputs.install(opened, pins, shell), command);
+        step -> {
+          inputs.stage(opened, step.pins, step.shell);
+          return attach(opened, when, inputs.install(opened, step.pins, step.shell), command);
         });
   }
 
