@@ -2,6 +2,7 @@ package dev.varve.assemble;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
+import dev.varve.Background;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerRecord;
 import dev.varve.cache.LayerResult;
@@ -32,6 +33,8 @@ import java.util.function.Predicate;
 
 /** Gathers what is wrong with a build's layers and image. The verdict on an image is cached. */
 public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes) {
+  /** Compressed, those of about 50,000 files. */
+  private static final long SMALL_LISTINGS = 2_500_000;
 
   private record Verdict(@JsonProperty("findings") List<Finding> findings) {}
 
@@ -72,6 +75,24 @@ public record Findings(ResolvedImage resolved, Cache cache, FileIndexes indexes)
     }
     List<Finding> all = check(shipped, Map.of(), Optional.empty(), resolved.base().config());
     return notAllowed(all).stream().filter(it -> it.kind() == FindingKind.MISSING_KERNELS).toList();
+  }
+
+  /**
+   * Checks the layers that are done, and drops the result. Java then has the code compiled by the
+   * time that the whole image is checked, which matters after a short step on a small image.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The real check meets a failure again.
+  public void warmUp(List<LayerResult> done) {
+    List<LayerResult> shipped = done.stream().filter(layer -> layer.node().shipped()).toList();
+    long listed = shipped.stream().mapToLong(layer -> layer.record().listing().size()).sum();
+    if (!shipped.isEmpty() && listed < SMALL_LISTINGS) {
+      Background.once(
+          "warm-up",
+          () ->
+              indexes.hasBase(resolved.base())
+                  ? check(shipped, Map.of(), Optional.empty(), resolved.base().config())
+                  : List.of());
+    }
   }
 
   private List<Finding> notAllowed(List<Finding> findings) {

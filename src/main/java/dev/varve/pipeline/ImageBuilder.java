@@ -54,7 +54,9 @@ record ImageBuilder(
     Consumer<List<Descriptor>> sendAhead =
         strict || slimmer.isPresent() ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
-
+    if (whole) {
+      scheduler.duringLastStep(findings::warmUp);
+    }
     List<LayerReport> reports = new ArrayList<>();
     for (BuildUnit.GpuJob job : Iterables.filter(only, BuildUnit.GpuJob.class)) {
       reports.add(gpuJobs.run(job));

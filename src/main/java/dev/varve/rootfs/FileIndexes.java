@@ -53,6 +53,11 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         made -> List.of(made.listing(), made.facts()));
   }
 
+  /** Whether {@link #base} would read no layer. */
+  public boolean hasBase(ResolvedBase base) throws IOException {
+    return store.record(key(base)).isPresent();
+  }
+
   private static Digest key(ResolvedBase base) {
     return Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
   }

@@ -9,7 +9,6 @@ import dev.varve.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +31,7 @@ public final class FileScan {
 
   private static final int NO_GNU_TOOLS = 3;
 
-  /** What {@code find} says of one file; the ctime is in nanoseconds. */
+  /** What {@code find} says of one file. The ctime's digits are good only for telling a change. */
   public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
     boolean isDirectory() {
       return type == 'd';
@@ -78,6 +77,7 @@ public final class FileScan {
   private static final class Records extends BulkOutputStream {
     private final BiConsumer<Name, Stat> files;
     private final ByteArrayOutputStream record = new ByteArrayOutputStream();
+    private int at;
 
     Records(BiConsumer<Name, Stat> files) {
       this.files = files;
@@ -89,7 +89,7 @@ public final class FileScan {
       for (int i = offset; i < offset + length; i++) {
         if (bytes[i] == 0) {
           record.write(bytes, start, i - start);
-          parse(record.toString(ISO_8859_1).split(" ", 8));
+          parse(record.toString(ISO_8859_1));
           record.reset();
           start = i + 1;
         }
@@ -97,17 +97,29 @@ public final class FileScan {
       record.write(bytes, start, offset + length - start);
     }
 
-    private void parse(String[] fields) {
+    private void parse(String text) {
+      at = 2;
+      long inode = number(text, 10);
+      int links = (int) number(text, 10);
+      int mode = (int) number(text, 8);
+      long uid = number(text, 10);
+      long gid = number(text, 10);
+      long ctime = number(text, 10);
       files.accept(
-          Name.of(fields[7].getBytes(ISO_8859_1)),
-          new Stat(
-              fields[0].charAt(0),
-              Long.parseUnsignedLong(fields[1]),
-              Integer.parseInt(fields[2]),
-              Integer.parseInt(fields[3], 8),
-              Long.parseLong(fields[4]),
-              Long.parseLong(fields[5]),
-              new BigDecimal(fields[6]).movePointRight(9).longValue()));
+          Name.ofLatin1(text.substring(at)),
+          new Stat(text.charAt(0), inode, links, mode, uid, gid, ctime));
+    }
+
+    /**
+     * The next field's lowest 64 bits, as if it had no point. Splitting and BigDecimal would take
+     * as long as find.
+     */
+    private long number(String text, int radix) {
+      long value = 0;
+      for (char next = text.charAt(at++); next != ' '; next = text.charAt(at++)) {
+        value = next == '.' ? value : value * radix + next - '0';
+      }
+      return value;
     }
   }
 }

@@ -30,11 +30,16 @@ import java.io.UncheckedIOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyManagementException;
+import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,9 +91,13 @@ public final class Api implements Closeable {
         new ZerodepDockerHttpClient.Builder()
             .dockerHost(endpoint.address())
             .connectionTimeout(GREETING);
+    if (endpoint.isLocal()) {
+      builder.sslConfig(Api::trustingNobody);
+    }
     endpoint
         .certificates()
         .ifPresent(folder -> builder.sslConfig(new LocalDirectorySSLConfig(folder.toString())));
+
     DockerHttpClient http;
     try {
       http = builder.build();
@@ -101,6 +110,16 @@ public final class Api implements Closeable {
       http.close();
       throw e;
     }
+  }
+
+  /**
+   * A Unix socket never uses it. Without one, docker-java would read all the system's certificates.
+   */
+  private static SSLContext trustingNobody()
+      throws NoSuchAlgorithmException, KeyManagementException {
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(new KeyManager[0], new TrustManager[0], null);
+    return context;
   }
 
   /** Connects if an engine answers at a socket. */
