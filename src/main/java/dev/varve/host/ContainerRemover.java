@@ -7,6 +7,7 @@ import dev.varve.oci.MediaTypes;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.docker.Bind;
 import dev.varve.sandbox.docker.Container;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.sandbox.docker.Engines;
@@ -17,7 +18,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,7 +65,7 @@ public final class ContainerRemover implements Remover, Closeable {
     String image =
         engine.stack(
             List.of(new RootfsLayer(blob, blob.digest(), any -> new ByteArrayInputStream(bytes))));
-    return engine.start(SandboxSpec.of(image), Map.of(root.toString(), "/host"));
+    return engine.start(SandboxSpec.of(image), List.of(new Bind(root, "/host", false)));
   }
 
   @Override

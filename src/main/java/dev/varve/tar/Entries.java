@@ -2,6 +2,7 @@ package dev.varve.tar;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
 
 /** A stream of tar entries, produced on demand. */
 @FunctionalInterface
@@ -13,5 +14,14 @@ public interface Entries {
     try (TarWriter tar = new TarWriter(out)) {
       into(tar);
     }
+  }
+
+  /** Entries that have no bytes of their own. */
+  static Entries of(List<Entry> entries) {
+    return sink -> {
+      for (Entry entry : entries) {
+        sink.add(entry);
+      }
+    };
   }
 }

@@ -35,6 +35,19 @@ meant_by() {
   printf '%s\n' "${named[@]:-${providers[@]}}"
 }
 
+# apt computes four hashes of each file that it fetches, even from this disk and with none to compare.
+# It takes a file in its own cache as it is. There, the colon after an epoch is written %3a.
+link_into_cache() {
+  local file
+  (($# == 0)) || ln -sf -t "$work/archives" -- "$@"
+  for file; do
+    if [[ ${file##*/} =~ ^([^_]+_[0-9]+)_(3a.*) ]]; then
+      ln -sf -- "$file" "$work/archives/${BASH_REMATCH[1]}%${BASH_REMATCH[2]}"
+    fi
+  done
+}
+
+link_into_cache "$@"
 for file in "${local_files[@]}"; do
   VARVE_REQUESTED+=$'\n'$(dpkg-deb --field "$file" Package)
 done

@@ -17,6 +17,15 @@ varve_take_slot() {
   done
 }
 
+# OPTION: sets 'value' to the word after it in 'job', and 'place' to that word's index. Fails if there is none.
+varve_find_option() {
+  for ((place = ${#job[@]} - 1; place > 0; place--)); do
+    value=${job[place]}
+    [[ ${job[place - 1]} != "$1" ]] || return 0
+  done
+  return 1
+}
+
 # LINE: sets 'job' to the words of a line of the plan, with the unit id 'cuid' if there is one, and
 # 'output' to the word after -o.
 varve_read_job() {
@@ -24,24 +33,16 @@ varve_read_job() {
   # The driver escapes all else that is special between double quotes.
   eval "job=(${1//\`/\\\`})"
   for index in "${!job[@]}"; do
-    case ${job[index]} in
-      -o) output=${job[index + 1]} ;;
-      -cuid=*) job[index]=${cuid:-${job[index]}} ;;
-    esac
+    [[ ${job[index]} != -cuid=* ]] || job[index]=${cuid:-${job[index]}}
   done
+  ! varve_find_option -o || output=$value
 }
 
 # BUNDLE OBJECT: sets 'compile' and 'output' to the host's job, with those in place of its own.
 varve_read_host_job() {
-  local index
   varve_read_job "${jobs[-1]}"
   compile=("${job[@]}") output=$2
-  for index in "${!job[@]}"; do
-    case ${job[index]} in
-      -fcuda-include-gpubinary) compile[index + 1]=$1 ;;
-      -o) compile[index + 1]=$2 ;;
-    esac
-  done
+  varve_find_option -fcuda-include-gpubinary && compile[place]=$1 && varve_find_option -o && compile[place]=$2
 }
 
 # INDEX: makes the code object of the GPU whose two jobs begin there. Fails as varve_make_part does.
@@ -49,8 +50,8 @@ varve_make_gpu_part() {
   local compile listing link output gpu
   varve_read_job "${jobs[$1]}"
   compile=("${job[@]}") listing=("${job[@]}" -dependency-file "$work/$1.d" -MT part -sys-header-deps)
-  [[ ${jobs[$1]} =~ \"-target-cpu\"\ \"([^\"]*) ]] || return 2
-  gpu=${BASH_REMATCH[1]}
+  varve_find_option -target-cpu || return 2
+  gpu=$value
   varve_read_job "${jobs[$1 + 1]}"
   link=("${job[@]}")
   if [[ ${VARVE_ONLY_GPU:-$gpu} == "$gpu" ]]; then
@@ -62,11 +63,9 @@ varve_make_gpu_part() {
 
 # INDEX: makes the host's object, and the project's dependency file, which is that of this pass.
 varve_make_host_part() {
-  local compile listing link=() output index rule=''
-  varve_read_host_job "$work/placeholder" "$work/host.o"
-  for index in "${!compile[@]}"; do
-    [[ ${compile[index]} != -dependency-file ]] || rule=${compile[index + 1]}
-  done
+  local compile listing link=() output rule=''
+  varve_read_host_job "$work/placeholder" "$work/host.o" || return 2
+  ! varve_find_option -dependency-file || rule=$value
   listing=("${compile[@]}" -dependency-file "$work/$1.d")
   if [[ $rule && $rule != - && ${jobs[-1]} == *'"-sys-header-deps"'* ]]; then
     # With -MD, that file is the very list that the cache needs.
@@ -104,11 +103,11 @@ varve_is_splittable() {
 
 # OBJECT: makes the parts, and joins them there. Fails as varve_make_part does.
 varve_make_object() {
-  local index slot status compile output bundle
-  # With these, the host's object holds more of the bundle than its bytes.
-  local entangled='"-(mcmodel|ffat-lto|-compress-debug)'
+  local index slot status compile output bundle end=${#jobs[@]} entangled=''
+  # With these, the host's object holds more of the bundle than its bytes, and must wait for it.
+  [[ ! ${jobs[-1]} =~ \"-(mcmodel|ffat-lto|-compress-debug) ]] || entangled=yes end=$((end - 2))
   printf 'the place of the device code, which Varve fills' >"$work/placeholder"
-  for ((index = 0; index < ${#jobs[@]}; index += 2)); do
+  for ((index = 0; index < end; index += 2)); do
     [[ ! -e $work/failed ]] || break
     if [[ ${VARVE_SLOTS-} ]]; then
       varve_take_slot
@@ -119,19 +118,21 @@ varve_make_object() {
     fi
   done
   wait
-  for ((index = 0; index < ${#jobs[@]}; index += 2)); do
+  for ((index = 0; index < end; index += 2)); do
     read -r status <"$work/$index.status" || return 2
     logs+=("$work/$index.log")
     ((status == 0)) || return "$status"
   done
   varve_read_job "${jobs[-2]}"
-  "${job[@]}" 2>"$work/bundle.log" && [[ ${jobs[-1]} =~ \"-fcuda-include-gpubinary\"\ \"([^\"]*) ]] || return 2
+  "${job[@]}" 2>"$work/bundle.log" || return 2
   logs+=("$work/bundle.log")
-  bundle=${BASH_REMATCH[1]}
-  if [[ ${jobs[-1]} =~ $entangled ]] || ! varve_embed_bundle "$work"/{host.o,placeholder} "$bundle" "$work/whole.o"; then
+  varve_read_job "${jobs[-1]}"
+  varve_find_option -fcuda-include-gpubinary || return 2
+  bundle=$value
+  if [[ $entangled ]] || ! varve_embed_bundle "$work"/{host.o,placeholder} "$bundle" "$work/whole.o"; then
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
-    varve_read_host_job "$bundle" "$work/whole.o"
-    "${compile[@]}" 2>/dev/null || return 2
+    varve_read_host_job "$bundle" "$work/whole.o" && "${compile[@]}" 2>"$work/whole.log" || return 2
+    [[ -z $entangled ]] || logs+=("$work/whole.log")
     varve_count host_again
   fi
   mv -f -- "$work/whole.o" "$1" || return 2
@@ -139,7 +140,7 @@ varve_make_object() {
 
 # COMPILER ARGUMENT...: runs a HIP compile in parts, and exits. Returns if it is none, or is not understood.
 varve_split() {
-  local work line version='' notes='' jobs=() job output cuid='' trial='' logs=() status=0
+  local work line version='' notes='' jobs=() job place value output cuid='' trial='' logs=() status=0
   [[ ${1##*/} == *hipcc* || (${1##*/} == *clang* && "$*" =~ offload-arch|hip|gpu|\ @) ]] || return 0
   [[ "$* " =~ \.(hip|cu|cc?|cpp|cxx|C)\ |\ -x|\ @ && "$* " != *' -### '* ]] || return 0
   work=$(mktemp -d /varve/ccache.d/tmp.XXXXXXXX) || return 0

@@ -18,6 +18,14 @@ scan() {
   exec find . -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %P\0'
 }
 
+# FILE...
+can_read() {
+  local file
+  for file; do
+    : <"$file"
+  done
+}
+
 # JOB...: prints "p" and runs the job into /varve/pipe if a line waits there, which shows that the pipe
 # leads to Varve. Otherwise the job's output follows an "s".
 piped() {
@@ -31,9 +39,9 @@ piped() {
   fi
 }
 
-# [LIST]: a tar of the files that a list names, in that order.
+# [LIST]: a tar of the files that a list names, in that order. Each record just fills a pipe.
 pack() {
-  exec tar --create --file=- --format=posix --blocking-factor=512 --numeric-owner \
+  exec tar --create --file=- --format=posix --blocking-factor=128 --numeric-owner \
     --pax-option=delete=atime,delete=ctime --xattrs --xattrs-include='*' \
     --no-recursion --null --no-unquote --files-from="${1:-/varve/changed}"
 }

@@ -160,7 +160,7 @@ class GpuPartsIT {
 
     assertThat(counts())
         .isEqualTo(
-            "had 4 of 12 GPU parts, 4 of 8 host parts; host parts that had to be compiled with their bundle: 2");
+            "had 4 of 12 GPU parts, 3 of 6 host parts; host parts that had to be compiled with their bundle: 2");
   }
 
   @ParameterizedTest

@@ -15,6 +15,7 @@ import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestPackage;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -97,8 +98,13 @@ class AptIT extends PackageManagerContract {
     assertThat(pins).extracting(Pin::version).containsExactly("1:1");
 
     Shell other = bench.offline(image);
-    install(bench.offlineTools(), request, pins, other);
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    install(bench.offlineTools(), request, pins, new Shell(other.sandbox(), other.env(), log));
     assertThat(run(other, "dpkg-query --show local")).isEqualTo("local\t1:1");
+    assertThat(log.toString(UTF_8))
+        .as("apt finds it in its cache")
+        .contains("Unpacking local")
+        .doesNotContain("Get:");
   }
 
   @Tag("long")

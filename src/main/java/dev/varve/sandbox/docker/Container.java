@@ -11,6 +11,7 @@ import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Execution;
 import dev.varve.sandbox.FileScan;
+import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.ScanDiff;
 import dev.varve.tar.Entries;
@@ -22,6 +23,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -30,21 +32,31 @@ import java.util.stream.Stream;
 
 /** A sandbox that is a running container. */
 public final class Container implements Sandbox {
+  /**
+   * Ways past the engine's daemons: a pipe for files on their way out, and a folder for those that
+   * are lent.
+   */
+  record Shortcuts(Fifo fifo, Path lent) {
+    List<Bind> binds() {
+      return List.of(fifo.bind(), new Bind(lent, LentFiles.MOUNTS, true));
+    }
+  }
+
   private final Api api;
   private final String id;
   private final Containers maker;
-  private final Optional<Fifo> fifo;
+  private final Optional<Shortcuts> shortcuts;
   private volatile boolean removing;
 
-  Container(Api api, String id, Containers maker, Optional<Fifo> fifo) {
+  Container(Api api, String id, Containers maker, Optional<Shortcuts> shortcuts) {
     this.api = api;
     this.id = id;
     this.maker = maker;
-    this.fifo = fifo;
+    this.shortcuts = shortcuts;
   }
 
-  /** This container, given that it has mounted a named pipe. */
-  Container using(Fifo mounted) {
+  /** This container, given that it has these mounts. */
+  Container using(Shortcuts mounted) {
     return new Container(api, id, maker, Optional.of(mounted));
   }
 
@@ -73,6 +85,23 @@ public final class Container implements Sandbox {
           entries.into(tar);
           tar.close();
         });
+  }
+
+  /**
+   * An engine in a virtual machine may mount an empty folder, and SELinux may forbid reading it.
+   */
+  @Override
+  public void lend(Map<Name, Path> files) throws IOException {
+    if (shortcuts.isPresent()) {
+      List<Entry> links =
+          LentFiles.link(files, Files.createTempDirectory(shortcuts.get().lent(), null));
+      List<String> targets = links.stream().map(link -> link.link().latin1()).toList();
+      if (Bash.status(this, files("can_read", targets), OutputStream.nullOutputStream()) == 0) {
+        copyIn("/", Entries.of(links));
+        return;
+      }
+    }
+    Sandbox.super.lend(files);
   }
 
   @Override
@@ -106,7 +135,9 @@ public final class Container implements Sandbox {
 
   private InputStream pack(byte[] list) throws IOException {
     copyIn("/", sink -> sink.addFile("/varve/changed", list));
-    return fifo.isPresent() ? fifo.get().stream(this, "pack") : stream(files("pack", List.of()));
+    return shortcuts.isPresent()
+        ? shortcuts.get().fifo().stream(this, "pack")
+        : stream(files("pack", List.of()));
   }
 
   @Override

@@ -55,7 +55,7 @@ final class Containers implements Closeable {
     this.owner = owner;
   }
 
-  Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
+  Container start(SandboxSpec spec, List<Bind> binds) throws IOException {
     HostConfig host = hostConfig(spec, binds);
     String id =
         whileOpen(() -> api.ask(docker -> create(docker, spec.rootfs(), host)).getId())
@@ -183,16 +183,21 @@ final class Containers implements Closeable {
         .withHostConfig(host);
   }
 
-  private HostConfig hostConfig(SandboxSpec spec, Map<String, String> binds) throws IOException {
+  private HostConfig hostConfig(SandboxSpec spec, List<Bind> binds) throws IOException {
     List<Ulimit> limits = new ArrayList<>(List.of(new Ulimit("nofile", OPEN_FILES, OPEN_FILES)));
     // Unless told a limit, Podman raises it, which fails inside another container.
     if (api.isPodman()) {
       limits.add(new Ulimit("nproc", processes(), processes()));
     }
     List<Mount> mounts = new ArrayList<>();
-    binds.forEach(
-        (source, target) ->
-            mounts.add(new Mount().withType(MountType.BIND).withSource(source).withTarget(target)));
+    for (Bind bind : binds) {
+      mounts.add(
+          new Mount()
+              .withType(MountType.BIND)
+              .withSource(bind.source().toString())
+              .withTarget(bind.target())
+              .withReadOnly(bind.readOnly()));
+    }
     for (Map.Entry<String, String> cache : spec.caches().entrySet()) {
       mounts.add(
           new Mount()

@@ -15,9 +15,9 @@ import java.util.Optional;
 public final class DockerRunner implements Runner {
   private final Engines engines;
   private final Store store;
-  private volatile boolean mountsPipes = true;
+  private volatile boolean seesStore = true;
 
-  /** {@code store} lends a folder for each named pipe. */
+  /** {@code store} has the folders that containers on this machine mount. */
   public DockerRunner(Engines engines, Store store) {
     this.engines = engines;
     this.store = store;
@@ -37,14 +37,15 @@ public final class DockerRunner implements Runner {
   public Sandbox start(SandboxSpec spec) throws IOException {
     Engine engine = engines.get();
     Optional<Fifo> fifo =
-        engine.isLocal() && mountsPipes ? Fifo.in(store.scratch()) : Optional.empty();
+        engine.isLocal() && seesStore ? Fifo.in(store.scratch()) : Optional.empty();
     if (fifo.isPresent()) {
       try {
-        return engine.start(spec, fifo.get().bind()).using(fifo.get());
+        Container.Shortcuts shortcuts = new Container.Shortcuts(fifo.get(), store.scratch());
+        return engine.start(spec, shortcuts.binds()).using(shortcuts);
       } catch (EngineException e) {
         // The engine may not see the store, as when Varve itself runs in a container.
         Sandbox sandbox = engine.start(spec);
-        mountsPipes = false;
+        seesStore = false;
         return sandbox;
       }
     }

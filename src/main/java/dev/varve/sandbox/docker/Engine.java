@@ -93,11 +93,10 @@ public final class Engine {
   }
 
   public Container start(SandboxSpec spec) throws IOException {
-    return start(spec, Map.of());
+    return start(spec, List.of());
   }
 
-  /** {@code binds} has the path in the container for some paths of the engine's host. */
-  public Container start(SandboxSpec spec, Map<String, String> binds) throws IOException {
+  public Container start(SandboxSpec spec, List<Bind> binds) throws IOException {
     return containers.start(spec, binds);
   }
 

@@ -13,7 +13,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Future;
 
@@ -45,9 +44,8 @@ record Fifo(Path path) {
     }
   }
 
-  /** The bind mount that brings it into a container. */
-  Map<String, String> bind() {
-    return Map.of(path.toString(), IN_CONTAINER);
+  Bind bind() {
+    return new Bind(path, IN_CONTAINER, false);
   }
 
   /** The output of a function of {@code files.sh}, or of a program, whichever way it comes. */

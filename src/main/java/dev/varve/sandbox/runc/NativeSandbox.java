@@ -11,6 +11,7 @@ import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Execution;
 import dev.varve.sandbox.FileScan;
+import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.ScanDiff;
@@ -23,10 +24,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -123,33 +122,15 @@ final class NativeSandbox implements Sandbox {
             });
   }
 
-  /** They take no disk: a folder of hard links is mounted read-only, and each path leads there. */
   @Override
   public void lend(Map<Name, Path> files) throws IOException {
     Path folder = overlay.workspace().store().scratch();
-    String mount = "/varve/lent/" + folder.getFileName();
-    List<Entry> links = new ArrayList<>();
-    for (Map.Entry<Name, Path> file : files.entrySet()) {
-      // Package managers go by the end of a name.
-      String name = links.size() + "." + file.getKey().fileName().replaceAll(".*\\W", "");
-      try {
-        Files.createLink(folder.resolve(name), file.getValue());
-      } catch (FileSystemException anotherUsers) {
-        Files.copy(file.getValue(), folder.resolve(name));
-      }
-      links.add(Entry.symlink(file.getKey(), (mount + "/" + name).getBytes(UTF_8)));
-    }
-    byte[] path = overlay.links().resolve(Name.of(mount)).bytes();
+    List<Entry> links = LentFiles.link(files, folder);
+    byte[] path = overlay.links().resolve(Name.of(LentFiles.mountOf(folder))).bytes();
     overlay
         .inside()
         .call(List.of("with_input", "mount_read_only", folder.toString()), out -> out.write(path));
-    copyIn(
-        "/",
-        sink -> {
-          for (Entry link : links) {
-            sink.add(link);
-          }
-        });
+    copyIn("/", Entries.of(links));
   }
 
   @Override

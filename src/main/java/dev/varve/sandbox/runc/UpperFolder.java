@@ -5,6 +5,7 @@ import dev.varve.oci.Digest;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.FileScan;
+import dev.varve.tar.Entries;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
@@ -102,11 +103,7 @@ final class UpperFolder implements Diff {
     for (Map.Entry<Digest, List<Entry>> layer : layers.entrySet()) {
       Name folder = Name.of(UnpackedLayers.folder(layer.getKey()));
       OverlayWriter.write(
-          sink -> {
-            for (Entry entry : layer.getValue()) {
-              sink.add(entry);
-            }
-          },
+          Entries.of(layer.getValue()),
           overlay.workspace().privilege(),
           (entry, body) -> {
             if (entry.type() == Entry.Type.FILE) {

@@ -19,9 +19,10 @@ with_input() {
   "$@" "${words[@]}"
 }
 
-# Unpacks standard input, none of whose names leads through a link.
+# Unpacks standard input, none of whose names leads through a link. With records larger than a pipe
+# holds, tar and Varve would take turns.
 extract() {
-  tar --extract --file=- --blocking-factor=512 --read-full-records --numeric-owner --same-owner \
+  tar --extract --file=- --blocking-factor=64 --read-full-records --numeric-owner --same-owner \
     --same-permissions --xattrs --xattrs-include='*' --warning=none
 }
 

@@ -11,7 +11,7 @@ import dev.varve.testing.TestEngine;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.Map;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -33,7 +33,7 @@ class FifoIT {
     engines.close();
   }
 
-  private Container start(Map<String, String> binds) throws IOException {
+  private Container start(List<Bind> binds) throws IOException {
     return engines.get().start(SandboxSpec.of(TestBase.image()), binds);
   }
 
@@ -45,7 +45,7 @@ class FifoIT {
 
   @Test
   void carriesAJobsOutputAgainAndAgain() throws IOException {
-    Container container = start(fifo.bind());
+    Container container = start(List.of(fifo.bind()));
 
     assertThat(read(container, "readlink /proc/self/fd/1")).isEqualTo("/varve/pipe\n");
     assertThat(read(container, "yes | head -c 5000000 >&2; yes | head -c 3000000"))
@@ -56,7 +56,7 @@ class FifoIT {
 
   @Test
   void aPipeThatLeadsNowhereIsNotUsed() throws IOException {
-    Container container = start(Map.of());
+    Container container = start(List.of());
     container.output(Command.of("sh", "-c", "mkdir /varve && mkfifo " + Fifo.IN_CONTAINER));
 
     assertThat(read(container, "readlink /proc/self/fd/1")).startsWith("pipe:");
