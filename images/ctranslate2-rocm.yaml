@@ -37,3 +37,6 @@ layers:
       # No more than this, so that LLVM's OpenMP runtime is bundled.
       leave-out: /opt/rocm/lib/lib*
     prepare: cp README.md python/
+
+tests:
+  - {name: load, gpu: true}

@@ -1,7 +1,19 @@
 description: ROCm, MKL, oneDNN, UCX and Open MPI from Debian's packages and sources, and a project that uses them.
-base: {bootstrap: trixie, components: [main, non-free]}
+parameters:
+  rocm:
+    description: Debian's ROCm. 5.7 is trixie's, and 7.2 is experimental's, on forky.
+    default: 5.7
+    choices: [5.7, 7.2]
+base:
+  bootstrap: ${{ if(rocm == 5.7, 'trixie', 'forky') }}
+  components: [main, non-free]
 targets: [gfx90a, gfx1030, gfx1100]
 command: [stack-check]
+# Debian's packages leave these links to files that only other packages make.
+allow:
+  - dangling-link:/etc/default/locale
+  - dangling-link:/etc/vconsole.conf
+  - dangling-link:/usr/lib/clang/*
 layers:
   - uses: toolchain
     # mpirun looks for ssh even when it starts nothing elsewhere.
@@ -14,11 +26,21 @@ layers:
   - uses: rocm
     with:
       from: system
-      packages: [libdrm-dev, libhsakmt-dev, libnuma-dev]
+      packages: [libdrm-dev, {when: rocm == 5.7, then: libhsakmt-dev}, libnuma-dev]
+    cases:
+      - when: rocm == 7.2
+        packages:
+          repositories: [{suite: sid, priority: 400}, {suite: experimental, priority: 500}]
 
-  # Last of the packages, so that nothing but the project sees it.
+  # Last of the packages, so that nothing but the project sees them.
   - uses: mkl
     with: {from: system}
+
+  - name: rocblas
+    needs: [rocm]
+    packages:
+      install: [librocblas-dev]
+      runtime: ["${{ if(rocm == 5.7, 'librocblas0', 'librocblas5') }}"]
 
   - uses: onednn
     sources:
@@ -40,6 +62,13 @@ layers:
     build-env:
       CFLAGS: -O2 -Wno-error
       CXX: g++ -include stdint.h
+    cases:
+      - when: system.codename == 'forky'
+        # The HSA runtime has taken this library in.
+        edits: [{files: config/m4/rocm.m4, find: " -lhsakmt", replace: " "}]
+        build-env:
+          CFLAGS: -O2 -Wno-error -std=gnu17
+          CXX: g++ -include stdint.h -include omp.h
 
   # Open MPI 4 reaches GPU memory through UCX.
   - uses: openmpi
@@ -51,6 +80,8 @@ layers:
       - debian: openmpi
         suite: bookworm
         sha256: ddaee7dbdb01eb4fab1fda5b5e03e8bbff026711806c095c1f39bb410f99f263
+    # Open MPI 4 is older than C23.
+    cases: [{when: system.codename == 'forky', build-env: {CC: gcc -std=gnu17}}]
 
   - name: project
     uses: hip-project
@@ -61,3 +92,8 @@ layers:
     check: |
       stack-check
       mpirun --oversubscribe -n 2 mpi-check
+
+tests:
+  - {name: stack, run: stack-check, gpu: true}
+  - {name: load, gpu: true}
+  - {name: mpi, run: mpirun --oversubscribe -n 2 mpi-check}

@@ -65,3 +65,6 @@ layers:
     cmake:
       options:
         GPU_CACHE_BUILD_DIR: ${{ bindir }}
+
+tests:
+  - {name: load, gpu: true}

@@ -13,3 +13,5 @@ layers:
     cmake:
       options: {CMAKE_CXX_COMPILER: hipcc}
     check: hip-hello
+tests:
+  - {name: hello, run: hip-hello, gpu: true}

@@ -26,3 +26,6 @@ layers:
   - uses: openmpi
 
   - uses: rocm-targets
+
+tests:
+  - {name: rocblas, gpu: true, files: ["**/librocblas.so*"]}

@@ -9,3 +9,6 @@ layers:
   - uses: miopen-deps
 
   - uses: miopen
+
+tests:
+  - {name: load, gpu: true}

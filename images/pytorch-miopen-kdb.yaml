@@ -16,3 +16,8 @@ layers:
   - uses: miopen-kdb
     with:
       version: ${{ rocm }}
+
+tests:
+  - name: torch
+    gpu: true
+    run: python3 -c "import torch; torch.ones(4, device='cuda').mul(2); torch.cuda.synchronize()"

@@ -25,3 +25,9 @@ layers:
       rocm: ${{ rocm-root }}
       ucx: *ucx
       prefix: ${{ prefix }}${{ if(shared-prefix, '', '/ompi') }}
+
+tests:
+  - name: transports
+    run: |
+      ucx_info -b | grep rocm
+      ompi_info | grep 'MCA pml: ucx'

@@ -31,3 +31,7 @@ layers:
         GGML_BUILD_TESTS: OFF # it is not needed in an image
         GGML_BUILD_EXAMPLES: OFF # it is not needed in an image
         GGML_NATIVE: OFF # it would tie the image to this machine's CPU
+
+tests:
+  # Loads the project's kernels on a simulated GPU. Add one with 'run' to start a program.
+  - {name: load, gpu: true}

@@ -27,3 +27,7 @@ layers:
     cmake:
       options:
         USE_ROCM: ON # turns HIP on
+
+tests:
+  # Loads the project's kernels on a simulated GPU. Add one with 'run' to start a program.
+  - {name: load, gpu: true}

@@ -13,3 +13,6 @@ layers:
     uses: hip-project
     with: {path: project}
     check: blas-check
+
+tests:
+  - {name: blas, run: blas-check, gpu: true}

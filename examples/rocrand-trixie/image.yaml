@@ -27,3 +27,7 @@ layers:
     cmake:
       options:
         BUILD_HIPRAND: OFF # otherwise CMake stops at CMakeLists.txt:245
+
+tests:
+  # Loads the project's kernels on a simulated GPU. Add one with 'run' to start a program.
+  - {name: load, gpu: true}

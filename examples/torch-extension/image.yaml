@@ -13,3 +13,6 @@ layers:
       path: project
       interpreters: [python3]
     check: python3 check.py /opt/torch-extensions/libsquare.so
+
+tests:
+  - {name: load, gpu: true}

@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 __global__ void square(int* values) { values[threadIdx.x] *= values[threadIdx.x]; }
 
@@ -29,9 +30,14 @@ int main() {
     return 1;
   }
   square<<<1, 4>>>(on_device);
-  if (!succeeded(hipMemcpy(values, on_device, sizeof values, hipMemcpyDeviceToHost)) ||
+  if (!succeeded(hipGetLastError()) ||
+      !succeeded(hipMemcpy(values, on_device, sizeof values, hipMemcpyDeviceToHost)) ||
       !succeeded(hipFree(on_device))) {
     return 1;
+  }
+  if (const char* simulated = std::getenv("VARVE_SIMULATED_GPU")) {
+    std::printf("A simulated %s took the kernel, and computes nothing.\n", simulated);
+    return 0;
   }
   std::printf("The GPU says: %d %d %d %d\n", values[0], values[1], values[2], values[3]);
   return 0;

@@ -72,6 +72,8 @@ report() {
       "five-cpu/$project" "direct-cpu/$project" 1.15
   done | table 'By GPU' Against
   row 'Slim to one GPU, against compressing anew' s slim/varve slim/skopeo 1.5 | table Varve skopeo
+  row 'Load test of rocBLAS and rocSPARSE for one GPU (goal: 60 s)' s load-warm/varve load-cold/varve |
+    table Again 'Empty store'
   awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
     "$logs"/*.tsv

@@ -65,6 +65,18 @@ need_jdk() {
   need mvn:maven
 }
 
+# Maven also compiles the C that runs inside an image, for x86-64 whatever this machine is.
+need_build_tools() {
+  need_jdk
+  if [[ -v VARVE_CC ]]; then
+    return
+  elif [[ $HOSTTYPE == x86_64 ]]; then
+    need cc:gcc /usr/include/stdio.h:libc6-dev
+  else
+    need x86_64-linux-gnu-gcc:gcc-x86-64-linux-gnu /usr/x86_64-linux-gnu/include/stdio.h:libc6-dev-amd64-cross
+  fi
+}
+
 test_cache=${XDG_CACHE_HOME:-$HOME/.cache}/varve-test
 
 need_docker() {

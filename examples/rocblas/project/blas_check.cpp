@@ -3,6 +3,7 @@
 #include <rocblas/rocblas.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 __global__ void count(float* values) { values[threadIdx.x] = threadIdx.x + 1; }
 
@@ -29,6 +30,10 @@ int main() {
   float sum = 0;
   if (rocblas_sasum(handle, 4, values, 1, &sum) != rocblas_status_success) {
     return 1;
+  }
+  if (std::getenv("VARVE_SIMULATED_GPU")) {
+    std::puts("A simulated GPU took the kernels, and computes nothing.");
+    return 0;
   }
   std::printf("1 + 2 + 3 + 4 = %g\n", sum);
   return sum == 10 ? 0 : 1;

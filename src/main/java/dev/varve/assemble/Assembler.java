@@ -2,7 +2,6 @@ package dev.varve.assemble;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.cache.BlobFetcher;
@@ -28,68 +27,81 @@ import dev.varve.rootfs.LinkerCache;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * Stacks finished layers into an image. Once the linker cache and any repacking are cached, that
  * reads no blob.
  *
- * @param runtime present for a runtime image
+ * @param runtime whether it is a runtime image
  */
 public record Assembler(
     Store store,
     ResolvedImage resolved,
-    Optional<RuntimePatterns> runtime,
+    boolean runtime,
     Packager packager,
     ConflictCheck conflicts,
     LinkerCache linker,
     BlobFetcher blobs) {
+  /** What the layer is called that holds a thinned image's package database. */
+  private static final String DATABASE = "package-database";
+
   /**
    * An image, and how it was put together.
    *
+   * @param shipped its layers, as they were built
+   * @param blobCounts how many blobs each of those has in it
+   * @param finishing the layers on top that no step made, by their names
    * @param leftOut the bytes of kernels for other GPUs that it goes without
-   * @param selections what a runtime image keeps of the layers that it filters, by their names
    */
   public record Assembled(
       Image image,
-      long leftOut,
-      Map<String, RuntimePatterns.Selection> selections,
-      Optional<LayerRecord> linkerCache) {}
+      List<LayerResult> shipped,
+      List<Integer> blobCounts,
+      Thinning thinning,
+      Map<String, LayerRecord> finishing,
+      long leftOut) {}
 
-  public Assembled assemble(Map<String, LayerResult> done) throws IOException {
+  /** The layers that the image holds, once they are known not to conflict. */
+  public List<LayerResult> shipped(Map<String, LayerResult> done) throws IOException {
     List<LayerResult> shipped = resolved.shipped(done);
     conflicts.check(resolved.graph(), shipped);
+    return shipped;
+  }
 
-    Map<String, RuntimePatterns.Selection> selections =
-        runtime.isPresent() ? runtime.get().of(resolved.base(), shipped, commands()) : Map.of();
+  public Assembled assemble(List<LayerResult> shipped, Thinning thinning) throws IOException {
     long leftOut = 0;
     List<LayerResult> asShipped = new ArrayList<>();
     List<List<Part>> parts = new ArrayList<>();
     for (LayerResult layer : shipped) {
-      Optional<List<String>> only =
-          Optional.ofNullable(selections.get(layer.name()))
-              .map(RuntimePatterns.Selection::patterns);
+      Optional<List<String>> only = thinning.patterns(layer);
       List<Part> all = packager.parts(layer.record(), only);
       asShipped.add(only.isPresent() ? layer.reducedTo(all) : layer);
       parts.add(all.stream().filter(resolved::ships).toList());
       leftOut += all.stream().filter(part -> !resolved.ships(part)).mapToLong(Part::tarSize).sum();
     }
-    Optional<LayerRecord> finishing = linker.of(asShipped);
-    parts.add(
-        finishing.isPresent() ? packager.parts(finishing.get(), Optional.empty()) : List.of());
+    Map<String, LayerRecord> finishing = new LinkedHashMap<>();
+    Optional.ofNullable(thinning.database()).ifPresent(layer -> finishing.put(DATABASE, layer));
+    linker.of(asShipped).ifPresent(layer -> finishing.put(BuildUnit.LINKER_CACHE.name(), layer));
+    for (LayerRecord layer : finishing.values()) {
+      parts.add(packager.parts(layer, Optional.empty()));
+    }
     int room = LayerLimit.MOST - resolved.base().layers().size();
-    return new Assembled(
-        stack(shipped, new LayerLimit(packager).fit(parts, room)), leftOut, selections, finishing);
+    List<List<Part>> fitted = new LayerLimit(packager).fit(parts, room);
+    Image image = stack(shipped, List.copyOf(finishing.keySet()), fitted);
+    List<Integer> blobCounts = fitted.stream().limit(shipped.size()).map(List::size).toList();
+    return new Assembled(image, shipped, blobCounts, thinning, finishing, leftOut);
   }
 
-  /** {@code parts} has those of each layer, and last those of the linker's cache. */
-  private Image stack(List<LayerResult> shipped, List<List<Part>> parts) throws IOException {
+  /** {@code parts} has those of each shipped layer, and then those of each finishing one. */
+  private Image stack(List<LayerResult> shipped, List<String> finishing, List<List<Part>> parts)
+      throws IOException {
     ImageConfig config = resolved.base().config();
-    config = config.withSettings(settings(config));
+    config = config.withSettings(settings());
     List<Descriptor> layers = new ArrayList<>(resolved.base().layers());
     for (int i = 0; i < shipped.size(); i++) {
       Node node = shipped.get(i).node();
@@ -99,9 +111,11 @@ public record Assembler(
         config = config.withLayer(part.diffId(), "varve " + node.name() + slice);
       }
     }
-    for (Part part : parts.get(shipped.size())) {
-      layers.add(part.blob().annotated("dev.varve.layer", BuildUnit.LINKER_CACHE.name()));
-      config = config.withLayer(part.diffId(), "varve " + BuildUnit.LINKER_CACHE.name());
+    for (int i = 0; i < finishing.size(); i++) {
+      for (Part part : parts.get(shipped.size() + i)) {
+        layers.add(part.blob().annotated("dev.varve.layer", finishing.get(i)));
+        config = config.withLayer(part.diffId(), "varve " + finishing.get(i));
+      }
     }
     Descriptor stored = store.put(MediaTypes.CONFIG, config.bytes());
     return new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers));
@@ -114,7 +128,7 @@ public record Assembler(
     List<LayerResult> shipped = resolved.shipped(done);
     Optional<Digest> unchecked = conflicts.unchecked(resolved.graph(), shipped);
     // A runtime image's libraries are known only once its layers have been filtered.
-    return unchecked.isPresent() || runtime.isPresent() ? unchecked : linker.missing(shipped);
+    return unchecked.isPresent() || runtime ? unchecked : linker.missing(shipped);
   }
 
   /** The blobs of a layer that are sure to be in the image, and ready without more work. */
@@ -122,19 +136,10 @@ public record Assembler(
     boolean ready =
         layer.node().shipped()
             && packager.isSurelyCurrent(layer.record())
-            && (runtime.isEmpty() || layer.node().layer().output().runtime().isEmpty());
+            && (!runtime || layer.node().layer().output().runtime().isEmpty());
     return ready
         ? layer.record().parts().stream().filter(resolved::ships).map(Part::blob).toList()
         : List.of();
-  }
-
-  private List<String> commands() {
-    ObjectNode settings = settings(resolved.base().config());
-    return Stream.of("Entrypoint", "Cmd")
-        .map(key -> settings.path(key).path(0))
-        .filter(JsonNode::isTextual)
-        .map(JsonNode::asText)
-        .toList();
   }
 
   private Descriptor annotated(Part part, Node node) {
@@ -149,8 +154,9 @@ public record Assembler(
     return part.slice().isEmpty() ? blob : blob.annotated("dev.varve.slice", part.slice());
   }
 
-  private ObjectNode settings(ImageConfig base) {
-    ObjectNode settings = base.settings();
+  /** The image's run-time settings. */
+  public ObjectNode settings() {
+    ObjectNode settings = resolved.base().config().settings();
     ArrayNode env = settings.putArray("Env");
     resolved.environment().forEach((name, value) -> env.add(name + "=" + value));
     resolved.graph().shipped().forEach(node -> apply(node.layer().settings(), settings));

@@ -4,29 +4,29 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.varve.Varve;
+import dev.varve.check.CheckedImage;
 import dev.varve.elf.Elf;
 import dev.varve.inspect.Contents;
 import dev.varve.layer.FolderLinks;
-import dev.varve.layer.Tree;
-import dev.varve.tar.Entry;
 import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.NavigableSet;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Works out {@code runtime: needed}: the libraries that an image's other files load, with what
- * those open as they run. Every file of a needed name counts, since the search path may be set only
- * when the image runs.
+ * Works out {@code runtime: needed}: what an image's programs load, with what that opens as it
+ * runs. Every file of a needed name counts, since the search path may be set only when the image
+ * runs.
  */
 final class NeededFiles {
   static final String OPENED = Varve.resource(NeededFiles.class, "dlopen.txt");
@@ -34,48 +34,125 @@ final class NeededFiles {
   private static final List<String> LOADER_SETTINGS =
       List.of("/etc/ld.so.conf", "/etc/ld.so.conf.d");
 
+  /**
+   * A library may come in a build for each kind of CPU, of which a test opens only this machine's.
+   */
+  private static final Pattern CPU_KIND =
+      Pattern.compile(
+          "(?<![a-z0-9])(?:(?:avx|sse|ssse|amx|x86[-_]64[-_]v|zn?ver|zen|mc)[0-9]*(?:[_.-]?(?:[0-9]+|mic|vnni|bf16|spr))*"
+              + "|def|generic|baseline|scalar|x64|nehalem|haswell|broadwell|piledriver|[a-z]+(?:lake|bridge|rapids)x?)(?![a-z0-9])");
+
+  private static final Pattern QUOTED = Pattern.compile("\"[^\"\\n]*\"|'[^'\\n]*'");
+  private static final Pattern WORD = Pattern.compile("[\\w./+-]+");
+
+  private final CheckedImage image;
   private final Contents contents;
-  private final Map<Name, Elf> linkages;
   private final ListMultimap<String, Name> byFileName = ArrayListMultimap.create();
-  private final Map<String, List<String>> opened = new HashMap<>();
+  private final ListMultimap<String, Name> byCpuFamily = ArrayListMultimap.create();
+  private final ListMultimap<String, String> opens = ArrayListMultimap.create();
   private final Set<String> lookedUp = new HashSet<>();
-  private final Set<String> patterns = new TreeSet<>(LOADER_SETTINGS);
+  private final Set<String> patterns = new HashSet<>();
   private final NavigableSet<Name> kept = new TreeSet<>();
+  private final Set<Name> started = new HashSet<>();
   private final Deque<Name> pending = new ArrayDeque<>();
 
-  NeededFiles(Contents contents) {
-    this.contents = contents;
-    this.linkages = contents.linkages();
+  NeededFiles(CheckedImage image) {
+    this.image = image;
+    this.contents = image.contents();
     contents.nodes().keySet().forEach(name -> byFileName.put(name.fileName(), name));
-    // ldconfig makes the link of a library's soname if the layer has none.
-    linkages.forEach((name, elf) -> elf.soname().ifPresent(soname -> byFileName.put(soname, name)));
-    for (String line : OPENED.lines().filter(text -> text.startsWith("lib")).toList()) {
+    image
+        .linkages()
+        .forEach(
+            (name, elf) -> {
+              // ldconfig makes the link of a library's soname if the layer has none.
+              elf.soname().ifPresent(soname -> byFileName.put(soname, name));
+              byCpuFamily.put(cpuFamily(name), name);
+            });
+    for (String line : OPENED.lines().filter(text -> text.matches("\\w.*")).toList()) {
       List<String> words = Splitter.on(' ').omitEmptyStrings().splitToList(line);
-      opened.put(words.get(0), words.stream().skip(1).map(pattern -> "**/" + pattern).toList());
+      words.stream().skip(1).forEach(pattern -> opens.put(words.get(0), "**/" + pattern));
     }
+    open(LOADER_SETTINGS);
   }
 
-  /** Follows all that a file of the image loads. */
+  boolean keeps(Name name) {
+    return kept.contains(name);
+  }
+
+  /** The real files of all that is started, scripts among them. */
+  Set<Name> started() {
+    return started;
+  }
+
+  /** Adds a file, and follows all that it loads. */
   void add(Name name) {
     keep(name);
     while (!pending.isEmpty()) {
       Name file = pending.remove();
-      Elf elf = linkages.get(file);
+      Elf elf = image.linkages().get(file);
       if (elf != null) {
         elf.interpreter().map(contents::parse).ifPresent(this::keep);
         elf.needed().forEach(this::lookUp);
-        open(
-            Objects.requireNonNullElse(
-                opened.get(file.fileName().replaceFirst("\\.so.*", "")), List.of()));
+        if (!elf.isProgram()) {
+          open(opens.get(file.fileName().replaceFirst("\\.so.*", "")));
+        }
       }
     }
   }
 
-  /** Adds every program of this name, as a command names it. */
-  void addProgram(String command) {
-    byFileName.get(command.substring(command.lastIndexOf('/') + 1)).stream()
-        .filter(name -> contents.resolve(name).filter(this::isFile).isPresent())
-        .forEach(this::add);
+  /** Adds a program or a script that runs, with its interpreter and that one's own library. */
+  void start(Name name) {
+    add(name);
+    Optional<Name> file = contents.file(name.text()).filter(started::add);
+    if (file.isPresent()) {
+      open(opens.get(file.get().fileName().replaceFirst("\\d[\\w.-]*$", "")));
+      add(file.get());
+      contents.header(file.get()).filter(line -> line.startsWith("#!")).ifPresent(this::mention);
+    }
+  }
+
+  /** Adds each program, library and file that a line of shell names. */
+  void mention(String text) {
+    for (String word : WORD.matcher(text).results().map(MatchResult::group).toList()) {
+      image.startup().candidates(word).forEach(this::start);
+      if (word.contains(".so")) {
+        byFileName.get(word).forEach(this::add);
+      }
+    }
+  }
+
+  /** As {@link #mention}. In any language but the shell's, only a quoted word can name a file. */
+  void mentionIn(Name script, String text) {
+    String code = text.replaceAll("(?m)^\\s*#.*", "");
+    if (script.fileName().endsWith(".sh")
+        || contents.header(script).orElse("").matches("#!.*\\b(ba|da)?sh\\b.*")) {
+      mention(code);
+    } else {
+      QUOTED.matcher(code).results().forEach(quoted -> mention(quoted.group()));
+    }
+  }
+
+  /** Adds a path that a test asked for. */
+  void opened(String path) {
+    Name name = contents.parse(path);
+    add(name);
+    Optional<Name> file = contents.file(path);
+    if (file.flatMap(contents::header).isPresent()) {
+      start(name);
+    }
+    if (file.filter(image.linkages()::containsKey).isPresent()) {
+      byFileName.get(name.fileName()).stream()
+          .filter(same -> name.fileName().contains(".so"))
+          .forEach(this::add);
+      byCpuFamily.get(cpuFamily(file.get())).forEach(this::add);
+    }
+  }
+
+  private static String cpuFamily(Name file) {
+    return CPU_KIND
+        .matcher(file.text().toLowerCase(Locale.ROOT))
+        .replaceAll("")
+        .replaceAll("[/_.-]+", "/");
   }
 
   /**
@@ -85,19 +162,14 @@ final class NeededFiles {
     Set<Name> all = new HashSet<>(kept);
     for (Name link : contents.symlinks()) {
       if (contents.resolve(link).filter(this::holdsKept).isPresent()) {
-        all.addAll(contents.route(link));
+        // A folder's own pattern would take all that is in it.
+        contents.route(link).stream().filter(step -> !hasContents(step)).forEach(all::add);
       }
     }
-    Globs covered = Globs.of(List.copyOf(patterns));
-    Stream<String> single =
-        names.stream()
-            .filter(
-                name ->
-                    all.contains(contents.locate(name))
-                        && !isFolder(contents.locate(name))
-                        && !covered.matches(name))
-            .map(FolderLinks::literal);
-    return Stream.concat(patterns.stream(), single).toList();
+    return names.stream()
+        .filter(name -> all.contains(contents.locate(name)))
+        .map(FolderLinks::literal)
+        .toList();
   }
 
   private void lookUp(String library) {
@@ -108,26 +180,37 @@ final class NeededFiles {
 
   private void open(List<String> more) {
     if (patterns.addAll(more)) {
-      contents.nodes().keySet().stream().filter(Globs.of(more)::matches).forEach(this::keep);
+      Globs globs = Globs.of(more);
+      for (Name name : contents.nodes().keySet().stream().filter(globs::matches).toList()) {
+        keep(name);
+        // The folder that a pattern names may be a link to one with another name.
+        contents
+            .resolve(name)
+            .filter(real -> !real.equals(name) && !real.isRoot() && !globs.matches(name.parent()))
+            .ifPresent(real -> below(real).forEach(this::keep));
+      }
     }
   }
 
+  /** A folder stays only if it is empty, or holds something that stays. */
   private void keep(Name name) {
-    contents.route(name).stream().filter(kept::add).forEach(pending::add);
+    if (contents.resolve(name).filter(real -> !hasContents(real)).isPresent()) {
+      contents.route(name).stream().filter(kept::add).forEach(pending::add);
+    }
   }
 
   private boolean holdsKept(Name folder) {
     return !folder.isRoot()
-        && isFolder(folder)
+        && contents.isFolder(folder)
         && !kept.subSet(folder, true, folder.afterContents(), false).isEmpty();
   }
 
-  private boolean isFile(Name name) {
-    return !isFolder(name);
+  private boolean hasContents(Name name) {
+    return name.isRoot() || below(name).findAny().isPresent();
   }
 
-  private boolean isFolder(Name name) {
-    Tree.Node node = contents.nodes().get(name);
-    return node == null || node.item().entry().type() == Entry.Type.DIRECTORY;
+  private Stream<Name> below(Name folder) {
+    return contents.nodes().subMap(folder, folder.afterContents()).keySet().stream()
+        .filter(name -> !name.equals(folder));
   }
 }

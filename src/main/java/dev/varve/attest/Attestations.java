@@ -1,7 +1,7 @@
 package dev.varve.attest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Json;

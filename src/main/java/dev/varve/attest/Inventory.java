@@ -1,6 +1,6 @@
 package dev.varve.attest;
 
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
 import java.util.HashMap;
@@ -35,7 +35,12 @@ final class Inventory {
     }
     facts.basePins().forEach(pin -> inventory.add(pin, BASE, true));
     for (LayerFacts layer : facts.layers()) {
-      layer.pins().forEach(pin -> inventory.add(pin, layer.name(), layer.shipped()));
+      layer
+          .pins()
+          .forEach(
+              pin ->
+                  inventory.add(
+                      pin, layer.name(), layer.shipped() && !layer.thinnedOut().contains(pin)));
       for (Material source : SourceMaterials.of(layer)) {
         inventory.add(new Item(source, layer.name(), layer.shipped(), Optional.empty()));
       }

@@ -6,6 +6,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The inputs of one layer's build, for the SBOM and the provenance.
@@ -13,6 +14,7 @@ import java.util.Map;
  * @param shipped false for a layer, or a set of packages, that only served the build
  * @param key the digest of its inputs
  * @param content the digest of its normalised tar
+ * @param thinnedOut those of its packages that a runtime image keeps nothing of
  */
 public record LayerFacts(
     String name,
@@ -21,7 +23,8 @@ public record LayerFacts(
     Digest content,
     Map<String, String> parameters,
     List<Source> sources,
-    List<Pin> pins) {
+    List<Pin> pins,
+    Set<Pin> thinnedOut) {
   public LayerFacts {
     parameters = Map.copyOf(RecipeCredentials.REMOVED.in(parameters));
     sources = List.copyOf(sources);

@@ -1,6 +1,6 @@
 package dev.varve.attest;
 
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.net.Url;
 import dev.varve.oci.Digest;
 import dev.varve.recipe.Os;

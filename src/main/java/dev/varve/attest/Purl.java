@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.collect.Maps;
 import com.google.common.escape.Escaper;
 import com.google.common.net.PercentEscaper;
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.recipe.Os;
 import java.util.HashMap;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.varve.attest;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import java.util.List;

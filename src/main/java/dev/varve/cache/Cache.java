@@ -13,6 +13,7 @@ import dev.varve.oci.MediaTypes;
 import dev.varve.plan.Key;
 import dev.varve.store.Store;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -35,6 +36,19 @@ public final class Cache implements AutoCloseable {
   /** Works out a document that is not cached. */
   public interface Computation<T> {
     T compute() throws IOException;
+
+    /** One that works its value out when it is first asked, and no more. */
+    static <T> Computation<T> once(Computation<T> computation) {
+      List<T> value = new ArrayList<>();
+      return () -> {
+        synchronized (value) {
+          if (value.isEmpty()) {
+            value.add(computation.compute());
+          }
+          return value.get(0);
+        }
+      };
+    }
   }
 
   private final Store store;

@@ -36,36 +36,52 @@ final class BrokenReferences {
               "/etc/hostname",
               "/etc/resolv.conf"));
 
+  /** Packages link their documents to those of packages that they only suggest. */
+  private static final Globs DOCUMENTS =
+      Globs.of(
+          List.of(
+              "**/share/doc",
+              "**/share/man",
+              "**/share/info",
+              "/usr/share/bug",
+              "/usr/share/gtk-doc",
+              "/usr/share/licenses"));
+
   private static final String GONE = ", which only the build had. ";
 
+  private final CheckedImage image;
   private final Contents contents;
   private final List<CheckedLayer> layers;
   private final List<BuildPaths> buildPaths;
 
-  /** {@code layers} are all those of {@code contents}. */
-  BrokenReferences(Contents contents, List<CheckedLayer> layers) {
-    this.contents = contents;
-    this.layers = layers;
+  BrokenReferences(CheckedImage image) {
+    this.image = image;
+    this.contents = image.contents();
+    this.layers = image.layers();
     this.buildPaths = layers.stream().map(layer -> new BuildPaths(layer.mounts())).toList();
   }
 
   List<Finding> inFiles() {
     List<Finding> findings = new ArrayList<>();
     contents.symlinks().forEach(link -> check(link).ifPresent(findings::add));
-    contents.linkages().forEach((name, elf) -> check(name, elf).ifPresent(findings::add));
+    image.linkages().forEach((name, elf) -> check(name, elf).ifPresent(findings::add));
     String remedy = "Install what it needs outside that folder; with pip, do not use --editable";
     for (Map.Entry<Name, String> file : contents.buildPaths().entrySet()) {
       if (isMissing(file.getValue())) {
         findings.add(
             finding(
-                FindingKind.BUILD_PATH, file.getKey(), "names " + file.getValue() + GONE + remedy));
+                FindingKind.BUILD_PATH,
+                file.getKey(),
+                /* broken= */ true,
+                "names " + file.getValue() + GONE + remedy));
       }
     }
     return findings;
   }
 
   /** The variables and the command. A working folder is left alone: a checkout is mounted there. */
-  List<Finding> inSettings(ImageConfig config) {
+  List<Finding> inSettings() {
+    ImageConfig config = image.config();
     BuildPaths any =
         new BuildPaths(layers.stream().flatMap(layer -> layer.mounts().stream()).toList());
     Map<String, List<String>> paths = new TreeMap<>();
@@ -90,7 +106,7 @@ final class BrokenReferences {
 
   private static Finding inSetting(String name, String path) {
     String remedy = "Install those files elsewhere, or set it under 'build-env'";
-    return new Finding(
+    return Finding.warning(
         FindingKind.BUILD_PATH, name, "", "the image's " + name + " names " + path + GONE + remedy);
   }
 
@@ -105,13 +121,19 @@ final class BrokenReferences {
     String path = written.startsWith("/") ? written : link.parent().text() + "/" + written;
     Name target = contents.locate(contents.parse(path));
     if (AT_RUN_TIME.matches(target)
+        || image.startup().isMounted(path)
+        || (DOCUMENTS.matches(link) && !image.isUsers(link))
         || (reached.isEmpty() && contents.nodes().containsKey(target) && !target.equals(link))) {
       return Optional.empty(); // Of a chain of links, the last is reported.
     }
     String leads = "is a link to " + target;
     if (buildPaths.get(contents.layerOf(link)).holds("/" + target.text())) {
       return Optional.of(
-          finding(FindingKind.BUILD_PATH, link, leads + GONE + "Copy the file instead"));
+          finding(
+              FindingKind.BUILD_PATH,
+              link,
+              /* broken= */ true,
+              leads + GONE + "Copy the file instead"));
     }
     Optional<CheckedLayer> holder =
         layers.stream()
@@ -126,7 +148,8 @@ final class BrokenReferences {
     } else {
       why = ", which is not in the image. Ship that, or exclude the link";
     }
-    return Optional.of(finding(FindingKind.DANGLING_LINK, link, leads + why));
+    // What never was in the image may be mounted when it runs.
+    return Optional.of(finding(FindingKind.DANGLING_LINK, link, holder.isPresent(), leads + why));
   }
 
   private boolean isEmptiedKernelFolder(Name name) {
@@ -144,15 +167,18 @@ final class BrokenReferences {
         .filter(path -> path.startsWith("/") && gone.holds(path) && isMissing(path))
         .findFirst()
         .map(path -> "looks for libraries at " + path + GONE + remedy)
-        .map(rest -> finding(FindingKind.BUILD_PATH, name, rest));
+        // If the library is nowhere else either, that is a finding of its own.
+        .map(rest -> finding(FindingKind.BUILD_PATH, name, /* broken= */ false, rest));
   }
 
   private boolean isMissing(String path) {
     return contents.resolve(contents.parse(path)).isEmpty();
   }
 
-  private Finding finding(FindingKind kind, Name file, String rest) {
+  /** {@code broken} is whether the file is sure not to work. */
+  private Finding finding(FindingKind kind, Name file, boolean broken, String rest) {
+    Finding.Severity severity = Finding.Severity.errorIf(broken && image.isUsers(file));
     return new Finding(
-        kind, file.toString(), layers.get(contents.layerOf(file)).name(), file + " " + rest);
+        kind, severity, file.toString(), image.layerOf(file).name(), file + " " + rest);
   }
 }

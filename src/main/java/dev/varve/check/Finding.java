@@ -12,16 +12,43 @@ import dev.varve.recipe.FindingKind;
  */
 public record Finding(
     @JsonProperty("kind") FindingKind kind,
+    @JsonProperty("severity") Severity severity,
     @JsonProperty("subject") String subject,
     @JsonProperty("layer") String layer,
     @JsonProperty("message") String message) {
+  /** Whether a finding fails every build, or only a strict one. */
+  public enum Severity {
+    /** The image cannot do what it says. */
+    @JsonProperty("error")
+    ERROR,
+    @JsonProperty("warning")
+    WARNING;
+
+    public static Severity errorIf(boolean matters) {
+      return matters ? ERROR : WARNING;
+    }
+  }
+
+  public static Finding error(FindingKind kind, String subject, String layer, String message) {
+    return new Finding(kind, Severity.ERROR, subject, layer, message);
+  }
+
+  public static Finding warning(FindingKind kind, String subject, String layer, String message) {
+    return new Finding(kind, Severity.WARNING, subject, layer, message);
+  }
+
+  /** Whether it fails a build that does not allow it. */
+  public boolean fails(boolean strict) {
+    return strict || severity == Severity.ERROR;
+  }
+
   /** How {@code allow} names it. */
   public String id() {
     return kind + ":" + subject;
   }
 
   /** The message, and the id to allow it by. */
-  public String warning() {
+  public String text() {
     return message + ". [" + id() + "]";
   }
 }

@@ -1,16 +1,14 @@
 package dev.varve.check;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.collect.Maps;
-import dev.varve.InputException;
-import dev.varve.elf.Elf;
-import dev.varve.inspect.Contents;
 import dev.varve.inspect.EntryLimit;
 import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.LayerScanner;
-import dev.varve.inspect.Linker;
-import dev.varve.layer.Listing;
 import dev.varve.oci.Image;
 import dev.varve.oci.Platform;
+import dev.varve.recipe.FindingKind;
 import dev.varve.rocm.GfxOverride;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Globs;
@@ -19,122 +17,106 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
-/** Checks that any image's binaries have code for some GPUs, and can find their libraries. */
+/** {@code varve verify}: the check of a build, for any image or for a wheel in one. */
 public final class ImageVerifier {
-  /**
-   * A shared library that the loader would not find.
-   *
-   * @param file the program or library that was loaded
-   * @param neededBy the file that names the library: {@code file}, or one that it loads
-   * @param foundAt where the library lies, off the search path
-   * @param fatal false for a plug-in whose host program may have loaded the library already
-   */
-  public record Unresolved(
-      String file,
-      String library,
-      String neededBy,
-      @Nullable String foundAt,
-      boolean needsLdconfig,
-      boolean fatal) {}
-
   /**
    * The verdicts on one image.
    *
-   * @param findings what else a build would have warned of
+   * @param findings what else a build would have found
    */
   public record Result(
-      TargetProof.Result targets, List<Unresolved> unresolved, List<Finding> findings) {
+      TargetProof.Result targets,
+      List<MissingLibraries.Unresolved> unresolved,
+      List<Finding> findings) {
     public boolean failed() {
-      return !targets.failures().isEmpty() || unresolved.stream().anyMatch(Unresolved::fatal);
+      return !targets.failures().isEmpty()
+          || unresolved.stream().anyMatch(MissingLibraries.Unresolved::fatal)
+          || findings.stream().anyMatch(finding -> finding.fails(/* strict= */ false));
     }
   }
+
+  /** Those that a distribution's own packages have too. */
+  private static final Set<FindingKind> LOOSE_ENDS =
+      Set.of(FindingKind.DANGLING_LINK, FindingKind.BUILD_PATH);
 
   private ImageVerifier() {}
 
-  /** Verifies every file but the exempt. With no targets, only libraries are checked. */
+  /** Verifies every file but the exempt. With no targets, device code is not checked. */
   public static Result verify(Image image, Targets targets, Globs exempt, Path scratch)
       throws IOException {
-    Platform platform = image.config().platform();
-    if (!platform.matches(Platform.LINUX_AMD64)) {
-      throw new InputException(
-          "the image is for " + platform + "; Varve verifies images for " + Platform.LINUX_AMD64);
-    }
+    CheckedImage checked = new CheckedImage(layers(image, scratch), image.config());
+    Predicate<Finding> counts =
+        finding -> !finding.layer().isEmpty() || !LOOSE_ENDS.contains(finding.kind());
+    return verify(checked, targets, exempt, file -> true, counts);
+  }
+
+  /** Verifies a wheel's files as if pip had installed them in an image. */
+  public static Result verify(Path wheel, Image image, Targets targets, Globs exempt, Path scratch)
+      throws IOException {
+    List<CheckedLayer> layers = new ArrayList<>(layers(image, scratch));
+    CheckedImage before = new CheckedImage(List.copyOf(layers), image.config());
+    InstalledWheel installed = new InstalledWheel(wheel, before, scratch);
+    layers.add(installed.layer());
+    CheckedImage after = new CheckedImage(layers, image.config());
+    Set<String> known =
+        new ImageCheck(before)
+            .findings(targets, Set.of()).stream().map(Finding::text).collect(toSet());
+    Result result =
+        verify(
+            after,
+            targets,
+            exempt,
+            file -> after.layerOf(file).equals(installed.layer()),
+            finding -> !known.contains(finding.text()));
+    return new Result(
+        result.targets,
+        result.unresolved,
+        Stream.concat(installed.misfits().stream(), result.findings.stream()).toList());
+  }
+
+  private static List<CheckedLayer> layers(Image image, Path scratch) throws IOException {
+    image.config().platform().require(Platform.LINUX_AMD64, "verifies");
     try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      List<LayerScanner.Scan> scans = new EntryLimit().admit(scanner.scan(image, 0));
-      Contents contents = new Contents(scans, 0);
-      TargetProof proof = new TargetProof(targets, exempt);
-      Maps.filterKeys(contents.binaries(), proof::applies)
-          .forEach((name, binary) -> proof.judge(name, binary.code()));
-      return new Result(
-          proof.result(),
-          unresolved(contents, image.config().environment(), proof::applies),
-          findings(image, scans, contents, targets, exempt));
+      return CheckedLayer.of(
+          image,
+          new EntryLimit()
+              .admit(scanner.scan(image, 0)).stream()
+                  .map(scan -> new LayerIndex(scan.listing(), scan.facts()))
+                  .toList());
     }
   }
 
-  /**
-   * Links and paths are held against only the layers that Varve built: every distribution has loose
-   * ends.
-   */
-  private static List<Finding> findings(
-      Image image,
-      List<LayerScanner.Scan> scans,
-      Contents contents,
+  private static Result verify(
+      CheckedImage image,
       Targets targets,
-      Globs exempt) {
-    List<CheckedLayer> layers = new ArrayList<>();
-    for (int i = 0; i < scans.size(); i++) {
-      String layer =
-          image.manifest().layers().get(i).annotations().getOrDefault("dev.varve.layer", "");
-      Listing checked = scans.get(i).listing().only(name -> !exempt.matches(name), Set.of());
-      layers.add(CheckedLayer.whole(layer, new LayerIndex(checked, scans.get(i).facts())));
-    }
-    ImageCheck check = new ImageCheck(contents, layers, image.config());
+      Globs exempt,
+      Predicate<Name> checked,
+      Predicate<Finding> counts) {
+    TargetProof proof = new TargetProof(targets, exempt);
+    Predicate<Name> applies = checked.and(proof::applies);
+    Maps.filterKeys(image.contents().binaries(), applies::test)
+        .forEach((name, binary) -> proof.judge(name, binary.code()));
+    List<MissingLibraries.Unresolved> unresolved =
+        image.linkages().keySet().stream()
+            .filter(applies)
+            .flatMap(file -> MissingLibraries.of(image, file).stream())
+            .toList();
     Targets loaded =
         targets.isEmpty() ? targets : GfxOverride.effective(targets, image.config().environment());
-    List<Finding> findings = new ArrayList<>(KernelCoverage.check(contents, layers, loaded));
-    check
-        .references()
-        .filter(found -> !found.layer().isEmpty() && !exempt.matches(Name.of(found.subject())))
-        .forEach(findings::add);
-    return List.copyOf(findings);
-  }
-
-  static List<Unresolved> unresolved(
-      Contents contents, Map<String, String> environment, Predicate<Name> checked) {
-    Linker linker = new Linker(contents, environment);
-    List<Unresolved> unresolved = new ArrayList<>();
-    Maps.filterKeys(contents.linkages(), checked::test)
-        .forEach((name, elf) -> unresolved.addAll(link(name, elf, linker)));
-    return List.copyOf(unresolved);
-  }
-
-  /**
-   * Each file answers for what it names. A program also answers for its libraries' libraries that
-   * lie off the search path, since nothing that is loaded before it could supply them.
-   */
-  private static List<Unresolved> link(Name name, Elf elf, Linker linker) {
-    boolean program = elf.interpreter().isPresent();
-    List<Unresolved> unresolved = new ArrayList<>();
-    for (Linker.Miss miss : linker.load(name, elf)) {
-      Optional<Name> elsewhere = linker.anywhere(miss.library());
-      if (miss.neededBy().equals(name) || (program && elsewhere.isPresent())) {
-        unresolved.add(
-            new Unresolved(
-                name.toString(),
-                miss.library(),
-                miss.neededBy().toString(),
-                elsewhere.map(Name::toString).orElse(null),
-                linker.awaitsLdconfig(miss.library()),
-                program || elsewhere.isEmpty()));
-      }
-    }
-    return unresolved;
+    List<Finding> findings =
+        new ImageCheck(image, exempt)
+            .findings(loaded, Set.of()).stream()
+                .filter(counts)
+                // The two lists above have these, file by file.
+                .filter(finding -> finding.kind() != FindingKind.MISSING_LIBRARY)
+                .filter(
+                    finding ->
+                        proof.result().failures().stream().noneMatch(finding.message()::startsWith))
+                .toList();
+    return new Result(proof.result(), unresolved, findings);
   }
 }

@@ -8,6 +8,7 @@ import dev.varve.recipe.FindingKind;
 import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Entry;
+import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,21 +18,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Finds the libraries that have kernel files, but none for one of an image's GPUs. */
 final class KernelCoverage {
   /** The slices that the layers have of a library, shipped or not, and the first such layer. */
   private record Slices(String layer, Set<String> built) {}
 
-  private KernelCoverage() {}
+  private final CheckedImage image;
+  private final Map<KernelFiles.Library, Slices> libraries = new LinkedHashMap<>();
 
-  static List<Finding> check(Contents contents, List<CheckedLayer> layers, Targets targets) {
-    Map<KernelFiles.Library, Slices> libraries = new LinkedHashMap<>();
-    for (CheckedLayer layer : targets.isEmpty() ? List.<CheckedLayer>of() : layers) {
+  KernelCoverage(CheckedImage image, Globs exempt) {
+    this.image = image;
+    for (CheckedLayer layer : image.layers()) {
       for (Name file : Iterables.concat(layer.index().listing().files(), layer.omitted())) {
         Optional<String> slice = KernelFiles.slice(file);
         Optional<KernelFiles.Library> library = slice.flatMap(unused -> KernelFiles.library(file));
-        if (library.isPresent()) {
+        if (library.isPresent() && !exempt.matches(file)) {
           libraries
               .computeIfAbsent(library.get(), unused -> new Slices(layer.name(), new TreeSet<>()))
               .built
@@ -39,17 +42,39 @@ final class KernelCoverage {
         }
       }
     }
+    libraries
+        .keySet()
+        .removeIf(
+            library ->
+                image.contents().resolve(library.folder()).isEmpty()
+                    && files(library).findAny().isEmpty());
+  }
+
+  /** Every GPU that a library has kernel files for, shipped or not. */
+  Set<String> slices() {
+    return libraries.values().stream().flatMap(slices -> slices.built.stream()).collect(toSet());
+  }
+
+  List<Finding> check(Targets targets) {
     List<Finding> findings = new ArrayList<>();
     libraries.forEach(
         (library, slices) -> {
-          Targets lacking = lacking(targets, shipped(contents, library));
-          if (!lacking.isEmpty() && isInImage(contents, library)) {
-            String subject = library.name().toLowerCase(Locale.ROOT);
-            String message = explain(library, slices.built, lacking);
-            findings.add(new Finding(FindingKind.MISSING_KERNELS, subject, slices.layer, message));
+          Targets lacking = lacking(targets, shipped(image.contents(), library));
+          if (!lacking.isEmpty()) {
+            findings.add(
+                new Finding(
+                    FindingKind.MISSING_KERNELS,
+                    Finding.Severity.errorIf(files(library).anyMatch(image::countsOn)),
+                    library.name().toLowerCase(Locale.ROOT),
+                    slices.layer,
+                    explain(library, slices.built, lacking)));
           }
         });
     return findings;
+  }
+
+  private Stream<Name> files(KernelFiles.Library library) {
+    return image.contents().binaries().keySet().stream().filter(library::isLoadedBy);
   }
 
   /** With the base's files too, to which a layer may add those of one more GPU. */
@@ -67,12 +92,6 @@ final class KernelCoverage {
           Targets alone = new Targets(List.of(target));
           return slices.stream().noneMatch(slice -> KernelFiles.serves(slice, alone));
         });
-  }
-
-  private static boolean isInImage(Contents contents, KernelFiles.Library library) {
-    String file = "lib" + library.name().toLowerCase(Locale.ROOT);
-    return contents.resolve(library.folder()).isPresent()
-        || contents.binaries().keySet().stream().anyMatch(name -> name.fileName().startsWith(file));
   }
 
   private static String explain(KernelFiles.Library library, Set<String> built, Targets lacking) {

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Proves, with no GPU, that compiled files hold code for every target that was asked for. */
 public final class TargetProof {
@@ -71,27 +72,35 @@ public final class TargetProof {
     }
   }
 
-  /** Every bundle counts: a program dies at the first kernel that its GPU has no code for. */
   private void judge(Name name, DeviceCode.Found code) {
     Targets missing = wanted.filter(target -> code.lacking(target) > 0);
     if (missing.isEmpty()) {
       proven++;
       return;
     }
+    failure(name, code, wanted)
+        .ifPresentOrElse(
+            failures::add,
+            () ->
+                unknown.add(
+                    "%s cannot be checked: for %s it has only SPIR-V, which is compiled when it is loaded"
+                        .formatted(name, missing)));
+  }
+
+  /** Every bundle counts: a program dies at the first kernel that its GPU has no code for. */
+  public static Optional<String> failure(Name name, DeviceCode.Found code, Targets wanted) {
+    Targets missing = wanted.filter(target -> code.lacking(target) > 0);
     List<Targets> lacking =
         code.bundles().keySet().stream()
             .filter(built -> !missing.list().stream().allMatch(built::cover))
             .toList();
     if (lacking.stream().allMatch(built -> built.list().stream().anyMatch(Target::isPortable))) {
-      unknown.add(
-          "%s cannot be checked: for %s it has only SPIR-V, which is compiled when it is loaded"
-              .formatted(name, missing));
-      return;
+      return Optional.empty();
     }
     Targets built = lacking.stream().reduce(Targets.NONE, Targets::plus);
     String instead = built.isEmpty() ? "no AMD GPU" : built.toString();
     int count = lacking.stream().mapToInt(kind -> code.bundles().getOrDefault(kind, 0)).sum();
-    failures.add(
+    return Optional.of(
         count == code.bundleCount()
             ? "%s has no code for %s: it was built for %s".formatted(name, missing, instead)
             : "%s has no code for %s in %d of its %d compiled sources: that part was built for %s"

@@ -58,7 +58,7 @@ final class BuildCommand extends Subcommand {
 
   @Option(
       names = "--strict",
-      description = "Fail, and write nothing, if the check of the image finds anything.")
+      description = "Fail, and write nothing, on a warning about the image as on an error.")
   private boolean strict;
 
   @Option(names = "--json", description = "Print the result as one JSON object.")
@@ -111,7 +111,7 @@ final class BuildCommand extends Subcommand {
       }
     }
     out().print(results(reports));
-    List<String> refusals = reports.stream().flatMap(report -> report.refusal().stream()).toList();
+    List<String> refusals = reports.stream().flatMap(report -> report.errors().stream()).toList();
     refusals.forEach(refusal -> err().println("error: " + refusal));
     return cacheIsWhole && refusals.isEmpty() ? 0 : Main.FAILED;
   }

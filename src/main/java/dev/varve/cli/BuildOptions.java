@@ -32,6 +32,9 @@ final class BuildOptions {
   @Option(names = "--slim", description = "Cut other GPUs' code out of the image's libraries.")
   private boolean slim;
 
+  @Option(names = "--no-tests", description = "Ship the image without running its tests.")
+  private boolean noTests;
+
   @Option(names = "--locked", description = "Refuse anything that the lock file does not pin.")
   private boolean locked;
 
@@ -113,6 +116,7 @@ final class BuildOptions {
         locked,
         runtime,
         slim,
+        !noTests,
         host.variable("CI").isEmpty(),
         new Packing(codec, maxSize),
         Optional.ofNullable(cache)

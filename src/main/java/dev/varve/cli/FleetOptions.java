@@ -35,8 +35,10 @@ final class FleetOptions {
           "--locked",
           "--max-layer-size",
           "--mirror",
+          "--no-tests",
           "--runtime",
           "--set",
+          "--slim",
           "--targets");
 
   private enum Kind {

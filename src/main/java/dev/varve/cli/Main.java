@@ -51,6 +51,7 @@ public final class Main {
           "slim",
           "diff",
           "verify",
+          "test",
           "prune-host",
           "gc",
           "layers",
@@ -172,6 +173,7 @@ public final class Main {
       case "slim" -> new SlimCommand();
       case "diff" -> new DiffCommand();
       case "verify" -> new VerifyCommand();
+      case "test" -> new TestCommand();
       case "prune-host" -> new PruneHostCommand();
       case "gc" -> new GcCommand();
       case "layers" -> new LayersCommand();

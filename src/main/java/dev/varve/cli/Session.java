@@ -12,6 +12,7 @@ import dev.varve.pipeline.Options;
 import dev.varve.pipeline.Pipeline;
 import dev.varve.pipeline.Runners;
 import dev.varve.pipeline.Slimmer;
+import dev.varve.pipeline.Tester;
 import dev.varve.progress.Event;
 import dev.varve.registry.Registries;
 import dev.varve.sandbox.Runner;
@@ -76,8 +77,15 @@ final class Session implements Closeable {
   }
 
   Pipeline pipeline(Options options, Dependencies seen) {
-    Runner runner = new Runners(choice, engines, nativeRunner, store, this::notice);
-    return new Pipeline(store, network, registries, engines, runner, this::show, options, seen);
+    return new Pipeline(store, network, registries, engines, runner(), this::show, options, seen);
+  }
+
+  Tester tester() {
+    return new Tester(store, images(), registries, runner(), progress);
+  }
+
+  private Runner runner() {
+    return new Runners(choice, engines, nativeRunner, store, this::notice);
   }
 
   Slimmer slimmer() {

@@ -18,11 +18,13 @@ import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Globs;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -34,10 +36,11 @@ import picocli.CommandLine.Spec;
 @CommandLine.Command(
     name = "verify",
     description =
-        "Check that any image has code for some GPUs and finds its shared libraries, or that an"
+        "Check that any image or wheel would start and has code for some GPUs, or that an"
             + " image file builds to the same bytes twice.",
     footer = {
       "  varve verify ghcr.io/me/app:1 --targets gfx90a,gfx1100",
+      "  varve verify app-1.0-cp313-cp313-linux_x86_64.whl --image ghcr.io/me/base:1",
       "  varve verify --reproducible image.yaml --locked"
     })
 final class VerifyCommand extends Subcommand {
@@ -45,8 +48,15 @@ final class VerifyCommand extends Subcommand {
 
   @Parameters(
       paramLabel = "IMAGE",
-      description = "An image, named as for inspect; with --reproducible, an image file.")
+      description =
+          "An image, named as for inspect, or a wheel; with --reproducible, an image file.")
   private String subject;
+
+  @Option(
+      names = "--image",
+      paramLabel = "IMAGE",
+      description = "For a wheel: the image that it is meant for.")
+  private @Nullable String meantFor;
 
   @Option(names = "--exempt", paramLabel = "GLOB", description = "Leave these files unchecked.")
   private List<String> exempt = new ArrayList<>();
@@ -86,8 +96,12 @@ final class VerifyCommand extends Subcommand {
     Globs unchecked = Globs.of(exempt);
     ImageVerifier.Result result;
     try (Session session = common.open(host())) {
-      Image image = session.image(subject);
-      result = ImageVerifier.verify(image, targets, unchecked, session.store().scratch());
+      Path scratch = session.store().scratch();
+      result =
+          meantFor == null
+              ? ImageVerifier.verify(session.image(subject), targets, unchecked, scratch)
+              : ImageVerifier.verify(
+                  Path.of(subject), session.image(meantFor), targets, unchecked, scratch);
     }
     VerifyReport report = new VerifyReport(result, targets, strict);
     out().print(json ? Json.pretty(report.json()) + "\n" : report.text());
@@ -98,6 +112,13 @@ final class VerifyCommand extends Subcommand {
     if (subject.endsWith(".yaml") || subject.endsWith(".yml")) {
       throw new InputException(
           subject + " is an image file; add --reproducible, or name the image that it built");
+    }
+    if (subject.endsWith(".whl") == (meantFor == null)) {
+      throw new InputException(
+          "a wheel is verified against the image that it is meant for, as in: varve verify app.whl --image IMAGE");
+    }
+    if (meantFor != null && !Files.isRegularFile(Path.of(subject))) {
+      throw new InputException("there is no file " + subject);
     }
     Optional<String> given =
         spec.mixins().values().stream()
@@ -113,8 +134,8 @@ final class VerifyCommand extends Subcommand {
   }
 
   private boolean buildTwice() throws IOException {
-    if (strict || !exempt.isEmpty()) {
-      throw new InputException("--strict and --exempt do not go with --reproducible");
+    if (strict || !exempt.isEmpty() || meantFor != null) {
+      throw new InputException("--strict, --exempt and --image do not go with --reproducible");
     }
     ImageFile file = recipe.read(Path.of(subject));
     try (Session session = common.open(host())) {
@@ -159,6 +180,7 @@ final class VerifyCommand extends Subcommand {
         given.locked(),
         given.runtime(),
         given.slim(),
+        /* tests= */ false,
         given.keepFailed(),
         given.packing(),
         given.cache(),

@@ -32,6 +32,10 @@ final class Losses {
     if (recipe.slim()) {
       losses.add("libraries keep their code for other GPUs; 'varve slim' cuts it from the image");
     }
+    if (!recipe.tests().isEmpty()) {
+      losses.add(
+          "the image's tests do not run; 'varve test IMAGE -- COMMAND' runs one in any image");
+    }
     graph.nodes().forEach(node -> of(node, loss -> losses.add(node.name() + ": " + loss)));
     return losses;
   }

@@ -36,8 +36,11 @@ public final class DeviceCode {
   /** No code for an AMD GPU. */
   public record None() implements Finding {}
 
-  /** A code object or bundle in a file of its own, which a program picks by name and loads. */
-  public record Standalone() implements Finding {}
+  /**
+   * A code object or bundle in a file of its own, which a program picks by name and loads. Its
+   * targets are none if they cannot be told.
+   */
+  public record Standalone(Targets targets) implements Finding {}
 
   /** The file may hold device code that cannot be read. */
   public record Unknown(String reason) implements Finding {}
@@ -50,6 +53,15 @@ public final class DeviceCode {
    */
   public record Found(Map<Targets, Integer> bundles, SortedMap<Target, Long> bytes)
       implements Finding {
+
+    /** This code and that of another file, as an archive holds both. */
+    public Found plus(Found other) {
+      Map<Targets, Integer> kinds = new LinkedHashMap<>(bundles);
+      other.bundles.forEach((targets, count) -> kinds.merge(targets, count, Integer::sum));
+      SortedMap<Target, Long> sizes = new TreeMap<>(bytes);
+      other.bytes.forEach((target, size) -> sizes.merge(target, size, Long::sum));
+      return new Found(kinds, sizes);
+    }
 
     /** Every target that some bundle has. */
     public Targets targets() {
@@ -77,7 +89,12 @@ public final class DeviceCode {
   /** Whether a file that starts with these bytes is worth reading. */
   public static boolean mayHold(byte[] prefix) {
     String start = new String(prefix, ISO_8859_1);
-    return Stream.of(ElfFile.MAGIC, StaticLibrary.MAGIC, StaticLibrary.THIN_MAGIC)
+    return Stream.of(
+            ElfFile.MAGIC,
+            StaticLibrary.MAGIC,
+            StaticLibrary.THIN_MAGIC,
+            Bundle.MAGIC,
+            CompressedBundle.MAGIC)
         .anyMatch(start::startsWith);
   }
 
@@ -99,11 +116,11 @@ public final class DeviceCode {
     } else if (file.startsWith(ElfFile.MAGIC)) {
       ElfFile elf = new ElfFile(file);
       if (elf.isForGpu()) {
-        return new Standalone();
+        return new Standalone(CodeObject.targets(elf));
       }
       elf(elf, file.size());
     } else if (Bundle.starts(file)) {
-      return new Standalone();
+      return new Standalone(Bundle.read(file).targets());
     }
     return bundles.isEmpty()
         ? new None()

@@ -153,6 +153,11 @@ public final class Fleet {
     return new JobManifests.Requests(cores, OWN_MEMORY + share.memory(), disk);
   }
 
+  /** A library that compiles its kernels as it runs needs about what Varve does. */
+  private static JobManifests.Requests testRequests(BuildPlan plan) {
+    return new JobManifests.Requests(1, 2 * OWN_MEMORY, SPARE_DISK + plan.imageDisk());
+  }
+
   /** The Jobs of one image. */
   private final class Run {
     private final Cluster cluster;
@@ -227,7 +232,14 @@ public final class Fleet {
       // By what it builds, so that a build that is run again finds it.
       String name = "varve-" + Digest.of(cache.name() + " " + key).hex().substring(0, 20);
       events.accept(new Event.Started(unit.name(), reason));
-      cluster.start(manifests.job(name, image, unit, file.cell(), requests(entry)), secret);
+      cluster.start(
+          manifests.job(
+              name,
+              image,
+              unit,
+              file.cell(),
+              unit.equals(BuildUnit.TESTS) ? testRequests(plan) : requests(entry)),
+          secret);
       jobs.submit(
           () -> {
             Stopwatch time = Stopwatch.createStarted();

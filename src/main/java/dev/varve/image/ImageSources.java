@@ -2,6 +2,8 @@ package dev.varve.image;
 
 import dev.varve.InputException;
 import dev.varve.VarveException;
+import dev.varve.cache.BlobFetcher;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.yaml.BaseReader;
@@ -11,6 +13,7 @@ import dev.varve.sandbox.docker.Engines;
 import dev.varve.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** Finds the {@link ImageSource} for an image's name. */
@@ -36,6 +39,18 @@ public record ImageSources(Store store, Registries registries, Engines engines, 
             && BaseReader.parse(text, Path.of("").toAbsolutePath()) instanceof Base.Registry image
         ? Optional.of(Reference.parse(image.reference()))
         : Optional.empty();
+  }
+
+  /**
+   * Opens an image to be read through {@code blobs}. From a registry, each blob is then downloaded
+   * once, and a push mounts those that do not change.
+   */
+  public Image open(String text, BlobFetcher blobs) throws IOException {
+    Image image = open(text);
+    List<Descriptor> all = image.manifest().blobs();
+    reference(text)
+        .ifPresentOrElse(from -> blobs.locate(all, from), () -> blobs.locate(all, image.blobs()));
+    return new Image(image.manifest(), image.config(), blobs);
   }
 
   /** Opens an image that a command line names: as a base is named, or by the path of a layout. */

@@ -3,15 +3,20 @@ package dev.varve.inspect;
 import dev.varve.elf.DeviceCode;
 import dev.varve.elf.Elf;
 import dev.varve.elf.MalformedException;
+import dev.varve.elf.Symbols;
 import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Optional;
 
-/** The GPU code and dynamic linking information of an ELF file or a static library. */
-public record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
-  /** A file whose device code has not been looked for. */
-  static Binary linked(Optional<Elf> linkage) {
-    return new Binary(new DeviceCode.None(), linkage);
+/**
+ * The GPU code and dynamic linking information of an ELF file, a static library or a wheel.
+ *
+ * @param symbols absent where they cannot be read
+ */
+public record Binary(DeviceCode.Finding code, Optional<Elf> linkage, Optional<Symbols> symbols) {
+  /** A file that the loader has nothing to do with. */
+  static Binary unlinked(DeviceCode.Finding code) {
+    return new Binary(code, Optional.empty(), Optional.empty());
   }
 
   /** The linkage, if the file is for the processor that images are for. */
@@ -22,9 +27,14 @@ public record Binary(DeviceCode.Finding code, Optional<Elf> linkage) {
   static Binary read(SeekableByteChannel file) throws IOException {
     DeviceCode.Finding code = DeviceCode.read(file);
     try {
-      return new Binary(code, Elf.read(file));
+      Optional<Elf> linkage = Elf.read(file);
+      return new Binary(code, linkage, linkage.isPresent() ? Symbols.read(file) : Optional.empty());
     } catch (MalformedException e) {
-      return new Binary(new DeviceCode.Unknown(String.valueOf(e.getMessage())), Optional.empty());
+      return unlinked(new DeviceCode.Unknown(String.valueOf(e.getMessage())));
     }
+  }
+
+  boolean tellsNothing() {
+    return code instanceof DeviceCode.None && linkage.isEmpty();
   }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Splitter;
 import dev.varve.elf.Elf;
 import dev.varve.layer.Tree;
+import dev.varve.tar.Entry;
 import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +24,8 @@ public final class Contents {
   private final Tree tree = new Tree();
   private final SortedMap<Name, Binary> binaries;
   private final SortedMap<Name, Path> documents;
-  private final SortedMap<Name, List<String>> loaderSettings;
+  private final SortedMap<Name, List<String>> excerpts;
+  private final SortedMap<Name, String> headers;
   private final SortedMap<Name, String> buildPaths;
   private final Map<Name, Optional<Name>> folders = new HashMap<>();
 
@@ -34,7 +36,8 @@ public final class Contents {
     }
     binaries = visible(scans, first, LayerScanner.Scan::binaries);
     documents = visible(scans, first, LayerScanner.Scan::documents);
-    loaderSettings = visible(scans, first, scan -> scan.facts().loaderSettings());
+    excerpts = visible(scans, first, scan -> scan.facts().excerpts());
+    headers = visible(scans, first, scan -> scan.facts().headers());
     buildPaths = visible(scans, first, scan -> scan.facts().buildPaths());
   }
 
@@ -88,14 +91,37 @@ public final class Contents {
 
   /** All of it as one layer. */
   LayerIndex flattened() {
-    return new LayerIndex(tree.flattened(), new FileFacts(binaries, loaderSettings, buildPaths));
+    return new LayerIndex(tree.flattened(), new FileFacts(binaries, excerpts, buildPaths, headers));
   }
 
-  /**
-   * The lines that matter of one of the loader's files, following symlinks; none if it is missing.
-   */
-  List<String> loaderSettings(Name name) {
-    return resolve(name).map(file -> loaderSettings.get(file)).orElse(List.of());
+  /** See {@link Excerpts}. */
+  public SortedMap<Name, List<String>> excerpts() {
+    return excerpts;
+  }
+
+  /** A file's excerpt, following symlinks; none if it is missing. */
+  public List<String> excerpt(Name name) {
+    return resolve(name).map(file -> excerpts.get(file)).orElse(List.of());
+  }
+
+  /** See {@link FileFacts#headers}. */
+  public Optional<String> header(Name file) {
+    return Optional.ofNullable(headers.get(file));
+  }
+
+  /** The entry of a name in the tree. A folder may have none. */
+  public Optional<Entry> entry(Name name) {
+    return Optional.ofNullable(tree.nodes().get(name)).map(node -> node.item().entry());
+  }
+
+  /** Whether a name that {@link #resolve} gave is a folder. */
+  public boolean isFolder(Name name) {
+    return entry(name).map(entry -> entry.type() == Entry.Type.DIRECTORY).orElse(true);
+  }
+
+  /** The file that a path leads to, if it is no folder. */
+  public Optional<Name> file(String path) {
+    return resolve(parse(path)).filter(name -> !isFolder(name));
   }
 
   /** Where a name leads once every symlink is followed, if anywhere. */

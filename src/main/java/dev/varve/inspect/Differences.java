@@ -11,6 +11,7 @@ import com.google.common.collect.Sets;
 import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
 import dev.varve.inspect.ImageDiff.Kind;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.layer.Listing;
 import dev.varve.layer.Tree;
 import dev.varve.oci.Digest;

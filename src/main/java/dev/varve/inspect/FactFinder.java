@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.elf.DeviceCode;
-import dev.varve.elf.Elf;
-import dev.varve.elf.MalformedException;
+import dev.varve.inspect.database.RpmDatabase;
+import dev.varve.rocm.KernelFiles;
 import dev.varve.tar.Entry;
 import dev.varve.tar.EntrySink;
 import dev.varve.tar.Name;
@@ -15,12 +15,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.channels.Channels;
-import java.nio.channels.SeekableByteChannel;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.input.CloseShieldInputStream;
@@ -30,25 +31,24 @@ public final class FactFinder implements Closeable {
   /** Settings and launch scripts are far smaller. */
   private static final int LONGEST_TEXT = 4 << 20;
 
-  /** The start of a 64-bit program or shared library for x86-64. */
-  private static final Pattern HOST_ELF =
-      Pattern.compile("\\x7fELF\\x02\\x01.{10}[\\x02\\x03]\\x00\\x3e\\x00", Pattern.DOTALL);
+  private static final int LONGEST_LIST = 64 << 20;
+
+  /** As much as the kernel reads of a program to tell how to start it. */
+  private static final int HEADER = 256;
+
+  private static final Pattern X86_ELF =
+      Pattern.compile("\\x7fELF.{12}[\\x02\\x03]\\x00[\\x03\\x3e]\\x00", Pattern.DOTALL);
 
   private final BuildPaths paths;
-  private final boolean deviceCode;
+  private final Path scratch;
   private final FileSpool spool;
-  private final Map<Name, Binary> binaries = new HashMap<>();
-  private final Map<Name, List<String>> loaderSettings = new HashMap<>();
-  private final Map<Name, String> buildPaths = new HashMap<>();
+  private final FileFacts facts =
+      new FileFacts(new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>());
 
   /** {@code mounts} are the cache folders of the step that made the layer. */
   public FactFinder(List<String> mounts, Path scratch) throws IOException {
-    this(mounts, false, scratch);
-  }
-
-  FactFinder(List<String> mounts, boolean deviceCode, Path scratch) throws IOException {
     this.paths = new BuildPaths(mounts);
-    this.deviceCode = deviceCode;
+    this.scratch = scratch;
     this.spool = new FileSpool(scratch);
   }
 
@@ -57,51 +57,86 @@ public final class FactFinder implements Closeable {
   }
 
   public FileFacts facts() {
-    return new FileFacts(binaries, loaderSettings, buildPaths);
+    return facts;
   }
 
   /** Reads as much of a file as matters, and returns its bytes again from the start. */
   private InputStream examine(Entry entry, InputStream body) throws IOException {
-    Name name = entry.name();
     if (entry.type() == Entry.Type.HARDLINK) {
-      Stream.of(binaries, loaderSettings, buildPaths).forEach(facts -> share(facts, entry));
+      Stream.of(facts.binaries(), facts.excerpts(), facts.buildPaths(), facts.headers())
+          .forEach(kind -> share(kind, entry));
     }
     if (entry.type() != Entry.Type.FILE) {
       return body;
     }
-    byte[] prefix = body.readNBytes(DeviceCode.PREFIX);
+    Name name = entry.name();
+    byte[] prefix = body.readNBytes(HEADER);
     String start = new String(prefix, ISO_8859_1);
-    if (deviceCode ? DeviceCode.mayHold(prefix) : HOST_ELF.matcher(start).lookingAt()) {
-      SeekableByteChannel file = spool.hold(prefix, body);
-      binaries.put(name, deviceCode ? Binary.read(file) : linkage(file));
+    if ((entry.mode() & 0111) != 0) {
+      header(start).ifPresent(header -> facts.headers().put(name, header));
+    }
+    // A kernel file's name tells its GPU, and there are gigabytes of them.
+    boolean binary =
+        DeviceCode.mayHold(prefix)
+            && (X86_ELF.matcher(start).lookingAt() || !KernelFiles.isKernelFile(name));
+    if (binary || Wheels.is(name) || RpmDatabase.is(name)) {
+      FileChannel file = spool.hold(prefix, body);
+      examineWhole(name, file);
       return Channels.newInputStream(file.position(0));
     }
-    InputStream whole =
+    return examineText(
+        entry,
+        start,
         new SequenceInputStream(
-            new ByteArrayInputStream(prefix), CloseShieldInputStream.wrap(body));
-    boolean settings = LoaderSettings.reads(name);
+            new ByteArrayInputStream(prefix), CloseShieldInputStream.wrap(body)));
+  }
+
+  private static Optional<String> header(String start) {
+    if (start.startsWith("#!")) {
+      return Optional.of(new String(start.split("\n", 2)[0].getBytes(ISO_8859_1), UTF_8));
+    }
+    return Optional.of(X86_ELF.matcher(start).lookingAt() ? FileFacts.NATIVE : FileFacts.FOREIGN)
+        .filter(any -> start.startsWith("\177ELF"));
+  }
+
+  private void examineWhole(Name name, FileChannel file) throws IOException {
+    if (RpmDatabase.is(name)) {
+      facts.excerpts().put(name, rpmPaths(name, file));
+      return;
+    }
+    Binary binary =
+        Wheels.is(name) ? Binary.unlinked(Wheels.deviceCode(file, scratch)) : Binary.read(file);
+    if (!binary.tellsNothing()) {
+      facts.binaries().put(name, binary);
+    }
+  }
+
+  private static List<String> rpmPaths(Name name, FileChannel file) {
+    try {
+      return RpmDatabase.read(name, file).values().stream().flatMap(List::stream).toList();
+    } catch (IOException unreadable) {
+      return List.of(); // Its files then count as the step's own, which is the stricter view.
+    }
+  }
+
+  private InputStream examineText(Entry entry, String start, InputStream whole) throws IOException {
+    Name name = entry.name();
+    Optional<Function<String, List<String>>> excerpt = Excerpts.reader(name);
     boolean holdsPaths = BuildPaths.reads(name, start);
-    if (entry.size() > LONGEST_TEXT || !(settings || holdsPaths)) {
+    if ((excerpt.isEmpty() && !holdsPaths)
+        || entry.size() > (Excerpts.listsPaths(name) ? LONGEST_LIST : LONGEST_TEXT)) {
       return whole;
     }
     byte[] bytes = whole.readAllBytes();
     String text = new String(bytes, UTF_8);
-    List<String> lines = settings ? LoaderSettings.lines(name, text) : List.of();
-    if (!lines.isEmpty()) {
-      loaderSettings.put(name, lines);
-    }
+    excerpt
+        .map(reader -> reader.apply(text))
+        .filter(lines -> !lines.isEmpty())
+        .ifPresent(lines -> facts.excerpts().put(name, lines));
     if (holdsPaths) {
-      paths.firstIn(text).ifPresent(path -> buildPaths.put(name, path));
+      paths.firstIn(text).ifPresent(path -> facts.buildPaths().put(name, path));
     }
     return new ByteArrayInputStream(bytes);
-  }
-
-  private static Binary linkage(SeekableByteChannel file) throws IOException {
-    try {
-      return Binary.linked(Elf.read(file));
-    } catch (MalformedException e) {
-      return Binary.linked(Optional.empty());
-    }
   }
 
   private static <T> void share(Map<Name, T> facts, Entry hardlink) {

@@ -1,11 +1,8 @@
 package dev.varve.inspect;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
 import dev.varve.compress.Codec;
-import dev.varve.elf.Elf;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
@@ -17,56 +14,45 @@ import java.io.InputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the check of an image needs to know of one layer's files, beyond their listing. It is stored
  * with the layer, so that checking reads no layer.
  *
- * @param loaderSettings see {@link LoaderSettings#lines}
+ * @param excerpts see {@link Excerpts}
  * @param buildPaths for each text file that has one, its first path into a folder that only the
  *     build had
+ * @param headers how each executable file starts: with its line {@code #!...}, or as {@link
+ *     #NATIVE} or {@link #FOREIGN}. One that the kernel would not recognise has none
  */
 public record FileFacts(
     Map<Name, Binary> binaries,
-    Map<Name, List<String>> loaderSettings,
-    Map<Name, String> buildPaths) {
-  public static final String MEDIA_TYPE = "application/vnd.varve.facts.v1+gzip";
+    Map<Name, List<String>> excerpts,
+    Map<Name, String> buildPaths,
+    Map<Name, String> headers) {
+  /** Facts of any other type are worked out again from their layer. */
+  public static final String MEDIA_TYPE = "application/vnd.varve.facts.v2+gzip";
 
-  /** Names hold one character for each byte. Device code is not stored. */
+  /** An ELF file for x86. */
+  public static final String NATIVE = "native";
+
+  /** An ELF file for another processor. */
+  public static final String FOREIGN = "foreign";
+
+  /** Names hold one character for each byte. */
   private record Stored(
-      @JsonProperty("binaries") Map<String, Linkage> binaries,
-      @JsonProperty("loaderSettings") Map<String, List<String>> loaderSettings,
-      @JsonProperty("buildPaths") Map<String, String> buildPaths) {}
-
-  private record Linkage(
-      @JsonProperty("interpreter") @Nullable String interpreter,
-      @JsonProperty("soname") @Nullable String soname,
-      @JsonProperty("needed") List<String> needed,
-      @JsonProperty("rpath") List<String> rpath,
-      @JsonProperty("runpath") List<String> runpath) {
-    static Linkage of(Elf elf) {
-      return new Linkage(
-          elf.interpreter().orElse(null),
-          elf.soname().orElse(null),
-          elf.needed(),
-          elf.rpath(),
-          elf.runpath());
-    }
-
-    Binary binary() {
-      Optional<String> loader = Optional.ofNullable(interpreter);
-      Elf elf = new Elf(Linker.X86_64, loader, Optional.ofNullable(soname), needed, rpath, runpath);
-      return Binary.linked(Optional.of(elf));
-    }
-  }
+      @JsonProperty("binaries") Map<String, StoredBinary> binaries,
+      @JsonProperty("excerpts") Map<String, List<String>> excerpts,
+      @JsonProperty("buildPaths") Map<String, String> buildPaths,
+      @JsonProperty("headers") Map<String, String> headers) {}
 
   public Descriptor save(BlobSink blobs) throws IOException {
-    Map<Name, Linkage> linked = new HashMap<>();
-    binaries.forEach(
-        (name, binary) -> binary.hostLinkage().ifPresent(elf -> linked.put(name, Linkage.of(elf))));
-    Stored stored = new Stored(byText(linked), byText(loaderSettings), byText(buildPaths));
+    Stored stored =
+        new Stored(
+            byText(Maps.transformValues(binaries, StoredBinary::of)),
+            byText(excerpts),
+            byText(buildPaths),
+            byText(headers));
     return Codec.GZIP.store(blobs, MEDIA_TYPE, out -> out.write(Json.bytes(stored)));
   }
 
@@ -74,9 +60,10 @@ public record FileFacts(
     try (InputStream in = Codec.decompress(new ByteArrayInputStream(blobs.read(blob)))) {
       Stored stored = Json.read(in.readAllBytes(), Stored.class, "the file facts " + blob.digest());
       return new FileFacts(
-          byName(Maps.transformValues(stored.binaries(), Linkage::binary)),
-          byName(stored.loaderSettings()),
-          byName(stored.buildPaths()));
+          byName(Maps.transformValues(stored.binaries(), StoredBinary::binary)),
+          byName(stored.excerpts()),
+          byName(stored.buildPaths()),
+          byName(stored.headers()));
     }
   }
 
@@ -88,7 +75,7 @@ public record FileFacts(
 
   private static <T> Map<Name, T> byName(Map<String, T> byText) {
     Map<Name, T> byName = new HashMap<>();
-    byText.forEach((text, value) -> byName.put(Name.of(text.getBytes(ISO_8859_1)), value));
+    byText.forEach((text, value) -> byName.put(Name.ofLatin1(text), value));
     return byName;
   }
 }

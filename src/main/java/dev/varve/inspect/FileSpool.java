@@ -11,7 +11,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -28,7 +27,7 @@ public final class FileSpool implements Closeable {
   }
 
   /** Takes in a file whose first bytes have been read. The result is good until the next call. */
-  public SeekableByteChannel hold(byte[] prefix, InputStream rest) throws IOException {
+  public FileChannel hold(byte[] prefix, InputStream rest) throws IOException {
     file.position(0);
     out.write(prefix);
     for (int count; (count = rest.readNBytes(buffer, 0, buffer.length)) > 0; ) {

@@ -1,10 +1,8 @@
 package dev.varve.inspect;
 
 import static java.util.Comparator.comparingLong;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.varve.elf.DeviceCode;
 import dev.varve.inspect.Inspection.FileSize;
@@ -12,6 +10,7 @@ import dev.varve.inspect.Inspection.LayerSize;
 import dev.varve.inspect.Inspection.Library;
 import dev.varve.inspect.Inspection.PackageSize;
 import dev.varve.inspect.Inspection.TargetSize;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.layer.Tree;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
@@ -151,37 +150,19 @@ public final class Inspector {
         code.bytes().forEach((target, size) -> embedded.merge(target.processor(), size, Long::sum));
       }
     }
+    SlimEstimate estimate = new SlimEstimate(contents);
     List<TargetSize> targets = new ArrayList<>();
     for (String name : Sets.union(kernels.keySet(), embedded.keySet())) {
       long saved =
-          name.endsWith("x") ? 0 : slimSaves(new Targets(List.of(Target.parse(name))), kernels);
+          name.endsWith("x")
+              ? 0
+              : estimate.savedFor(Wanted.only(new Targets(List.of(Target.parse(name)))));
       targets.add(
           new TargetSize(
               name, kernels.getOrDefault(name, 0L), embedded.getOrDefault(name, 0L), saved));
     }
     targets.sort(Comparator.comparing(TargetSize::target, BY_AGE));
     return targets;
-  }
-
-  private long slimSaves(Targets gpu, Map<String, Long> kernels) {
-    long saved =
-        Maps.filterKeys(kernels, slice -> !KernelFiles.serves(slice, gpu)).values().stream()
-            .mapToLong(size -> size)
-            .sum();
-    for (Name name : contents.binaries().keySet()) {
-      if (isFile(name) && code(name) instanceof DeviceCode.Found code) {
-        List<Target> kept = Wanted.only(gpu).keptOf(code.targets()).list();
-        saved +=
-            Maps.filterKeys(code.bytes(), target -> !kept.contains(target)).values().stream()
-                .mapToLong(size -> size)
-                .sum();
-      }
-    }
-    return saved;
-  }
-
-  private boolean isFile(Name name) {
-    return requireNonNull(contents.nodes().get(name)).item().entry().type() == Entry.Type.FILE;
   }
 
   private List<FileSize> largest() {

@@ -12,16 +12,7 @@ public record LayerIndex(Listing listing, FileFacts facts) {
   /** Reads a layer; {@code mounts} are the cache folders of the step that made it. */
   public static LayerIndex read(Entries entries, List<String> mounts, Path scratch)
       throws IOException {
-    return read(entries, new FactFinder(mounts, scratch));
-  }
-
-  /** Also finds device code, which takes longer. */
-  public static LayerIndex readWithDeviceCode(Entries entries, Path scratch) throws IOException {
-    return read(entries, new FactFinder(List.of(), /* deviceCode= */ true, scratch));
-  }
-
-  private static LayerIndex read(Entries entries, FactFinder finder) throws IOException {
-    try (finder) {
+    try (FactFinder finder = new FactFinder(mounts, scratch)) {
       return new LayerIndex(
           Listing.of(sink -> entries.into(finder.passingTo(sink))), finder.facts());
     }

@@ -81,7 +81,7 @@ public final class LayerScanner implements Closeable {
   }
 
   private Scan read(Image image, int index) throws IOException {
-    try (FactFinder finder = new FactFinder(List.of(), /* deviceCode= */ true, folder)) {
+    try (FactFinder finder = new FactFinder(List.of(), folder)) {
       Map<Name, Path> documents = new HashMap<>();
       UnaryOperator<EntrySink> examining =
           sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;

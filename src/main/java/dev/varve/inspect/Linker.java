@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,12 +31,20 @@ public final class Linker {
   public record Miss(String library, Name neededBy) {}
 
   /**
+   * What comes of loading a file.
+   *
+   * @param libraries the real file behind each name that was asked for, in the order of loading
+   */
+  public record Loading(Map<String, Name> libraries, List<Miss> misses) {}
+
+  /**
    * A file as the loader holds it.
    *
+   * @param file where {@code name} leads
    * @param origin the folder that it was found in, whatever symlink then led elsewhere
    * @param inherited the RPATH of the files through which it came to be loaded
    */
-  private record Loaded(Name name, Name origin, Elf elf, List<Name> inherited) {}
+  private record Loaded(Name name, Name file, Name origin, Elf elf, List<Name> inherited) {}
 
   /** Most programs load the same libraries, which look for the same others. */
   private record Lookup(String library, Name user, List<Name> inherited) {}
@@ -46,7 +55,7 @@ public final class Linker {
   private final List<Name> defaultFolders;
   private final Map<Lookup, Optional<Loaded>> lookups = new HashMap<>();
   private final Map<String, Name> names = new HashMap<>();
-  private final Map<Name, Optional<Elf>> libraries = new HashMap<>();
+  private final Map<Name, Optional<Elf>> linkages = new HashMap<>();
   private final Supplier<Map<String, Name>> anywhere = Suppliers.memoize(this::everyLibrary);
 
   public Linker(Contents contents, Map<String, String> environment) {
@@ -74,8 +83,9 @@ public final class Linker {
     return anywhere;
   }
 
-  /** Loads a file and all that it needs, breadth first, and returns what was not found. */
-  public List<Miss> load(Name name, Elf elf) {
+  /** Loads a file and all that it needs, breadth first. */
+  public Loading load(Name name, Elf elf) {
+    Map<String, Name> libraries = new LinkedHashMap<>();
     List<Miss> misses = new ArrayList<>();
     Set<String> known = new HashSet<>();
     elf.soname().ifPresent(known::add);
@@ -83,7 +93,7 @@ public final class Linker {
         .filter(loader -> contents.resolve(contents.parse(loader)).isEmpty())
         .ifPresent(loader -> misses.add(new Miss(loader, name)));
     Deque<Loaded> pending = new ArrayDeque<>();
-    pending.add(new Loaded(name, name.parent(), elf, List.of()));
+    pending.add(new Loaded(name, name, name.parent(), elf, List.of()));
     while (!pending.isEmpty()) {
       Loaded user = pending.remove();
       for (String library : user.elf().needed()) {
@@ -93,11 +103,12 @@ public final class Linker {
                   new Lookup(library, user.name(), user.inherited()),
                   unused -> find(library, user));
           found.flatMap(loaded -> loaded.elf().soname()).ifPresent(known::add);
+          found.ifPresent(loaded -> libraries.put(library, loaded.file()));
           found.ifPresentOrElse(pending::add, () -> misses.add(new Miss(library, user.name())));
         }
       }
     }
-    return misses;
+    return new Loading(libraries, misses);
   }
 
   /** Some file of this name or soname, on a search path or not. */
@@ -129,7 +140,17 @@ public final class Linker {
                 .map(folder -> in(folder, library));
     return candidates
         .flatMap(
-            path -> library(path).map(elf -> new Loaded(path, path.parent(), elf, rpath)).stream())
+            path ->
+                library(path)
+                    .map(
+                        elf ->
+                            new Loaded(
+                                path,
+                                contents.resolve(path).orElseThrow(),
+                                path.parent(),
+                                elf,
+                                rpath))
+                    .stream())
         .findFirst();
   }
 
@@ -138,7 +159,7 @@ public final class Linker {
   }
 
   private Optional<Elf> library(Name path) {
-    return libraries.computeIfAbsent(
+    return linkages.computeIfAbsent(
         path,
         name ->
             contents

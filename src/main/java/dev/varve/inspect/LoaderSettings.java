@@ -22,7 +22,7 @@ final class LoaderSettings {
 
   LoaderSettings(Contents contents) {
     this.contents = contents;
-    this.cached = Set.copyOf(contents.loaderSettings(CACHE));
+    this.cached = Set.copyOf(contents.excerpt(CACHE));
     read(CONF);
   }
 
@@ -60,7 +60,7 @@ final class LoaderSettings {
     if (!seen.add(file)) {
       return;
     }
-    for (String text : contents.loaderSettings(file)) {
+    for (String text : contents.excerpt(file)) {
       List<String> words = Splitter.onPattern("\\s+").splitToList(text);
       if (words.get(0).equals("include")) {
         for (String pattern : words.subList(1, words.size())) {

@@ -1,6 +1,7 @@
 package dev.varve.oci;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.InputException;
 import org.jspecify.annotations.Nullable;
 
 /** An OCI platform: the operating system and CPU architecture that an image runs on. */
@@ -18,5 +19,13 @@ public record Platform(
   @Override
   public String toString() {
     return os + "/" + architecture + (variant == null ? "" : "/" + variant);
+  }
+
+  /** Refuses an image for another platform than the one that Varve {@code handles}, as "tests". */
+  public void require(Platform wanted, String handles) {
+    if (!matches(wanted)) {
+      throw new InputException(
+          "the image is for %s; Varve %s images for %s".formatted(this, handles, wanted));
+    }
   }
 }

@@ -16,6 +16,7 @@ import java.util.Optional;
  * @param system absent while nothing says what the base is
  * @param diskNeeded bytes for the store and the engine together, for the layers whose size is known
  * @param unsized layers to build that have no earlier build and no stated size
+ * @param imageDisk what it takes to store and unpack the image, as far as its layers are cached
  * @param ready what is missing and waits for nothing else, by a key that other images share if they
  *     share the work
  */
@@ -28,6 +29,7 @@ public record BuildPlan(
     long diskNeeded,
     long diskFree,
     List<String> unsized,
+    long imageDisk,
     Map<Digest, BuildUnit> ready) {
   /** Whether a layer's step would run. */
   public enum Status {

@@ -1,6 +1,5 @@
 package dev.varve.pipeline;
 
-import dev.varve.check.Finding;
 import dev.varve.oci.Image;
 import dev.varve.progress.LayerReport;
 import java.nio.file.Path;
@@ -11,19 +10,28 @@ import java.util.Optional;
  * What a build did.
  *
  * @param image absent when only some layers were asked for
- * @param leftOut the uncompressed bytes of kernels for GPUs that the image does not target
  * @param unpinned what the lock file does not pin
- * @param findings those that the image file does not allow
- * @param refused whether they kept the image and the exports from their outputs
  */
 public record BuildResult(
     Optional<Image> image,
     List<LayerReport> layers,
-    long leftOut,
+    OtherGpus otherGpus,
     List<String> unpinned,
     List<Path> exported,
-    List<Finding> findings,
-    boolean refused) {
+    Judgement judgement) {
+  /**
+   * The uncompressed bytes of code for GPUs that the image does not target.
+   *
+   * @param slimSaves about how much is still in it
+   */
+  public record OtherGpus(long leftOut, long slimSaves) {
+    static final OtherGpus NONE = new OtherGpus(0, 0);
+  }
+
+  public boolean refused() {
+    return judgement.refuses();
+  }
+
   /**
    * This result, given that some of the layers that it found cached were built for it elsewhere.
    */
@@ -47,12 +55,12 @@ public record BuildResult(
                                     job.time()))
                         .orElse(layer))
             .toList();
-    return new BuildResult(image, all, leftOut, unpinned, exported, findings, refused);
+    return new BuildResult(image, all, otherGpus, unpinned, exported, judgement);
   }
 
   /** What the same build would do next. */
   public BuildResult repeated() {
     List<LayerReport> cached = layers.stream().map(LayerReport::repeated).toList();
-    return new BuildResult(image, cached, leftOut, unpinned, exported, findings, refused);
+    return new BuildResult(image, cached, otherGpus, unpinned, exported, judgement);
   }
 }

@@ -4,8 +4,11 @@ import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Attestor;
 import dev.varve.assemble.Findings;
 import dev.varve.assemble.RuntimePatterns;
+import dev.varve.assemble.ShippedFiles;
+import dev.varve.assemble.Thinner;
 import dev.varve.cache.BadBlobs;
 import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.BlobIndexes;
 import dev.varve.cache.Cache;
 import dev.varve.cache.CacheOptions;
 import dev.varve.cache.Packager;
@@ -15,6 +18,7 @@ import dev.varve.image.ImageSink;
 import dev.varve.image.ImageSources;
 import dev.varve.image.LayoutSink;
 import dev.varve.image.PushProgress;
+import dev.varve.imagetest.TestSuite;
 import dev.varve.lock.SourcePins;
 import dev.varve.net.Downloader;
 import dev.varve.net.Network;
@@ -22,6 +26,7 @@ import dev.varve.packages.PackageManager;
 import dev.varve.plan.RecipeCredentials;
 import dev.varve.progress.Event;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.Recipe;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.registry.Pusher;
 import dev.varve.registry.Reference;
@@ -166,6 +171,7 @@ final class BuildSession implements AutoCloseable {
     private final StepExecutor steps;
     private final Scheduler scheduler;
     private final Assembler assembler;
+    private final TestSuite suite;
 
     private ForImage(ResolvedImage image) {
       this.image = image;
@@ -197,11 +203,14 @@ final class BuildSession implements AutoCloseable {
               events);
       scheduler =
           new Scheduler(image.graph(), options, tasks, layers, steps, inputs, runner, events);
-      Optional<RuntimePatterns> runtime =
-          options.runtime()
-              ? Optional.of(new RuntimePatterns(cache, blobs, indexes))
-              : Optional.empty();
-      assembler = new Assembler(store, image, runtime, packager, conflicts, linker, blobs);
+      assembler =
+          new Assembler(store, image, options.runtime(), packager, conflicts, linker, blobs);
+      Recipe recipe = image.recipe();
+      suite = new TestSuite(recipe.tests(), recipe.targets(), cache, !options.noCache(), events);
+    }
+
+    private BuildTests tests() {
+      return new BuildTests(image, options, suite, assembler.settings(), runner, cache);
     }
 
     ImageBuilder builder() {
@@ -216,14 +225,24 @@ final class BuildSession implements AutoCloseable {
                   new ImageSlimmer(
                       store, blobs, cache, options.packing().codec(), /* dryRun= */ false, events))
               : Optional.empty();
+      ShippedFiles files =
+          new ShippedFiles(image, indexes, new BlobIndexes(store, blobs, cache, events));
+      RuntimePatterns patterns = new RuntimePatterns(cache, blobs, indexes);
+      Optional<Thinner> thinner =
+          options.runtime()
+              ? Optional.of(
+                  new Thinner(image, patterns, assembler, files, suite, runner, cache, events))
+              : Optional.empty();
       return new ImageBuilder(
           image,
           scheduler,
           new GpuJobs(image.graph(), scheduler, tasks, steps, events),
           layers,
+          thinner,
           assembler,
-          new Findings(image, cache, indexes),
           slimmer,
+          new Findings(image, cache, files),
+          tests(),
           publisher,
           events);
     }
@@ -233,7 +252,8 @@ final class BuildSession implements AutoCloseable {
     }
 
     Planner planner() {
-      return new Planner(image, options, tasks, layers, gpuParts, history, assembler, store);
+      return new Planner(
+          image, options, tasks, layers, gpuParts, history, assembler, tests(), store);
     }
 
     Locker locker() {

@@ -49,11 +49,16 @@ final class DiskEstimate {
   /** Adds what a machine with an empty store needs in order to build one layer. */
   void addWithAllBelow(ResolvedBase base, Task task, Optional<KeyHistory.Last> last)
       throws IOException {
-    base.layers().forEach(blob -> bytes += (long) (blob.size() * (1 + 1 / STORED_PER_BYTE)));
-    for (LayerResult below : task.below()) {
-      below.record().parts().forEach(part -> bytes += part.tarSize() + part.blob().size());
-    }
+    addCached(base, task.below());
     add(task, last);
+  }
+
+  /** Adds a base and finished layers, each both stored and unpacked. */
+  void addCached(ResolvedBase base, List<LayerResult> layers) {
+    base.layers().forEach(blob -> bytes += (long) (blob.size() * (1 + 1 / STORED_PER_BYTE)));
+    for (LayerResult layer : layers) {
+      layer.record().parts().forEach(part -> bytes += part.tarSize() + part.blob().size());
+    }
   }
 
   void add(List<Pin> pins) throws IOException {

@@ -7,9 +7,14 @@ import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.assemble.Assembler;
 import dev.varve.assemble.Findings;
+import dev.varve.assemble.Thinner;
+import dev.varve.assemble.Thinning;
+import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
+import dev.varve.check.CheckedImage;
 import dev.varve.check.Finding;
 import dev.varve.oci.Descriptor;
+import dev.varve.oci.Image;
 import dev.varve.plan.BuildUnit;
 import dev.varve.plan.Node;
 import dev.varve.progress.Event;
@@ -28,21 +33,26 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * {@code varve build}: makes the missing layers, assembles the image, checks it and publishes it.
+ * {@code varve build}: makes the missing layers, assembles the image, checks it, tests it and
+ * publishes it.
+ *
+ * @param thinner present for a runtime image
  */
 record ImageBuilder(
     ResolvedImage image,
     Scheduler scheduler,
     GpuJobs gpuJobs,
     LayerCache layers,
+    Optional<Thinner> thinner,
     Assembler assembler,
-    Findings findings,
     Optional<ImageSlimmer> slimmer,
+    Findings findings,
+    BuildTests tests,
     Publisher publisher,
     Consumer<Event> events) {
   /** See {@link Pipeline#build}. */
   BuildResult build(List<BuildUnit> only, boolean strictFlag) throws IOException {
-    boolean whole = only.isEmpty() || only.contains(BuildUnit.LINKER_CACHE);
+    boolean whole = only.isEmpty() || only.stream().anyMatch(BuildUnit.Finishing.class::isInstance);
     boolean strict = strictFlag || image.recipe().policy().strict();
     List<Node> wanted =
         whole ? image.graph().nodes() : image.graph().upTo(BuildUnit.layers(only, image.graph()));
@@ -54,9 +64,6 @@ record ImageBuilder(
     Consumer<List<Descriptor>> sendAhead =
         strict || slimmer.isPresent() ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
-    if (whole) {
-      scheduler.duringLastStep(findings::warmUp);
-    }
     List<LayerReport> reports = new ArrayList<>();
     for (BuildUnit.GpuJob job : Iterables.filter(only, BuildUnit.GpuJob.class)) {
       reports.add(gpuJobs.run(job));
@@ -65,41 +72,59 @@ record ImageBuilder(
     List<LayerResult> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
 
-    Optional<Assembler.Assembled> assembled =
-        whole ? Optional.of(assembler.assemble(done)) : Optional.empty();
-    List<Finding> found = findings.of(inOrder, assembled);
-    boolean refused = strict && !found.isEmpty();
-    if (assembled.isPresent() && !refused) {
-      assembled = Optional.of(slimmed(assembled.get()));
-      publisher.publish(assembled.get().image(), done);
-    }
+    Judgement ofLayers = new Judgement(findings.ofLayers(inOrder), strict, List.of());
+    Finished finished =
+        whole
+            ? finish(done, ofLayers)
+            : new Finished(Optional.empty(), BuildResult.OtherGpus.NONE, ofLayers);
     for (LayerResult layer : inOrder) {
       layers.complete(layer);
       reports.add(layer.report());
     }
     return new BuildResult(
-        assembled.map(Assembler.Assembled::image),
+        finished.image,
         reports,
-        assembled.map(Assembler.Assembled::leftOut).orElse(0L),
+        finished.otherGpus,
         image.pinning().unpinned(),
-        refused ? List.of() : publisher.export(inOrder),
-        found,
-        refused);
+        finished.judgement.refuses() ? List.of() : publisher.export(inOrder),
+        finished.judgement);
   }
 
-  private Assembler.Assembled slimmed(Assembler.Assembled whole) throws IOException {
-    if (slimmer.isEmpty()) {
-      return whole;
+  private record Finished(
+      Optional<Image> image, BuildResult.OtherGpus otherGpus, Judgement judgement) {}
+
+  private Finished finish(Map<String, LayerResult> done, Judgement ofLayers) throws IOException {
+    List<LayerResult> shipped = assembler.shipped(done);
+    Thinning thinning = thinner.isPresent() ? thinner.get().of(shipped) : Thinning.NONE;
+    Assembler.Assembled assembled = assembler.assemble(shipped, thinning);
+    ImageSlimmer.Slimmed slimmed = slimmed(assembled.image());
+    Image shipping = slimmed.image();
+
+    Cache.Computation<CheckedImage> files =
+        Cache.Computation.once(() -> findings.files().of(assembled, shipping));
+    Findings.Verdict verdict =
+        findings.ofImage(assembled, shipping, files, slimmed.savings(), thinner.isPresent());
+    Judgement judgement = ofLayers.plus(verdict.findings());
+    if (!judgement.refuses()) {
+      judgement = judgement.with(tests.run(shipping, files, thinning));
     }
+    if (!judgement.refuses()) {
+      tests.notePassed(shipped);
+      publisher.publish(shipping, thinning, done);
+    }
+    long leftOut = assembled.leftOut() + Saving.total(slimmed.savings());
+    return new Finished(
+        Optional.of(shipping),
+        new BuildResult.OtherGpus(leftOut, slimmer.isPresent() ? 0 : verdict.slimSaves()),
+        judgement);
+  }
+
+  private ImageSlimmer.Slimmed slimmed(Image whole) throws IOException {
     Recipe recipe = image.recipe();
     Wanted wanted = Wanted.of(recipe.targets(), recipe.keepTargets(), image.environment());
-    ImageSlimmer.Slimmed slim = slimmer.get().slimIfAny(whole.image(), recipe.name(), wanted);
-    Saving.warnings(slim.savings()).forEach(text -> events.accept(new Event.Warning(text)));
-    return new Assembler.Assembled(
-        slim.image(),
-        whole.leftOut() + Saving.total(slim.savings()),
-        whole.selections(),
-        whole.linkerCache());
+    return slimmer.isPresent()
+        ? slimmer.get().slimIfAny(whole, recipe.name(), wanted)
+        : new ImageSlimmer.Slimmed(whole, List.of());
   }
 
   private Map<String, LayerResult> makeLayers(
@@ -109,7 +134,7 @@ record ImageBuilder(
     } catch (VarveException failure) {
       try {
         for (Finding finding : findings.missingKernels(scheduler.finished())) {
-          events.accept(new Event.Warning(finding.warning()));
+          events.accept(new Event.Warning(finding.text()));
         }
       } catch (IOException | VarveException e) {
         failure.addSuppressed(e);

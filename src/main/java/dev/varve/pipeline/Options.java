@@ -14,6 +14,7 @@ import java.util.OptionalInt;
  * @param locked refuse whatever the lock file does not pin
  * @param runtime ship only the runtime part of each layer
  * @param slim cut other GPUs' code out of libraries, whatever the image file says
+ * @param tests run the image's tests
  * @param keepFailed keep a failed step's files in the engine, for a shell
  * @param jobs the cores that steps share, if not the engine's
  * @param parallel the most steps at once, if not the default
@@ -23,6 +24,7 @@ public record Options(
     boolean locked,
     boolean runtime,
     boolean slim,
+    boolean tests,
     boolean keepFailed,
     Packing packing,
     Optional<CacheOptions> cache,
@@ -45,6 +47,7 @@ public record Options(
         false,
         false,
         false,
+        false,
         new Packing(Codec.GZIP, DEFAULT_MAX_LAYER_SIZE),
         cache,
         jobs,
@@ -59,6 +62,7 @@ public record Options(
         locked,
         runtime,
         slim,
+        tests,
         keepFailed,
         packing,
         cache.map(CacheOptions::forPlanning),

@@ -74,7 +74,7 @@ public final class Pipeline {
    * Builds an image and sends it to its outputs.
    *
    * @param only if not empty, just these are built, with their needs
-   * @param strict whether a finding keeps everything from its outputs, whatever the image file says
+   * @param strict whether a warning keeps everything from its outputs, whatever the image file says
    */
   public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {

@@ -33,6 +33,7 @@ record Planner(
     GpuParts gpuParts,
     KeyHistory history,
     Assembler assembler,
+    BuildTests tests,
     Store store) {
 
   /** With {@code splitGpus}, the jobs of a layer's GPUs are ready before the layer is. */
@@ -61,6 +62,7 @@ record Planner(
         disk.bytes(),
         diskFree,
         disk.unsized(),
+        wholeImage(done),
         ready(entries, done, splitGpus));
   }
 
@@ -71,6 +73,10 @@ record Planner(
       return Map.of(Cache.key("base", image.base().lock()), BuildUnit.BASE);
     }
     if (done.size() == entries.size()) {
+      Optional<Digest> untested = tests.missing(image.shipped(done));
+      if (untested.isPresent()) {
+        return Map.of(untested.get(), BuildUnit.TESTS);
+      }
       Optional<Digest> key = assembler.unfinished(done);
       return key.isPresent() ? Map.of(key.get(), BuildUnit.LINKER_CACHE) : Map.of();
     }
@@ -85,6 +91,14 @@ record Planner(
       }
     }
     return ready;
+  }
+
+  /** The disk that a machine with an empty store needs in order to hold all that is cached. */
+  private long wholeImage(Map<String, LayerResult> done) {
+    DiskEstimate disk = new DiskEstimate(store);
+    disk.addCached(
+        image.base(), done.values().stream().filter(layer -> layer.node().shipped()).toList());
+    return disk.bytes();
   }
 
   private Map<Digest, BuildUnit> gpuJobs(Task task) throws IOException {

@@ -1,6 +1,7 @@
 package dev.varve.pipeline;
 
 import dev.varve.assemble.Attestor;
+import dev.varve.assemble.Thinning;
 import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerResult;
@@ -30,11 +31,11 @@ record Publisher(
     sinks.forEach(sink -> sink.sendAhead(layers));
   }
 
-  void publish(Image image, Map<String, LayerResult> layers) throws IOException {
+  void publish(Image image, Thinning thinning, Map<String, LayerResult> layers) throws IOException {
     // What the registry cache holds by then, a push can mount. Pipeline reports a failed upload.
     cache.finishUploads();
     List<Manifest> attached =
-        attestor.isPresent() ? attestor.get().attest(layers, image) : List.of();
+        attestor.isPresent() ? attestor.get().attest(layers, thinning, image) : List.of();
     for (ImageSink sink : sinks) {
       sink.write(image, attached);
     }

@@ -63,7 +63,6 @@ final class Scheduler {
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
   private Consumer<LayerResult> listener = layer -> {};
-  private Consumer<List<LayerResult>> duringLast = layers -> {};
 
   Scheduler(
       Graph graph,
@@ -82,14 +81,6 @@ final class Scheduler {
     this.inputs = inputs;
     this.runner = runner;
     this.events = events;
-  }
-
-  /**
-   * Tells {@code action} of the layers that are done, once the only step that is left has its
-   * inputs.
-   */
-  void duringLastStep(Consumer<List<LayerResult>> action) {
-    duringLast = action;
   }
 
   /** What steps have to share. */
@@ -151,17 +142,11 @@ final class Scheduler {
           layers.cache().checkWritable();
           prefetch(List.of(node), downloads);
           List<Node> above = packagesAbove(node, pending);
-          List<LayerResult> before =
-              pending.isEmpty() && waiting.isEmpty() && running.isEmpty() ? finished() : List.of();
-
           waiting.add(
               new Waiting(
                   task,
                   options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
-                  () -> {
-                    prefetch(above, downloads);
-                    duringLast.accept(before);
-                  }));
+                  () -> prefetch(above, downloads)));
         }
       }
     }

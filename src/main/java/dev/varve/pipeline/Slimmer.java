@@ -9,7 +9,6 @@ import dev.varve.compress.Codec;
 import dev.varve.image.ImageSink;
 import dev.varve.image.ImageSources;
 import dev.varve.image.PushProgress;
-import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.progress.Event;
@@ -60,21 +59,15 @@ public record Slimmer(
   public List<Result> image(String name, List<Variant> variants, List<Outputs> outputs, Codec codec)
       throws IOException {
     boolean dryRun = outputs.stream().allMatch(Outputs.NONE::equals);
-    Image image = sources.open(name);
-    List<Wanted> each =
-        variants.stream()
-            .map(one -> Wanted.of(one.targets(), one.kept(), image.config().environment()))
-            .toList();
     List<Result> results = new ArrayList<>();
     try (BlobFetcher blobs = new BlobFetcher(store, registries, new BadBlobs(), events);
         Pusher pusher = new Pusher(registries, new PushProgress(events));
         Cache cache = new Cache(store, blobs, Optional.empty())) {
-      // From a registry, each blob is downloaded once, and a push mounts those that do not change.
-      List<Descriptor> all = image.manifest().blobs();
-      sources
-          .reference(name)
-          .ifPresentOrElse(from -> blobs.locate(all, from), () -> blobs.locate(all, image.blobs()));
-      Image source = new Image(image.manifest(), image.config(), blobs);
+      Image source = sources.open(name, blobs);
+      List<Wanted> each =
+          variants.stream()
+              .map(one -> Wanted.of(one.targets(), one.kept(), source.config().environment()))
+              .toList();
       for (ImageSlimmer.Slimmed slimmed :
           new ImageSlimmer(store, blobs, cache, codec, dryRun, events).slim(source, name, each)) {
         Outputs to = outputs.get(results.size());

@@ -1,13 +1,16 @@
 package dev.varve.plan;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * What {@code --only} can name: the base, a layer, one GPU's code of a layer, or the linker cache.
+ * What {@code --only} can name: the base, a layer, one GPU's code of a layer, or the work on the
+ * whole image.
  */
 public sealed interface BuildUnit {
   BuildUnit BASE = new BaseImage();
-  BuildUnit LINKER_CACHE = new Finishing();
+  BuildUnit LINKER_CACHE = new Finishing("ld.so.cache");
+  BuildUnit TESTS = new Finishing("image:tests");
 
   /** What users call it. */
   String name();
@@ -17,7 +20,10 @@ public sealed interface BuildUnit {
     if (at >= 0) {
       return new GpuJob(name.substring(0, at), name.substring(at + 1));
     }
-    return name.equals(LINKER_CACHE.name()) ? LINKER_CACHE : parsePinned(name);
+    return Stream.of(LINKER_CACHE, TESTS)
+        .filter(unit -> unit.name().equals(name))
+        .findFirst()
+        .orElseGet(() -> parsePinned(name));
   }
 
   /** For {@code lock --update}: the linker cache has no pins. */
@@ -52,11 +58,6 @@ public sealed interface BuildUnit {
     }
   }
 
-  /** The work on the whole image, which ends in the layer that holds the linker cache. */
-  record Finishing() implements BuildUnit {
-    @Override
-    public String name() {
-      return "ld.so.cache";
-    }
-  }
+  /** The work on the whole image, under the name of its last part. */
+  record Finishing(String name) implements BuildUnit {}
 }

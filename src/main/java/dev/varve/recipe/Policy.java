@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Which findings of the image check are allowed, and whether the others fail the build.
+ * Which findings of the image check are allowed, and whether warnings fail the build as errors do.
  *
- * @param strict whether one that is not allowed fails the build
+ * @param strict whether a warning that is not allowed fails the build
  */
 public record Policy(boolean strict, List<Allowed> allowed) {
   /**

@@ -19,8 +19,9 @@ public record Recipe(
     Settings settings,
     Policy policy,
     List<Layer> layers,
+    List<ImageTest> tests,
     List<String> warnings) {
   public Recipe withLayers(List<Layer> others) {
-    return new Recipe(name, targets, keepTargets, slim, settings, policy, others, warnings);
+    return new Recipe(name, targets, keepTargets, slim, settings, policy, others, tests, warnings);
   }
 }

@@ -45,7 +45,12 @@ public final class KernelFiles {
           ".kpack", "kpack");
 
   /** A library that cannot run on a GPU without a file for it in {@code folder}. */
-  public record Library(String name, Name folder) {}
+  public record Library(String name, Name folder) {
+    /** Whether a file is this library, going by its name. */
+    public boolean isLoadedBy(Name file) {
+      return file.fileName().startsWith("lib" + name.toLowerCase(Locale.ROOT));
+    }
+  }
 
   private KernelFiles() {}
 

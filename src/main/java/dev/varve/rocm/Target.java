@@ -75,6 +75,20 @@ public record Target(String processor, SortedMap<String, Boolean> features)
     return processor.endsWith("-generic");
   }
 
+  /** Whether Varve knows the processor, or it stands for several. */
+  public boolean isKnown() {
+    return isGeneric() || isPortable() || Processor.named(processor).isPresent();
+  }
+
+  /** A GPU that loads code for this target: itself, or the first that a generic target serves. */
+  public Target member() {
+    return Processor.KNOWN.stream()
+        .filter(known -> known.generic().equals(processor))
+        .min(Comparator.comparing(known -> !known.official()))
+        .map(known -> new Target(known.name(), features))
+        .orElse(this);
+  }
+
   public boolean isPortable() {
     return processor.equals(SPIRV);
   }

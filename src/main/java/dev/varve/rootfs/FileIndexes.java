@@ -1,11 +1,15 @@
 package dev.varve.rootfs;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.cache.BlobFetcher;
 import dev.varve.cache.Cache;
 import dev.varve.cache.LayerRecord;
+import dev.varve.check.CheckedImage;
+import dev.varve.check.CheckedLayer;
 import dev.varve.check.ImageCheck;
 import dev.varve.inspect.FileFacts;
 import dev.varve.inspect.LayerIndex;
@@ -53,13 +57,13 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         made -> List.of(made.listing(), made.facts()));
   }
 
-  /** Whether {@link #base} would read no layer. */
-  public boolean hasBase(ResolvedBase base) throws IOException {
-    return store.record(key(base)).isPresent();
-  }
-
   private static Digest key(ResolvedBase base) {
-    return Cache.key("base index", base.content(), base.config().environment(), ImageCheck.RULES);
+    return Cache.key(
+        "base index",
+        base.content(),
+        base.config().settings(),
+        FileFacts.MEDIA_TYPE,
+        ImageCheck.RULES);
   }
 
   private BaseIndex index(ResolvedBase base) throws IOException {
@@ -68,7 +72,8 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         index.listing().save(store),
         index.facts().save(store),
         newest(index.listing()),
-        ImageCheck.of(index, List.of(), base.config()).faults());
+        new ImageCheck(new CheckedImage(List.of(CheckedLayer.ofBase(index)), base.config()))
+            .faults());
   }
 
   public LayerIndex load(BaseIndex base) throws IOException {
@@ -78,7 +83,8 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
   /** {@code mounts} are the cache folders of the step that made the layer. */
   public LayerIndex load(LayerRecord layer, List<String> mounts) throws IOException {
     Descriptor facts = layer.facts();
-    return load(layer.listing(), facts == null ? lateFacts(layer, mounts) : facts);
+    boolean current = facts != null && facts.mediaType().equals(FileFacts.MEDIA_TYPE);
+    return load(layer.listing(), current ? requireNonNull(facts) : lateFacts(layer, mounts));
   }
 
   private LayerIndex load(Descriptor listing, Descriptor facts) throws IOException {
@@ -86,7 +92,10 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
     return new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
   }
 
-  /** For a record that has none. A slice holds only kernels, and so is not fetched. */
+  /**
+   * For a record that has none, or an earlier release's. A slice holds only kernels, and so is not
+   * fetched.
+   */
   private Descriptor lateFacts(LayerRecord layer, List<String> mounts) throws IOException {
     List<Part> common = layer.parts().stream().filter(part -> part.slice().isEmpty()).toList();
     Cache.Computation<Descriptor> read =
@@ -97,7 +106,10 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
               .save(store);
         };
     return cache.computeIfAbsent(
-        Cache.key("file facts", layer.content(), mounts), Descriptor.class, read, List::of);
+        Cache.key("file facts", FileFacts.MEDIA_TYPE, layer.content(), mounts),
+        Descriptor.class,
+        read,
+        List::of);
   }
 
   private LayerIndex read(ResolvedBase base) throws IOException {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.BulkInputStream;
 import dev.varve.VarveException;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
@@ -17,7 +16,7 @@ public final class CheckedOutput extends BulkInputStream {
 
   private static final int STDERR_KEPT = 8 << 10;
 
-  private final Tail stderr = new Tail();
+  private final Tail stderr = new Tail(STDERR_KEPT);
   private final Execution execution;
   private final String program;
   private boolean succeeded;
@@ -47,16 +46,5 @@ public final class CheckedOutput extends BulkInputStream {
       succeeded = true;
     }
     return result;
-  }
-
-  private static final class Tail extends ByteArrayOutputStream {
-    @Override
-    public synchronized void write(byte[] bytes, int offset, int length) {
-      super.write(bytes, offset, length);
-      if (count > STDERR_KEPT) {
-        System.arraycopy(buf, count - STDERR_KEPT, buf, 0, STDERR_KEPT);
-        count = STDERR_KEPT;
-      }
-    }
   }
 }

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A writable copy of a root file system, in which commands run as root. Closing it discards its
- * files and ends whatever still runs.
+ * A writable copy of a root file system, in which commands run. Closing it discards its files and
+ * ends whatever still runs.
  */
 public interface Sandbox extends Closeable {
   /** Compares a sandbox's files with those that it had when {@link #watch} was called. */

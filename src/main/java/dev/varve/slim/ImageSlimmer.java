@@ -1,30 +1,22 @@
 package dev.varve.slim;
 
-import dev.varve.Background;
 import dev.varve.cache.BlobFetcher;
+import dev.varve.cache.BlobIndexes;
 import dev.varve.cache.Cache;
 import dev.varve.compress.Codec;
-import dev.varve.elf.Cut;
-import dev.varve.layer.Layers;
-import dev.varve.oci.BlobSource;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.oci.ImageConfig;
 import dev.varve.oci.Manifest;
 import dev.varve.oci.MediaTypes;
 import dev.varve.progress.Event;
-import dev.varve.progress.MeteredStream;
 import dev.varve.rocm.Wanted;
 import dev.varve.store.Store;
-import dev.varve.tar.Entries;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,9 +34,6 @@ public record ImageSlimmer(
     Consumer<Event> events) {
   public static final String TARGETS_LABEL = "dev.varve.slim.targets";
   private static final String SOURCE_LABEL = "dev.varve.slim.source";
-
-  /** Each may hold a library of some gigabytes on disk. */
-  private static final int LAYERS_AT_ONCE = Math.min(4, Runtime.getRuntime().availableProcessors());
 
   /** An image, which is the one given if there was nothing to cut. */
   public record Slimmed(Image image, List<Saving> savings) {}
@@ -68,11 +57,11 @@ public record ImageSlimmer(
     List<List<CutPlan>> plans = each.stream().map(surveyed::plan).toList();
     LayerCutter cutter = new LayerCutter(store, cache, codec, dryRun);
     List<List<LayerCutter.Result>> results =
-        forEachLayer(
+        BlobIndexes.forEachBlob(
             image,
             layer ->
                 cutter.cut(
-                    entries(image, layer, "cut"),
+                    indexes().entries(image, layer, "cut"),
                     image.config().diffIds().get(layer),
                     column(plans, layer)));
 
@@ -88,19 +77,11 @@ public record ImageSlimmer(
   }
 
   private SurveyedLayers survey(Image image) throws IOException {
-    return new SurveyedLayers(
-        forEachLayer(
-            image,
-            layer ->
-                cache
-                    .computeIfAbsent(
-                        Cache.key("slim survey", Cut.RULES, image.config().diffIds().get(layer)),
-                        LayerSurvey.Stored.class,
-                        () ->
-                            LayerSurvey.read(entries(image, layer, "read"), store.scratch())
-                                .save(store),
-                        stored -> List.of(stored.listing()))
-                    .load(blobs)));
+    return new SurveyedLayers(indexes().of(image).stream().map(LayerSurvey::of).toList());
+  }
+
+  private BlobIndexes indexes() {
+    return new BlobIndexes(store, blobs, cache, events);
   }
 
   private Image assemble(Image image, Wanted wanted, List<LayerCutter.Result> results)
@@ -134,33 +115,6 @@ public record ImageSlimmer(
       }
     }
     return blob;
-  }
-
-  private Entries entries(Image image, int layer, String verb) {
-    BlobSource metered =
-        blob ->
-            new MeteredStream(
-                blobs.open(blob), verb + " " + blob.digest().brief(), blob.size(), events);
-    return sink -> Layers.read(new Image(image.manifest(), image.config(), metered), layer, sink);
-  }
-
-  private interface LayerWork<T> {
-    T on(int layer) throws IOException;
-  }
-
-  /**
-   * Starts with the largest, which decides when all are done. The results are in the image's order.
-   */
-  private static <T> List<T> forEachLayer(Image image, LayerWork<T> work) throws IOException {
-    List<Descriptor> layers = image.manifest().layers();
-    List<Integer> order =
-        IntStream.range(0, layers.size())
-            .boxed()
-            .sorted(Comparator.comparingLong(i -> -layers.get(i).size()))
-            .toList();
-    Map<Integer, T> results = new ConcurrentSkipListMap<>();
-    Background.forEach("slim", LAYERS_AT_ONCE, order, layer -> results.put(layer, work.on(layer)));
-    return List.copyOf(results.values());
   }
 
   private static <T> List<T> column(List<List<T>> rows, int index) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +32,11 @@ public record Saving(
   }
 
   public static List<String> warnings(List<Saving> all) {
-    return all.stream()
-        .filter(one -> one.note != null)
-        .map(one -> one.path + " keeps other GPUs' code: " + one.note)
-        .toList();
+    return all.stream().flatMap(one -> one.warning().stream()).toList();
+  }
+
+  public Optional<String> warning() {
+    return Optional.ofNullable(note).map(why -> path + " keeps other GPUs' code: " + why);
   }
 
   public long saved() {

@@ -5,6 +5,7 @@ import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.OutputFiles;
 import dev.varve.Sizes;
+import dev.varve.inspect.LayerIndex;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Json;
 import dev.varve.progress.Event;
@@ -46,7 +47,8 @@ public final class WheelSlimmer {
     this.scratch = scratch;
     this.events = events;
     LayerSurvey survey =
-        LayerSurvey.read(sink -> Archives.read(wheel, keepingRecord(sink)), scratch);
+        LayerSurvey.of(
+            LayerIndex.read(sink -> Archives.read(wheel, keepingRecord(sink)), List.of(), scratch));
     List<Name> records = survey.listing().files().stream().filter(WheelSlimmer::isRecord).toList();
     if (records.size() != 1) {
       throw new InputException(

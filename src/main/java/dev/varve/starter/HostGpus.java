@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The AMD GPUs that a host's kernel knows, from the topology of its KFD driver. */
-record HostGpus(Path root) {
+public record HostGpus(Path root) {
   private static final Pattern VERSION =
       Pattern.compile("(?m)^gfx_target_version ([1-9]\\d{4,5})$");
 
@@ -60,7 +60,7 @@ record HostGpus(Path root) {
   }
 
   /** A node that is a CPU has the version 0. Of a GPU's, 90010 is 9.0.10, or gfx90a. */
-  private Targets read() throws IOException {
+  public Targets read() throws IOException {
     Path nodes = root.resolve("sys/class/kfd/kfd/topology/nodes");
     List<Target> gpus = new ArrayList<>();
     for (Path node : Files.isDirectory(nodes) ? MoreFiles.listFiles(nodes) : List.<Path>of()) {

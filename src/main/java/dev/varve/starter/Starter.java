@@ -54,11 +54,22 @@ public record Starter(String text, List<String> notes) {
       out.add(0, "base: ubuntu:24.04").add(0, "system: ubuntu 24.04");
     }
     out.list(0, "targets", targets.names()).add(0, "strict: true");
-    out.comment(0, "System packages leave these links to others that they only recommend.")
-        .list(0, "allow", List.of("dangling-link:/usr/lib/clang/*", "dangling-link:/usr/share/*"))
-        .add(0, "layers:");
+    List<String> allowed =
+        new ArrayList<>(List.of("dangling-link:/usr/lib/clang/*", "dangling-link:/usr/share/*"));
+    out.comment(0, "System packages leave these links to others that they only recommend.");
+    if (needs.dependencies().containsKey("torch")) {
+      out.comment(0, "PyTorch's wheel has its own copy of ROCm's runtime.");
+      allowed.add("duplicate-runtime");
+    }
+    out.list(0, "allow", allowed).add(0, "layers:");
     new StackLayers(base, needs, survey.build(), out).write();
     new ProjectLayer(survey, base, source, out).write();
+    out.add(0, "")
+        .add(0, "tests:")
+        .comment(
+            2,
+            "Loads the project's kernels on a simulated GPU. Add one with 'run' to start a program.")
+        .add(2, "- {name: load, gpu: true}");
 
     notes.addAll(0, targets.notes());
     return new Starter(out.toString(), notes.stream().map(YamlLines::oneLine).toList());

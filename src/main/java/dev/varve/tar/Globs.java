@@ -2,7 +2,10 @@ package dev.varve.tar;
 
 import com.google.common.base.Splitter;
 import dev.varve.InputException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -12,18 +15,33 @@ import java.util.regex.Pattern;
  * crosses any number, and a backslash makes the next character literal.
  */
 public final class Globs {
-  private final List<Pattern> patterns;
+  /** Thousands of patterns may each name one file, and those need no regular expression. */
+  private static final Pattern LITERAL = Pattern.compile("(?!.*\\.\\.)/[ -~&&[^\\\\*?\\[]]+");
 
-  private Globs(List<Pattern> patterns) {
-    this.patterns = patterns;
-  }
+  private final Set<Name> literals = new HashSet<>();
+  private final List<Pattern> patterns = new ArrayList<>();
+
+  private Globs() {}
 
   public static Globs of(List<String> patterns) {
-    return new Globs(patterns.stream().map(Globs::compile).toList());
+    Globs globs = new Globs();
+    for (String pattern : patterns) {
+      if (LITERAL.matcher(pattern).matches() && !Name.of(pattern).isRoot()) {
+        globs.literals.add(Name.of(pattern));
+      } else {
+        globs.patterns.add(compile(pattern));
+      }
+    }
+    return globs;
   }
 
   /** Whether a pattern matches the name, or a folder above it. */
   public boolean matches(Name name) {
+    for (Name at = name; !literals.isEmpty() && !at.isRoot(); at = at.parent()) {
+      if (literals.contains(at)) {
+        return true;
+      }
+    }
     String path = name.isRoot() ? "/" : "/" + name.text() + "/";
     for (Pattern pattern : patterns) {
       if (pattern.matcher(path).lookingAt()) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.packageurl.PackageURL;
-import dev.varve.inspect.InstalledPackage;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.oci.BlobSink;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.cyclonedx.Version;
 import org.cyclonedx.parsers.JsonParser;
 import org.junit.jupiter.api.Test;
@@ -50,7 +51,14 @@ class AttestationsTest {
 
   private static LayerFacts layer(String name, boolean shipped, List<Source> sources, Pin... pins) {
     return new LayerFacts(
-        name, shipped, Digest.of(name), HASH, Map.of("version", "9.9"), sources, List.of(pins));
+        name,
+        shipped,
+        Digest.of(name),
+        HASH,
+        Map.of("version", "9.9"),
+        sources,
+        List.of(pins),
+        Set.of());
   }
 
   private static BuildFacts facts(String checkout) {

@@ -1,28 +1,33 @@
 package dev.varve.check;
 
+import static dev.varve.check.TestElf.LOADER;
+import static dev.varve.check.TestElf.library;
+import static dev.varve.check.TestElf.program;
 import static dev.varve.testing.TestImage.file;
 import static dev.varve.testing.TestImage.hardlink;
 import static dev.varve.testing.TestImage.symlink;
 import static dev.varve.testing.TestImage.whiteout;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.check.ImageVerifier.Unresolved;
+import dev.varve.check.MissingLibraries.Unresolved;
+import dev.varve.oci.Image;
 import dev.varve.rocm.Targets;
 import dev.varve.tar.Globs;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ImageVerifierTest {
-  private static final String LOADER = "/lib64/ld-linux-x86-64.so.2";
-
   @TempDir Path scratch;
 
   @Test
@@ -124,6 +129,41 @@ class ImageVerifierTest {
     assertThat(result.unresolved()).map(Unresolved::file).containsOnly("/opt/old.so");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "cp313-cp313-linux_x86_64, libthere.so, ",
+    "cp39-abi3-linux_x86_64, libthere.so, ",
+    "cp313-cp313-linux_x86_64, libabsent.so, libabsent.so",
+    "cp312-cp312-linux_x86_64, libthere.so, cannot-start:python",
+    "cp313-cp313-manylinux_2_39_x86_64, libthere.so, cannot-start:platform",
+    "cp313-cp313-linux_aarch64, libthere.so, cannot-start:platform"
+  })
+  void aWheelIsHeldToItsImageButNotToThatImagesOwnFaults(String tags, String needed, String fault)
+      throws IOException {
+    Image image =
+        system()
+            .layer(
+                program("usr/bin/python3.13"),
+                library("usr/lib/libthere.so"),
+                program("bin/broken", "needs libgone.so"))
+            .build();
+    Path wheel = scratch.resolve("app-1.0-" + tags + ".whl");
+    try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(wheel))) {
+      zip.putNextEntry(new ZipEntry("app/module.so"));
+      zip.write(library("module.so", "needs " + needed).body());
+    }
+
+    ImageVerifier.Result result =
+        ImageVerifier.verify(wheel, image, Targets.NONE, Globs.of(List.of()), scratch);
+
+    assertThat(
+            Stream.concat(
+                result.unresolved().stream().map(Unresolved::library),
+                result.findings().stream().map(Finding::id)))
+        .containsExactlyElementsOf(Stream.ofNullable(fault).toList());
+    assertThat(result.failed()).isEqualTo(fault != null);
+  }
+
   private ImageVerifier.Result verify(TestImage image) throws IOException {
     return ImageVerifier.verify(
         image.build(), Targets.parse("gfx1100"), Globs.of(List.of("exempt")), scratch);
@@ -135,33 +175,5 @@ class ImageVerifierTest {
             file("etc/ld.so.conf", "include ld.so.conf.d/*.conf\n"),
             symlink("lib64", "usr/lib64"),
             library("usr" + LOADER));
-  }
-
-  private static TestImage.Member program(String path, String... tags) {
-    return file(path, elf(LOADER, tags));
-  }
-
-  private static TestImage.Member library(String path, String... tags) {
-    return file(path, elf("", tags));
-  }
-
-  /** The least x86-64 ELF file that has an interpreter, and tags such as "needs libc.so.6". */
-  private static byte[] elf(String interpreter, String... tags) {
-    int dynamic = 256;
-    int strings = 512;
-    ByteBuffer file = ByteBuffer.allocate(1024).order(ByteOrder.LITTLE_ENDIAN);
-    file.put("\177ELF\2\1".getBytes(UTF_8)).putShort(18, (short) 62);
-    file.putLong(32, 64).putShort(56, (short) 3);
-    file.putInt(64, 1).putLong(64 + 32, file.capacity());
-    file.putInt(120, 2).putLong(120 + 8, dynamic).putLong(120 + 32, strings - dynamic);
-    file.putInt(176, 3).putLong(176 + 8, strings).putLong(176 + 32, interpreter.length());
-    StringBuilder table = new StringBuilder(interpreter).append('\0');
-    file.position(dynamic).putLong(5).putLong(strings);
-    for (String tag : tags) {
-      file.putLong(tag.startsWith("needs") ? 1 : tag.startsWith("rpath") ? 15 : 29);
-      file.putLong(table.length());
-      table.append(tag.substring(tag.indexOf(' ') + 1)).append('\0');
-    }
-    return file.put(strings, table.toString().getBytes(UTF_8)).array();
   }
 }

@@ -87,7 +87,8 @@ class DeviceCodeTest {
 
   @Test
   void tellsFilesThatAreNotHeldToTargets() throws IOException {
-    assertThat(read(fixture("bare.hsaco"))).isEqualTo(new DeviceCode.Standalone());
+    assertThat(read(fixture("bare.hsaco")))
+        .isEqualTo(new DeviceCode.Standalone(Targets.parse("gfx906")));
     assertThat(read(fixture("libtwo.debug"))).isEqualTo(new DeviceCode.None());
     assertThat(read(fixture("kernel.hip"))).isEqualTo(new DeviceCode.None());
     assertThat(read(new byte[0])).isEqualTo(new DeviceCode.None());

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.varve.inspect.Inspection.PackageSize;
+import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.oci.Image;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;

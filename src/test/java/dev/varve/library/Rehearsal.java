@@ -42,12 +42,15 @@ final class Rehearsal implements AutoCloseable {
     return internet;
   }
 
-  /** A build of a file in {@code images/}. It is copied, so that nothing is written beside it. */
+  /**
+   * A build of a file in {@code images/}. It is copied, so that nothing is written beside it. Its
+   * tests would need a real ROCm.
+   */
   Trial shipped(String image, StandInBase base) throws IOException {
     Workdir workdir = sandbox();
     Files.copy(Path.of("images", image + ".yaml"), workdir.path("image.yaml"));
     Files.copy(Path.of("images", "manylinux-rocm.yaml"), workdir.path("manylinux-rocm.yaml"));
-    return new Trial(workdir, internet.mirrors()).with("--base=" + base(base));
+    return new Trial(workdir, internet.mirrors()).with("--base=" + base(base), "--no-tests");
   }
 
   /** A build of an image file with this text, after its base. */

@@ -96,6 +96,6 @@ layers:
             "layers: [{name: app, runtime: [/program, /link], run: echo yes >/program && echo >/header && ln -s header /link}]");
 
     assertThat(run(result, "test ! -e /header && cat /program")).isEqualTo("yes");
-    assertThat(result.findings()).map(Finding::subject).containsExactly("/link");
+    assertThat(result.judgement().findings()).map(Finding::subject).containsExactly("/link");
   }
 }

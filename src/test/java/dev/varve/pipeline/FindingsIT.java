@@ -7,6 +7,7 @@ import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -34,9 +35,11 @@ class FindingsIT {
             "targets: [gfx1100]\nlayers: [{name: blas, export: /opt/rocblas, run: '"
                 + KERNELS
                 + "touch lazy_gfx{1030,1100}.dat'}]\n");
-    assertThat(workdir.build("--targets", "gfx1201").succeeded().err())
+    assertThat(workdir.build("--targets", "gfx1201").failedWith(1))
         .contains(
-            "warning: rocBLAS has no kernels for gfx1201", "it has them for gfx1030, gfx1100");
+            "warning: rocBLAS has no kernels for gfx1201",
+            "it has them for gfx1030, gfx1100",
+            "error: nothing in the image has code for the target gfx1201");
     assertThat(workdir.build("--strict").succeeded().findings()).isEmpty();
 
     try (FaultyRegistry registry = new FaultyRegistry()) {
@@ -55,7 +58,8 @@ class FindingsIT {
               "--export",
               workdir.path("refused"));
       assertThat(strict.failedWith(1)).contains("nothing was written").doesNotContain("Pushed");
-      assertThat(strict.findings()).containsExactly("missing-kernels:rocblas");
+      assertThat(strict.findings())
+          .containsExactly("missing-kernels:rocblas", "unserved-target:gfx1201");
       assertThat(strict.out()).doesNotContain("\"digest\"");
       assertThat(registry.server().requests("^(PUT|POST|PATCH)")).isEmpty();
       assertThat(workdir.path("refused")).doesNotExist();
@@ -63,9 +67,10 @@ class FindingsIT {
 
     String yaml = Files.readString(file);
     Files.writeString(
-        file, yaml + "strict: true\nallow: [dangling-link, 'missing-kernels:hip*']\n");
+        file, yaml + "strict: true\nallow: [unserved-target, 'missing-kernels:hip*']\n");
     workdir.build("--targets", "gfx1201").failedWith(1);
-    Files.writeString(file, yaml + "strict: true\nallow:\n  - missing-kernels:roc*\n");
+    Files.writeString(
+        file, yaml + "strict: true\nallow:\n  - missing-kernels:roc*\n  - unserved-target\n");
     assertThat(workdir.build("--targets", "gfx1201").succeeded().findings()).isEmpty();
     Files.writeString(file, yaml + "allow: [missing-kernel]\n");
     assertThat(workdir.build().failedWith(2)).contains("image.yaml:4", "missing-kernels");
@@ -84,8 +89,8 @@ class FindingsIT {
         """);
     assertThat(workdir.build().succeeded().findings()).isEmpty();
 
-    Workdir.Outcome runtime = workdir.build("--runtime").succeeded();
-    assertThat(runtime.err())
+    Workdir.Outcome runtime = workdir.build("--runtime");
+    assertThat(runtime.failedWith(1))
         .contains(
             "/usr/local/bin/app needs libneeded0.so.1",
             "Add /usr/local/lib/libneeded0.so.1* to the 'runtime' of app");
@@ -97,8 +102,11 @@ class FindingsIT {
   void theBasesOwnFaultsAreNoFindingsButBreakingTheBaseIs() throws IOException {
     workdir.image(
         "layers: [{name: a, run: 'ln -s /nowhere /old && sed s/libselinux.so.1/libneeded0.so.1/g /usr/bin/ls >/app'}]");
-    assertThat(workdir.build().succeeded().findings())
+    assertThat(workdir.build().findings())
         .containsExactly("missing-library:libneeded0.so.1", "dangling-link:/old");
+    Files.writeString(
+        workdir.path("image.yaml"), "\nallow: [missing-library]", StandardOpenOption.APPEND);
+    workdir.build().succeeded();
 
     Path upper =
         workdir.write(
@@ -116,7 +124,11 @@ class FindingsIT {
   void aHipLayerWithoutDeviceCodeProvesNothing() throws IOException {
     workdir.image(
         "targets: [gfx1100]\nlayers: [{name: app, hip: true, run: cp /usr/bin/ls /app}]\n");
-    Workdir.Outcome built = workdir.build().succeeded();
+    Workdir.Outcome built = workdir.build();
+    assertThat(built.failedWith(1)).containsOnlyOnce("none of its files holds device code");
+    Files.writeString(
+        workdir.path("image.yaml"), "allow: [no-device-code]", StandardOpenOption.APPEND);
+    workdir.build().succeeded();
 
     assertThat(
             workdir
@@ -125,8 +137,6 @@ class FindingsIT {
         .isEqualTo(1);
     workdir.varve("verify", "oci:" + workdir.path("out"), "--targets", "gfx1100").succeeded();
     assertThat(built.findings()).containsExactly("no-device-code:app");
-    assertThat(workdir.build("--strict").failedWith(1))
-        .containsOnlyOnce("none of its files holds device code");
   }
 
   @Test
@@ -137,8 +147,8 @@ class FindingsIT {
                 + KERNELS
                 + "mkdir gfx1030 && touch lazy_gfx1030.dat gfx1030/a.co && ln -s lazy_gfx1030.dat lazy_gfx1010.dat && ln -s gfx1030 gfx1010'}]\n");
 
-    Workdir.Outcome built = workdir.build().succeeded();
-    assertThat(built.err()).contains("Add gfx1030 to 'keep-targets'");
+    Workdir.Outcome built = workdir.build();
+    assertThat(built.failedWith(1)).contains("Add gfx1030 to 'keep-targets'");
     assertThat(built.findings())
         .containsExactly(
             "dangling-link:/opt/rocblas/library/gfx1010",
@@ -173,10 +183,12 @@ class FindingsIT {
               printf '#!/bin/sh\\n# from /src/a\\ncd /src && make "$top"/src/a $top/src/b /usr/src/c /srcs/d\\n' >harmless
         """);
 
-    Workdir.Outcome built = workdir.build().succeeded();
+    Workdir.Outcome built = workdir.build();
 
-    assertThat(built.err())
-        .contains("warning: /o/link is a link to /src/tool, which only the build had");
+    assertThat(built.failedWith(1))
+        .contains(
+            "warning: /o/runpath.so looks for libraries at /src/bb",
+            "error: /o/link is a link to /src/tool, which only the build had");
     assertThat(built.findings())
         .containsExactlyInAnyOrderElementsOf(
             Stream.of(
@@ -193,8 +205,21 @@ class FindingsIT {
                     "PYTHONPATH")
                 .map(subject -> "build-path:" + subject)
                 .toList());
+    Files.writeString(workdir.path("image.yaml"), "allow: [build-path]", StandardOpenOption.APPEND);
+    workdir.build().succeeded();
     assertThat(workdir.varve("verify", "--json", "oci:" + workdir.path("out")).findings())
         .contains("build-path:/o/link", "build-path:/o/shebang", "dangling-link:/o/relative");
+  }
+
+  @Test
+  void whatHasNoEffectSaysWhatToWrite() throws IOException {
+    workdir.write("app/file", "");
+    workdir.image("layers: [{name: app, sources: [app]}]\n");
+
+    Workdir.Outcome built = workdir.build("--runtime");
+
+    assertThat(built.findings()).containsExactly("no-effect:app", "no-effect:--runtime");
+    assertThat(built.succeeded().err()).contains("cp -a . /opt/app", "'runtime: needed'");
   }
 
   @Test

@@ -117,6 +117,7 @@ final class MemoryBuilds implements Closeable {
             false,
             runtime,
             false,
+            true,
             false,
             packing,
             cache,

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -24,7 +25,7 @@ class SlimIT {
   void slimmingRunsNoStepHonoursKeptTargetsAndIsCached() throws IOException {
     Files.write(workdir.write("libtwo.so", ""), Fixtures.read("rocm/libtwo.so"));
     String yaml =
-        "targets: [gfx1100]\nlayers: [{name: app, sources: [libtwo.so], run: cp libtwo.so /opt}]\n";
+        "allow: [missing-library]\ntargets: [gfx1100]\nlayers: [{name: app, sources: [libtwo.so], run: cp libtwo.so /opt}]\n";
     workdir.image(yaml);
     String whole = workdir.build().digest();
     String byCommand =
@@ -42,6 +43,29 @@ class SlimIT {
     workdir.image("slim: true\nkeep-targets: [\"gfx90a:xnack-\"]\n" + yaml);
     workdir.build().succeeded();
     assertThat(targets()).containsExactly("gfx90a:xnack-", "gfx1100");
+  }
+
+  @Test
+  void aFatBaseIsToldOfAndWhatSlimmingLeavesCountsUnderStrict() throws IOException {
+    Files.write(workdir.write("rdc.o", ""), Fixtures.read("rocm/rdc.o"));
+    workdir.image(
+        """
+        layers:
+          - name: fat
+            sources: [rdc.o]
+            run: |
+              mkdir -p /opt/rocblas/library && cp rdc.o /opt
+              for gpu in gfx90a gfx1100; do head -c 3000000 /dev/urandom >/opt/rocblas/library/$gpu.dat; done
+        """);
+    workdir.build().succeeded();
+    Path file = workdir.write("upper.yaml", "base: oci:out\ntargets: [gfx1100]\nlayers: []\n");
+    Object[] build = {"build", file, "--json", "--strict", "--output", workdir.path("upper")};
+
+    assertThat(workdir.varve(build).succeeded().err()).contains("--slim would save about 3.0 MB");
+    Workdir.Outcome slim =
+        workdir.varve(Stream.concat(Stream.of(build), Stream.of("--slim")).toArray());
+    assertThat(slim.failedWith(1)).doesNotContain("would save");
+    assertThat(slim.findings()).containsExactly("uncut:/opt/rdc.o");
   }
 
   @Test

@@ -58,7 +58,7 @@ public final class TestBase {
     return IMAGE.get();
   }
 
-  static Path cache() {
+  public static Path cache() {
     String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
     return (cache.isEmpty() ? Path.of(System.getProperty("user.home"), ".cache") : Path.of(cache))
         .resolve("varve-test");

@@ -4,10 +4,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
 import dev.varve.check.Finding;
+import dev.varve.imagetest.TestResult;
 import dev.varve.oci.Descriptor;
 import dev.varve.oci.Image;
 import dev.varve.oci.Json;
 import dev.varve.pipeline.BuildResult;
+import dev.varve.pipeline.Judgement;
 import dev.varve.pipeline.Outputs;
 import dev.varve.progress.LayerReport;
 import dev.varve.recipe.FindingKind;
@@ -19,36 +21,70 @@ import java.util.Optional;
 
 /** A finished build, for people and for scripts. */
 public record BuildReport(String cell, BuildResult result, Outputs outputs) {
-  private static final int WARNINGS_OF_A_KIND = 20;
+  private static final int SHOWN_OF_A_KIND = 20;
 
-  /** A warning for each finding, as far as anyone would read them. */
+  /** What the slimming of a small image would save is not worth a line. */
+  private static final long LEAST_SAVING_SHOWN = 1_000_000;
+
+  /** A warning for each finding that is no error. */
   public List<String> warnings() {
-    List<String> warnings = new ArrayList<>();
+    return findings(Finding.Severity.WARNING);
+  }
+
+  /** As many as anyone would read. */
+  private List<String> findings(Finding.Severity severity) {
+    List<String> lines = new ArrayList<>();
     for (FindingKind kind : FindingKind.values()) {
       List<Finding> found =
-          result.findings().stream().filter(finding -> finding.kind() == kind).toList();
-      found.stream().limit(WARNINGS_OF_A_KIND).forEach(finding -> warnings.add(finding.warning()));
-      if (found.size() > WARNINGS_OF_A_KIND) {
-        warnings.add(
+          result.judgement().findings().stream()
+              .filter(one -> one.kind() == kind && one.severity() == severity)
+              .toList();
+      found.stream().limit(SHOWN_OF_A_KIND).forEach(finding -> lines.add(finding.text()));
+      if (found.size() > SHOWN_OF_A_KIND) {
+        lines.add(
             "and %d more of the kind %s, which --json lists"
-                .formatted(found.size() - WARNINGS_OF_A_KIND, kind));
+                .formatted(found.size() - SHOWN_OF_A_KIND, kind));
       }
     }
-    return warnings;
+    return lines;
   }
 
   public BuildReport repeated() {
     return new BuildReport(cell, result.repeated(), outputs);
   }
 
-  /** Why a strict build wrote nothing. */
-  public Optional<String> refusal() {
-    int count = result.findings().size();
-    String findings = count == 1 ? "a finding" : count + " findings";
-    String refusal =
-        "the build%s is strict and has %s, so nothing was written. To accept one, list its [name] under 'allow' in the image file"
-            .formatted(cell.isEmpty() ? "" : " of " + cell, findings);
-    return result.refused() ? Optional.of(refusal) : Optional.empty();
+  /** Why the build wrote nothing; none if it did. */
+  public List<String> errors() {
+    if (!result.refused()) {
+      return List.of();
+    }
+    Judgement judgement = result.judgement();
+    String build = "the build" + (cell.isEmpty() ? "" : " of " + cell);
+    List<String> errors = new ArrayList<>(findings(Finding.Severity.ERROR));
+    List<TestResult> failed = judgement.tests().stream().filter(TestResult::failed).toList();
+    failed.forEach(
+        test -> errors.add("the test " + TestReport.explain(test, /* withOutput= */ true)));
+    if (!failed.isEmpty()) {
+      errors.add(
+          build + " has " + counted(failed.size(), "failed test") + ", so nothing was written");
+    } else {
+      long count =
+          judgement.findings().stream().filter(one -> one.fails(judgement.strict())).count();
+      String found =
+          judgement.strict()
+              ? "is strict and has " + counted(count, "finding")
+              : "has " + counted(count, "error");
+      errors.add(
+          build
+              + " "
+              + found
+              + ", so nothing was written. To accept one, list its [name] under 'allow' in the image file");
+    }
+    return errors.stream().map(Formats::printable).toList();
+  }
+
+  private static String counted(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
   }
 
   /** The image, unless there is none or it was refused. */
@@ -76,8 +112,18 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
       int blobs = image.manifest().layers().size();
       text.append("The image is %s in %d blobs.\n".formatted(Sizes.format(size(image)), blobs));
     }
-    if (result.leftOut() > 0) {
-      text.append("Left out " + Sizes.format(result.leftOut()) + " of kernels for other GPUs.\n");
+    BuildResult.OtherGpus others = result.otherGpus();
+    if (others.leftOut() > 0) {
+      text.append("Left out " + Sizes.format(others.leftOut()) + " of kernels for other GPUs.\n");
+    }
+    if (others.slimSaves() >= LEAST_SAVING_SHOWN) {
+      text.append(
+          "--slim would save about "
+              + Sizes.format(others.slimSaves())
+              + " of other GPUs' code that is still in it.\n");
+    }
+    if (!result.judgement().tests().isEmpty()) {
+      text.append(new TestReport(result.judgement().tests(), /* simulated= */ true).summary());
     }
     if (!result.unpinned().isEmpty()) {
       text.append(
@@ -122,12 +168,15 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
           .put("size", layer.size())
           .put("seconds", layer.time().toMillis() / 1000.0);
     }
-    root.put("leftOut", result.leftOut());
+    root.put("leftOut", result.otherGpus().leftOut())
+        .put("slimSaves", result.otherGpus().slimSaves());
+    root.set("tests", Json.tree(result.judgement().tests()));
     result.unpinned().forEach(root.putArray("unpinned")::add);
     outputs.push().stream().map(Reference::toString).forEach(root.putArray("pushed")::add);
     outputs.load().forEach(root.putArray("loaded")::add);
     result.exported().stream().map(Path::toString).forEach(root.putArray("exported")::add);
-    return root.put("refused", result.refused()).set("findings", json(result.findings()));
+    return root.put("refused", result.refused())
+        .set("findings", json(result.judgement().findings()));
   }
 
   static ArrayNode json(List<Finding> findings) {

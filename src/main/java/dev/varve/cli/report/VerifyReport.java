@@ -2,7 +2,7 @@ package dev.varve.cli.report;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.check.ImageVerifier;
-import dev.varve.check.ImageVerifier.Unresolved;
+import dev.varve.check.MissingLibraries.Unresolved;
 import dev.varve.check.TargetProof;
 import dev.varve.oci.Json;
 import dev.varve.rocm.Targets;
@@ -39,7 +39,13 @@ public record VerifyReport(ImageVerifier.Result result, Targets targets, boolean
     result.targets().failures().forEach(failure -> lines.add("FAIL     " + failure));
     result.unresolved().forEach(library -> lines.add(line(library)));
     result.targets().unknown().forEach(unknown -> lines.add("UNKNOWN  " + unknown));
-    result.findings().forEach(finding -> lines.add("WARNING  " + finding.message()));
+    result
+        .findings()
+        .forEach(
+            finding ->
+                lines.add(
+                    (finding.fails(/* strict= */ false) ? "FAIL     " : "WARNING  ")
+                        + finding.message()));
     if (strict && provedNothing()) {
       lines.add("FAIL     no file is proven to have code for " + targets);
     }

@@ -249,6 +249,16 @@ public final class Grammar {
           .key("bootstrap", TEXT, "A Debian suite to make the base from.")
           .key("components", NAMES, "With bootstrap: the archive's components; main by default.");
 
+  private static final ObjectShape TEST =
+      ObjectShape.named("test")
+          .required("name", TEXT, "Unique among the tests.")
+          .key("run", SCRIPT, "A bash script that must succeed. Without one, it is the load test.")
+          .key("gpu", TEXT, "Whether it runs once for each target, on a simulated GPU.")
+          .key("dispatch", TEXT, "With gpu: false lets it pass without dispatching a kernel.")
+          .key("files", TEXTS, "Without run: patterns of the libraries and programs to load.")
+          .key("timeout", TEXT, "The time that it may take; 10m by default.")
+          .including(CONDITIONAL);
+
   public static final ObjectShape IMAGE =
       ObjectShape.named("image file")
           .key("description", TEXT, "What the image is, in one line.")
@@ -262,7 +272,7 @@ public final class Grammar {
           .key(
               "strict",
               TEXT,
-              "Whether a finding about the image fails the build, as with --strict.")
+              "Whether a warning about the image fails the build too, as with --strict.")
           .key(
               "allow",
               TEXTS,
@@ -273,7 +283,8 @@ public final class Grammar {
               TEXTS,
               "The tags for a name that has none. Default: latest, or the cell's name.")
           .including(SETTINGS)
-          .key("layers", listOf(LAYER), "The layers, lowest first.");
+          .key("layers", listOf(LAYER), "The layers, lowest first.")
+          .key("tests", listOf(TEST), "What must pass in the finished image before it ships.");
 
   private Grammar() {}
 

@@ -1,23 +1,16 @@
 package dev.varve.recipe.yaml;
 
+import dev.varve.Durations;
 import dev.varve.recipe.Healthcheck;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads {@code healthcheck}. */
 final class HealthcheckReader {
-  private static final Pattern PART = Pattern.compile("(\\d{1,5}(?:\\.\\d{1,3})?)(ms|s|m|h)");
-  private static final Pattern DURATION = Pattern.compile("0|(?:" + PART + "){1,4}");
-  private static final Map<String, Long> MILLISECONDS =
-      Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L);
-
   private HealthcheckReader() {}
 
   static Optional<Healthcheck> read(Table check) {
@@ -57,19 +50,6 @@ final class HealthcheckReader {
   }
 
   private static long nanoseconds(Table check, String key) {
-    String text =
-        check
-            .text(key)
-            .map(time -> time.matching(DURATION, "a time with its unit, such as 30s or 1m30s"))
-            .orElse("");
-    return TimeUnit.MILLISECONDS.toNanos(
-        PART.matcher(text)
-            .results()
-            .mapToLong(
-                part ->
-                    Math.round(
-                        Double.parseDouble(part.group(1))
-                            * MILLISECONDS.getOrDefault(part.group(2), 0L)))
-            .sum());
+    return check.text(key).map(time -> time.parse(Durations::parse).toNanos()).orElse(0L);
   }
 }

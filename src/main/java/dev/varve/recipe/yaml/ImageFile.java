@@ -176,7 +176,16 @@ public final class ImageFile {
     Policy policy = SettingsReader.policy(keys);
     List<String> shown = warnings.stream().map(Url::redact).toList();
     boolean slim = keys.flag("slim", false);
-    return new Recipe(name(), targets, kept, slim, settings, policy, layers, shown);
+    return new Recipe(
+        name(),
+        targets,
+        kept,
+        slim,
+        settings,
+        policy,
+        layers,
+        TestsReader.read(keys, targets),
+        shown);
   }
 
   private void checkAssignedLayers(List<Instance> instances) {

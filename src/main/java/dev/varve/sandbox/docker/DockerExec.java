@@ -47,7 +47,16 @@ final class DockerExec extends Execution {
     line.addAll(command.arguments());
     Object request =
         Map.of(
-            "Cmd", line, "Env", command.assignments(), "AttachStdout", true, "AttachStderr", true);
+            "Cmd",
+            line,
+            "User",
+            command.user().spec(),
+            "Env",
+            command.assignments(),
+            "AttachStdout",
+            true,
+            "AttachStderr",
+            true);
     String id = api.post("/containers/" + container + "/exec", request).path("Id").asText();
     InputStream reply = api.open("/exec/" + id + "/start", Map.of("Detach", false, "Tty", false));
     return new DockerExec(api, id, new Frames(reply, stderr), marker);

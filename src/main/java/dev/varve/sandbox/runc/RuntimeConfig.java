@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
+import dev.varve.oci.Account;
 import dev.varve.oci.Json;
 import dev.varve.plan.Environment;
 import dev.varve.sandbox.Command;
@@ -86,6 +87,10 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
 
   private static void describe(Command command, boolean terminal, ObjectNode process) {
     process.put("terminal", terminal);
+    Account user = command.user();
+    ObjectNode ids =
+        process.withObjectProperty("user").put("uid", user.uid()).put("gid", user.gid());
+    user.groups().forEach(group -> ids.withArrayProperty("additionalGids").add(group));
     ArrayNode arguments =
         process.putArray("args").add("/bin/sh").add("-c").add(INIT).add("sh").add(command.folder());
     command.arguments().forEach(arguments::add);

@@ -1,4 +1,4 @@
-package dev.varve.inspect;
+package dev.varve.inspect.database;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;

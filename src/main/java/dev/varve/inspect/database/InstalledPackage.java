@@ -1,4 +1,4 @@
-package dev.varve.inspect;
+package dev.varve.inspect.database;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;

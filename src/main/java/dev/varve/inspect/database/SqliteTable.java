@@ -1,4 +1,4 @@
-package dev.varve.inspect;
+package dev.varve.inspect.database;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

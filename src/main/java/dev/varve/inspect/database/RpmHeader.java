@@ -1,4 +1,4 @@
-package dev.varve.inspect;
+package dev.varve.inspect.database;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,9 +12,9 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** One installed package as rpm stores it: an index of tags, and then their data. */
-final class RpmHeader {
+public final class RpmHeader {
   /** The largest that is read. Those of packages with 100,000 files take about 20 MB. */
-  static final int MAX_SIZE = 64 << 20;
+  public static final int MAX_SIZE = 64 << 20;
 
   private static final int NAME = 1000;
   private static final int VERSION = 1001;
@@ -37,7 +37,7 @@ final class RpmHeader {
   private final Map<Integer, Field> fields = new HashMap<>();
   private final ByteBuffer data;
 
-  RpmHeader(ByteBuffer blob) {
+  public RpmHeader(ByteBuffer blob) {
     int tags = blob.getInt(0);
     data = blob.slice(8 + 16 * tags, blob.getInt(4));
     for (int at = 8; at < 8 + 16 * tags; at += 16) {
@@ -58,7 +58,7 @@ final class RpmHeader {
         fields.containsKey(MODULE) ? text(MODULE) : "");
   }
 
-  long installedSize() {
+  public long installedSize() {
     if (fields.containsKey(LONG_SIZE)) {
       return data.getLong(field(LONG_SIZE).offset());
     }

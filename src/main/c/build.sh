@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# build.sh FOLDER: compiles the libraries that a test preloads in an image. Maven runs this.
+set -euo pipefail
+mkdir -p "$1"
+out=$(cd "$1" && pwd)
+cd "$(dirname "$0")"
+
+# Debian's name for a compiler that builds for x86-64, on any processor.
+compiler=${VARVE_CC:-$(command -v x86_64-linux-gnu-gcc || echo cc)}
+if [[ $("$compiler" -dumpmachine 2>/dev/null) != x86_64*linux* ]]; then
+  echo "error: building Varve needs a C compiler for x86-64 Linux; install gcc, or name one in VARVE_CC" >&2
+  exit 1
+fi
+
+# Linked without libc, a library asks for no symbol version, and so loads under an older glibc than
+# the one it was built on. Before glibc 2.34, dlsym and pthread_create lay in libraries of their own.
+for library in driver probe tracer; do
+  "$compiler" -std=gnu11 -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Wshadow -Werror \
+    -fPIC -fvisibility=hidden -fno-stack-protector -I. -shared -nostdlib -s \
+    -o "$out/$library.so" report.c "$library"/*.c \
+    -Wl,--build-id=none,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+done
