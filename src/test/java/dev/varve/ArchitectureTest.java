@@ -65,7 +65,7 @@ class ArchitectureTest {
     "io.fabric8.., fleet",
     "com.github.dockerjava.., sandbox.docker",
     "org.bouncycastle.., net source",
-    "picocli.., cli"
+    "picocli.., cli cli.options"
   })
   void aLibraryIsKnownOnlyToItsUsers(String library, String users) {
     noClasses()

@@ -8,7 +8,9 @@ import dev.varve.cache.LayerResult;
 import dev.varve.check.CheckedImage;
 import dev.varve.check.Finding;
 import dev.varve.check.ImageCheck;
+import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.SlimEstimate;
+import dev.varve.oci.Descriptor;
 import dev.varve.oci.Digest;
 import dev.varve.oci.Image;
 import dev.varve.plan.Node;
@@ -20,8 +22,11 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
 import dev.varve.resolve.ResolvedImage;
 import dev.varve.rocm.Wanted;
+import dev.varve.rootfs.FileIndexes;
 import dev.varve.slim.Saving;
+import dev.varve.step.Exports;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,18 +44,17 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
       @JsonProperty("slimSaves") long slimSaves) {}
 
   /** What is wrong with each layer by itself. */
-  public List<Finding> ofLayers(List<LayerResult> done) {
+  public List<Finding> ofLayers(List<LayerResult> done) throws IOException {
     List<Finding> findings = new ArrayList<>();
     for (LayerResult layer : done) {
       if (layer.record().noDeviceCode()) {
         String message =
             layer.name()
                 + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'";
-        boolean ships = layer.node().shipped() || layer.record().exports() != null;
         findings.add(
             new Finding(
                 FindingKind.NO_DEVICE_CODE,
-                Finding.Severity.errorIf(ships),
+                Finding.Severity.errorIf(shipsBinaries(layer)),
                 layer.name(),
                 layer.name(),
                 message));
@@ -64,6 +68,21 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
       findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
     }
     return notAllowed(findings);
+  }
+
+  /** A layer of headers or data may want no more than the list of targets. */
+  private boolean shipsBinaries(LayerResult layer) throws IOException {
+    FileIndexes indexes = files.indexes();
+    Descriptor exports = layer.record().exports();
+    Path scratch = indexes.store().scratch();
+    return (layer.node().shipped()
+            && indexes.load(layer.record(), layer.node().cacheFolders()).hasBinaries())
+        || (exports != null
+            && LayerIndex.read(
+                    sink -> Exports.unpack(exports, indexes.blobs(), scratch, sink),
+                    List.of(),
+                    scratch)
+                .hasBinaries());
   }
 
   private static boolean hasOnlySources(Node node) {

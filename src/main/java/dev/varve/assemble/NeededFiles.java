@@ -42,6 +42,8 @@ final class NeededFiles {
           "(?<![a-z0-9])(?:(?:avx|sse|ssse|amx|x86[-_]64[-_]v|zn?ver|zen|mc)[0-9]*(?:[_.-]?(?:[0-9]+|mic|vnni|bf16|spr))*"
               + "|def|generic|baseline|scalar|x64|nehalem|haswell|broadwell|piledriver|[a-z]+(?:lake|bridge|rapids)x?)(?![a-z0-9])");
 
+  private static final Pattern QUOTING_LANGUAGE =
+      Pattern.compile("python|node|ruby|\\.(py|js|rb)$");
   private static final Pattern QUOTED = Pattern.compile("\"[^\"\\n]*\"|'[^'\\n]*'");
   private static final Pattern WORD = Pattern.compile("[\\w./+-]+");
 
@@ -121,14 +123,13 @@ final class NeededFiles {
     }
   }
 
-  /** As {@link #mention}. In any language but the shell's, only a quoted word can name a file. */
+  /** As {@link #mention}. In some languages, only a quoted word can name a file. */
   void mentionIn(Name script, String text) {
     String code = text.replaceAll("(?m)^\\s*#.*", "");
-    if (script.fileName().endsWith(".sh")
-        || contents.header(script).orElse("").matches("#!.*\\b(ba|da)?sh\\b.*")) {
-      mention(code);
-    } else {
+    if (QUOTING_LANGUAGE.matcher(contents.header(script).orElse(script.fileName())).find()) {
       QUOTED.matcher(code).results().forEach(quoted -> mention(quoted.group()));
+    } else {
+      mention(code);
     }
   }
 

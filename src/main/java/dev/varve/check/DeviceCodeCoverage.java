@@ -3,6 +3,7 @@ package dev.varve.check;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import com.google.common.collect.MultimapBuilder;
 import dev.varve.elf.DeviceCode;
 import dev.varve.inspect.Binary;
@@ -11,6 +12,7 @@ import dev.varve.rocm.KernelFiles;
 import dev.varve.rocm.Target;
 import dev.varve.rocm.Targets;
 import dev.varve.rocm.Wanted;
+import dev.varve.tar.Globs;
 import dev.varve.tar.Name;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,20 +29,23 @@ final class DeviceCodeCoverage {
   private static final Pattern GPU_NAME = Pattern.compile("gfx[0-9a-fx-]+");
 
   private final CheckedImage image;
+  private final Globs exempt;
   private final Targets targets;
   private final List<Finding> findings = new ArrayList<>();
   private final SortedSet<String> kernelSlices = new TreeSet<>();
   private Targets built = Targets.NONE;
   private boolean unreadable;
 
-  private DeviceCodeCoverage(CheckedImage image, Targets targets) {
+  private DeviceCodeCoverage(CheckedImage image, Globs exempt, Targets targets) {
+    this.exempt = exempt;
     this.image = image;
     this.targets = targets;
   }
 
   /** {@code kernelSlices} are the GPUs that the layers have kernel files for, shipped or not. */
-  static List<Finding> check(CheckedImage image, Targets targets, Set<String> kernelSlices) {
-    DeviceCodeCoverage coverage = new DeviceCodeCoverage(image, targets);
+  static List<Finding> check(
+      CheckedImage image, Globs exempt, Targets targets, Set<String> kernelSlices) {
+    DeviceCodeCoverage coverage = new DeviceCodeCoverage(image, exempt, targets);
     coverage.kernelSlices.addAll(kernelSlices);
     coverage.files();
     coverage.unserved();
@@ -51,7 +56,8 @@ final class DeviceCodeCoverage {
     // Code objects serve one GPU each, so those that lie together are judged together.
     ListMultimap<String, Name> objects = MultimapBuilder.treeKeys().arrayListValues().build();
     Map<String, Targets> served = new HashMap<>();
-    for (Map.Entry<Name, Binary> file : image.contents().binaries().entrySet()) {
+    for (Map.Entry<Name, Binary> file :
+        Maps.filterKeys(image.contents().binaries(), name -> !exempt.matches(name)).entrySet()) {
       Name name = file.getKey();
       DeviceCode.Finding code = file.getValue().code();
       unreadable |= code instanceof DeviceCode.Unknown;

@@ -60,7 +60,7 @@ public record ImageCheck(CheckedImage image, Globs exempt) {
     KernelCoverage kernels = new KernelCoverage(image, exempt);
     return Stream.concat(
             kernels.check(targets).stream(),
-            DeviceCodeCoverage.check(image, targets, kernels.slices()).stream())
+            DeviceCodeCoverage.check(image, exempt, targets, kernels.slices()).stream())
         .toList();
   }
 

@@ -3,6 +3,9 @@ package dev.varve.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.Destinations;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.BuildReport;
 import dev.varve.cli.report.Cells;
 import dev.varve.pipeline.BuildResult;

@@ -1,5 +1,7 @@
 package dev.varve.cli;
 
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.dockerfile.Exporter;
 import dev.varve.plan.Script;
 import dev.varve.recipe.yaml.ImageFile;

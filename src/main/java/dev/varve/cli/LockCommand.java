@@ -1,6 +1,8 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.lock.LockChanges;
 import dev.varve.lock.LockFile;
 import dev.varve.pipeline.Options;

@@ -3,6 +3,8 @@ package dev.varve.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.Cells;
 import dev.varve.cli.report.PlanReport;
 import dev.varve.oci.Json;

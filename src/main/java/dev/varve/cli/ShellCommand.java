@@ -1,5 +1,7 @@
 package dev.varve.cli;
 
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.pipeline.Options;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;

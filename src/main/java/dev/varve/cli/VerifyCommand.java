@@ -3,6 +3,8 @@ package dev.varve.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.InputException;
 import dev.varve.check.ImageVerifier;
+import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.DiffReport;
 import dev.varve.cli.report.VerifyReport;
 import dev.varve.inspect.ImageDiff;

@@ -18,6 +18,12 @@ public record LayerIndex(Listing listing, FileFacts facts) {
     }
   }
 
+  /** Whether it holds anything that a compiler made. */
+  public boolean hasBinaries() {
+    return !facts.binaries().isEmpty()
+        || listing.files().stream().anyMatch(file -> file.fileName().matches(".*\\.[ao]"));
+  }
+
   /** What is seen of a stack of layers, as one. */
   public static LayerIndex flatten(List<LayerIndex> layers) {
     return stack(layers).flattened();

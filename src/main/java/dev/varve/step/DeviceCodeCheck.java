@@ -30,7 +30,7 @@ final class DeviceCodeCheck {
         sink -> {
           Parts.read(packed.parts(), store, sink);
           if (exports.isPresent()) {
-            Exports.unpack(exports.get(), store, sink);
+            Exports.unpack(exports.get(), store, store.scratch(), sink);
           }
         };
     TargetProof.Result proof =

@@ -55,16 +55,17 @@ public final class Exports {
   }
 
   /** Sends the exported files, with each wheel replaced by what is in it. */
-  static void unpack(Descriptor exports, Store store, EntrySink sink) throws IOException {
+  public static void unpack(Descriptor exports, BlobSource blobs, Path scratch, EntrySink sink)
+      throws IOException {
     read(
         exports,
-        store,
+        blobs,
         (entry, body) -> {
           if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
             sink.add(entry, body);
             return;
           }
-          Path wheel = store.scratch().resolve("wheel");
+          Path wheel = scratch.resolve("wheel");
           OutputFiles.write(wheel, body::transferTo);
           Name folder = entry.name();
           Archives.read(

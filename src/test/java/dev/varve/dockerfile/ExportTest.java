@@ -104,6 +104,7 @@ class ExportTest {
      expose: [8000, 53/UDP, 9000-9001]
      volumes: [/data]
      stop-signal: SIGINT
+     allow: [cannot-start]
      healthcheck: {command: "curl -f localhost || exit 1", interval: 1m30s, retries: 2}
      layers: []
      """)

@@ -26,6 +26,7 @@ class WrongTargetIT {
     workdir.image(
         """
         targets: [gfx1100]
+        allow: [missing-library]
         layers:
           - name: project
             hip: true

@@ -91,7 +91,8 @@ final class RandomProject {
   }
 
   private String recipe() {
-    return "targets: %s\nkeep-targets: %s\nlayers:\n".formatted(targets, keepTargets)
+    return "allow: [unserved-target, dangling-link]\ntargets: %s\nkeep-targets: %s\nlayers:\n"
+            .formatted(targets, keepTargets)
         + IntStream.range(0, layers.size()).mapToObj(this::describe).collect(joining());
   }
 

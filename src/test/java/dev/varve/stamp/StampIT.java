@@ -113,7 +113,7 @@ class StampIT {
                 "the recipe",
                 () ->
                     Files.writeString(
-                        workdir.path("image.yaml"), "user: me\n", StandardOpenOption.APPEND))
+                        workdir.path("image.yaml"), "user: 7\n", StandardOpenOption.APPEND))
             .digest());
     digests.add(
         after("the base", () -> workdir.run("tar", "-rf", "base.tar", "parent.yaml")).digest());

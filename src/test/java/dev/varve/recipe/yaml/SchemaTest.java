@@ -52,7 +52,8 @@ class SchemaTest {
 
   @Test
   void theReferenceNamesEveryKey() throws IOException {
-    String reference = Files.readString(Path.of("docs/recipes.md"));
+    String reference =
+        Files.readString(Path.of("docs/recipes.md")) + Files.readString(Path.of("docs/testing.md"));
     JsonNode schema = Json.read(Schema.json().getBytes(UTF_8), JsonNode.class, "the schema");
 
     assertThat(schema.findValues("properties").stream().flatMap(JsonNode::propertyStream))

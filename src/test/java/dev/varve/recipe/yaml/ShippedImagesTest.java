@@ -185,11 +185,10 @@ class ShippedImagesTest {
 
     assertThat(recipe.layers())
         .filteredOn(layer -> layer.work().packages().isPresent())
-        .last()
-        .isEqualTo(layer(recipe, "mkl"));
+        .endsWith(layer(recipe, "mkl"), layer(recipe, "rocblas"));
     assertThat(List.of("onednn", "ucx", "openmpi"))
         .flatMap(name -> layer(recipe, name).needs().layers().orElseThrow())
-        .doesNotContain("mkl");
+        .doesNotContain("mkl", "rocblas");
   }
 
   private static Recipe image(String name, String... sets) throws IOException {

@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve.cli.options;
 
 import dev.varve.InputException;
 import dev.varve.image.ImageNames;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Where {@code build} is told to send images, worked out for each cell of a matrix. */
-final class Destinations {
+public final class Destinations {
   @Option(
       names = {"-o", "--output"},
       paramLabel = "DIR",
@@ -50,7 +50,7 @@ final class Destinations {
    *
    * @param whole whether images are to be assembled, rather than only some layers built
    */
-  List<Outputs> resolve(List<ImageFile> images, boolean whole) {
+  public List<Outputs> resolve(List<ImageFile> images, boolean whole) {
     boolean sendsImage = output != null || !push.isEmpty() || !load.isEmpty();
     if (!whole && (sendsImage || attest)) {
       throw new InputException(

@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve.cli.options;
 
 import static java.util.stream.Collectors.joining;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** What changes an image file from the command line. */
-final class RecipeOptions {
+public final class RecipeOptions {
   @Option(
       names = "--targets",
       paramLabel = "LIST",
@@ -37,12 +37,12 @@ final class RecipeOptions {
   private String cell = "";
 
   /** The one image that a command works on. */
-  ImageFile read(Path file) throws IOException {
+  public ImageFile read(Path file) throws IOException {
     return ImageFile.single(readAll(file));
   }
 
   /** Every cell that was asked for. */
-  List<ImageFile> readAll(Path file) throws IOException {
+  public List<ImageFile> readAll(Path file) throws IOException {
     List<ImageFile> all =
         ImageFile.readAll(
             file, new Overrides(Optional.ofNullable(base), Optional.ofNullable(targets), sets));

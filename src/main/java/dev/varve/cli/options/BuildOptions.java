@@ -1,4 +1,4 @@
-package dev.varve.cli;
+package dev.varve.cli.options;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** How layers are made and kept. */
-final class BuildOptions {
+public final class BuildOptions {
   private static final long SMALLEST_LAYER_SIZE = 1024;
 
   @Option(names = "--runtime", description = "Ship only each layer's runtime part.")
@@ -91,7 +91,7 @@ final class BuildOptions {
   private List<String> secrets = new ArrayList<>();
 
   /** The files that secrets are read from. */
-  List<Path> secretFiles() {
+  public List<Path> secretFiles() {
     return secrets.stream()
         .map(secret -> secret.substring(secret.indexOf('=') + 1))
         .filter(source -> !source.startsWith("env:"))
@@ -99,7 +99,7 @@ final class BuildOptions {
         .toList();
   }
 
-  Options resolve(Host host) throws IOException {
+  public Options resolve(Host host) throws IOException {
     if (cache == null && (readOnly || downloads || mounts)) {
       throw new InputException(
           "--cache-read-only, --cache-downloads and --cache-mounts need --cache REPO");
