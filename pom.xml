@@ -106,6 +106,63 @@
           <groupId>io.fabric8</groupId>
           <artifactId>kubernetes-httpclient-vertx</artifactId>
         </exclusion>
+        <!-- A fleet has only Jobs, Pods and Secrets. The client itself needs the other models that stay. -->
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-admissionregistration</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-apiextensions</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-coordination</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-discovery</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-events</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-flowcontrol</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-gatewayapi</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-metrics</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-networking</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-node</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-rbac</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-resource</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-scheduling</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.fabric8</groupId>
+          <artifactId>kubernetes-model-storageclass</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>
@@ -263,7 +320,7 @@
               <executable>bash</executable>
               <arguments>
                 <argument>${project.basedir}/src/main/c/build.sh</argument>
-                <argument>${project.build.outputDirectory}/dev/varve/imagetest</argument>
+                <argument>${project.build.outputDirectory}/dev/varve/sandbox/imagetest</argument>
               </arguments>
             </configuration>
           </execution>
@@ -347,6 +404,14 @@
                     <include>com/sun/jna/linux-aarch64/**</include>
                     <include>com/sun/jna/linux-x86-64/**</include>
                   </includes>
+                </filter>
+                <!-- The builders of models that the Kubernetes client only names. KubernetesIT runs this jar. -->
+                <filter>
+                  <artifact>io.fabric8:kubernetes-model-*</artifact>
+                  <excludes>
+                    <exclude>%regex[.*/model/(apps|authentication|authorization|autoscaling|certificates|extensions|policy)/.*(Fluent.*|Builder)\.class]</exclude>
+                    <exclude>META-INF/jandex.idx</exclude>
+                  </excludes>
                 </filter>
                 <!-- Tables for post-quantum schemes, and classes that only a multi-release jar would use. -->
                 <filter>

@@ -18,17 +18,9 @@ static bool lies_in(const char *path, const char *folder) {
   return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
-static void report_look(void) {
-  static bool reported;
-  if (!__atomic_exchange_n(&reported, true, __ATOMIC_RELAXED)) {
-    report("look");
-  }
-}
-
 static const char *redirect(const char *path, char moved[static PATH_MAX]) {
   for (size_t i = 0; path && i < sizeof FOLDERS / sizeof *FOLDERS; i++) {
     if (lies_in(path, FOLDERS[i]) && strlen(path) < PATH_MAX - sizeof FILES) {
-      report_look();
       return strcat(strcpy(moved, FILES), path);
     }
   }

@@ -170,7 +170,6 @@ int create_queue(struct kfd_create_queue *request) {
     pthread_t thread;
     pthread_create(&thread, NULL, process_queues, NULL);
     processor_owner = getpid();
-    report("queue");
   }
   pthread_mutex_unlock(&lock);
   request->id = id;

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Holds the code to the table of packages in docs/architecture.md. */
+/** Holds the code to the table of areas in docs/architecture.md. */
 class ArchitectureTest {
   private static final JavaClasses SOURCE =
       new ClassFileImporter()
@@ -27,11 +27,16 @@ class ArchitectureTest {
           .importPackages("dev.varve");
 
   private static List<String> documented() throws IOException {
-    return Pattern.compile("^\\| `(dev\\.varve[.a-z]*)` \\|", Pattern.MULTILINE)
-        .matcher(Files.readString(Path.of("docs/architecture.md")))
-        .results()
-        .map(row -> row.group(1))
-        .toList();
+    String areas =
+        Files.readString(Path.of("docs/architecture.md"))
+            .replaceFirst("(?s).*## Areas(.*?)\n## .*", "$1");
+    Stream<String> listed =
+        areas
+            .lines()
+            .filter(line -> line.startsWith("|"))
+            .flatMap(row -> Pattern.compile("`([a-z.]+)`").matcher(row).results())
+            .map(name -> "dev.varve." + name.group(1));
+    return Stream.concat(Stream.of("dev.varve"), listed).toList();
   }
 
   @Test
@@ -56,15 +61,15 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "org.apache.http.., net",
-    "org.apache.commons.compress.., compress tar",
-    "com.fulcrumgenomics.., compress",
-    "com.github.luben.., compress",
-    "org.snakeyaml.., recipe.yaml lock",
-    "com.google.cloud.tools.jib.., registry fleet",
-    "io.fabric8.., fleet",
+    "org.apache.http.., storage.net",
+    "org.apache.commons.compress.., format.compress format.tar",
+    "com.fulcrumgenomics.., format.compress",
+    "com.github.luben.., format.compress",
+    "org.snakeyaml.., recipe.yaml input.lock",
+    "com.google.cloud.tools.jib.., storage.registry builder.fleet",
+    "io.fabric8.., builder.fleet",
     "com.github.dockerjava.., sandbox.docker",
-    "org.bouncycastle.., net source",
+    "org.bouncycastle.., storage.net input.source",
     "picocli.., cli cli.options"
   })
   void aLibraryIsKnownOnlyToItsUsers(String library, String users) {

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.oci.Digest;
-import dev.varve.plan.Key;
-import dev.varve.plan.Revision;
+import dev.varve.format.oci.Digest;
+import dev.varve.recipe.plan.Key;
+import dev.varve.recipe.plan.Revision;
 import dev.varve.testing.Fixtures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,14 +34,15 @@ class ScriptKeysTest {
     List<String> now = new ArrayList<>();
     for (String folder :
         List.of(
-            "packages",
-            "plan",
-            "rootfs",
+            "builder/rootfs",
+            "builder/step",
+            "gpu/ccache",
+            "input/packages",
+            "input/source",
+            "recipe/plan",
             "sandbox",
             "sandbox/docker",
-            "sandbox/runc",
-            "source",
-            "step")) {
+            "sandbox/runc")) {
       try (Stream<Path> files = Files.list(RESOURCES.resolve(folder))) {
         for (Path file : files.filter(Files::isRegularFile).toList()) {
           now.add(RESOURCES.relativize(file) + " " + code(file));

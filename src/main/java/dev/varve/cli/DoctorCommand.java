@@ -1,8 +1,8 @@
 package dev.varve.cli;
 
 import dev.varve.cli.report.Formats;
-import dev.varve.starter.Diagnosis;
-import dev.varve.starter.Doctor;
+import dev.varve.tool.doctor.Diagnosis;
+import dev.varve.tool.doctor.Doctor;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,9 +2,9 @@ package dev.varve.cli;
 
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.RecipeOptions;
-import dev.varve.dockerfile.Exporter;
-import dev.varve.plan.Script;
+import dev.varve.recipe.plan.Script;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.tool.export.Exporter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,7 +39,12 @@ final class ExportDockerfileCommand extends Subcommand {
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host())) {
       List<String> warnings =
-          session.pipeline(new BuildOptions().resolve(host())).exportDockerfile(image, folder);
+          session
+              .pipeline(new BuildOptions().resolve(host()))
+              .open(
+                  image,
+                  open ->
+                      new Exporter(session.store(), session.network(), open).export(image, folder));
       session.endProgress();
       warnings.forEach(this::warn);
     }

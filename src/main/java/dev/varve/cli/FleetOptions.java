@@ -1,12 +1,12 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.fleet.Fleet;
-import dev.varve.fleet.FleetSettings;
-import dev.varve.fleet.WorkerSecret;
-import dev.varve.pipeline.Options;
-import dev.varve.progress.LayerReport;
+import dev.varve.builder.fleet.Fleet;
+import dev.varve.builder.fleet.FleetSettings;
+import dev.varve.builder.fleet.WorkerSecret;
+import dev.varve.builder.pipeline.Options;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.storage.progress.LayerReport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

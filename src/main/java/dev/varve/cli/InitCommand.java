@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.InputException;
 import dev.varve.OutputFiles;
-import dev.varve.plan.Script;
-import dev.varve.rocm.Targets;
-import dev.varve.starter.Starter;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.recipe.plan.Script;
+import dev.varve.tool.init.Starter;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.varve.cli;
 
 import dev.varve.cli.report.Formats;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import dev.varve.recipe.yaml.Library;
 import dev.varve.recipe.yaml.Parameter;
 import java.io.IOException;

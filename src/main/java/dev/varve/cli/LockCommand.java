@@ -1,12 +1,12 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.builder.pipeline.Options;
+import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.RecipeOptions;
-import dev.varve.lock.LockChanges;
-import dev.varve.lock.LockFile;
-import dev.varve.pipeline.Options;
-import dev.varve.pipeline.Pipeline;
+import dev.varve.input.lock.LockChanges;
+import dev.varve.input.lock.LockFile;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Files;

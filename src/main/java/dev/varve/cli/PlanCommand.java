@@ -3,13 +3,13 @@ package dev.varve.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.varve.builder.pipeline.Options;
+import dev.varve.builder.pipeline.Wave;
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.Cells;
 import dev.varve.cli.report.PlanReport;
-import dev.varve.oci.Json;
-import dev.varve.pipeline.Options;
-import dev.varve.pipeline.Wave;
+import dev.varve.format.oci.Json;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,16 +1,16 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
-import dev.varve.cache.BadBlobs;
-import dev.varve.cache.BlobFetcher;
-import dev.varve.image.ImageNames;
-import dev.varve.image.LayoutSource;
-import dev.varve.image.PushProgress;
-import dev.varve.image.RegistrySink;
-import dev.varve.oci.Image;
-import dev.varve.oci.Manifest;
-import dev.varve.registry.Pusher;
-import dev.varve.registry.Reference;
+import dev.varve.format.oci.Image;
+import dev.varve.format.oci.Manifest;
+import dev.varve.input.image.ImageNames;
+import dev.varve.input.image.LayoutSource;
+import dev.varve.input.image.PushProgress;
+import dev.varve.input.image.RegistrySink;
+import dev.varve.storage.cache.BadBlobs;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.registry.Pusher;
+import dev.varve.storage.registry.Reference;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.varve.cli;
 
+import dev.varve.builder.pipeline.Options;
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.RecipeOptions;
-import dev.varve.pipeline.Options;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Path;

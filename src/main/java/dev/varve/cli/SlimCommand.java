@@ -1,17 +1,17 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.builder.pipeline.Outputs;
+import dev.varve.builder.pipeline.Slimmer;
+import dev.varve.builder.slim.Saving;
 import dev.varve.cli.report.SlimReport;
-import dev.varve.compress.Codec;
-import dev.varve.image.ImageNames;
-import dev.varve.image.LayoutSink;
-import dev.varve.oci.Json;
-import dev.varve.pipeline.Outputs;
-import dev.varve.pipeline.Slimmer;
-import dev.varve.registry.Reference;
-import dev.varve.rocm.Target;
-import dev.varve.rocm.Targets;
-import dev.varve.slim.Saving;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.Json;
+import dev.varve.gpu.rocm.Target;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.input.image.ImageNames;
+import dev.varve.input.image.LayoutSink;
+import dev.varve.storage.registry.Reference;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.varve.cli;
 
 import dev.varve.Host;
-import dev.varve.stamp.Stamps;
+import dev.varve.builder.stamp.Stamps;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;

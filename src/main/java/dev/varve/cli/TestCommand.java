@@ -7,16 +7,15 @@ import dev.varve.InputException;
 import dev.varve.OutputFiles;
 import dev.varve.VarveException;
 import dev.varve.cli.report.TestReport;
-import dev.varve.imagetest.CommandTest;
-import dev.varve.imagetest.Outlets;
-import dev.varve.imagetest.SimulatedGpu;
-import dev.varve.imagetest.TestGpu;
-import dev.varve.imagetest.TestResult;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
+import dev.varve.format.tar.Globs;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.ImageTest;
-import dev.varve.rocm.Targets;
-import dev.varve.starter.HostGpus;
-import dev.varve.tar.Globs;
+import dev.varve.sandbox.imagetest.Outlets;
+import dev.varve.sandbox.imagetest.SimulatedGpu;
+import dev.varve.sandbox.imagetest.TestGpu;
+import dev.varve.sandbox.imagetest.TestResult;
+import dev.varve.tool.doctor.HostGpus;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -122,10 +121,9 @@ final class TestCommand extends Subcommand {
 
   private List<TestResult> run(Session session, List<TestGpu> gpus, Duration limit)
       throws IOException {
-    CommandTest.Dispatch dispatch =
-        noDispatch ? CommandTest.Dispatch.OPTIONAL : CommandTest.Dispatch.UNLESS_ONLY_LOOKING;
+
     Outlets shown = new Outlets(bytesTo(json ? err() : out()), bytesTo(err()));
-    return session.tester().run(image, gpus, command, dispatch, limit, shown);
+    return session.tester().run(image, gpus, command, !noDispatch, limit, shown);
   }
 
   private static OutputStream bytesTo(PrintWriter text) throws IOException {

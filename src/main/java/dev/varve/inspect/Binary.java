@@ -1,9 +1,9 @@
 package dev.varve.inspect;
 
-import dev.varve.elf.DeviceCode;
-import dev.varve.elf.Elf;
-import dev.varve.elf.MalformedException;
-import dev.varve.elf.Symbols;
+import dev.varve.gpu.elf.DeviceCode;
+import dev.varve.gpu.elf.Elf;
+import dev.varve.gpu.elf.MalformedException;
+import dev.varve.gpu.elf.Symbols;
 import java.io.IOException;
 import java.nio.channels.SeekableByteChannel;
 import java.util.Optional;

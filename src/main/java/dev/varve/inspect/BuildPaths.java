@@ -2,7 +2,7 @@ package dev.varve.inspect;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
-import dev.varve.elf.Elf;
-import dev.varve.layer.Tree;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.layer.Tree;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.Elf;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package dev.varve.inspect;
 
+import dev.varve.format.tar.Name;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.Dpkg;
 import dev.varve.inspect.database.RpmDatabase;
-import dev.varve.tar.Name;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

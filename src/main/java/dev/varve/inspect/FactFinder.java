@@ -3,12 +3,12 @@ package dev.varve.inspect;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.elf.DeviceCode;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.DeviceCode;
+import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.inspect.database.RpmDatabase;
-import dev.varve.rocm.KernelFiles;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;

@@ -2,12 +2,12 @@ package dev.varve.inspect;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
-import dev.varve.compress.Codec;
-import dev.varve.oci.BlobSink;
-import dev.varve.oci.BlobSource;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Json;
-import dev.varve.tar.Name;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.BlobSink;
+import dev.varve.format.oci.BlobSource;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Json;
+import dev.varve.format.tar.Name;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
-import dev.varve.oci.Digest;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
 import java.util.Base64;
 import java.util.Map;
 import java.util.regex.Matcher;

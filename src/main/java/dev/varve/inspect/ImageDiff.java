@@ -1,6 +1,6 @@
 package dev.varve.inspect;
 
-import dev.varve.oci.Image;
+import dev.varve.format.oci.Image;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -1,11 +1,11 @@
 package dev.varve.inspect;
 
+import dev.varve.format.oci.Image;
+import dev.varve.format.tar.Name;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.Dpkg;
 import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.inspect.database.RpmDatabase;
-import dev.varve.oci.Image;
-import dev.varve.tar.Name;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.varve.inspect;
 
-import dev.varve.layer.Listing;
-import dev.varve.tar.Entries;
+import dev.varve.format.layer.Listing;
+import dev.varve.format.tar.Entries;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
-import dev.varve.elf.Elf;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.Elf;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

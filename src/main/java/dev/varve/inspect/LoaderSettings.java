@@ -2,8 +2,8 @@ package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
 import dev.varve.InputException;
-import dev.varve.tar.Globs;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Globs;
+import dev.varve.format.tar.Name;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.varve.inspect;
 
 import com.google.common.base.Splitter;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Image;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Image;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

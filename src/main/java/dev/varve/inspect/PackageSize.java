@@ -3,9 +3,9 @@ package dev.varve.inspect;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.io.ByteStreams;
-import dev.varve.compress.Codec;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.tar.TarReader;
 import dev.varve.inspect.database.RpmHeader;
-import dev.varve.tar.TarReader;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;

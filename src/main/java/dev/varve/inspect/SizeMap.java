@@ -1,8 +1,8 @@
 package dev.varve.inspect;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import dev.varve.rocm.KernelFiles;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.rocm.KernelFiles;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,12 +1,12 @@
 package dev.varve.inspect;
 
 import com.google.common.collect.Maps;
-import dev.varve.elf.DeviceCode;
-import dev.varve.rocm.KernelFiles;
-import dev.varve.rocm.Target;
-import dev.varve.rocm.Wanted;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.DeviceCode;
+import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.gpu.rocm.Target;
+import dev.varve.gpu.rocm.Wanted;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

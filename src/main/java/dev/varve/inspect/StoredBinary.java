@@ -2,12 +2,12 @@ package dev.varve.inspect;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.Splitter;
-import dev.varve.elf.DeviceCode;
-import dev.varve.elf.Elf;
-import dev.varve.elf.Symbols;
-import dev.varve.rocm.Target;
-import dev.varve.rocm.Targets;
-import dev.varve.tar.Bytes;
+import dev.varve.format.tar.Bytes;
+import dev.varve.gpu.elf.DeviceCode;
+import dev.varve.gpu.elf.Elf;
+import dev.varve.gpu.elf.Symbols;
+import dev.varve.gpu.rocm.Target;
+import dev.varve.gpu.rocm.Targets;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

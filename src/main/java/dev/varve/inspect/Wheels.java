@@ -2,8 +2,8 @@ package dev.varve.inspect;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.varve.elf.DeviceCode;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.DeviceCode;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;

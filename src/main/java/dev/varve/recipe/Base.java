@@ -1,6 +1,6 @@
 package dev.varve.recipe;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.varve.recipe;
 
-import dev.varve.rocm.Targets;
+import dev.varve.gpu.rocm.Targets;
 import java.util.List;
 
 /**

@@ -1,7 +1,7 @@
 package dev.varve.recipe;
 
-import dev.varve.net.Url;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
+import dev.varve.format.url.Url;
 import java.util.regex.Pattern;
 
 /** The addresses of sources. They are handled as text, since git's need not be URIs. */

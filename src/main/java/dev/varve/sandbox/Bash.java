@@ -2,7 +2,7 @@ package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.progress.CheckException;
+import dev.varve.storage.progress.CheckException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,7 +1,7 @@
 package dev.varve.sandbox;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.varve.plan.Machine;
+import dev.varve.recipe.plan.Machine;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.varve.sandbox;
 
-import dev.varve.oci.Account;
+import dev.varve.format.oci.Account;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

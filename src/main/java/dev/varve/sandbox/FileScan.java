@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.varve.BulkOutputStream;
 import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -2,8 +2,8 @@ package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;

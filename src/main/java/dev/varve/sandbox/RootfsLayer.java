@@ -1,8 +1,8 @@
 package dev.varve.sandbox;
 
-import dev.varve.oci.BlobSource;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.BlobSource;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
 
 /** A layer of a root file system. {@code source} is opened only if the runner lacks the layer. */
 public record RootfsLayer(Descriptor blob, Digest diffId, BlobSource source) {}

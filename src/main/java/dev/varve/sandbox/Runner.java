@@ -1,6 +1,6 @@
 package dev.varve.sandbox;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.varve.sandbox;
 
-import dev.varve.oci.Digest;
-import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

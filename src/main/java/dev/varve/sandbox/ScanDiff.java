@@ -2,9 +2,9 @@ package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarReader;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,11 +2,11 @@ package dev.varve.sandbox;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.MediaTypes;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarWriter;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.MediaTypes;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import dev.varve.testing.FaultyRegistry;
 import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;

@@ -2,7 +2,7 @@ package dev.varve.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.FaultyServer.Response;
 import dev.varve.testing.Workdir;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.Host;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.format.oci.Image;
+import dev.varve.format.oci.Json;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.inspect.ImageDiff;
-import dev.varve.oci.Image;
-import dev.varve.oci.Json;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
 import dev.varve.testing.TestImage;
 import dev.varve.testing.Workdir;
 import java.io.IOException;

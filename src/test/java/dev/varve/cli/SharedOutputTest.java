@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import dev.varve.testing.TestImage;
 import dev.varve.testing.Workdir;
 import java.io.IOException;

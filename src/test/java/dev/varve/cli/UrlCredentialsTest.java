@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.Varve;
-import dev.varve.lock.LockFile;
-import dev.varve.net.PrivateServer;
-import dev.varve.oci.Digest;
-import dev.varve.store.Store;
+import dev.varve.format.oci.Digest;
+import dev.varve.input.lock.LockFile;
+import dev.varve.storage.net.PrivateServer;
+import dev.varve.storage.store.Store;
 import dev.varve.testing.FaultyServer;
 import dev.varve.testing.Workdir;
 import java.io.IOException;

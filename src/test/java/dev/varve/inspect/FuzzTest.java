@@ -11,15 +11,15 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.VarveException;
-import dev.varve.compress.DamagedArchiveException;
-import dev.varve.elf.Cut;
-import dev.varve.elf.DeviceCode;
-import dev.varve.rocm.Targets;
-import dev.varve.rocm.Wanted;
-import dev.varve.tar.Bytes;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarReader;
+import dev.varve.format.compress.DamagedArchiveException;
+import dev.varve.format.tar.Bytes;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarReader;
+import dev.varve.gpu.elf.Cut;
+import dev.varve.gpu.elf.DeviceCode;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.gpu.rocm.Wanted;
 import dev.varve.testing.Fixtures;
 import java.io.ByteArrayInputStream;
 import java.io.File;
@@ -177,8 +177,7 @@ class FuzzTest {
     }
     Path findings = Files.createDirectories(Path.of("target", "fuzz").toAbsolutePath());
     Path log = findings.resolve(target.getSimpleName() + ".log");
-    String readers =
-        "dev.varve.elf.**:dev.varve.rocm.**:dev.varve.compress.**:dev.varve.tar.**:dev.varve.layer.**";
+    String readers = "dev.varve.gpu.**:dev.varve.format.**";
     Process jazzer =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),

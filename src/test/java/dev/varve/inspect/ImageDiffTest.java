@@ -7,11 +7,11 @@ import static dev.varve.testing.TestImage.whiteout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
 import dev.varve.inspect.ImageDiff.Kind;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
 import dev.varve.testing.TestImage;
 import java.io.IOException;
 import java.util.List;

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.varve.format.oci.Image;
 import dev.varve.inspect.Inspection.PackageSize;
 import dev.varve.inspect.database.InstalledPackage;
-import dev.varve.oci.Image;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package dev.varve.library;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
 import dev.varve.testing.Workdir;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Manifest;
-import dev.varve.tar.Archives;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Manifest;
+import dev.varve.format.tar.Archives;
 import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;
 import dev.varve.testing.Workdir.Outcome;

@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.varve.tar.Entry;
+import dev.varve.format.tar.Entry;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;

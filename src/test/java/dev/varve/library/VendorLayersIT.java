@@ -7,7 +7,7 @@ import static dev.varve.library.StandInPackages.RADEON;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.tar.Entry;
+import dev.varve.format.tar.Entry;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
 import java.io.IOException;

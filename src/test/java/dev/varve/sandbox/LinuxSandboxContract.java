@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.io.ByteStreams;
 import dev.varve.VarveException;
-import dev.varve.oci.Digest;
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.testing.TestRegistry;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

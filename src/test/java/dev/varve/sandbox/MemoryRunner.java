@@ -1,9 +1,9 @@
 package dev.varve.sandbox;
 
-import dev.varve.compress.Codec;
-import dev.varve.oci.Digest;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarReader;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.oci.Digest;
-import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarWriter;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

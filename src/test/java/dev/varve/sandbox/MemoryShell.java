@@ -3,8 +3,8 @@ package dev.varve.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.varve.tar.Entry;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

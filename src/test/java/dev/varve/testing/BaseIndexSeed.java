@@ -3,10 +3,10 @@ package dev.varve.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.MoreFiles;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Digest;
-import dev.varve.oci.Manifest;
-import dev.varve.store.Store;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Manifest;
+import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

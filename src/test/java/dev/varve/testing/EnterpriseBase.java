@@ -1,8 +1,8 @@
 package dev.varve.testing;
 
 import dev.varve.Varve;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.docker.Engine;
 import java.io.IOException;

@@ -2,12 +2,12 @@ package dev.varve.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.net.Http;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Digest;
-import dev.varve.oci.Json;
-import dev.varve.oci.Manifest;
-import dev.varve.oci.MediaTypes;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.format.oci.Manifest;
+import dev.varve.format.oci.MediaTypes;
+import dev.varve.format.url.Url;
 import dev.varve.testing.FaultyServer.Request;
 import dev.varve.testing.FaultyServer.Response;
 import java.io.ByteArrayOutputStream;
@@ -144,7 +144,7 @@ public final class FaultyRegistry implements AutoCloseable {
   }
 
   private boolean hasPassword(Request request) {
-    return request.header("Authorization").equals(Http.basic(user + ":" + password));
+    return request.header("Authorization").equals(Url.basicAuthorization(user + ":" + password));
   }
 
   private boolean allows(Request request, String repository, String actions) {

@@ -2,12 +2,12 @@ package dev.varve.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.varve.layer.Listing;
-import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarWriter;
+import dev.varve.format.layer.Listing;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarWriter;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

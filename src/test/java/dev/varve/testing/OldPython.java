@@ -3,10 +3,10 @@ package dev.varve.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.Varve;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarReader;
 import dev.varve.sandbox.Sandbox;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarReader;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

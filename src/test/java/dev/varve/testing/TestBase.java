@@ -1,9 +1,9 @@
 package dev.varve.testing;
 
 import com.google.common.base.Suppliers;
-import dev.varve.oci.Descriptor;
-import dev.varve.oci.Digest;
-import dev.varve.oci.MediaTypes;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.MediaTypes;
 import dev.varve.sandbox.RootfsLayer;
 import java.io.IOException;
 import java.io.InputStream;

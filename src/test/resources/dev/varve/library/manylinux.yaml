@@ -31,4 +31,5 @@ layers:
       with zipfile.ZipFile(shutil.copy(wheel, repaired), "a") as archive:
           archive.writestr("auditwheel.txt", "\n".join(sys.argv[1:]))
       TEXT
-      chmod +x /usr/local/bin/{cmake,auditwheel}
+      printf '#!/bin/sh\nexec "$@"\n' >/usr/local/bin/manylinux-entrypoint
+      chmod +x /usr/local/bin/{cmake,auditwheel,manylinux-entrypoint}

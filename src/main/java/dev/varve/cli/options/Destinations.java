@@ -1,11 +1,11 @@
 package dev.varve.cli.options;
 
 import dev.varve.InputException;
-import dev.varve.image.ImageNames;
-import dev.varve.image.LayoutSink;
-import dev.varve.pipeline.Outputs;
+import dev.varve.builder.pipeline.Outputs;
+import dev.varve.input.image.ImageNames;
+import dev.varve.input.image.LayoutSink;
 import dev.varve.recipe.yaml.ImageFile;
-import dev.varve.registry.Reference;
+import dev.varve.storage.registry.Reference;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -2,7 +2,7 @@ package dev.varve.cli.report;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import java.util.List;
 import java.util.function.Function;
 

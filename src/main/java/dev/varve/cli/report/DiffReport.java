@@ -3,10 +3,10 @@ package dev.varve.cli.report;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.Sizes;
+import dev.varve.format.oci.Json;
 import dev.varve.inspect.ImageDiff;
 import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
-import dev.varve.oci.Json;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.varve.cli.report;
 
 import dev.varve.Sizes;
-import dev.varve.progress.Event;
+import dev.varve.storage.progress.Event;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

@@ -2,8 +2,8 @@ package dev.varve.cli.report;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
-import dev.varve.progress.Event;
-import dev.varve.progress.LayerReport;
+import dev.varve.storage.progress.Event;
+import dev.varve.storage.progress.LayerReport;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.varve.cli.report;
 
 import dev.varve.Sizes;
-import dev.varve.progress.Event;
-import dev.varve.progress.LayerReport;
+import dev.varve.storage.progress.Event;
+import dev.varve.storage.progress.LayerReport;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

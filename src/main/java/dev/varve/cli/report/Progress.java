@@ -1,6 +1,6 @@
 package dev.varve.cli.report;
 
-import dev.varve.progress.Event;
+import dev.varve.storage.progress.Event;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 

@@ -1,8 +1,8 @@
 package dev.varve.cli.report;
 
 import dev.varve.Sizes;
-import dev.varve.host.Pruner;
-import dev.varve.host.Spared;
+import dev.varve.tool.prune.Pruner;
+import dev.varve.tool.prune.Spared;
 import java.util.Locale;
 
 /** What pruning did, or would do. */

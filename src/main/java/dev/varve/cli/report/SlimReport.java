@@ -2,9 +2,9 @@ package dev.varve.cli.report;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
-import dev.varve.oci.Json;
-import dev.varve.pipeline.Slimmer;
-import dev.varve.slim.Saving;
+import dev.varve.builder.pipeline.Slimmer;
+import dev.varve.builder.slim.Saving;
+import dev.varve.format.oci.Json;
 import java.util.ArrayList;
 import java.util.List;
 

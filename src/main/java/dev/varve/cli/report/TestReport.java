@@ -7,8 +7,8 @@ import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Ascii;
-import dev.varve.imagetest.TestResult;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
+import dev.varve.sandbox.imagetest.TestResult;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;

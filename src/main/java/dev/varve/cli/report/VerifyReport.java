@@ -1,11 +1,11 @@
 package dev.varve.cli.report;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.varve.check.ImageVerifier;
-import dev.varve.check.MissingLibraries.Unresolved;
-import dev.varve.check.TargetProof;
-import dev.varve.oci.Json;
-import dev.varve.rocm.Targets;
+import dev.varve.format.oci.Json;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.inspect.check.ImageVerifier;
+import dev.varve.inspect.check.MissingLibraries.Unresolved;
+import dev.varve.inspect.check.TargetProof;
 import java.util.ArrayList;
 import java.util.List;
 

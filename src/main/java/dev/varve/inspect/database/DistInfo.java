@@ -1,6 +1,6 @@
 package dev.varve.inspect.database;
 
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -2,7 +2,7 @@ package dev.varve.inspect.database;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

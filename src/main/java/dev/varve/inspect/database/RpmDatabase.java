@@ -1,6 +1,6 @@
 package dev.varve.inspect.database;
 
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.nio.BufferOverflowException;
 import java.nio.BufferUnderflowException;

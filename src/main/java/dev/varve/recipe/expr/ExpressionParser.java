@@ -1,7 +1,7 @@
 package dev.varve.recipe.expr;
 
 import dev.varve.InputException;
-import dev.varve.rocm.Version;
+import dev.varve.gpu.rocm.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.varve.recipe.expr;
 
-import dev.varve.rocm.Targets;
-import dev.varve.rocm.Version;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.gpu.rocm.Version;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;

@@ -1,6 +1,6 @@
 package dev.varve.recipe.schema;
 
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.varve.recipe.yaml;
 
 import dev.varve.InputException;
-import dev.varve.net.Url;
+import dev.varve.format.url.Url;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;

@@ -3,7 +3,8 @@ package dev.varve.recipe.yaml;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
-import dev.varve.net.Url;
+import dev.varve.format.url.Url;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Os;
@@ -20,7 +21,6 @@ import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
 import dev.varve.recipe.schema.Grammar;
 import dev.varve.recipe.schema.ScalarShape;
-import dev.varve.rocm.Targets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

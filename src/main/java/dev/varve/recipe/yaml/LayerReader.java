@@ -3,13 +3,13 @@ package dev.varve.recipe.yaml;
 import static java.util.stream.Collectors.toSet;
 
 import dev.varve.Sizes;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Functions;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
-import dev.varve.rocm.Targets;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -1,10 +1,10 @@
 package dev.varve.recipe.yaml;
 
 import dev.varve.Durations;
+import dev.varve.format.tar.Globs;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.ImageTest;
 import dev.varve.recipe.expr.Table;
-import dev.varve.rocm.Targets;
-import dev.varve.tar.Globs;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

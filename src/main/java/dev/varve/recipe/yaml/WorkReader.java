@@ -1,12 +1,12 @@
 package dev.varve.recipe.yaml;
 
+import dev.varve.format.tar.Globs;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Scope;
 import dev.varve.recipe.expr.Table;
-import dev.varve.tar.Globs;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package dev.varve.sandbox.docker;
 
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.Sorter;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
-import dev.varve.tar.Sorter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

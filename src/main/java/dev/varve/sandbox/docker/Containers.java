@@ -14,7 +14,7 @@ import com.google.common.collect.Maps;
 import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.VarveException;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import dev.varve.sandbox.SandboxSpec;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,12 +1,12 @@
 package dev.varve.sandbox.docker;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
-import dev.varve.store.Store;
+import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.command.InspectVolumeResponse;
 import dev.varve.VarveException;
-import dev.varve.oci.Digest;
-import dev.varve.oci.Image;
-import dev.varve.oci.Platform;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Image;
+import dev.varve.format.oci.Platform;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.SandboxSpec;

@@ -10,7 +10,7 @@ import com.google.common.base.Throwables;
 import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.VarveException;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import java.io.BufferedOutputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;

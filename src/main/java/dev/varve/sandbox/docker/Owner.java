@@ -1,6 +1,6 @@
 package dev.varve.sandbox.docker;
 
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import java.util.Map;
 import java.util.function.Predicate;
 

@@ -2,11 +2,11 @@ package dev.varve.sandbox.docker;
 
 import dev.varve.OutputFiles;
 import dev.varve.VarveException;
-import dev.varve.compress.Codec;
-import dev.varve.oci.Digest;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.TarReader;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.TarReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.varve.sandbox.docker;
 import static java.util.Objects.requireNonNull;
 
 import com.github.dockerjava.api.command.InspectImageResponse;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package dev.varve.sandbox.runc;
 
 import com.google.common.collect.Maps;
-import dev.varve.tar.Bytes;
-import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
+import dev.varve.format.tar.Bytes;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

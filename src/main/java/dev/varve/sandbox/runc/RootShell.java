@@ -8,7 +8,7 @@ import dev.varve.BulkOutputStream;
 import dev.varve.Content;
 import dev.varve.Varve;
 import dev.varve.sandbox.FileScan;
-import dev.varve.store.Store;
+import dev.varve.storage.store.Store;
 import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;

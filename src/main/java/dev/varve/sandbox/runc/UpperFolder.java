@@ -1,15 +1,15 @@
 package dev.varve.sandbox.runc;
 
 import dev.varve.Varve;
-import dev.varve.oci.Digest;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarWriter;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.FileScan;
-import dev.varve.tar.Entries;
-import dev.varve.tar.Entry;
-import dev.varve.tar.EntrySink;
-import dev.varve.tar.Name;
-import dev.varve.tar.TarWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

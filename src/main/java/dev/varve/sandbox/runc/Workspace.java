@@ -1,7 +1,7 @@
 package dev.varve.sandbox.runc;
 
 import dev.varve.VarveException;
-import dev.varve.store.Store;
+import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

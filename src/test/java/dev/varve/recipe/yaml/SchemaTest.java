@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.networknt.schema.JsonSchema;
 import com.networknt.schema.JsonSchemaFactory;
 import com.networknt.schema.SpecVersion;
-import dev.varve.oci.Json;
+import dev.varve.format.oci.Json;
 import dev.varve.recipe.schema.Schema;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.varve.sandbox.docker;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
-import dev.varve.store.Store;
+import dev.varve.storage.store.Store;
 import dev.varve.testing.TestEngine;
 import java.io.IOException;
 import java.nio.file.Path;

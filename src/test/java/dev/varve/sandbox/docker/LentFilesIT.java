@@ -3,10 +3,10 @@ package dev.varve.sandbox.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.varve.format.tar.Name;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.SandboxSpec;
-import dev.varve.tar.Name;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestEngine;
 import java.io.IOException;

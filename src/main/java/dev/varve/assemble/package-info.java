@@ -1,5 +1,0 @@
-/** Stacks finished layers into an image, checks it, and describes it in attestations. */
-@NullMarked
-package dev.varve.assemble;
-
-import org.jspecify.annotations.NullMarked;

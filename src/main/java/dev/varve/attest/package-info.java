@@ -1,5 +1,0 @@
-/** The SBOM and the provenance of an image. Both are functions of the facts of its build. */
-@NullMarked
-package dev.varve.attest;
-
-import org.jspecify.annotations.NullMarked;

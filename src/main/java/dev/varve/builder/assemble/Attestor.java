@@ -1,0 +1,93 @@
+package dev.varve.builder.assemble;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.builder.attest.Attestations;
+import dev.varve.builder.attest.BuildFacts;
+import dev.varve.builder.attest.LayerFacts;
+import dev.varve.format.layer.Listing;
+import dev.varve.format.oci.BlobSource;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Image;
+import dev.varve.format.oci.Json;
+import dev.varve.format.oci.Manifest;
+import dev.varve.input.lock.LockFile;
+import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.inspect.InstalledPackages;
+import dev.varve.inspect.database.DistInfo;
+import dev.varve.inspect.database.InstalledPackage;
+import dev.varve.recipe.plan.Node;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.LayerResult;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Gathers what went into an image, for its SBOM and provenance. */
+public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSource blobs) {
+  private record InstalledList(@JsonProperty("installed") List<InstalledPackage> installed) {}
+
+  /** The manifests to attach to {@code image}. Their blobs are in the store. */
+  public List<Manifest> attest(Map<String, LayerResult> done, Thinning thinning, Image image)
+      throws IOException {
+    List<InstalledPackage> installed = installed(done, thinning, image);
+    Set<String> names =
+        installed.stream().map(one -> DistInfo.normalise(one.name())).collect(toSet());
+    List<LayerFacts> layers = new ArrayList<>();
+    for (Node node : resolved.graph().nodes()) {
+      LayerResult layer = requireNonNull(done.get(node.name()));
+      layers.add(
+          new LayerFacts(
+              node.name(),
+              node.shipped(),
+              layer.key(),
+              layer.record().content(),
+              node.layer().parameters(),
+              node.work().sources(),
+              layer.record().pins(),
+              layer.record().pins().stream()
+                  .filter(
+                      pin ->
+                          thinning.patterns(layer).isPresent()
+                              && !names.contains(DistInfo.normalise(pin.name())))
+                  .collect(toSet())));
+    }
+    LockFile.BaseLock base = resolved.base().lock();
+    BuildFacts facts =
+        new BuildFacts(
+            resolved.recipe().name(),
+            image.manifest().descriptor(),
+            base.source(),
+            base.digest(),
+            base.system(),
+            base.pins(),
+            resolved.recipe().targets(),
+            layers);
+    return Attestations.attach(facts, installed, store);
+  }
+
+  /** The image's own databases know what scripts installed, and each package's source. */
+  private List<InstalledPackage> installed(
+      Map<String, LayerResult> done, Thinning thinning, Image image) throws IOException {
+    List<Digest> installing = new ArrayList<>();
+    for (LayerResult layer : resolved.shipped(done)) {
+      if (layer.record().changesDatabase() || installsPython(layer)) {
+        installing.add(layer.record().content());
+        thinning.patterns(layer).ifPresent(kept -> installing.add(Digest.of(Json.bytes(kept))));
+      }
+    }
+    Digest key = Cache.key("installed packages and sources", resolved.base().content(), installing);
+    Cache.Computation<InstalledList> read = () -> new InstalledList(InstalledPackages.read(image));
+    return cache.computeIfAbsent(key, InstalledList.class, read, list -> List.of()).installed();
+  }
+
+  private boolean installsPython(LayerResult layer) throws IOException {
+    return Listing.load(layer.record().listing(), blobs).names().stream()
+        .anyMatch(name -> name.text().contains(".dist-info"));
+  }
+}

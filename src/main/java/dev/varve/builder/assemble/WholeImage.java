@@ -1,0 +1,68 @@
+package dev.varve.builder.assemble;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.common.collect.Sets;
+import dev.varve.format.layer.Part;
+import dev.varve.format.layer.Parts;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.inspect.Contents;
+import dev.varve.inspect.check.CheckedImage;
+import dev.varve.sandbox.imagetest.TestedImage;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.cache.LayerResult;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** A runtime image before the layers that are thinned with care have lost anything. */
+record WholeImage(
+    Assembler.Assembled assembled, CheckedImage files, TestedImage traced, BlobFetcher blobs) {
+  /** Takes the bytes of one file. */
+  interface Reader {
+    void read(Name file, InputStream body) throws IOException;
+  }
+
+  Contents contents() {
+    return files.contents();
+  }
+
+  /** The layer that a name comes from; empty for the base, and for a name that is not there. */
+  String layerOf(Name name) {
+    return contents().nodes().containsKey(name) ? files.layerOf(name).name() : "";
+  }
+
+  /**
+   * Reads those of some files that lie above the base, with one pass over each layer that has any.
+   */
+  void read(Set<Name> names, Reader reader) throws IOException {
+    for (LayerResult layer : assembled.shipped()) {
+      Set<Name> own = Sets.filter(names, name -> layerOf(name).equals(layer.name()));
+      if (own.isEmpty()) {
+        continue;
+      }
+      List<Part> common =
+          layer.record().parts().stream().filter(part -> part.slice().isEmpty()).toList();
+      blobs.fetch(common.stream().map(Part::blob).toList());
+      Parts.read(
+          common,
+          blobs,
+          (entry, body) -> {
+            if (entry.type() == Entry.Type.FILE && own.contains(entry.name())) {
+              reader.read(entry.name(), body);
+            }
+          });
+    }
+  }
+
+  /** The texts of files, with one character for each byte. */
+  Map<Name, String> texts(Set<Name> names) throws IOException {
+    Map<Name, String> texts = new TreeMap<>();
+    read(names, (name, body) -> texts.put(name, new String(body.readAllBytes(), ISO_8859_1)));
+    return texts;
+  }
+}

@@ -1,0 +1,103 @@
+package dev.varve.builder.attest;
+
+import dev.varve.format.oci.Digest;
+import dev.varve.format.url.Url;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Source;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Lists a layer's sources as components. No package database has them, so scanners miss them. */
+final class SourceMaterials {
+  private static final Pattern GITHUB =
+      Pattern.compile("[a-z]+://github\\.com/([^/]+)/([^/]+?)(?:\\.git)?(?:/.*)?");
+  private static final Pattern EXTENSION =
+      Pattern.compile("(\\.orig)?\\.(tar(\\.\\w+)?|tgz|tbz2?|txz|zip|git|run|sh)$");
+  private static final Pattern NAME_AND_VERSION = Pattern.compile("(?:(.+?)[-_])?v?(\\d+\\.\\d.*)");
+
+  private SourceMaterials() {}
+
+  /** The fetched sources; or, if all are local, the layer itself. Debian's are among the pins. */
+  static List<Material> of(LayerFacts layer) {
+    List<Source> fetched =
+        layer.sources().stream().filter(source -> !(source instanceof Source.Local)).toList();
+    // With several sources, nothing says which of them the layer's version belongs to.
+    String version = fetched.size() > 1 ? "" : layer.parameters().getOrDefault("version", "");
+    if (fetched.isEmpty() && !layer.sources().isEmpty()) {
+      String purl = Purl.of(List.of("generic", layer.name()), version, Map.of());
+      return List.of(new Material(layer.name(), version, purl, "", Optional.empty(), ""));
+    }
+    List<Material> materials = new ArrayList<>();
+    for (Source source : fetched) {
+      if (source instanceof Source.Url download) {
+        materials.add(of(download, layer.name(), version));
+      } else if (source instanceof Source.Git git) {
+        materials.add(of(git, version.isEmpty() && !git.namesCommit() ? git.ref() : version));
+      } else if (source instanceof Source.ImageFiles image) {
+        materials.add(of(image));
+      }
+    }
+    return materials;
+  }
+
+  private static Material of(Source.Url download, String layerName, String layerVersion) {
+    String url = Material.publicUrl(download.url());
+    String name = stem(download.url());
+    String version = layerVersion;
+    Matcher file = NAME_AND_VERSION.matcher(name);
+    if (file.matches()) {
+      name = Objects.requireNonNullElse(file.group(1), layerName);
+      version = file.group(2);
+    }
+    Matcher github = GITHUB.matcher(url);
+    if (github.matches() && url.contains("/archive/")) {
+      // These archives are named after a tag, and not after the project.
+      name = github.group(2);
+    }
+    Map<String, String> origin =
+        Map.of("download_url", url, "checksum", download.sha256().toString());
+    String purl = Purl.of(List.of("generic", name), version, origin);
+    return new Material(name, version, purl, url, Optional.of(download.sha256()), "");
+  }
+
+  private static Material of(Source.Git git, String layerVersion) {
+    String url = Material.publicUrl(git.url());
+    String name = stem(git.url());
+    String version = layerVersion.isEmpty() ? git.commit() : layerVersion;
+    Matcher github = GITHUB.matcher(url.toLowerCase(Locale.ROOT));
+    String vcsUrl = url.isEmpty() ? "" : "git+" + url + "@" + git.commit();
+    String purl =
+        github.matches()
+            ? Purl.of(List.of("github", github.group(1), github.group(2)), git.commit(), Map.of())
+            : Purl.of(List.of("generic", name), git.commit(), Map.of("vcs_url", vcsUrl));
+    return new Material(name, version, purl, url, Optional.empty(), git.commit());
+  }
+
+  private static Material of(Source.ImageFiles source) {
+    String reference = source.image().describe();
+    String repository = reference.replaceFirst("(:[^:/@]+)?(@.*)?$", "");
+    boolean published = source.image() instanceof Base.Registry;
+    String name =
+        (published ? repository : reference.replaceFirst("^[^:]+:([^:]+).*", "$1"))
+            .replaceFirst(".*/", "");
+    Digest digest = Digest.parse(source.pin().orElseThrow().id());
+    String purl =
+        Purl.of(
+            List.of("oci", name),
+            digest.toString(),
+            Map.of("repository_url", published ? repository : ""));
+    return new Material(name, digest.toString(), purl, "", Optional.of(digest), "");
+  }
+
+  /** The last part of an address, less the extension of an archive. */
+  private static String stem(String url) {
+    String path = Url.of(url).printable().replaceFirst("(/\\.git)?/*$", "");
+    return EXTENSION.matcher(Url.lastSegment(path)).replaceFirst("");
+  }
+}

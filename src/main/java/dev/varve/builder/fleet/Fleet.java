@@ -1,0 +1,257 @@
+package dev.varve.builder.fleet;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.base.Stopwatch;
+import dev.varve.Background;
+import dev.varve.InputException;
+import dev.varve.VarveException;
+import dev.varve.builder.pipeline.BuildPlan;
+import dev.varve.builder.pipeline.Options;
+import dev.varve.builder.pipeline.Pipeline;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Image;
+import dev.varve.format.tar.Name;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.plan.BuildUnit;
+import dev.varve.recipe.plan.Machine;
+import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.storage.progress.Event;
+import dev.varve.storage.progress.LayerReport;
+import dev.varve.storage.registry.Reference;
+import dev.varve.storage.registry.Registries;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * {@code build --fleet}: plans, starts a Job for all that is ready, and plans again whenever one
+ * ends.
+ */
+public final class Fleet {
+  private static final int MOST_JOBS = 64;
+  private static final int DEFAULT_CORES = 4;
+
+  /** For Varve itself, with a package manager beside it. */
+  private static final long OWN_MEMORY = 1_000_000_000L;
+
+  /** For sources and a build tree, of which a plan knows nothing. */
+  private static final long SPARE_DISK = 2_000_000_000L;
+
+  private final Store store;
+  private final Registries registries;
+  private final Options options;
+  private final Function<Options, Pipeline> pipelines;
+  private final FleetSettings settings;
+  private final Consumer<Event> events;
+  private final Reference cache;
+  private final JobManifests manifests;
+  private final AtomicInteger runningPods = new AtomicInteger();
+
+  public Fleet(
+      Store store,
+      Registries registries,
+      Options options,
+      Function<Options, Pipeline> pipelines,
+      FleetSettings settings,
+      Consumer<Event> events)
+      throws IOException {
+    this.store = store;
+    this.registries = registries;
+    this.options = options;
+    this.pipelines = pipelines;
+    this.settings = settings;
+    this.events = events;
+    this.cache =
+        options
+            .cache()
+            .filter(given -> !given.readOnly() && !options.noCache())
+            .orElseThrow(
+                () ->
+                    new InputException(
+                        "--fleet needs --cache REPO, through which its Jobs share layers, and so neither --cache-read-only nor --no-cache"))
+            .repository();
+    this.manifests = new JobManifests(settings);
+  }
+
+  /** Builds what an image lacks into the registry cache, and returns what each Job did. */
+  public List<LayerReport> fill(ImageFile file, WorkerSecret secret) throws IOException {
+    Pipeline planner = pipelines.apply(options.readOnly());
+    BuildPlan first = planner.plan(file, /* splitGpus= */ true);
+    if (first.ready().isEmpty()) {
+      return List.of();
+    }
+    try (Cluster cluster =
+        new Cluster(settings.namespace(), Digest.of(cache.name() + " " + file.name()).brief())) {
+      // A cluster that cannot be used should say so before anything is pushed.
+      cluster.job("varve");
+      secret.addLogins(registries.dockerConfig(repositories(file, first.recipe())));
+      Run run = new Run(cluster, file, pushImage(file, planner, secret), secret);
+      try (Background watchers = new Background("job", MOST_JOBS)) {
+        return run.from(first, planner, watchers.completions());
+      }
+    }
+  }
+
+  private List<Reference> repositories(ImageFile file, Recipe recipe) {
+    Stream<Base> ofSources =
+        recipe.layers().stream()
+            .flatMap(layer -> layer.work().sources().stream())
+            .flatMap(
+                source ->
+                    source instanceof Source.ImageFiles files
+                        ? Stream.of(files.image())
+                        : Stream.empty());
+    Stream<Reference> read =
+        Stream.concat(Stream.of(file.base()), ofSources)
+            .flatMap(
+                base ->
+                    base instanceof Base.Registry image
+                        ? Stream.of(Reference.parse(image.reference()))
+                        : Stream.empty());
+    return Stream.concat(Stream.of(cache), read).toList();
+  }
+
+  private Reference pushImage(ImageFile file, Pipeline planner, WorkerSecret secret)
+      throws IOException {
+    events.accept(new Event.Notice("Pushing the workers' image to " + cache.name()));
+    WorkerImage image = new WorkerImage(store, registries, cache, events);
+    Optional<Reference> named = settings.base().map(Reference::parse);
+    Image base =
+        named.isPresent()
+            ? registries.open(named.get()).image(named.get().qualifier())
+            : image.buildBase(pipelines.apply(options.plain()));
+    Set<Name> recipes =
+        Stream.concat(file.files().stream(), Stream.of(file.lockPath()))
+            .map(path -> Name.of(path.toAbsolutePath().normalize().toString()))
+            .collect(toSet());
+    return image.push(base, sink -> planner.hostFiles(file, secret.keeping(recipes, sink)));
+  }
+
+  private JobManifests.Requests requests(Optional<BuildPlan.Entry> layer) {
+    long disk = SPARE_DISK + layer.map(BuildPlan.Entry::disk).orElse(0L);
+    if (layer.isEmpty() || layer.get().jobs().equals(Machine.Jobs.SERIAL)) {
+      return new JobManifests.Requests(1, OWN_MEMORY, disk);
+    }
+    int cores = options.jobs().orElse(DEFAULT_CORES);
+    Machine.Jobs share =
+        new Machine(cores, cores, Long.MAX_VALUE).alone(layer.get().node().layer().resources());
+    return new JobManifests.Requests(cores, OWN_MEMORY + share.memory(), disk);
+  }
+
+  /** A library that compiles its kernels as it runs needs about what Varve does. */
+  private static JobManifests.Requests testRequests(BuildPlan plan) {
+    return new JobManifests.Requests(1, 2 * OWN_MEMORY, SPARE_DISK + plan.imageDisk());
+  }
+
+  /** The Jobs of one image. */
+  private final class Run {
+    private final Cluster cluster;
+    private final ImageFile file;
+    private final Reference image;
+    private final WorkerSecret secret;
+    private final Set<Digest> started = new HashSet<>();
+    private final Map<Digest, LayerReport> finished = new LinkedHashMap<>();
+
+    Run(Cluster cluster, ImageFile file, Reference image, WorkerSecret secret) {
+      this.cluster = cluster;
+      this.file = file;
+      this.image = image;
+      this.secret = secret;
+    }
+
+    /** After a failure nothing new starts, but running Jobs finish, as a local build's steps do. */
+    List<LayerReport> from(BuildPlan first, Pipeline planner, CompletionService<LayerReport> jobs)
+        throws IOException {
+      List<String> failures = new ArrayList<>();
+      for (int left = start(first, 0, jobs); left > 0; ) {
+        Future<LayerReport> ended = Background.next(jobs);
+        left--;
+        try {
+          LayerReport report = Background.await(ended);
+          finished.put(report.content(), report);
+          events.accept(new Event.Finished(report));
+          left +=
+              failures.isEmpty() ? start(planner.plan(file, /* splitGpus= */ true), left, jobs) : 0;
+        } catch (VarveException e) {
+          failures.add(String.valueOf(e.getMessage()));
+          if (left > 0) {
+            events.accept(
+                new Event.Notice(
+                    failures.get(failures.size() - 1).lines().findFirst().orElse("")
+                        + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
+          }
+        }
+      }
+      if (!failures.isEmpty()) {
+        throw new VarveException(String.join("\n", failures));
+      }
+      return List.copyOf(finished.values());
+    }
+
+    /** Returns how many Jobs it started. */
+    private int start(BuildPlan plan, int running, CompletionService<LayerReport> jobs)
+        throws IOException {
+      int count = 0;
+      for (Map.Entry<Digest, BuildUnit> ready : plan.ready().entrySet()) {
+        if (finished.containsKey(ready.getKey())) {
+          throw new VarveException(
+              "the Job of %s succeeded, but not on the inputs that are here now; did a file, a tag or a branch change during the build?"
+                  .formatted(ready.getValue().name()));
+        }
+        if (running + count < options.parallel().orElse(MOST_JOBS) && started.add(ready.getKey())) {
+          start(ready.getKey(), ready.getValue(), plan, jobs);
+          count++;
+        }
+      }
+      return count;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It comes back through jobs.
+    private void start(
+        Digest key, BuildUnit unit, BuildPlan plan, CompletionService<LayerReport> jobs)
+        throws IOException {
+      String layer = unit instanceof BuildUnit.GpuJob job ? job.layer() : unit.name();
+      Optional<BuildPlan.Entry> entry =
+          plan.layers().stream().filter(each -> each.node().name().equals(layer)).findFirst();
+      String reason = entry.map(BuildPlan.Entry::reason).orElse("not in the cache");
+      // By what it builds, so that a build that is run again finds it.
+      String name = "varve-" + Digest.of(cache.name() + " " + key).hex().substring(0, 20);
+      events.accept(new Event.Started(unit.name(), reason));
+      cluster.start(
+          manifests.job(
+              name,
+              image,
+              unit,
+              file.cell(),
+              unit.equals(BuildUnit.TESTS) ? testRequests(plan) : requests(entry)),
+          secret);
+      jobs.submit(
+          () -> {
+            Stopwatch time = Stopwatch.createStarted();
+            try {
+              long size =
+                  new JobWatch(cluster, name, unit.name(), settings.patience(), runningPods, events)
+                      .await();
+              return new LayerReport(unit.name(), true, reason, false, key, size, time.elapsed());
+            } finally {
+              cluster.remove(name);
+            }
+          });
+    }
+  }
+}

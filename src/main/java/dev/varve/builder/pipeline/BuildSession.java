@@ -1,0 +1,288 @@
+package dev.varve.builder.pipeline;
+
+import dev.varve.builder.assemble.Assembler;
+import dev.varve.builder.assemble.Attestor;
+import dev.varve.builder.assemble.Findings;
+import dev.varve.builder.assemble.RuntimePatterns;
+import dev.varve.builder.assemble.ShippedFiles;
+import dev.varve.builder.assemble.Thinner;
+import dev.varve.builder.rootfs.ConflictCheck;
+import dev.varve.builder.rootfs.FileIndexes;
+import dev.varve.builder.rootfs.LinkerCache;
+import dev.varve.builder.rootfs.RootfsLoader;
+import dev.varve.builder.slim.ImageSlimmer;
+import dev.varve.builder.step.CacheMounts;
+import dev.varve.builder.step.FailedSteps;
+import dev.varve.builder.step.GpuParts;
+import dev.varve.builder.step.InputStager;
+import dev.varve.builder.step.KeyHistory;
+import dev.varve.builder.step.LayerCache;
+import dev.varve.builder.step.LayerCapture;
+import dev.varve.builder.step.SandboxLauncher;
+import dev.varve.builder.step.StepExecutor;
+import dev.varve.builder.step.TaskFactory;
+import dev.varve.input.image.ImageSink;
+import dev.varve.input.image.ImageSources;
+import dev.varve.input.image.LayoutSink;
+import dev.varve.input.image.PushProgress;
+import dev.varve.input.lock.LockFile;
+import dev.varve.input.lock.SourcePins;
+import dev.varve.input.packages.PackageManager;
+import dev.varve.input.resolve.BaseProvider;
+import dev.varve.input.resolve.BootstrappedBase;
+import dev.varve.input.resolve.ImageResolver;
+import dev.varve.input.resolve.ImportedBase;
+import dev.varve.input.resolve.ResolvedBase;
+import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.seen.Dependencies;
+import dev.varve.input.source.Bootstrap;
+import dev.varve.input.source.DownloadCache;
+import dev.varve.input.source.OwnFiles;
+import dev.varve.input.source.SigningKeys;
+import dev.varve.input.source.Sources;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.plan.RecipeCredentials;
+import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.sandbox.imagetest.TestSuite;
+import dev.varve.storage.cache.BadBlobs;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.cache.BlobIndexes;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.CacheOptions;
+import dev.varve.storage.cache.Packager;
+import dev.varve.storage.cache.RegistryCache;
+import dev.varve.storage.net.Downloader;
+import dev.varve.storage.net.Network;
+import dev.varve.storage.progress.Event;
+import dev.varve.storage.registry.Pusher;
+import dev.varve.storage.registry.Reference;
+import dev.varve.storage.registry.Registries;
+import dev.varve.storage.store.Downloads;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * The wiring for one attempt at one image file. It makes every part and hands each its
+ * collaborators; it decides nothing, and no part knows of it.
+ */
+final class BuildSession implements AutoCloseable {
+  private final Store store;
+  private final Network network;
+  private final Registries registries;
+  private final Engines engines;
+  private final Runner runner;
+  private final Consumer<Event> events;
+  private final Options options;
+  private final ImageFile file;
+  private final Outputs outputs;
+
+  private final OwnFiles own;
+  private final Downloads downloads;
+  private final ImageSources images;
+  private final Sources sources;
+  private final BlobFetcher blobs;
+  private final Pusher pusher;
+  private final Cache cache;
+  private final Packager packager;
+  private final DownloadCache downloadCache;
+
+  BuildSession(
+      Store store,
+      Network network,
+      Registries registries,
+      Engines engines,
+      Runner runner,
+      Consumer<Event> events,
+      Options options,
+      ImageFile file,
+      Outputs outputs,
+      BadBlobs bad,
+      Dependencies seen) {
+    this.store = store;
+    this.network = network;
+    this.registries = registries;
+    this.engines = engines;
+    this.runner = runner;
+    this.events = events;
+    this.options = options;
+    this.file = file;
+    this.outputs = outputs;
+    own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
+    downloads = new Downloads(store, new Downloader(network));
+    images = new ImageSources(store, registries, engines, network.offline());
+    sources =
+        new Sources(
+            store,
+            downloads,
+            network,
+            images,
+            own,
+            seen,
+            warning -> events.accept(new Event.Warning(warning)));
+    blobs = new BlobFetcher(store, registries, bad, events);
+    pusher = new Pusher(registries, new PushProgress(events));
+    Optional<RegistryCache> shared =
+        options
+            .cache()
+            .map(given -> new RegistryCache(given, registries, pusher, blobs, store, events));
+    cache = new Cache(store, blobs, shared);
+    packager = new Packager(options.packing(), store, blobs, cache);
+    downloadCache = new DownloadCache(store, sources, blobs, cache, options.cache());
+  }
+
+  ImageResolver resolver() throws IOException {
+    SourcePins refs = new SourcePins(sources, store, network.offline());
+    return new ImageResolver(
+        file, base(), sources, refs, options.runtime(), options.locked(), events);
+  }
+
+  OpenRecipe open() throws IOException {
+    ImageResolver resolver = resolver();
+    ResolvedBase base = resolver.base();
+    Optional<String> name =
+        file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest));
+    return new OpenRecipe(
+        resolver.recipe(base), base.image(blobs), name, resolver.system(base), downloads, sources);
+  }
+
+  Optional<Exception> finishUploads() {
+    return cache.finishUploads();
+  }
+
+  @Override
+  public void close() {
+    cache.close();
+    pusher.close();
+    blobs.close();
+  }
+
+  /** The parts that depend on the resolved image, and the commands that are made of them. */
+  final class ForImage {
+    private final ResolvedImage image;
+    private final FileIndexes indexes = new FileIndexes(store, blobs, cache);
+    private final KeyHistory history = new KeyHistory(store, file.lockPath());
+    private final LayerCache layers = new LayerCache(store, blobs, cache, history, downloadCache);
+    private final TaskFactory tasks;
+    private final GpuParts gpuParts;
+    private final StepExecutor steps;
+    private final Scheduler scheduler;
+    private final Assembler assembler;
+    private final TestSuite suite;
+
+    private ForImage(ResolvedImage image) {
+      this.image = image;
+      RootfsLoader loader = new RootfsLoader(runner, blobs, packager);
+      ConflictCheck conflicts = new ConflictCheck(cache, blobs);
+      LinkerCache linker = new LinkerCache(image.base(), cache, packager, loader, runner);
+      Optional<CacheOptions> shared = options.cache().filter(CacheOptions::mounts);
+      CacheMounts mounts =
+          new CacheMounts(store, blobs, cache, shared, options.noCache(), options.secrets());
+      Downloads authorized = downloads.with(RecipeCredentials.of(image.recipe()));
+      PackageManager.Tools tools =
+          new PackageManager.Tools(store, authorized, new SigningKeys(store, authorized), network);
+      InputStager inputs = new InputStager(image, sources, tools, downloadCache, indexes, events);
+      tasks = new TaskFactory(image, sources);
+      var launcher = new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events);
+      var capture = new LayerCapture(options.packing(), store, linker);
+      var failed = new FailedSteps(image, runner, options.keepFailed());
+      gpuParts = new GpuParts(cache, mounts);
+      steps =
+          new StepExecutor(
+              launcher,
+              inputs,
+              mounts,
+              gpuParts,
+              capture,
+              failed,
+              options.secrets(),
+              store,
+              events);
+      scheduler =
+          new Scheduler(image.graph(), options, tasks, layers, steps, inputs, runner, events);
+      assembler =
+          new Assembler(store, image, options.runtime(), packager, conflicts, linker, blobs);
+      Recipe recipe = image.recipe();
+      suite = new TestSuite(recipe.tests(), recipe.targets(), cache, !options.noCache(), events);
+    }
+
+    private BuildTests tests() {
+      return new BuildTests(image, options, suite, assembler.settings(), runner, cache);
+    }
+
+    ImageBuilder builder() {
+      Optional<Attestor> attestor =
+          outputs.attest()
+              ? Optional.of(new Attestor(image, store, cache, blobs))
+              : Optional.empty();
+      Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
+      Optional<ImageSlimmer> slimmer =
+          options.slim() || image.recipe().slim()
+              ? Optional.of(
+                  new ImageSlimmer(
+                      store, blobs, cache, options.packing().codec(), /* dryRun= */ false, events))
+              : Optional.empty();
+      ShippedFiles files =
+          new ShippedFiles(image, indexes, new BlobIndexes(store, blobs, cache, events));
+      RuntimePatterns patterns = new RuntimePatterns(cache, blobs, indexes);
+      Optional<Thinner> thinner =
+          options.runtime()
+              ? Optional.of(
+                  new Thinner(image, patterns, assembler, files, suite, runner, cache, events))
+              : Optional.empty();
+      return new ImageBuilder(
+          image,
+          scheduler,
+          new GpuJobs(image.graph(), scheduler, tasks, steps, events),
+          layers,
+          thinner,
+          assembler,
+          slimmer,
+          new Findings(image, cache, files),
+          tests(),
+          publisher,
+          events);
+    }
+
+    BuildContents contents() {
+      return new BuildContents(file, image, sources);
+    }
+
+    Planner planner() {
+      return new Planner(
+          image, options, tasks, layers, gpuParts, history, assembler, tests(), store);
+    }
+
+    Locker locker() {
+      return new Locker(image, scheduler, tasks, layers, steps, events);
+    }
+
+    ShellOpener shellOpener() {
+      return new ShellOpener(image.graph(), scheduler, tasks, layers, steps);
+    }
+  }
+
+  ForImage on(ResolvedImage image) {
+    return new ForImage(image);
+  }
+
+  private BaseProvider base() {
+    if (file.base() instanceof Base.Bootstrap debian) {
+      Bootstrap bootstrap = new Bootstrap(store, downloads, network);
+      return new BootstrappedBase(debian, bootstrap, store, cache, packager, downloadCache, events);
+    }
+    return new ImportedBase(
+        file.base().describe(), images.of(file.base()), store, blobs, cache, events);
+  }
+
+  private List<ImageSink> sinks() {
+    Optional<Reference> written =
+        options.cache().filter(given -> !given.readOnly()).map(CacheOptions::repository);
+    return outputs.sinks(written, registries, engines, pusher, blobs);
+  }
+}

@@ -1,0 +1,229 @@
+package dev.varve.builder.pipeline;
+
+import dev.varve.VarveException;
+import dev.varve.builder.rootfs.LayerLimit;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.DigestMismatchException;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.input.lock.LockFile;
+import dev.varve.input.resolve.ImageResolver;
+import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.plan.BuildUnit;
+import dev.varve.recipe.plan.Graph;
+import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.docker.Engines;
+import dev.varve.storage.cache.BadBlobs;
+import dev.varve.storage.net.Network;
+import dev.varve.storage.progress.Event;
+import dev.varve.storage.registry.Registries;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** The way in for build, plan, lock and shell. It repeats a command that met a damaged blob. */
+public final class Pipeline {
+  /** A command, which may be run more than once. */
+  private interface Job<T> {
+    T run(BuildSession session) throws IOException;
+  }
+
+  private final Store store;
+  private final Network network;
+  private final Registries registries;
+  private final Engines engines;
+  private final Runner runner;
+  private final Consumer<Event> events;
+  private final Options options;
+  private final BadBlobs bad = new BadBlobs();
+  private final Dependencies seen;
+  private boolean cacheIsWhole = true;
+
+  /**
+   * Steps run on {@code runner}; {@code engines} serves only bases and outputs that name an engine.
+   */
+  public Pipeline(
+      Store store,
+      Network network,
+      Registries registries,
+      Engines engines,
+      Runner runner,
+      Consumer<Event> events,
+      Options options,
+      Dependencies seen) {
+    this.seen = seen;
+    this.store = store;
+    this.network = network;
+    this.registries = registries;
+    this.engines = engines;
+    this.runner = runner;
+    this.events = events;
+    this.options = options;
+  }
+
+  /**
+   * Builds an image and sends it to its outputs.
+   *
+   * @param only if not empty, just these are built, with their needs
+   * @param strict whether a warning keeps everything from its outputs, whatever the image file says
+   */
+  public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
+      throws IOException {
+    BuildDependencies dependencies = new BuildDependencies(seen, options, network.offline());
+    dependencies.ofFile(file);
+    if (only.stream().anyMatch(BuildUnit.GpuJob.class::isInstance)) {
+      seen.unknown();
+    }
+    BuildResult result =
+        attempt(
+            file,
+            outputs,
+            session -> {
+              ImageResolver resolver = session.resolver();
+              ResolvedImage image = toRunSteps(resolver, only);
+              dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
+              return session.on(image).builder().build(only, strict);
+            });
+    dependencies.ofOutputs(outputs, result, registries, engines);
+    return result;
+  }
+
+  /** Needs no engine, and no network but for a registry cache. */
+  public BuildPlan plan(ImageFile file, boolean splitGpus) throws IOException {
+    boolean online = options.cache().isPresent();
+    return attempt(
+        file,
+        session ->
+            session
+                .on(session.resolver().peek(online))
+                .planner()
+                .plan(store.freeSpace(), splitGpus));
+  }
+
+  /**
+   * What the image file's lock should now hold. Writing it is left to the caller.
+   *
+   * @param update those whose pins move to today's versions
+   * @param everything whether all pins move
+   */
+  public LockFile lock(ImageFile file, List<String> update, boolean everything) throws IOException {
+    Predicate<String> moves =
+        layer -> everything || update.stream().anyMatch(name -> Graph.isCalled(layer, name));
+    List<BuildUnit> named = update.stream().map(BuildUnit::parsePinned).toList();
+    boolean baseMoves = everything || named.contains(BuildUnit.BASE);
+    return attempt(
+        file,
+        session ->
+            session
+                .on(session.resolver().resolveToLock(named, baseMoves, moves))
+                .locker()
+                .lock(moves));
+  }
+
+  /** Hands an image file's recipe to a tool, with its base and what fetches its sources. */
+  public <T> T open(ImageFile file, OpenRecipe.Use<T> use) throws IOException {
+    return attempt(file, session -> use.of(session.open()));
+  }
+
+  /** Sends the host's files that a build reads, each under its absolute path. */
+  public void hostFiles(ImageFile file, EntrySink sink) throws IOException {
+    attempt(
+        file,
+        session -> session.on(session.resolver().peek(/* online= */ true)).contents().into(sink));
+  }
+
+  /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
+  public int shell(ImageFile file, String layer, List<String> command) throws IOException {
+    List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
+    return attempt(
+        file,
+        session ->
+            session.on(toRunSteps(session.resolver(), named)).shellOpener().open(layer, command));
+  }
+
+  /** Whether everything so far reached the registry cache. A failure there stops no output. */
+  public boolean cacheIsWhole() {
+    return cacheIsWhole;
+  }
+
+  private static ResolvedImage toRunSteps(ImageResolver resolver, List<BuildUnit> named)
+      throws IOException {
+    ResolvedImage image = resolver.resolve(named);
+    LayerLimit.refuseEarly(image);
+    return image;
+  }
+
+  /**
+   * The store drops a blob that it finds damaged, so that the next attempt fetches or builds it.
+   * Likewise the next attempt passes over cache records whose blobs the registry has lost or
+   * damaged.
+   */
+  private <T> T attempt(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
+    Set<Digest> damaged = new HashSet<>();
+    while (true) {
+      int known = bad.count();
+      try {
+        return once(file, outputs, job);
+      } catch (DigestMismatchException e) {
+        if (!damaged.add(e.expected())) {
+          throw e;
+        }
+        events.accept(new Event.Warning(e.getMessage() + "; getting it again"));
+      } catch (IOException | VarveException e) {
+        if (bad.count() == known || options.cache().isEmpty()) {
+          throw e;
+        }
+        events.accept(
+            new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
+      }
+    }
+  }
+
+  private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
+    return attempt(file, Outputs.NONE, job);
+  }
+
+  private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
+    try (BuildSession session =
+        new BuildSession(
+            store,
+            network,
+            registries,
+            engines,
+            runner,
+            events,
+            options,
+            file,
+            outputs,
+            bad,
+            seen)) {
+      try {
+        return job.run(session);
+      } finally {
+        // After a failure too: the next attempt, anywhere, starts from the finished layers.
+        finishUploads(session);
+      }
+    }
+  }
+
+  private void finishUploads(BuildSession session) throws DigestMismatchException {
+    Optional<Exception> failure = session.finishUploads();
+    if (failure.isEmpty()) {
+      return;
+    }
+    if (failure.get() instanceof DigestMismatchException damaged) {
+      throw damaged;
+    }
+    cacheIsWhole = false;
+    events.accept(
+        new Event.Warning(
+            "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
+                + failure.get().getMessage()));
+  }
+}

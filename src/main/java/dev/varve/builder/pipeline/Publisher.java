@@ -1,0 +1,50 @@
+package dev.varve.builder.pipeline;
+
+import dev.varve.builder.assemble.Attestor;
+import dev.varve.builder.assemble.Thinning;
+import dev.varve.builder.step.Exports;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Image;
+import dev.varve.format.oci.Manifest;
+import dev.varve.input.image.ImageSink;
+import dev.varve.input.source.OwnFiles;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.LayerResult;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Writes a build's results to its outputs: the image to each sink, and exported files to a folder.
+ */
+record Publisher(
+    List<ImageSink> sinks,
+    Optional<Attestor> attestor,
+    Optional<Path> exportFolder,
+    Cache cache,
+    BlobFetcher blobs,
+    OwnFiles own) {
+  void sendAhead(List<Descriptor> layers) {
+    sinks.forEach(sink -> sink.sendAhead(layers));
+  }
+
+  void publish(Image image, Thinning thinning, Map<String, LayerResult> layers) throws IOException {
+    // What the registry cache holds by then, a push can mount. Pipeline reports a failed upload.
+    cache.finishUploads();
+    List<Manifest> attached =
+        attestor.isPresent() ? attestor.get().attest(layers, thinning, image) : List.of();
+    for (ImageSink sink : sinks) {
+      sink.write(image, attached);
+    }
+    own.markOutput(
+        layers.values().stream().flatMap(layer -> layer.node().work().sources().stream()).toList());
+  }
+
+  /** Returns the files that it wrote. */
+  List<Path> export(List<LayerResult> layers) throws IOException {
+    return exportFolder.isPresent() ? Exports.write(layers, blobs, exportFolder.get()) : List.of();
+  }
+}

@@ -1,0 +1,289 @@
+package dev.varve.builder.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.Background;
+import dev.varve.VarveException;
+import dev.varve.builder.step.InputStager;
+import dev.varve.builder.step.LayerCache;
+import dev.varve.builder.step.StepExecutor;
+import dev.varve.builder.step.Task;
+import dev.varve.builder.step.TaskFactory;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.plan.Graph;
+import dev.varve.recipe.plan.Machine;
+import dev.varve.recipe.plan.Node;
+import dev.varve.sandbox.Runner;
+import dev.varve.storage.cache.LayerRecord;
+import dev.varve.storage.cache.LayerResult;
+import dev.varve.storage.progress.Event;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Looks each layer up once its needs are done, and runs the missing ones side by side. */
+final class Scheduler {
+  private static final int MOST_STEPS = 64;
+
+  /** How long a failure waits for the running steps, to be told at the end with theirs. */
+  private static final int FAILURE_WAIT_SECONDS = 5;
+
+  /** {@code staged} is what to do once the step has its inputs. */
+  private record Waiting(Task task, String reason, Runnable staged) {}
+
+  private record Running(Task task, Machine.Jobs jobs) {}
+
+  private final Graph graph;
+  private final Options options;
+  private final TaskFactory tasks;
+  private final LayerCache layers;
+  private final StepExecutor steps;
+  private final InputStager inputs;
+  private final Runner runner;
+  private final Consumer<Event> events;
+
+  private final Map<String, LayerResult> done = new HashMap<>();
+  private final Set<String> warned = new HashSet<>();
+  private final Deque<Waiting> waiting = new ArrayDeque<>();
+  private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
+  private Consumer<LayerResult> listener = layer -> {};
+
+  Scheduler(
+      Graph graph,
+      Options options,
+      TaskFactory tasks,
+      LayerCache layers,
+      StepExecutor steps,
+      InputStager inputs,
+      Runner runner,
+      Consumer<Event> events) {
+    this.graph = graph;
+    this.options = options;
+    this.tasks = tasks;
+    this.layers = layers;
+    this.steps = steps;
+    this.inputs = inputs;
+    this.runner = runner;
+    this.events = events;
+  }
+
+  /** What steps have to share. */
+  Machine machine() throws IOException {
+    return runner.capacity().machine(options.jobs());
+  }
+
+  /**
+   * Builds layers, which must come in order and with their needs. After a failure nothing new
+   * starts, but running steps finish: an hour of compiling is not thrown away for a sibling's typo.
+   *
+   * @param listener hears of each layer as soon as it is done
+   */
+  Map<String, LayerResult> run(List<Node> nodes, Consumer<LayerResult> listener)
+      throws IOException {
+    this.listener = listener;
+    List<Node> pending = new ArrayList<>(nodes);
+    pending.removeIf(node -> done.containsKey(node.name()));
+    tasks.snapshot(pending);
+    StepFailures failures = new StepFailures(events);
+    try (Background downloads = new Background("fetch-ahead", 1);
+        Background background = new Background("step", MOST_STEPS)) {
+      CompletionService<LayerResult> completions = background.completions();
+      do {
+        try {
+          lookUp(pending, downloads);
+          start(completions);
+        } catch (IOException | RuntimeException e) {
+          failures.add("the image", e);
+        }
+      } while (failures.isEmpty()
+          && !running.isEmpty()
+          && collect(Background.next(completions), failures));
+      drain(completions, failures);
+    }
+    failures.throwIfAny();
+    return Map.copyOf(done);
+  }
+
+  /** The layers that are done so far, lowest first. */
+  List<LayerResult> finished() {
+    return graph.nodes().stream()
+        .map(node -> done.get(node.name()))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  private void lookUp(List<Node> pending, Background downloads) throws IOException {
+    for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
+      Node node = each.next();
+      if (done.keySet().containsAll(node.needs())) {
+        each.remove();
+        Task task = tasks.of(node, done);
+        Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+        if (cached.isPresent()) {
+          finish(cached.get());
+        } else {
+          warnOfSecrets(node, pending);
+          layers.cache().checkWritable();
+          prefetch(List.of(node), downloads);
+          List<Node> above = packagesAbove(node, pending);
+          waiting.add(
+              new Waiting(
+                  task,
+                  options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
+                  () -> prefetch(above, downloads)));
+        }
+      }
+    }
+  }
+
+  /** The package layers that a changed package database all but surely rebuilds too. */
+  private static List<Node> packagesAbove(Node missing, List<Node> pending) {
+    return pending.stream()
+        .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
+        .filter(later -> later.sees().contains(missing.name()))
+        .toList();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
+  private void prefetch(List<Node> nodes, Background downloads) {
+    for (Node node : nodes) {
+      downloads.start(
+          () -> {
+            inputs.prefetch(node);
+            return node;
+          });
+    }
+  }
+
+  /** A layer that lacks a secret fails only when its turn comes, which may be hours away. */
+  private void warnOfSecrets(Node missing, List<Node> pending) {
+    for (Node later : pending) {
+      List<String> lacking =
+          later.layer().sandbox().secrets().stream()
+              .filter(name -> !options.secrets().containsKey(name))
+              .toList();
+      if (!lacking.isEmpty() && later.sees().contains(missing.name()) && warned.add(later.name())) {
+        events.accept(
+            new Event.Warning(
+                later.name()
+                    + " will fail unless it is cached: no --secret gives it "
+                    + String.join(", ", lacking)));
+      }
+    }
+  }
+
+  private void start(CompletionService<LayerResult> completions) throws IOException {
+    if (waiting.isEmpty()) {
+      return;
+    }
+    Machine machine = machine();
+    int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
+    // Once a script waits for memory, only package installs pass it, so that its turn comes.
+    boolean blocked = false;
+    for (Iterator<Waiting> each = waiting.iterator(); each.hasNext() && running.size() < slots; ) {
+      Waiting next = each.next();
+      Optional<Machine.Jobs> jobs = Optional.of(Machine.Jobs.SERIAL);
+      if (next.task().mayCompile()) {
+        jobs = blocked ? Optional.empty() : share(machine, next.task(), slots - running.size());
+        blocked = jobs.isEmpty();
+      }
+      if (jobs.isPresent()) {
+        Machine.Jobs share = jobs.get();
+        each.remove();
+        running.put(completions.submit(() -> build(next, share)), new Running(next.task(), share));
+      }
+    }
+  }
+
+  /** {@code --jobs} caps the jobs of all steps together; {@code --parallel} puts steps first. */
+  private Optional<Machine.Jobs> share(Machine whole, Task task, int freeSlots) {
+    int starting =
+        (int) waiting.stream().limit(freeSlots).filter(other -> other.task().mayCompile()).count();
+    int busy = (int) running.values().stream().filter(other -> other.task().mayCompile()).count();
+    long held = running.values().stream().mapToLong(other -> other.jobs().memory()).sum();
+    Machine machine = options.jobs().isPresent() ? whole.coresDividedBy(busy + starting) : whole;
+    Layer.Resources resources = task.node().layer().resources();
+    int fewest = options.parallel().isPresent() ? 1 : machine.alone(resources).compile();
+    return machine.share(resources, fewest, starting, held);
+  }
+
+  private LayerResult build(Waiting next, Machine.Jobs jobs) throws IOException {
+    Task task = next.task();
+    try (Closeable unused = layers.lock(task)) {
+      // Whoever held the lock may have built this very key.
+      Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+      if (cached.isPresent()) {
+        return cached.get();
+      }
+      events.accept(new Event.Started(task.name(), next.reason()));
+      long start = System.nanoTime();
+      StepExecutor.Made<LayerRecord> built = steps.run(task, jobs, next.staged());
+      return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
+    }
+  }
+
+  /** Takes in a step that has ended, and says whether it succeeded. */
+  private boolean collect(Future<LayerResult> ended, StepFailures failures) {
+    String name = requireNonNull(running.remove(ended)).task().name();
+    try {
+      finish(Background.await(ended));
+      return true;
+    } catch (IOException | RuntimeException e) {
+      failures.add(name, e);
+      return false;
+    }
+  }
+
+  private void drain(CompletionService<LayerResult> completions, StepFailures failures) {
+    if (!running.isEmpty()) {
+      events.accept(
+          new Event.Notice(
+              "after an error, waiting for the running layers, so that they are kept; Ctrl-C stops them"));
+    }
+    try {
+      while (!running.isEmpty()) {
+        Future<LayerResult> ended = completions.poll(FAILURE_WAIT_SECONDS, TimeUnit.SECONDS);
+        if (ended == null) {
+          failures.tellNow();
+        } else {
+          collect(ended, failures);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void finish(LayerResult layer) {
+    Optional<String> beside =
+        layer.record().changesDatabase() ? graph.offChainBeside(layer.node()) : Optional.empty();
+    if (beside.isPresent()) {
+      throw new VarveException(
+          "%s: %s changed the package database on a branch beside %s. List its packages under 'packages' or 'build-packages', or give it 'packages: []' to chain it with the other package layers"
+              .formatted(layer.node().layer().position(), layer.name(), beside.get()));
+    }
+    done.put(layer.name(), layer);
+    events.accept(new Event.Finished(layer.report()));
+    layer
+        .record()
+        .warnings()
+        .forEach(warning -> events.accept(new Event.Warning(layer.name() + ": " + warning)));
+    listener.accept(layer);
+  }
+}

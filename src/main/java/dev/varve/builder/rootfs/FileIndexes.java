@@ -1,0 +1,134 @@
+package dev.varve.builder.rootfs;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.Background;
+import dev.varve.Varve;
+import dev.varve.format.layer.Layers;
+import dev.varve.format.layer.Listing;
+import dev.varve.format.layer.Part;
+import dev.varve.format.layer.Parts;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Image;
+import dev.varve.input.resolve.ResolvedBase;
+import dev.varve.inspect.FileFacts;
+import dev.varve.inspect.LayerIndex;
+import dev.varve.inspect.check.CheckedImage;
+import dev.varve.inspect.check.CheckedLayer;
+import dev.varve.inspect.check.ImageCheck;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.LayerRecord;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+
+/**
+ * The listings and file facts of a base and of layers. What no record holds is read once, and
+ * cached.
+ */
+public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
+  private static final int LAYERS_AT_ONCE = 4;
+
+  /**
+   * A base, as one layer.
+   *
+   * @param newest the time of its newest file, or that of every layer if that is later
+   * @param faults what the check of an image finds in it alone
+   */
+  public record BaseIndex(
+      @JsonProperty("listing") Descriptor listing,
+      @JsonProperty("facts") Descriptor facts,
+      @JsonProperty("newest") long newest,
+      @JsonProperty("faults") List<String> faults) {}
+
+  public synchronized BaseIndex base(ResolvedBase base) throws IOException {
+    return cache.computeIfAbsent(
+        key(base),
+        BaseIndex.class,
+        () -> index(base),
+        made -> List.of(made.listing(), made.facts()));
+  }
+
+  private static Digest key(ResolvedBase base) {
+    return Cache.key(
+        "base index",
+        base.content(),
+        base.config().settings(),
+        FileFacts.MEDIA_TYPE,
+        ImageCheck.RULES);
+  }
+
+  private BaseIndex index(ResolvedBase base) throws IOException {
+    LayerIndex index = read(base);
+    return new BaseIndex(
+        index.listing().save(store),
+        index.facts().save(store),
+        newest(index.listing()),
+        new ImageCheck(new CheckedImage(List.of(CheckedLayer.ofBase(index)), base.config()))
+            .faults());
+  }
+
+  public LayerIndex load(BaseIndex base) throws IOException {
+    return load(base.listing(), base.facts());
+  }
+
+  /** {@code mounts} are the cache folders of the step that made the layer. */
+  public LayerIndex load(LayerRecord layer, List<String> mounts) throws IOException {
+    Descriptor facts = layer.facts();
+    boolean current = facts != null && facts.mediaType().equals(FileFacts.MEDIA_TYPE);
+    return load(layer.listing(), current ? requireNonNull(facts) : lateFacts(layer, mounts));
+  }
+
+  private LayerIndex load(Descriptor listing, Descriptor facts) throws IOException {
+    blobs.fetch(List.of(listing, facts));
+    return new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
+  }
+
+  /**
+   * For a record that has none, or an earlier release's. A slice holds only kernels, and so is not
+   * fetched.
+   */
+  private Descriptor lateFacts(LayerRecord layer, List<String> mounts) throws IOException {
+    List<Part> common = layer.parts().stream().filter(part -> part.slice().isEmpty()).toList();
+    Cache.Computation<Descriptor> read =
+        () -> {
+          blobs.fetch(common.stream().map(Part::blob).toList());
+          return LayerIndex.read(sink -> Parts.read(common, blobs, sink), mounts, store.scratch())
+              .facts()
+              .save(store);
+        };
+    return cache.computeIfAbsent(
+        Cache.key("file facts", FileFacts.MEDIA_TYPE, layer.content(), mounts),
+        Descriptor.class,
+        read,
+        List::of);
+  }
+
+  private LayerIndex read(ResolvedBase base) throws IOException {
+    Image image = base.image(blobs);
+    Map<Integer, LayerIndex> layers = new ConcurrentSkipListMap<>();
+    Path scratch = store.scratch();
+    Background.Action<Integer> index =
+        i -> layers.put(i, LayerIndex.read(to -> Layers.read(image, i, to), List.of(), scratch));
+    List<Integer> all = IntStream.range(0, base.layers().size()).boxed().toList();
+    Background.forEach("index", LAYERS_AT_ONCE, all, index);
+    return LayerIndex.flatten(List.copyOf(layers.values()));
+  }
+
+  /** A time in the future is passed over: make and Ninja never finish with such a source. */
+  private static long newest(Listing listing) {
+    long now = Instant.now().getEpochSecond();
+    return listing.items().stream()
+        .mapToLong(item -> item.entry().mtime())
+        .filter(time -> time <= now)
+        .reduce(Varve.EPOCH.getEpochSecond(), Math::max);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.varve.builder.step;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.varve.format.layer.PackedLayer;
+import dev.varve.format.layer.Parts;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Globs;
+import dev.varve.inspect.check.TargetProof;
+import dev.varve.recipe.Layer;
+import dev.varve.storage.progress.CheckException;
+import dev.varve.storage.progress.StepLog;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** Holds the device code of a {@code hip} layer and of its exports to the layer's GPU targets. */
+final class DeviceCodeCheck {
+  private static final int SHOWN = 10;
+
+  private DeviceCodeCheck() {}
+
+  /** Fails if a target is missing, and says whether there may be any device code. */
+  static boolean run(
+      Layer.Hip hip, PackedLayer packed, Optional<Descriptor> exports, Store store, StepLog log)
+      throws IOException {
+    Entries files =
+        sink -> {
+          Parts.read(packed.parts(), store, sink);
+          if (exports.isPresent()) {
+            Exports.unpack(exports.get(), store, store.scratch(), sink);
+          }
+        };
+    TargetProof.Result proof =
+        TargetProof.check(files, hip.targets(), Globs.of(hip.exempt()), store.scratch());
+    if (!proof.failures().isEmpty()) {
+      throw new CheckException(
+          "its device code does not serve every target\n"
+              + listed(proof.failures())
+              + "\nMake its build follow GPU_TARGETS, or name the files under 'hip: {exempt: [...]}'");
+    }
+    if (!proof.unknown().isEmpty()) {
+      log.warn("the targets of some files are unknown\n" + listed(proof.unknown()));
+    }
+    return proof.proven() + proof.standalone() > 0
+        || !proof.unknown().isEmpty()
+        || !hip.exempt().isEmpty();
+  }
+
+  private static String listed(List<String> lines) {
+    String shown = lines.stream().limit(SHOWN).map(line -> "  " + line).collect(joining("\n"));
+    return lines.size() > SHOWN ? shown + "\n  and " + (lines.size() - SHOWN) + " more" : shown;
+  }
+}

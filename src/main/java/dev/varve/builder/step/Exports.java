@@ -1,0 +1,133 @@
+package dev.varve.builder.step;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.OutputFiles;
+import dev.varve.Varve;
+import dev.varve.VarveException;
+import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.BlobSource;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Archives;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarReader;
+import dev.varve.recipe.plan.Node;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.storage.cache.LayerResult;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The files that layers hand to the host. They are cached with the layer, as one tar. */
+public final class Exports {
+  private Exports() {}
+
+  /** Stores what matches a layer's patterns, if it has any. */
+  static Optional<Descriptor> collect(
+      Node node, Sandbox sandbox, UnaryOperator<EntrySink> guard, Store store) throws IOException {
+    List<String> patterns = node.layer().output().export();
+    if (patterns.isEmpty()) {
+      return Optional.empty();
+    }
+    String[] words = Stream.concat(Stream.of("exports"), patterns.stream()).toArray(String[]::new);
+    try (InputStream tar = sandbox.stream(StepScripts.helper(words))) {
+      Entries files = sink -> TarReader.readPlain(tar, guard.apply(undated(sink)));
+      return Optional.of(Codec.GZIP.store(store, files::writeTar));
+    }
+  }
+
+  private static EntrySink undated(EntrySink sink) {
+    return (entry, body) -> sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
+  }
+
+  /** Sends the exported files, with each wheel replaced by what is in it. */
+  public static void unpack(Descriptor exports, BlobSource blobs, Path scratch, EntrySink sink)
+      throws IOException {
+    read(
+        exports,
+        blobs,
+        (entry, body) -> {
+          if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
+            sink.add(entry, body);
+            return;
+          }
+          Path wheel = scratch.resolve("wheel");
+          OutputFiles.write(wheel, body::transferTo);
+          Name folder = entry.name();
+          Archives.read(
+              wheel, (in, bytes) -> sink.add(in.withName(folder.resolve(in.name())), bytes));
+          Files.delete(wheel);
+        });
+  }
+
+  /** Writes every layer's exports into a folder, and returns the files. */
+  public static List<Path> write(List<LayerResult> layers, BlobSource blobs, Path folder)
+      throws IOException {
+    // All are compared first, so that a clash leaves the folder as it was.
+    Map<Name, Map.Entry<String, Digest>> owners = new HashMap<>();
+    for (LayerResult layer : layers) {
+      forEachFile(
+          layer,
+          blobs,
+          (entry, body) -> {
+            Digest digest = Digest.of(body);
+            Map.Entry<String, Digest> other =
+                owners.putIfAbsent(entry.name(), Map.entry(layer.name(), digest));
+            if (other != null && !other.getValue().equals(digest)) {
+              throw new VarveException(
+                  "%s and %s export different files named %s"
+                      .formatted(other.getKey(), layer.name(), entry.name().text()));
+            }
+          });
+    }
+    Set<Path> written = new TreeSet<>();
+    for (LayerResult layer : layers) {
+      forEachFile(layer, blobs, (entry, body) -> written.add(write(entry, body, folder)));
+    }
+    return List.copyOf(written);
+  }
+
+  private static Path write(Entry entry, InputStream body, Path folder) throws IOException {
+    Path file = folder.resolve(entry.name().text());
+    Files.createDirectories(requireNonNull(file.getParent()));
+    String mode = (entry.mode() & 0100) == 0 ? "rw-r--r--" : "rwxr-xr-x";
+    OutputFiles.replace(file, mode, body::transferTo);
+    return file;
+  }
+
+  private static void forEachFile(LayerResult layer, BlobSource blobs, EntrySink files)
+      throws IOException {
+    Descriptor exports = layer.record().exports();
+    if (exports != null) {
+      read(
+          exports,
+          blobs,
+          (entry, body) -> {
+            if (entry.type() == Entry.Type.FILE) {
+              files.add(entry, body);
+            }
+          });
+    }
+  }
+
+  private static void read(Descriptor exports, BlobSource blobs, EntrySink sink)
+      throws IOException {
+    try (InputStream tar = Codec.decompress(blobs.open(exports))) {
+      TarReader.readPlain(tar, sink);
+    }
+  }
+}

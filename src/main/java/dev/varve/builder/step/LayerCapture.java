@@ -1,0 +1,108 @@
+package dev.varve.builder.step;
+
+import dev.varve.builder.rootfs.LinkerCache;
+import dev.varve.format.layer.LayerWriter;
+import dev.varve.format.layer.PackedLayer;
+import dev.varve.format.layer.Packing;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entry;
+import dev.varve.inspect.FactFinder;
+import dev.varve.inspect.FileFacts;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.plan.Node;
+import dev.varve.sandbox.Diff;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.LayerRecord;
+import dev.varve.storage.cache.LinkerEffect;
+import dev.varve.storage.progress.StepLog;
+import dev.varve.storage.store.Store;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Turns what a step changed in its sandbox into a stored layer. */
+public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
+  /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
+  Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {
+    List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));
+    ignored.addAll(CacheMounts.folders(node).values());
+    ignored.addAll(secrets.mounts());
+    return sandbox.watch(ignored, store.scratch());
+  }
+
+  /**
+   * Stores the layer and its exports, unless they hold a secret or lack a GPU's code.
+   *
+   * @param topmost whether no other step of the image sees this layer
+   */
+  LayerRecord store(
+      Task task,
+      boolean topmost,
+      List<Pin> pins,
+      Diff diff,
+      Secrets secrets,
+      Sandbox sandbox,
+      StepLog log)
+      throws IOException {
+    Node node = task.node();
+    List<String> patterns = node.layer().output().exclude();
+    Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
+    LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
+    Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
+    if (topmost && onlyInstalls(node)) {
+      // The disk is at its fullest now, with both the files and their blobs.
+      byte[] early = linkerCache.compute();
+      linkerCache = () -> early;
+      diff.mayDestroyFiles();
+    }
+    PackedLayer packed;
+    FileFacts facts;
+    Map<Digest, List<Entry>> entries = new HashMap<>();
+    try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
+        LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
+      if (diff.canBeKept()) {
+        writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
+      }
+      ZeroFiles zeros = new ZeroFiles(log::warn);
+      changes.write(diff, sink -> secrets.guard(zeros.passingTo(finder.passingTo(sink))), writer);
+      packed = writer.finish();
+      facts = finder.facts();
+    }
+    Optional<Descriptor> exports = Exports.collect(node, sandbox, secrets::guard, store);
+    Optional<Layer.Hip> hip = node.layer().hip();
+    boolean noDeviceCode =
+        hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
+    diff.keepAs(entries);
+    LinkerEffect linking = LinkerEffect.of(packed.listing());
+    linker.refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
+    return new LayerRecord(
+        packed.content(),
+        LayerRecord.packaging(packing),
+        packed.parts(),
+        packed.listing().save(store),
+        exports.orElse(null),
+        pins,
+        linking,
+        changes.changesDatabase(),
+        List.of(),
+        facts.save(store),
+        excluded.unmatched(),
+        noDeviceCode);
+  }
+
+  /** Whether nothing but the capture reads what a layer's step wrote. */
+  private static boolean onlyInstalls(Node node) {
+    return node.work().steps().isEmpty()
+        && node.work().check().isEmpty()
+        && node.layer().output().export().isEmpty()
+        && node.layer().hip().isEmpty()
+        && node.layer().sandbox().secrets().isEmpty()
+        && node.packages().isPresent();
+  }
+}

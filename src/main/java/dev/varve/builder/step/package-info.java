@@ -1,0 +1,7 @@
+/**
+ * Makes one layer: its key, its inputs, its script in a sandbox, and the capture of its changes.
+ */
+@NullMarked
+package dev.varve.builder.step;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Writes a recipe as a Dockerfile and its context, which build without Varve. */
-@NullMarked
-package dev.varve.dockerfile;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** ELF files, static libraries and the offload bundles in them: reading, and cutting out GPUs. */
-@NullMarked
-package dev.varve.elf;
-
-import org.jspecify.annotations.NullMarked;

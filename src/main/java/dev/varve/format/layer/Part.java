@@ -1,0 +1,21 @@
+package dev.varve.format.layer;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+
+/**
+ * One of the blobs that a layer is packed into, which is a layer in the image's own terms.
+ *
+ * @param slice the GPU target that its files serve; empty if every image needs them
+ * @param diffId the digest of its uncompressed tar
+ * @param tarSize the length of that tar
+ */
+public record Part(
+    @JsonProperty("slice") String slice,
+    @JsonProperty("blob") Descriptor blob,
+    @JsonProperty("diffId") Digest diffId,
+    @JsonProperty("tarSize") long tarSize) {
+  /** The slice of everything that belongs to no target. */
+  public static final String COMMON = "";
+}

@@ -1,0 +1,130 @@
+package dev.varve.format.oci;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Varve;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** An image's configuration. Fields that Varve does not know are carried along. */
+public final class ImageConfig {
+  private final byte[] bytes;
+  private final ObjectNode root;
+
+  private ImageConfig(byte[] bytes, ObjectNode root) {
+    this.bytes = bytes;
+    this.root = root;
+  }
+
+  /** Parses a configuration; {@code what} names it in the error. */
+  public static ImageConfig parse(byte[] bytes, String what) {
+    return new ImageConfig(bytes.clone(), Json.read(bytes, ObjectNode.class, what));
+  }
+
+  /** An image with no layer and no setting. */
+  public static ImageConfig empty(Platform platform) {
+    ObjectNode root = (ObjectNode) Json.tree(platform);
+    root.putObject("config");
+    root.putObject("rootfs").put("type", "layers").putArray("diff_ids");
+    return new ImageConfig(Json.bytes(root), root);
+  }
+
+  public byte[] bytes() {
+    return bytes.clone();
+  }
+
+  public Descriptor descriptor() {
+    return Descriptor.of(MediaTypes.CONFIG, bytes);
+  }
+
+  public Platform platform() {
+    return new Platform(
+        root.path("architecture").asText(),
+        root.path("os").asText(),
+        root.path("variant").textValue());
+  }
+
+  /** The digest of each layer's uncompressed tar, lowest first. */
+  public List<Digest> diffIds() {
+    return root.path("rootfs")
+        .path("diff_ids")
+        .valueStream()
+        .map(id -> Digest.parse(id.asText()))
+        .toList();
+  }
+
+  /** What made each layer, in the order of {@link #diffIds}; empty where the history is silent. */
+  public List<String> layerOrigins() {
+    List<String> origins =
+        root.path("history")
+            .valueStream()
+            .filter(step -> !step.path("empty_layer").asBoolean())
+            .map(step -> step.path("created_by").asText())
+            .toList();
+    int layers = diffIds().size();
+    return origins.size() == layers ? origins : Collections.nCopies(layers, "");
+  }
+
+  /** A copy of the run-time settings: {@code Env}, {@code Entrypoint}, {@code Labels} and so on. */
+  public ObjectNode settings() {
+    return root.get("config") instanceof ObjectNode settings ? settings.deepCopy() : Json.object();
+  }
+
+  public Map<String, String> environment() {
+    Map<String, String> variables = new LinkedHashMap<>();
+    for (JsonNode variable : root.path("config").path("Env")) {
+      String[] pair = variable.asText().split("=", 2);
+      variables.put(pair[0], pair.length == 2 ? pair[1] : "");
+    }
+    return variables;
+  }
+
+  public ImageConfig withSettings(ObjectNode settings) {
+    return edited(copy -> copy.set("config", settings.deepCopy()));
+  }
+
+  /** This image with one more layer; {@code origin} goes into its history. */
+  public ImageConfig withLayer(Digest diffId, String origin) {
+    return edited(
+        copy -> {
+          ArrayNode history = copy.withArrayProperty("history");
+          // Readers pair history with layers by position, so a base without one gets blank steps.
+          long told =
+              history.valueStream().filter(step -> !step.path("empty_layer").asBoolean()).count();
+          for (long layer = told; layer < diffIds().size(); layer++) {
+            history.addObject().put("created", Varve.EPOCH.toString());
+          }
+          history.addObject().put("created", Varve.EPOCH.toString()).put("created_by", origin);
+          copy.withObjectProperty("rootfs").withArrayProperty("diff_ids").add(diffId.toString());
+        });
+  }
+
+  /**
+   * This image with other contents in its layers, and more labels. Its date and history stay, and
+   * {@code origin} is added to a history that it has.
+   */
+  public ImageConfig rewritten(List<Digest> diffIds, Map<String, String> labels, String origin) {
+    ObjectNode copy = root.deepCopy();
+    ObjectNode settings = settings();
+    new TreeMap<>(labels).forEach(settings.withObjectProperty("Labels")::put);
+    copy.set("config", settings);
+    copy.withObjectProperty("rootfs").set("diff_ids", Json.tree(diffIds));
+    if (copy.get("history") instanceof ArrayNode history) {
+      ObjectNode step = history.addObject().put("created_by", origin).put("empty_layer", true);
+      step.put("created", root.path("created").asText(Varve.EPOCH.toString()));
+    }
+    return new ImageConfig(Json.bytes(copy), copy);
+  }
+
+  private ImageConfig edited(Consumer<ObjectNode> edit) {
+    ObjectNode copy = root.deepCopy();
+    copy.put("created", Varve.EPOCH.toString());
+    edit.accept(copy);
+    return new ImageConfig(Json.bytes(copy), copy);
+  }
+}

@@ -1,5 +1,0 @@
-/** Commits, refs and histories, read with the host's git. */
-@NullMarked
-package dev.varve.git;
-
-import org.jspecify.annotations.NullMarked;

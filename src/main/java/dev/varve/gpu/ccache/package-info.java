@@ -1,0 +1,5 @@
+/** The compile cache that runs inside a step. */
+@NullMarked
+package dev.varve.gpu.ccache;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Frees a CI runner's disk of software that an image build does not need. */
-@NullMarked
-package dev.varve.host;
-
-import org.jspecify.annotations.NullMarked;

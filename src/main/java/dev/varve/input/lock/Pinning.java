@@ -1,0 +1,209 @@
+package dev.varve.input.lock;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.input.source.Sources;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.plan.BuildUnit;
+import dev.varve.recipe.plan.Graph;
+import dev.varve.recipe.plan.Inputs;
+import dev.varve.recipe.plan.KeyInput;
+import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.plan.RecipeCredentials;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Decides which entries of a lock file are still up to date with a recipe. An entry holds a digest
+ * of what was asked for and of the packages below it, since those decide which dependencies it had
+ * to bring.
+ */
+public final class Pinning {
+  private final Graph graph;
+  private final LockFile.BaseLock base;
+  private final Map<String, LockFile.LayerLock> entries;
+  private final Optional<String> baseDrift;
+  private final Sources sources;
+  private final Map<String, Digest> requests = new HashMap<>();
+
+  public Pinning(Graph graph, LockFile.BaseLock base, Optional<LockFile> lock, Sources sources) {
+    this.graph = graph;
+    this.base = base;
+    this.sources = sources;
+    this.entries = new TreeMap<>(lock.map(LockFile::layers).orElse(Collections.emptySortedMap()));
+    this.baseDrift =
+        lock.isEmpty() ? Optional.of("the base is not locked") : baseDrift(lock.get().base(), base);
+  }
+
+  private static Optional<String> baseDrift(LockFile.BaseLock locked, LockFile.BaseLock actual) {
+    if (!locked.source().equals(actual.source())) {
+      return Optional.of(
+          "the base is " + actual.source() + ", but " + locked.source() + " is locked");
+    }
+    if (!Objects.equals(locked.digest(), actual.digest())) {
+      return Optional.of(
+          "the base %s is now %s, but %s is locked"
+              .formatted(actual.source(), actual.digest(), locked.digest()));
+    }
+    return Optional.empty();
+  }
+
+  /** A layer's pins, if it resolves names and the lock answers them. */
+  public synchronized Optional<List<Pin>> pins(Node node) throws IOException {
+    LockFile.LayerLock entry = entries.get(node.name());
+    boolean current = node.resolvesNames() && entry != null && answers(entry, node);
+    return current ? Optional.of(requireNonNull(entry).pins()) : Optional.empty();
+  }
+
+  /** In an older lock, the digest of the request covers the credentials too. */
+  private boolean answers(LockFile.LayerLock entry, Node node) throws IOException {
+    return entry.request().equals(request(node, entry.pins()))
+        || (!RecipeCredentials.REMOVED.in(node.layer()).equals(node.layer())
+            && entry.request().equals(digest(node, node.layer())));
+  }
+
+  /** Records what a layer is now. Layers must be pinned in the graph's order. */
+  public synchronized void pin(Node node, List<Pin> pins) throws IOException {
+    entries.put(
+        node.name(),
+        new LockFile.LayerLock(
+            request(node, pins),
+            node.layer().parameters(),
+            fetched(node),
+            SourcePins.entries(node.layer()),
+            pins));
+    requests.clear();
+  }
+
+  public synchronized Optional<LockFile.LayerLock> entry(String layer) {
+    return Optional.ofNullable(entries.get(layer));
+  }
+
+  /** The entries for a runtime image, which a lock of the whole image must not drop. */
+  public synchronized Map<String, LockFile.LayerLock> runtimeEntries() {
+    return graph.nodes().stream()
+        .map(node -> node.name() + Graph.RUNTIME_SUFFIX)
+        .filter(entries::containsKey)
+        .collect(Collectors.toMap(name -> name, entries::get));
+  }
+
+  /** The base and the layers that may come out differently on another day. */
+  public List<String> unpinned() throws IOException {
+    List<String> names = new ArrayList<>();
+    baseDrift.ifPresent(drift -> names.add(BuildUnit.BASE.name()));
+    for (Node node : graph.nodes()) {
+      Map<String, SourcePin> refs = SourcePins.entries(node.layer());
+      boolean moves =
+          !refs.isEmpty()
+              && !entry(node.name()).map(LockFile.LayerLock::refs).equals(Optional.of(refs));
+      if (moves
+          || node.layer().sandbox().network()
+          || (node.resolvesNames() && pins(node).isEmpty())) {
+        names.add(node.name());
+      }
+    }
+    return names;
+  }
+
+  /** Every way in which the recipe has left its lock. */
+  public List<String> drift() throws IOException {
+    List<String> drift = new ArrayList<>(baseDrift.stream().toList());
+    for (Node node : graph.nodes()) {
+      drift(node).ifPresent(text -> drift.add(node.name() + ": " + text));
+    }
+    return drift;
+  }
+
+  private Optional<String> drift(Node node) throws IOException {
+    Optional<LockFile.LayerLock> entry = entry(node.name());
+    if (entry.isEmpty()) {
+      return Optional.of("it is not in the lock file");
+    }
+    Map<String, String> locked = entry.get().parameters();
+    Map<String, String> actual = RecipeCredentials.REMOVED.in(node.layer().parameters());
+    // A built-in layer may have gained parameters since. What they ask for is compared below.
+    for (String name : new TreeSet<>(locked.keySet())) {
+      if (!Objects.equals(actual.get(name), locked.get(name))) {
+        return Optional.of(
+            "parameter %s is '%s', but '%s' is locked"
+                .formatted(name, actual.getOrDefault(name, ""), locked.getOrDefault(name, ""))
+                .replace('\n', ' '));
+      }
+    }
+    if (!fetched(node).equals(entry.get().sources())) {
+      return Optional.of(
+          "its sources are " + fetched(node) + ", but " + entry.get().sources() + " are locked");
+    }
+    if (node.resolvesNames() && pins(node).isEmpty()) {
+      return Optional.of(
+          "it asks for other packages than were locked, or lies on other ones (now: "
+              + Inputs.requests(RecipeCredentials.REMOVED.in(node.layer()).work()).keySet().stream()
+                  .map(KeyInput::label)
+                  .sorted()
+                  .collect(Collectors.joining(", "))
+              + ")");
+    }
+    return Optional.empty();
+  }
+
+  private static List<String> fetched(Node node) {
+    return node.work().sources().stream()
+        .filter(source -> !(source instanceof Source.Local))
+        .map(Sources::describe)
+        .toList();
+  }
+
+  private Digest request(Node node, List<Pin> pins) throws IOException {
+    List<String> local = ResolverInputs.behind(pins, node.layer(), sources);
+    return local.isEmpty() ? request(node) : Digest.of(Json.bytes(List.of(request(node), local)));
+  }
+
+  private Digest request(Node node) throws IOException {
+    Digest request = requests.get(node.name());
+    if (request == null) {
+      request = digest(node, RecipeCredentials.REMOVED.in(node.layer()));
+      requests.put(node.name(), request);
+    }
+    return request;
+  }
+
+  private Digest digest(Node node, Layer layer) throws IOException {
+    List<Object> parts =
+        new ArrayList<>(
+            List.of(
+                KeyInput.stored(Inputs.requests(layer.work())), ResolverInputs.of(layer, sources)));
+    if (node.resolvesNames()) {
+      parts.add(Objects.toString(base.digest(), ""));
+      parts.add(hashes(base.pins()));
+      for (String name : node.sees()) {
+        Node seen = graph.node(name);
+        if (seen.packages().isPresent() || seen.work().pip().isPresent()) {
+          parts.add(pins(seen).<Object>map(Pinning::hashes).orElse("unpinned"));
+        }
+      }
+    }
+    return Digest.of(Json.bytes(parts));
+  }
+
+  private static List<Digest> hashes(List<Pin> pins) {
+    return pins.stream()
+        .filter(pin -> pin.kind() != Pin.Kind.KEY)
+        .map(Pin::sha256)
+        .sorted()
+        .toList();
+  }
+}

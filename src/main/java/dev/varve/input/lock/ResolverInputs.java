@@ -1,0 +1,110 @@
+package dev.varve.input.lock;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.common.collect.Maps;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.url.Url;
+import dev.varve.input.source.Sources;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Pip;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
+import dev.varve.recipe.plan.Script;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What decides a resolver's choice of files, besides the names that it is given. */
+final class ResolverInputs {
+  private static final Pattern INCLUDE =
+      Pattern.compile("^\\s*(?:-[rc]|--requirement|--constraint)[ =]*(\\S+)", Pattern.MULTILINE);
+
+  private static final String METADATA = "(pyproject\\.toml|setup\\.(py|cfg)|requirements[^/]*)";
+
+  private ResolverInputs() {}
+
+  /**
+   * The requirement files with those that they include, local packages, and whatever rewrites them.
+   */
+  static List<String> of(Layer layer, Sources sources) throws IOException {
+    Optional<Pip> pip = layer.work().pip();
+    if (pip.isEmpty()) {
+      return List.of();
+    }
+    List<String> inputs = new ArrayList<>(List.of(Script.of(layer).preparation()));
+    for (Work.Patch patch : layer.work().patches()) {
+      inputs.add(Digest.of(Files.readAllBytes(patch.file())).toString());
+    }
+    for (Source source : layer.work().sources()) {
+      if (source instanceof Source.Local local) {
+        Map<String, String> identity = sources.open(source).identity();
+        Set<String> read = new TreeSet<>();
+        pip.get().packages().forEach(name -> read.add(name.replaceFirst("^(\\./|/src/)", "")));
+        for (String file : pip.get().requirements()) {
+          follow(Path.of(file), local, identity.keySet(), read);
+        }
+        read.stream().map(identity::get).filter(Objects::nonNull).forEach(inputs::add);
+      } else {
+        inputs.add(Sources.describe(source));
+      }
+    }
+    return inputs;
+  }
+
+  /** The local files that decided these pins: packages themselves, and projects' metadata. */
+  static List<String> behind(List<Pin> pins, Layer layer, Sources sources) throws IOException {
+    List<String> paths = new ArrayList<>();
+    for (Pin pin : pins) {
+      if (pin.python() != null && pin.url().matches("file:/+src(/.*)?")) {
+        String path = Pattern.quote(Url.decode(pin.url().replaceFirst("^file:/+src/?", "")));
+        paths.add(pin.isFile() ? path : path + "/?" + METADATA);
+      }
+    }
+    if (layer.work().packages().filter(Packages::installsFiles).isPresent()) {
+      paths.add(".*\\.(deb|rpm)");
+    }
+    List<String> inputs = new ArrayList<>();
+    Predicate<String> matters = Pattern.compile(String.join("|", paths)).asMatchPredicate();
+    for (Source source : paths.isEmpty() ? List.<Source>of() : layer.work().sources()) {
+      if (source instanceof Source.Local) {
+        inputs.addAll(
+            new TreeMap<>(Maps.filterKeys(sources.open(source).identity(), matters::test))
+                .values());
+      } else {
+        inputs.add(Sources.describe(source));
+      }
+    }
+    return inputs;
+  }
+
+  private static void follow(Path file, Source.Local source, Set<String> present, Set<String> read)
+      throws IOException {
+    if (!present.contains(file.toString()) || !read.add(file.toString())) {
+      return;
+    }
+    Path onHost =
+        Files.isDirectory(source.path())
+            ? source.path().resolve(Path.of(source.into()).relativize(file))
+            : source.path();
+    if (Files.isRegularFile(onHost)) {
+      Matcher include = INCLUDE.matcher(Files.readString(onHost, ISO_8859_1));
+      while (include.find()) {
+        follow(file.resolveSibling(include.group(1)).normalize(), source, present, read);
+      }
+    }
+  }
+}

@@ -1,0 +1,160 @@
+package dev.varve.input.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Varve;
+import dev.varve.format.oci.Json;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.format.url.Url;
+import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.source.SourceTree;
+import dev.varve.input.source.Sources;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Pip;
+import dev.varve.sandbox.Command;
+import dev.varve.sandbox.Shell;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Python packages: resolved, staged and installed as a {@link PackageManager}'s are. */
+public record PipInstaller(Tools tools, Sources sources) {
+  /** Where build-only packages go. */
+  public static final String BUILD_VENV = "/varve/venv";
+
+  private static final List<String> SCRIPTS =
+      List.of("pip_install.py", "pip_overlay.py", "pip_report.py", "pip_resolve.py");
+  private static final String RESOLVED = "/varve/pip-pins/pins.json";
+  private static final String LISTING = "/varve/pip-install.json";
+  private static final String DEFAULT_INDEX = "https://pypi.org/simple";
+
+  /**
+   * Pins what pip would install, and what it needs to build that; files are left in the store. The
+   * container needs a network and any requirement files in {@code /src}, and is spoilt afterwards.
+   */
+  public List<Pin> resolve(Pip pip, Shell shell) throws IOException {
+    List<String> arguments = new ArrayList<>();
+    Requests.checked(pip.packages())
+        .forEach(name -> arguments.add(Url.replaceCredentials(name, Url::encodedCredentials)));
+    pip.requirements().forEach(file -> arguments.add("--requirement=" + file));
+    if (arguments.isEmpty()) {
+      return List.of();
+    }
+    tools.network().requireOnline("resolving pip packages");
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink -> {
+              addScripts(sink);
+              sink.addFile(RESOLVED, new byte[0]);
+              sink.addFolder("/varve/pip-pins/build");
+            });
+    arguments.addAll(0, List.of("pip_script", "pip_resolve.py", "install"));
+    withIndexes(script("resolve the pip packages", pip), pip)
+        .with("VARVE_PIP_PINS", RESOLVED)
+        .with("VARVE_PIP_BUILD_FILES", "/varve/pip-pins/build")
+        .run(shell, arguments);
+    List<Pin> pins = new ArrayList<>();
+    for (String line :
+        new String(shell.sandbox().output(Command.of("cat", RESOLVED)), UTF_8).lines().toList()) {
+      PipChoice choice = Json.read(line.getBytes(UTF_8), PipChoice.class, "pip's report");
+      pins.add(
+          choice.path().isEmpty()
+              ? choice.tree(sources)
+              : choice.file(tools.files().copyOut(choice.path(), shell), tools.mirrors()));
+    }
+    return PinnedFiles.sorted(pins);
+  }
+
+  /** Puts pinned files into the container, fetching those that the store lacks. */
+  public void stage(List<Pin> pins, Shell shell) throws IOException {
+    tools.files().stage(pins.stream().filter(Pin::isFile).toList(), shell);
+    for (Pin pin : pins) {
+      if (pin.kind() == Pin.Kind.PIP_GIT) {
+        SourceTree tree = sources.open(pin.commit());
+        shell.sandbox().copyIn("/", sink -> tree.into(sink.below(Name.of(path(pin)))));
+      }
+    }
+  }
+
+  /** Installs what was staged, with no network. */
+  public void install(Pip pip, List<Pin> pins, Shell shell) throws IOException {
+    ObjectNode listing = Json.object();
+    ArrayNode install = listing.putArray("install");
+    PinnedFiles.paths(pins, Pin.Kind.PIP_BUILD).forEach(listing.putArray("build")::add);
+    for (Pin pin : PinnedFiles.sorted(pins)) {
+      if (pin.kind() != Pin.Kind.PIP_BUILD) {
+        install.add(describe(pin, pip));
+      }
+    }
+    shell
+        .sandbox()
+        .copyIn(
+            "/",
+            sink -> {
+              addScripts(sink);
+              sink.addFile(LISTING, Json.bytes(listing));
+            });
+    script("install the pip packages", pip)
+        .run(shell, List.of("pip_script", "pip_install.py", LISTING));
+  }
+
+  /** Sources are not shipped, so an editable install of one would point at nothing. */
+  private static ObjectNode describe(Pin pin, Pip pip) {
+    ObjectNode item =
+        Json.object().put("name", pin.name()).put("path", path(pin)).put("editable", false);
+    if (pin.python() != null) {
+      item.set("python", Json.tree(pin.python()));
+      if (item.at("/python/direct-url/dir_info") instanceof ObjectNode folder
+          && folder.remove("editable") != null) {
+        item.put("editable", !Name.of(path(pin)).startsWith(Name.of("src")));
+      }
+    } else if (pip.packages().stream().anyMatch(name -> Url.redact(name).contains(pin.url()))) {
+      // A lock of the first release does not say that this one replaces what is installed.
+      item.putObject("python").put("requested", true);
+    }
+    return item;
+  }
+
+  private static String path(Pin pin) {
+    return switch (pin.kind()) {
+      case PIP_FOLDER -> PackageUrls.path(pin.url());
+      case PIP_GIT -> "/varve/pip-git/" + pin.sha256().hex();
+      default -> PinnedFiles.path(pin);
+    };
+  }
+
+  private static void addScripts(EntrySink sink) throws IOException {
+    for (String name : SCRIPTS) {
+      sink.addFile("/varve/" + name, Varve.resource(PipInstaller.class, name).getBytes(UTF_8));
+    }
+  }
+
+  private static PackageScript script(String purpose, Pip pip) {
+    return PackageScript.call(purpose, "pip-environment.sh")
+        .with("VARVE_PYTHON", pip.python())
+        .with("VARVE_VENV", pip.buildOnly() ? BUILD_VENV : pip.venv().orElse(""));
+  }
+
+  /** Leaves the base's own choice of index alone, unless the recipe or a mirror says otherwise. */
+  private PackageScript withIndexes(PackageScript script, Pip pip) {
+    String index = reachable(pip.indexUrl().orElse(DEFAULT_INDEX));
+    List<String> extra = pip.extraIndexUrls().stream().map(this::reachable).toList();
+    PackageScript result = script;
+    if (pip.indexUrl().isPresent() || !index.equals(DEFAULT_INDEX)) {
+      result = result.with("PIP_INDEX_URL", index);
+    }
+    if (!extra.isEmpty()) {
+      result = result.with("PIP_EXTRA_INDEX_URL", String.join(" ", extra));
+    }
+    return result;
+  }
+
+  private String reachable(String index) {
+    return tools.mirrors().apply(Url.of(index).withCredentials());
+  }
+}

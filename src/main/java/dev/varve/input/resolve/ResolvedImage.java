@@ -1,0 +1,64 @@
+package dev.varve.input.resolve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.varve.format.layer.Part;
+import dev.varve.gpu.rocm.GfxOverride;
+import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.input.lock.Pinning;
+import dev.varve.recipe.Os;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.plan.Environment;
+import dev.varve.recipe.plan.Graph;
+import dev.varve.recipe.plan.Node;
+import dev.varve.storage.cache.LayerResult;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * An image file with everything settled that needs no step to run.
+ *
+ * @param system absent only in a plan, while nothing says what the base is
+ */
+public record ResolvedImage(
+    Recipe recipe, Graph graph, ResolvedBase base, Optional<Os> system, Pinning pinning) {
+  /** The GPUs whose kernels ship; none means all. */
+  public Targets shippedTargets() {
+    return recipe.targets().isEmpty() ? Targets.NONE : recipe.targets().plus(keptTargets());
+  }
+
+  /** The GPUs whose kernels a layer's step sees; none means all. */
+  public Targets visibleTargets(Node node) {
+    return node.layer().hip().map(hip -> hip.targets().plus(keptTargets())).orElse(Targets.NONE);
+  }
+
+  /** The GPUs whose kernels will be loaded where the image runs. */
+  public Targets effectiveTargets() {
+    return GfxOverride.effective(recipe.targets(), environment());
+  }
+
+  /** The finished image's variables. */
+  public Map<String, String> environment() {
+    return Environment.ofImage(base.config().environment(), graph, recipe);
+  }
+
+  private Targets keptTargets() {
+    return recipe.keepTargets().plus(GfxOverride.all(environment()));
+  }
+
+  /** Names a layer among those of other images. */
+  public String fullName(Node node) {
+    return recipe.name() + " " + node.name();
+  }
+
+  /** Those of the finished layers that the image holds, lowest first. */
+  public List<LayerResult> shipped(Map<String, LayerResult> done) {
+    return graph.shipped().stream().map(node -> requireNonNull(done.get(node.name()))).toList();
+  }
+
+  public boolean ships(Part part) {
+    return part.slice().isEmpty() || KernelFiles.serves(part.slice(), shippedTargets());
+  }
+}

@@ -1,0 +1,99 @@
+package dev.varve.input.source;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.varve.VarveException;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.DigestMismatchException;
+import dev.varve.format.oci.VerifyingInputStream;
+import dev.varve.format.tar.Bytes;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.input.git.LocalHistory;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * A local source. One list feeds both the key and the container, so the two cannot disagree.
+ *
+ * @param watch sees the files on their way
+ */
+record LocalTree(
+    List<LocalFile> files,
+    Optional<LocalHistory> history,
+    Name folder,
+    UnaryOperator<EntrySink> watch)
+    implements SourceTree {
+  @Override
+  public SortedMap<String, String> identity() {
+    SortedMap<String, String> identity = new TreeMap<>();
+    if (!folder.isRoot()) {
+      identity.put(spell(folder.bytes()), "folder");
+    }
+    for (LocalFile file : files) {
+      Entry entry = file.entry();
+      identity.put(
+          spell(folder.resolve(entry.name()).bytes()),
+          switch (entry.type()) {
+            case DIRECTORY -> "folder";
+            case SYMLINK -> "link to " + spell(entry.linkTarget());
+            default -> (entry.mode() == 0755 ? "executable " : "file ") + file.content();
+          });
+    }
+    history
+        .map(LocalHistory::identity)
+        .orElse(Map.of())
+        .forEach((name, text) -> identity.put(spell(folder.resolve(name).bytes()), text));
+    return identity;
+  }
+
+  /** Readable text that differs whenever the bytes do: a backslash cannot pass for an escape. */
+  private static String spell(byte[] bytes) {
+    String doubled = new String(bytes, ISO_8859_1).replace("\\", "\\\\");
+    return Bytes.of(doubled.getBytes(ISO_8859_1)).toString();
+  }
+
+  @Override
+  public void into(EntrySink sink) throws IOException {
+    Placement placement = Placement.begin("a local source", folder, watch.apply(sink));
+    for (LocalFile file : files) {
+      Digest content = file.content();
+      if (content == null) {
+        placement.add(file.entry());
+      } else {
+        send(file, content, placement);
+      }
+    }
+    if (history.isPresent()) {
+      history.get().into(placement);
+    }
+  }
+
+  private static void send(LocalFile file, Digest content, EntrySink sink) throws IOException {
+    try (InputStream in = Files.newInputStream(file.path())) {
+      InputStream body = new VerifyingInputStream(in, content, file.path().toString());
+      if (Files.size(file.path()) != file.entry().size()) {
+        throw changed(file);
+      }
+      sink.add(file.entry(), body);
+      body.transferTo(OutputStream.nullOutputStream());
+    } catch (NoSuchFileException | DigestMismatchException e) {
+      throw changed(file);
+    }
+  }
+
+  private static VarveException changed(LocalFile file) {
+    return new VarveException(
+        file.path() + " changed while the build was running; build again, or ignore the file");
+  }
+}

@@ -1,0 +1,301 @@
+package dev.varve.input.source;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.collect.ImmutableSortedMap;
+import dev.varve.InputException;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.format.oci.Manifest;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.input.git.Commits;
+import dev.varve.input.git.LfsPointer;
+import dev.varve.input.git.LocalHistory;
+import dev.varve.input.image.ImageSources;
+import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.SourceUrls;
+import dev.varve.storage.net.Network;
+import dev.varve.storage.store.Downloads;
+import dev.varve.storage.store.FileHashes;
+import dev.varve.storage.store.Store;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Fetches a recipe's sources: local paths, downloads, git commits and files of images. */
+public final class Sources {
+  private final Store store;
+  private final Downloads downloads;
+  private final FileHashes hashes;
+  private final Commits commits;
+  private final OwnFiles own;
+  private final Dependencies seen;
+  private final StoredTrees trees;
+  private final ImageExtractor images;
+  private final Consumer<String> warnings;
+  private final Set<String> warned = ConcurrentHashMap.newKeySet();
+
+  public Sources(
+      Store store,
+      Downloads downloads,
+      Network network,
+      ImageSources images,
+      OwnFiles own,
+      Dependencies seen,
+      Consumer<String> warnings) {
+    this.seen = seen;
+    this.trees = new StoredTrees(store);
+    this.images = new ImageExtractor(images, store);
+    this.warnings = warnings;
+    this.own = own;
+    this.store = store;
+    this.downloads = downloads;
+    this.hashes = new FileHashes(store);
+    this.commits = new Commits(store, network, System.getenv());
+  }
+
+  /**
+   * Lists and hashes a local source now; fetches any other only when its entries are asked for. A
+   * Debian source is resolved by the package manager, and then opened with {@link #archive}.
+   */
+  public SourceTree open(Source source) throws IOException {
+    Name into = Name.of(source.into());
+    if (source instanceof Source.Local local) {
+      return local(local, into);
+    }
+    if (source instanceof Source.Url url) {
+      return url.unpack() ? unpacked(url, into) : kept(url, into);
+    }
+    if (source instanceof Source.Git git) {
+      return commit(git, into);
+    }
+    if (source instanceof Source.ImageFiles image) {
+      Digest key = recordKey(image).orElseThrow();
+      return new Pinned(
+          into.resolve(Name.of("image")),
+          "files " + image.files() + " " + key,
+          sink ->
+              trees.read(
+                  key,
+                  files -> images.export(image, files),
+                  Placement.begin(describe(image), into, sink)));
+    }
+    throw new IllegalArgumentException(describe(source) + " must be resolved first");
+  }
+
+  /** What a source's name means now. */
+  public SourcePin pin(Source.Moving source) throws IOException {
+    seen.unknown();
+    return source instanceof Source.Git git
+        ? commits.pin(git)
+        : images.pin((Source.ImageFiles) source);
+  }
+
+  /** An archive that the store holds, less its top folder if it has just one. */
+  public SourceTree archive(Descriptor stored, String into) {
+    Name folder = Name.of(into);
+    Archive archive = new Archive("the archive " + stored.digest(), OptionalInt.empty());
+    return new Pinned(
+        folder.resolve(Name.of("archive")),
+        "unpacked " + stored.digest(),
+        sink -> archive.unpack(store.file(stored), store, folder, sink));
+  }
+
+  /**
+   * The blobs that hold a source, if it has been fetched. For a commit or an image they are those
+   * of the record under {@link #recordKey}; a local or a Debian source has none.
+   */
+  public List<Descriptor> stored(Source source) throws IOException {
+    if (source instanceof Source.Url url) {
+      return store.find(url.sha256()).stream().toList();
+    }
+    Optional<Digest> key = recordKey(source);
+    return key.isPresent()
+        ? trees.find(key.get()).map(Manifest::blobs).orElse(List.of())
+        : List.of();
+  }
+
+  /**
+   * The key of the store's record of a source's files. It does not depend on where they are from.
+   */
+  public static Optional<Digest> recordKey(Source source) {
+    if (source instanceof Source.Git git) {
+      return Optional.of(
+          Digest.of(
+              "git tree 1\n"
+                  + git.commit()
+                  + "\nsubmodules "
+                  + git.submodules().all()
+                  + extras(git)));
+    }
+    return source instanceof Source.ImageFiles image
+        ? Optional.of(
+            Digest.of(
+                Json.bytes(
+                    List.of(
+                        "image files 1",
+                        image.pin().map(SourcePin::id).orElse(""),
+                        image.files()))))
+        : Optional.empty();
+  }
+
+  /** What a git source takes besides one commit's files, and all its submodules or none. */
+  private static String extras(Source.Git git) {
+    List<String> paths = git.submodules().paths();
+    return (paths.isEmpty() ? "" : " with the submodules " + new String(Json.bytes(paths), UTF_8))
+        + (git.lfs().orElse(false) ? " with LFS files" : "")
+        + (git.keepGit() ? " with history and tags " + Digest.of(Json.bytes(git.tags())) : "");
+  }
+
+  /** One line about a source, with no password and no path of the host. */
+  public static String describe(Source source) {
+    String what;
+    if (source instanceof Source.Local) {
+      what = "local files";
+    } else if (source instanceof Source.Url url) {
+      what = SourceUrls.printable(url.url()) + " " + url.sha256();
+    } else if (source instanceof Source.Git git) {
+      boolean local = SourceUrls.isLocal(git.url());
+      what =
+          (local ? "a local repository" : SourceUrls.printable(git.url()))
+              + " at "
+              + git.commit()
+              + (git.keepGit() ? " with history" : "");
+    } else if (source instanceof Source.ImageFiles image) {
+      what =
+          String.join(" ", image.files())
+              + " of "
+              + image.image().describe()
+              + image.pin().map(pin -> " " + pin.id()).orElse("");
+    } else {
+      Source.Debian debian = (Source.Debian) source;
+      what = "Debian source " + debian.name() + " of " + debian.suite();
+    }
+    return source.into().isEmpty() ? what : what + " into " + source.into();
+  }
+
+  private SourceTree local(Source.Local source, Name into) throws IOException {
+    LocalScan scan = LocalScan.of(source, hashes, own, seen, this::warn);
+    hashes.save();
+    Optional<LocalHistory> history = Optional.empty();
+    if (source.keepGit()) {
+      seen.unknown();
+      history = Optional.of(LocalHistory.read(commits, source.path().toRealPath(), scan::takes));
+      if (history.get().isShallow()) {
+        warn(
+            source.path()
+                + " is a shallow clone, so a version that comes from git may be wrong; fetch all of it (fetch-depth: 0 on GitHub, GIT_DEPTH: 0 on GitLab)");
+      }
+    }
+    return new LocalTree(
+        scan.files(),
+        history,
+        into,
+        sink -> noticingLfs(source.path().toString(), "run 'git lfs pull' there", sink));
+  }
+
+  private EntrySink noticingLfs(String source, String remedy, EntrySink sink) {
+    AtomicBoolean first = new AtomicBoolean(true);
+    return LfsPointer.intercepting(
+        sink,
+        (entry, pointer) -> {
+          if (first.getAndSet(false)) {
+            warn(
+                "%s has Git LFS pointers in place of files, such as /src%s; %s"
+                    .formatted(source, entry.name(), remedy));
+          }
+          sink.add(entry, new ByteArrayInputStream(pointer.text().getBytes(ISO_8859_1)));
+        });
+  }
+
+  private void warn(String warning) {
+    if (warned.add(warning)) {
+      warnings.accept(warning);
+    }
+  }
+
+  private SourceTree unpacked(Source.Url url, Name into) {
+    Archive archive = new Archive(SourceUrls.printable(url.url()), url.strip());
+    String strip = url.strip().isPresent() ? ", strip " + url.strip().getAsInt() : "";
+    return new Pinned(
+        into.resolve(SourceUrls.fileName(url.url())),
+        "unpacked " + url.sha256() + strip,
+        sink ->
+            archive.unpack(
+                downloads.file(url.url(), url.sha256()),
+                store,
+                into,
+                noticingLfs(archive.what(), "take it from git, with 'lfs: true'", sink)));
+  }
+
+  private SourceTree kept(Source.Url url, Name into) {
+    Name name = SourceUrls.fileName(url.url());
+    if (name.isRoot()) {
+      throw new InputException(
+          SourceUrls.printable(url.url()) + " does not end in a file name to keep it under");
+    }
+    return new Pinned(
+        into.resolve(name),
+        "file " + url.sha256(),
+        sink -> {
+          Path file = downloads.file(url.url(), url.sha256());
+          Placement.begin(describe(url), into, sink).addFile(name, 0644, file);
+        });
+  }
+
+  private SourceTree commit(Source.Git git, Name into) {
+    return new Pinned(
+        // A checkout's folder has another name on each machine.
+        into.resolve(
+            SourceUrls.isLocal(git.url()) ? Name.of("repository") : SourceUrls.fileName(git.url())),
+        "commit "
+            + git.commit()
+            + (git.submodules().all() ? " with submodules" : "")
+            + extras(git)
+            + (git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : ""),
+        sink -> {
+          EntrySink placed = Placement.begin(describe(git), into, sink);
+          trees.read(
+              recordKey(git).orElseThrow(),
+              files -> commits.export(git, files),
+              git.lfs().isPresent() ? placed : refusingLfs(git, placed));
+        });
+  }
+
+  private static EntrySink refusingLfs(Source.Git git, EntrySink sink) {
+    return LfsPointer.intercepting(
+        sink,
+        (entry, pointer) -> {
+          throw new InputException(
+              "%s keeps %s in Git LFS; set 'lfs: true' to fetch such files, or 'lfs: false' to take their pointers"
+                  .formatted(SourceUrls.printable(git.url()), entry.name().text()));
+        });
+  }
+
+  /** A source whose identity the recipe states. */
+  private record Pinned(Name name, String pin, Entries entries) implements SourceTree {
+    @Override
+    public SortedMap<String, String> identity() {
+      return ImmutableSortedMap.of(name.text(), pin);
+    }
+
+    @Override
+    public void into(EntrySink sink) throws IOException {
+      entries.into(sink);
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** The lock file, and which of its pins are still up to date with a recipe. */
-@NullMarked
-package dev.varve.lock;
-
-import org.jspecify.annotations.NullMarked;

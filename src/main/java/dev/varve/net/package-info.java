@@ -1,5 +1,0 @@
-/** The HTTP client: mirrors, proxies, private CAs, retries and resumed downloads. */
-@NullMarked
-package dev.varve.net;
-
-import org.jspecify.annotations.NullMarked;

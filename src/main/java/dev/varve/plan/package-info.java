@@ -1,7 +1,0 @@
-/**
- * What to build, in which order, under which keys and with how many jobs. Nothing here does I/O.
- */
-@NullMarked
-package dev.varve.plan;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What a build reports: events, and the log of each step. Nothing here prints. */
-@NullMarked
-package dev.varve.progress;
-
-import org.jspecify.annotations.NullMarked;

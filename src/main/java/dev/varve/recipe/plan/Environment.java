@@ -1,0 +1,138 @@
+package dev.varve.recipe.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import dev.varve.Varve;
+import dev.varve.format.url.Url;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Recipe;
+import dev.varve.recipe.Settings;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The environment variables of a build step, and of the finished image. */
+public final class Environment {
+  /** Where a step's ccache keeps its files. */
+  public static final String CCACHE_FOLDER = "/varve/ccache";
+
+  /** What an engine sets where an image has no PATH. */
+  public static final String DEFAULT_PATH =
+      "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+  private static final Map<String, String> FIXED =
+      Map.of(
+          "DEBIAN_FRONTEND", "noninteractive",
+          "HOME", "/root",
+          "LC_ALL", "C.UTF-8",
+          // Bytecode written on import records a time that normalising then makes wrong.
+          "PYTHONDONTWRITEBYTECODE", "1",
+          "PYTHONHASHSEED", "0",
+          "SOURCE_DATE_EPOCH", Long.toString(Varve.EPOCH.getEpochSecond()),
+          "TZ", "UTC",
+          "USER", "root");
+
+  private static final Map<String, String> CCACHE =
+      Map.of(
+          "CCACHE_DIR", CCACHE_FOLDER,
+          // Every compiler in a layer has the same mtime, which is what ccache goes by otherwise.
+          "CCACHE_COMPILERCHECK", "content",
+          "CMAKE_C_COMPILER_LAUNCHER", "ccache",
+          "CMAKE_CXX_COMPILER_LAUNCHER", "ccache",
+          "CMAKE_HIP_COMPILER_LAUNCHER", "ccache");
+
+  private static final List<String> TARGET_VARIABLES =
+      List.of(
+          "AMDGPU_TARGETS",
+          "CMAKE_HIP_ARCHITECTURES",
+          "GFX_ARCH",
+          "GPU_TARGETS",
+          "PYTORCH_ROCM_ARCH");
+
+  private Environment() {}
+
+  /** What a layer's step runs with, job counts and proxies apart. */
+  public static SortedMap<String, String> ofStep(
+      Map<String, String> base, Node node, Graph graph, Settings image) {
+    Layer layer = node.layer();
+    SortedMap<String, String> env = new TreeMap<>(base);
+    env.putIfAbsent("PATH", DEFAULT_PATH);
+    node.sees().forEach(name -> apply(graph.node(name).layer().settings(), env));
+    env.putAll(FIXED);
+    apply(layer.settings(), env);
+    // Gigabytes of packages are not installed again because the image gained a variable.
+    if (node.runsScripts()) {
+      apply(image, env);
+    }
+    layer
+        .hip()
+        .ifPresent(
+            hip -> {
+              putTargets(hip.targets(), env);
+              env.put(
+                  "HIP_TARGETS_FLAGS",
+                  hip.targets().names().stream()
+                      .map(name -> "--offload-arch=" + name)
+                      .collect(joining(" ")));
+            });
+    if (layer.sandbox().ccache()) {
+      env.putAll(CCACHE);
+    }
+    layer.parameters().forEach((name, value) -> env.put(Layer.variable(name), value));
+    env.putAll(layer.work().buildEnv());
+    return env;
+  }
+
+  /**
+   * Adds the variables that follow from a layer's targets alone, and so need no place in its key.
+   */
+  public static SortedMap<String, String> withDerived(
+      SortedMap<String, String> keyed, Layer layer) {
+    SortedMap<String, String> env = new TreeMap<>(keyed);
+    // flash-attention and aiter refuse a target with features.
+    layer
+        .hip()
+        .ifPresent(
+            hip -> env.putIfAbsent("GPU_ARCHS", String.join(";", hip.targets().processors())));
+    return env;
+  }
+
+  /**
+   * The finished image's variables: the base's in their order, then the new ones by name.
+   * Credentials in the recipe's URLs are left out.
+   */
+  public static Map<String, String> ofImage(Map<String, String> base, Graph graph, Recipe recipe) {
+    SortedMap<String, String> env = new TreeMap<>(base);
+    env.putIfAbsent("PATH", DEFAULT_PATH);
+    graph.shipped().forEach(node -> apply(node.layer().settings(), env));
+    if (!recipe.targets().isEmpty()) {
+      putTargets(recipe.targets(), env);
+    }
+    apply(recipe.settings(), env);
+    env.replaceAll((name, value) -> value.equals(base.get(name)) ? value : Url.redact(value));
+    Map<String, String> ordered = new LinkedHashMap<>(base);
+    ordered.putAll(env);
+    return ordered;
+  }
+
+  private static void putTargets(Targets targets, Map<String, String> env) {
+    TARGET_VARIABLES.forEach(name -> env.put(name, targets.join(";")));
+  }
+
+  private static void apply(Settings settings, Map<String, String> env) {
+    env.putAll(settings.env());
+    // An empty element of a search path means the working folder, which nobody intends.
+    for (Map.Entry<String, List<String>> path : settings.paths().entrySet()) {
+      Set<String> folders = new LinkedHashSet<>(path.getValue());
+      Splitter.on(':').split(env.getOrDefault(path.getKey(), "")).forEach(folders::add);
+      folders.remove("");
+      env.put(path.getKey(), String.join(":", folders));
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package dev.varve.recipe.plan;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Maps;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.recipe.Pin;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cache key: everything that a layer is a function of. {@link KeyDiff} explains a miss.
+ *
+ * @param inputs by the stored spelling of each {@link KeyInput}
+ * @param needs the layers in the container, lowest first; their names are not part of the digest
+ */
+public record Key(
+    @JsonProperty("format") int format,
+    @JsonProperty("inputs") SortedMap<String, String> inputs,
+    @JsonProperty("needs") List<Need> needs) {
+  /**
+   * Raising it empties every cache. A change that concerns only some layers is a {@link Revision}.
+   */
+  public static final int FORMAT = 1;
+
+  /** A layer below, or the base. */
+  public record Need(@JsonProperty("name") String name, @JsonProperty("content") Digest content) {}
+
+  private record Hashed(
+      @JsonProperty("format") int format,
+      @JsonProperty("inputs") SortedMap<String, String> inputs,
+      @JsonProperty("needs") List<Digest> needs) {}
+
+  public static Key of(Map<KeyInput, String> inputs, List<Need> needs) {
+    return new Key(FORMAT, KeyInput.stored(inputs), needs);
+  }
+
+  public @Nullable String get(KeyInput input) {
+    return inputs.get(input.stored());
+  }
+
+  /** This key with other values for some inputs. */
+  public Key with(Map<KeyInput, String> values) {
+    SortedMap<String, String> all = new TreeMap<>(inputs);
+    all.putAll(KeyInput.stored(values));
+    return new Key(format, all, needs);
+  }
+
+  public Digest digest() {
+    return Digest.of(Json.bytes(new Hashed(format, inputs, contents())));
+  }
+
+  /** The key of the same layer with its packages pinned. */
+  public Key pinned(List<Pin> pins) {
+    Map<KeyInput, String> more = new HashMap<>();
+    for (Pin pin : pins) {
+      more.merge(
+          KeyInput.Kind.PIN.of(pin.name()),
+          pin.version()
+              + " ("
+              + pin.sha256().hex()
+              + ")"
+              + (pin.python() == null ? "" : " as " + Digest.of(Json.bytes(pin.python())).brief()),
+          (first, second) -> first + ", " + second);
+    }
+    return with(more);
+  }
+
+  public Key withoutParameters() {
+    return without(KeyInput.Kind.PARAMETER);
+  }
+
+  /** The key that this layer had before any {@link Revision}. */
+  public Key unrevised() {
+    return without(KeyInput.Kind.REVISION);
+  }
+
+  private Key without(KeyInput.Kind kind) {
+    return new Key(
+        format,
+        new TreeMap<>(Maps.filterKeys(inputs, name -> KeyInput.parse(name).kind() != kind)),
+        needs);
+  }
+
+  List<Digest> contents() {
+    return needs.stream().map(Need::content).toList();
+  }
+}

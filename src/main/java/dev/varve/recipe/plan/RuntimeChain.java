@@ -1,0 +1,109 @@
+package dev.varve.recipe.plan;
+
+import com.google.common.collect.Sets;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Step;
+import dev.varve.recipe.Work;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Slims an image to its runtime parts. Packages cannot be filtered file by file without the
+ * database lying, so from the first package layer that slims, the chain is installed anew.
+ */
+final class RuntimeChain {
+  private RuntimeChain() {}
+
+  static List<NodeDraft> apply(List<NodeDraft> drafts) {
+    List<NodeDraft> all = new ArrayList<>();
+    Set<NodeDraft> replaced = new HashSet<>();
+    NodeDraft top = null;
+    for (NodeDraft draft : drafts) {
+      all.add(draft);
+      if (!draft.shipped) {
+        continue;
+      }
+      boolean hasNoRuntimePart = draft.layer.output().runtime().filter(List::isEmpty).isPresent();
+      if (!draft.installs()) {
+        draft.shipped = !hasNoRuntimePart;
+        continue;
+      }
+      Packages packages = draft.layer.work().packages().orElseThrow();
+      if (replaced.isEmpty() && !hasNoRuntimePart && packages.runtime().isEmpty()) {
+        top = draft;
+        continue;
+      }
+      draft.shipped = false;
+      replaced.add(draft);
+      if (!hasNoRuntimePart) {
+        NodeDraft twin = twin(draft, packages);
+        draft.sees().stream()
+            .filter(seen -> !seen.installs() && Collections.disjoint(seen.sees(), replaced))
+            .forEach(twin.needs::add);
+        if (top != null) {
+          twin.needs.add(top);
+        }
+        all.add(twin);
+        top = twin;
+      }
+    }
+    return all;
+  }
+
+  private static NodeDraft twin(NodeDraft draft, Packages packages) {
+    Layer layer = draft.layer;
+    Work work = layer.work();
+    if (layer.hip().isPresent()
+        || work.steps().stream().anyMatch(step -> !(step instanceof Step.Run))) {
+      throw draft.error(
+          layer.name()
+              + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
+    }
+    Packages slim =
+        new Packages(
+            packages.repositories(),
+            packages.runtime().orElse(packages.install()),
+            packages.unpack(),
+            Optional.empty(),
+            packages.suites(),
+            new Packages.Preferences(
+                packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
+                packages.preferences().hold()));
+    NodeDraft twin =
+        new NodeDraft(
+            new Layer(
+                layer.name() + Graph.RUNTIME_SUFFIX,
+                layer.position(),
+                layer.parameters(),
+                layer.needs(),
+                layer.hip(),
+                // The check is written for the whole layer, and has passed there.
+                new Work(
+                    List.of(),
+                    work.buildEnv(),
+                    work.sources(),
+                    Optional.of(slim),
+                    work.patches(),
+                    work.edits(),
+                    work.pip(),
+                    work.steps(),
+                    Optional.empty()),
+                layer.sandbox(),
+                // Fewer packages leave less to exclude.
+                new Layer.Output(
+                    layer.output().exclude(),
+                    layer.output().runtime(),
+                    List.of(),
+                    Sets.difference(
+                        layer.output().userWritten(), Set.copyOf(layer.output().exclude()))),
+                layer.resources(),
+                layer.settings()));
+    twin.shipped = true;
+    return twin;
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * What to build, in which order, under which keys and with how many jobs. Nothing here does I/O.
+ */
+@NullMarked
+package dev.varve.recipe.plan;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.varve.registry;
-
-/** The outcome of a blob push: already present, mounted from another repository, or uploaded. */
-public enum Transfer {
-  PRESENT,
-  MOUNTED,
-  UPLOADED
-}

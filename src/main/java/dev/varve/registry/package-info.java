@@ -1,5 +1,0 @@
-/** Pulls from and pushes to OCI registries. The only package that uses Jib Core. */
-@NullMarked
-package dev.varve.registry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Joins an image file with its base and its lock. */
-@NullMarked
-package dev.varve.resolve;
-
-import org.jspecify.annotations.NullMarked;

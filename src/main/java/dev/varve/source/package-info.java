@@ -1,8 +1,0 @@
-/**
- * What a build takes from outside: local files, downloads, git commits, signing keys, and the
- * packages of a bootstrapped base. All is verified, and nothing of the host shows in the results.
- */
-@NullMarked
-package dev.varve.source;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Makes one layer: its key, its inputs, its script in a sandbox, and the capture of its changes.
- */
-@NullMarked
-package dev.varve.step;
-
-import org.jspecify.annotations.NullMarked;

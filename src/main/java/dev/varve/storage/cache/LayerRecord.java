@@ -1,0 +1,125 @@
+package dev.varve.storage.cache;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.format.layer.PackedLayer;
+import dev.varve.format.layer.Packing;
+import dev.varve.format.layer.Part;
+import dev.varve.format.oci.BlobSink;
+import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.inspect.FileFacts;
+import dev.varve.recipe.Pin;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the cache knows of a finished layer.
+ *
+ * @param content the digest of its unsplit tar, which is what other keys depend on
+ * @param packaging the rules that cut it into {@code parts}
+ * @param pins the files that its names resolved to
+ * @param facts for the check of an image; absent in records of the first release
+ * @param unmatched those of its {@code exclude} patterns that matched nothing
+ * @param noDeviceCode whether it is a {@code hip} layer that made none
+ */
+public record LayerRecord(
+    @JsonProperty("content") Digest content,
+    @JsonProperty("packaging") String packaging,
+    @JsonProperty("parts") List<Part> parts,
+    @JsonProperty("listing") Descriptor listing,
+    @JsonProperty("exports") @Nullable Descriptor exports,
+    @JsonProperty("pins") List<Pin> pins,
+    @JsonProperty("linking") LinkerEffect linking,
+    @JsonProperty("changesDatabase") boolean changesDatabase,
+    @JsonProperty("warnings") List<String> warnings,
+    @JsonProperty("facts") @Nullable Descriptor facts,
+    @JsonProperty("unmatched") List<String> unmatched,
+    @JsonProperty("noDeviceCode") boolean noDeviceCode) {
+  /** How records of the first release say {@code noDeviceCode}. */
+  private static final String NO_DEVICE_CODE =
+      "it says 'hip: true', but none of its files holds device code";
+
+  public LayerRecord {
+    unmatched = requireNonNullElse(unmatched, List.of());
+    noDeviceCode |= warnings.contains(NO_DEVICE_CODE);
+    warnings = warnings.stream().filter(warning -> !warning.equals(NO_DEVICE_CODE)).toList();
+  }
+
+  public static String packaging(Packing packing) {
+    return packaging(packing, KernelFiles.RULES);
+  }
+
+  static String packaging(Packing packing, int rules) {
+    return "%s, at most %d bytes, slicing rules %d"
+        .formatted(packing.codec().identity(), packing.maxSize(), rules);
+  }
+
+  /** A layer that no step made, so that there is nothing to know but its files. */
+  static LayerRecord of(PackedLayer packed, FileFacts facts, Packing packing, BlobSink blobs)
+      throws IOException {
+    return new LayerRecord(
+        packed.content(),
+        packaging(packing),
+        packed.parts(),
+        packed.listing().save(blobs),
+        null,
+        List.of(),
+        LinkerEffect.NONE,
+        false,
+        List.of(),
+        facts.save(blobs),
+        List.of(),
+        false);
+  }
+
+  /** The same layer with what its step warned of. */
+  public LayerRecord withWarnings(List<String> given) {
+    return new LayerRecord(
+        content,
+        packaging,
+        parts,
+        listing,
+        exports,
+        pins,
+        linking,
+        changesDatabase,
+        given,
+        facts,
+        unmatched,
+        noDeviceCode);
+  }
+
+  /** The same layer with some files left out. Its blobs are then all that identifies it. */
+  LayerRecord reducedTo(List<Part> kept) {
+    Digest identity = Digest.of(Json.bytes(kept.stream().map(Part::diffId).toList()));
+    return new LayerRecord(
+        identity,
+        packaging,
+        kept,
+        listing,
+        exports,
+        pins,
+        linking,
+        changesDatabase,
+        warnings,
+        facts,
+        unmatched,
+        noDeviceCode);
+  }
+
+  public List<Descriptor> blobs() {
+    Stream<Descriptor> others = Stream.of(listing, exports, facts).filter(Objects::nonNull);
+    return Stream.concat(parts.stream().map(Part::blob), others).toList();
+  }
+
+  public long size() {
+    return parts.stream().mapToLong(Part::tarSize).sum();
+  }
+}

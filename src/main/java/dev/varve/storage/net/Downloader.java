@@ -1,0 +1,66 @@
+package dev.varve.storage.net;
+
+import dev.varve.InputException;
+import dev.varve.format.url.Url;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Downloads files by URL, with mirrors, retries and resuming. The caller checks their hashes. */
+public final class Downloader {
+  private final Network network;
+  private final Http http;
+
+  public Downloader(Network network) {
+    this.network = network;
+    this.http = new Http(network);
+  }
+
+  /** Opens an http, https or file URL, at its mirror if it has one. Files work offline too. */
+  public InputStream open(String url) throws IOException {
+    Url address = Url.of(network.mirrors().apply(url));
+    URI uri = parse(address.toString());
+    if ("file".equals(uri.getScheme())) {
+      return Files.newInputStream(Path.of(uri.getPath()));
+    }
+    return new ResumingStream(
+        network.retryPolicy(), headers -> get(uri, address.authorization(), headers));
+  }
+
+  private Reply get(URI uri, Optional<String> authorization, Map<String, String> headers)
+      throws IOException {
+    Map<String, String> sent = new HashMap<>(headers);
+    authorization.ifPresent(value -> sent.put("Authorization", value));
+    Reply reply = http.send("GET", uri, sent);
+    if (!reply.isSuccess()) {
+      throw reply.failure("cannot download " + Hosts.printable(uri) + ": HTTP " + reply.status());
+    }
+    return reply;
+  }
+
+  private static URI parse(String url) {
+    String expected = "'" + Url.mask(url) + "' is not an http, https or file URL";
+    try {
+      URI uri = new URI(url);
+      boolean valid =
+          switch (Objects.requireNonNullElse(uri.getScheme(), "")) {
+            case "http", "https" -> uri.getHost() != null;
+            case "file" -> uri.getPath() != null && uri.getAuthority() == null;
+            default -> false;
+          };
+      if (!valid) {
+        throw new InputException(expected);
+      }
+      return uri;
+    } catch (URISyntaxException e) {
+      throw new InputException(expected + ": " + e.getReason());
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.varve.storage.net;
+
+import dev.varve.VarveException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run's network settings (mirrors, proxies, CA certificates, offline mode, retries) and its
+ * connection pool. None of it may affect a key, a lock or a layer.
+ */
+public final class Network {
+  private final Mirrors mirrors;
+  private final Proxies proxies;
+  private final Authorities authorities;
+  private final Optional<ClientCertificate> identity;
+  private final boolean offline;
+  private final boolean allowExpired;
+  private final RetryPolicy retryPolicy;
+  private final Set<String> answered = ConcurrentHashMap.newKeySet();
+  private @Nullable ApacheClient client;
+
+  public Network(
+      Mirrors mirrors,
+      Map<String, String> hostEnvironment,
+      List<Path> caFiles,
+      boolean offline,
+      boolean allowExpired) {
+    this(mirrors, hostEnvironment, caFiles, offline, allowExpired, RetryPolicy.DEFAULT);
+  }
+
+  public Network(
+      Mirrors mirrors,
+      Map<String, String> hostEnvironment,
+      List<Path> caFiles,
+      boolean offline,
+      boolean allowExpired,
+      RetryPolicy retryPolicy) {
+    List<Path> files = new ArrayList<>(caFiles);
+    String bundle = hostEnvironment.getOrDefault("SSL_CERT_FILE", "");
+    if (!bundle.isEmpty()) {
+      files.add(Path.of(bundle));
+    }
+    this.mirrors = mirrors;
+    this.proxies = new Proxies(hostEnvironment);
+    this.authorities = new Authorities(List.copyOf(files));
+    this.identity = Optional.empty();
+    this.offline = offline;
+    this.allowExpired = allowExpired;
+    this.retryPolicy = retryPolicy;
+  }
+
+  private Network(Network other, Authorities authorities, Optional<ClientCertificate> identity) {
+    this.mirrors = other.mirrors;
+    this.proxies = other.proxies;
+    this.authorities = authorities;
+    this.identity = identity;
+    this.offline = other.offline;
+    this.allowExpired = other.allowExpired;
+    this.retryPolicy = other.retryPolicy;
+  }
+
+  /** These settings with more certificates, and connections of their own. */
+  public Network with(List<Path> caFiles, Optional<ClientCertificate> client) {
+    List<Path> all = Stream.concat(authorities.files().stream(), caFiles.stream()).toList();
+    return new Network(this, new Authorities(all), client);
+  }
+
+  public Mirrors mirrors() {
+    return mirrors;
+  }
+
+  public boolean offline() {
+    return offline;
+  }
+
+  /** Whether apt may use an index that is past its Valid-Until, as a snapshot mirror's are. */
+  public boolean allowExpired() {
+    return allowExpired;
+  }
+
+  public RetryPolicy retryPolicy() {
+    return retryPolicy;
+  }
+
+  void noteAnswer(URI uri) {
+    answered.add(hostAndPort(uri));
+  }
+
+  /** Whether the server has answered any request of this run, and so is known to exist. */
+  boolean hasAnswered(URI uri) {
+    return answered.contains(hostAndPort(uri));
+  }
+
+  private static String hostAndPort(URI uri) {
+    return Hosts.of(uri) + ":" + Hosts.port(uri);
+  }
+
+  /** The host's proxy variables, in both lower and upper case since tools disagree. */
+  public Map<String, String> proxyEnvironment() {
+    return proxies.variables();
+  }
+
+  /** The proxy, with its user and password if any, that {@code target} is reached through. */
+  Optional<URI> proxy(URI target) {
+    return proxies.of(target);
+  }
+
+  /** The certificates of {@code --ca-cert} and {@code SSL_CERT_FILE}, as PEM. */
+  public Optional<byte[]> extraCertificates() {
+    return authorities.files().isEmpty() ? Optional.empty() : Optional.of(authorities.pem());
+  }
+
+  synchronized ApacheClient client() {
+    if (client == null) {
+      client = new ApacheClient(() -> authorities.context(identity), retryPolicy.stall());
+    }
+    return client;
+  }
+
+  /** Fails under {@code --offline}; {@code what} names the thing or the act that needs the net. */
+  public void requireOnline(String what) {
+    if (offline) {
+      throw new VarveException(
+          what + " needs the network, which --offline forbids; run once without --offline");
+    }
+  }
+}

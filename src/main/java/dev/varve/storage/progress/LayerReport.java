@@ -1,0 +1,40 @@
+package dev.varve.storage.progress;
+
+import dev.varve.format.oci.Digest;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * What became of one layer in a build.
+ *
+ * @param size its uncompressed bytes
+ * @param compiles how the compile caches did, if its step ran with them
+ */
+public record LayerReport(
+    String name,
+    boolean built,
+    String reason,
+    boolean shipped,
+    Digest content,
+    long size,
+    Duration time,
+    Optional<String> compiles) {
+  /** The reason of a layer that the store holds. */
+  public static final String UNCHANGED = "its inputs are unchanged";
+
+  public LayerReport(
+      String name,
+      boolean built,
+      String reason,
+      boolean shipped,
+      Digest content,
+      long size,
+      Duration time) {
+    this(name, built, reason, shipped, content, size, time, Optional.empty());
+  }
+
+  /** What the next build says of this layer. */
+  public LayerReport repeated() {
+    return new LayerReport(name, false, UNCHANGED, shipped, content, size, Duration.ZERO);
+  }
+}

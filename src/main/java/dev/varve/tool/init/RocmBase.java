@@ -1,0 +1,93 @@
+package dev.varve.tool.init;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.tool.init.project.Dependency;
+import dev.varve.tool.init.project.Needs;
+import dev.varve.tool.init.project.Needs.Tool;
+import dev.varve.tool.init.project.Toml;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** A base with a ROCm on it; {@code bases.toml} explains each part. */
+record RocmBase(
+    @JsonSetter(nulls = Nulls.AS_EMPTY) String suite,
+    String rocm,
+    String cmake,
+    Pattern tooNew,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> lacks,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> fromSid,
+    String clang,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> openmp,
+    @JsonSetter(nulls = Nulls.AS_EMPTY) String torch) {
+  private static final List<RocmBase> ALL = Toml.resource(Table.class, "bases.toml").bases();
+
+  private record Table(List<RocmBase> bases) {}
+
+  /** The first from that source with nothing against it, or else with the least. */
+  static RocmBase choose(Needs needs, Targets targets, Optional<Starter.Rocm> source) {
+    return Collections.min(
+        ALL.stream()
+            .filter(
+                base ->
+                    source.stream().allMatch(s -> base.isDebian() == (s == Starter.Rocm.DEBIAN)))
+            .toList(),
+        Comparator.comparingInt(base -> base.objections(needs, targets).size()));
+  }
+
+  static RocmBase first() {
+    return ALL.get(0);
+  }
+
+  boolean isDebian() {
+    return !suite.isEmpty();
+  }
+
+  String title() {
+    return isDebian() ? "Debian " + suite + "'s ROCm " + rocm : "AMD's ROCm " + rocm;
+  }
+
+  /** Why it does not suit a project, each to follow its title. */
+  List<String> objections(Needs needs, Targets targets) {
+    List<String> objections = new ArrayList<>();
+    needs
+        .oldest(Tool.ROCM)
+        .filter(floor -> !needs.accepts(Tool.ROCM, rocm))
+        .ifPresent(
+            floor ->
+                objections.add(
+                    "is older than the %s that %s needs"
+                        .formatted(floor.version().brief(), floor.place())));
+    targets.processors().stream()
+        .filter(tooNew.asMatchPredicate())
+        .forEach(gpu -> objections.add("is older than " + gpu));
+    needs
+        .dependencies()
+        .forEach(
+            (name, dependency) -> {
+              if (name.equals("torch") ? !hasTorchFor(needs) : !has(dependency)) {
+                objections.add("has no " + name + " for this project");
+              }
+            });
+    // On Ubuntu, the layer cmake brings a newer one.
+    if (isDebian() && !needs.accepts(Tool.CMAKE, cmake)) {
+      objections.add("comes with too old a CMake");
+    }
+    return objections;
+  }
+
+  boolean has(Dependency dependency) {
+    return !isDebian()
+        || !dependency.rocm()
+        || (!dependency.packages().isEmpty() && Collections.disjoint(dependency.packages(), lacks));
+  }
+
+  private boolean hasTorchFor(Needs needs) {
+    return !torch.isEmpty() && needs.accepts(Tool.TORCH, torch);
+  }
+}

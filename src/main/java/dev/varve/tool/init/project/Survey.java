@@ -1,0 +1,85 @@
+package dev.varve.tool.init.project;
+
+import dev.varve.InputException;
+import dev.varve.gpu.rocm.Targets;
+import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * All that {@code init} has learnt of a project.
+ *
+ * @param hip whether its build must yield device code. In doubt it must, so that none is CPU-only
+ *     without a word
+ */
+public record Survey(BuildSystem build, Needs needs, boolean hip) {
+  private static final Pattern SUBMODULE = Pattern.compile("(?m)^\\s*path\\s*=\\s*(.*\\S)");
+
+  public static Survey of(Checkout checkout, Targets targets) {
+    Catalog catalog = new Catalog();
+    Needs needs = new Needs();
+    warnOfEmptySubmodules(checkout, needs);
+    BuildSystem build = buildSystem(checkout, catalog, targets, needs);
+    SourceScan sources = SourceScan.of(checkout, catalog);
+    if (!build.usesHip() && !sources.hip()) {
+      needs.warn(
+          "no HIP code was found; if there is some, give the layer 'project' the key 'hip: true'");
+      return new Survey(build, needs, false);
+    }
+    sources.report(needs, !(build instanceof CMakeBuild && build.usesHip()));
+    if (!build.usesHip()) {
+      needs.warn(
+          "it has HIP code, but nothing in %s was seen to turn that on; add the option if the build finds no device code"
+              .formatted(build.file()));
+    }
+    if (!sources.kernels()) {
+      needs.warn(
+          "no kernel was found in its sources; if it only calls ROCm's libraries, add 'allow: [no-device-code]'");
+    }
+    return new Survey(build, needs, true);
+  }
+
+  private static BuildSystem buildSystem(
+      Checkout checkout, Catalog catalog, Targets targets, Needs needs) {
+    Optional<CMakeSurvey> cmake = CMakeSurvey.of(checkout, catalog, targets);
+    boolean autotools = checkout.has(AutotoolsSurvey.FILE);
+    boolean cmakeHip = cmake.filter(CMakeSurvey::usesHip).isPresent();
+    // Beside a native build, a package of pure Python is a project's scripts.
+    Optional<PythonSurvey> python =
+        PythonSurvey.of(checkout)
+            .filter(
+                found ->
+                    (cmake.isEmpty() && !autotools)
+                        || (found.isPackage() && (found.compiles() || !cmakeHip)))
+            .filter(found -> !cmakeHip || found.runsCmake() || found.setup().mentionsHip());
+    if (python.isPresent()) {
+      return python
+          .get()
+          .report(needs, cmake.filter(any -> python.get().runsCmake()).map(c -> c.report(needs)));
+    }
+    if (autotools && !cmakeHip) {
+      return AutotoolsSurvey.report(checkout, needs);
+    }
+    return cmake
+        .orElseThrow(
+            () ->
+                new InputException(
+                    checkout.folder()
+                        + " has neither CMakeLists.txt nor pyproject.toml, setup.py or configure.ac; name the folder that does, or write an image file with a 'run' step"))
+        .report(needs);
+  }
+
+  private static void warnOfEmptySubmodules(Checkout checkout, Needs needs) {
+    SUBMODULE
+        .matcher(checkout.has(".git") ? checkout.text(".gitmodules") : "")
+        .results()
+        .map(path -> path.group(1))
+        .filter(path -> !checkout.has(path + "/.git"))
+        .findFirst()
+        .ifPresent(
+            path ->
+                needs.warn(
+                    "the submodule %s is not checked out; if the build needs it, run 'git submodule update --init --recursive' and init again"
+                        .formatted(path)));
+  }
+}

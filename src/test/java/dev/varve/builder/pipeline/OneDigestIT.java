@@ -1,0 +1,107 @@
+package dev.varve.builder.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.FaultyRegistry;
+import dev.varve.testing.Workdir;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * After any edit, a warm store, a fresh store with the registry cache, and {@code --no-cache} give
+ * one digest, and they take turns on the two runners. The long run takes its seeds from {@code
+ * -Dvarve.seeds=FIRST-LAST}.
+ */
+class OneDigestIT {
+  @TempDir Path folder;
+
+  @Test
+  void afterAFewEdits() throws IOException {
+    check(1, 4);
+  }
+
+  static LongStream seeds() {
+    String[] range = System.getProperty("varve.seeds", "1-25").split("-", 2);
+    return LongStream.rangeClosed(
+        Long.parseLong(range[0]), Long.parseLong(range[range.length - 1]));
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void afterManyEdits(long seed) throws IOException {
+    check(seed, 20);
+  }
+
+  private void check(long seed, int edits) throws IOException {
+    Random random = new Random(new SplittableRandom(seed).nextLong());
+    RandomProject project = new RandomProject(random);
+    Workdir warm = Workdir.in(folder.resolve("warm"));
+    Workdir uncached = Workdir.in(folder.resolve("uncached"));
+    warm.environment().put("VARVE_RUNNER", seed % 2 == 0 ? "engine" : "native");
+    uncached.environment().put("VARVE_RUNNER", seed % 2 == 0 ? "native" : "engine");
+    try (FaultyRegistry registry = new FaultyRegistry()) {
+      String cache = "--cache=" + registry.address() + "/cache";
+      build(project, warm, cache, "--cache-mounts");
+      for (int edit = 1; edit <= edits; edit++) {
+        String before = project.toString();
+        project.edit();
+        Workdir fresh = Workdir.in(folder.resolve("fresh" + edit));
+        fresh.environment().put("VARVE_RUNNER", edit % 2 == 0 ? "engine" : "native");
+        // Half of the time the fresh store builds the edit itself, on the layers and mounts of
+        // others.
+        boolean freshFirst = random.nextBoolean();
+        List<String> results = new ArrayList<>();
+        if (freshFirst) {
+          results.add(build(project, fresh, cache, "--cache-mounts", "--cache-read-only"));
+        }
+        results.add(build(project, warm, cache, "--cache-mounts"));
+        if (!freshFirst) {
+          results.add(build(project, fresh, cache));
+        }
+
+        assertThat(results)
+            .as("seed %d, edit %d, from%n%s%nto%n%s", seed, edit, before, project)
+            .containsOnly(build(project, uncached, "--no-cache"));
+        forget(fresh);
+        registry.server().reset();
+      }
+    } finally {
+      forget(warm);
+      forget(uncached);
+    }
+  }
+
+  /** The digest and the findings. With only {@code --export}, the image is sent nowhere. */
+  private static String build(RandomProject project, Workdir workdir, String... options)
+      throws IOException {
+    project.write(workdir);
+    Workdir.Outcome outcome =
+        workdir.varve(
+            Stream.concat(
+                    Stream.of(
+                        "build",
+                        workdir.path("image.yaml"),
+                        "--json",
+                        "--export",
+                        workdir.path("none")),
+                    Stream.of(options))
+                .toArray());
+    return outcome.digest() + " " + outcome.findings();
+  }
+
+  private static void forget(Workdir workdir) {
+    workdir.varve("gc", "--max-size", "0").succeeded();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.varve.builder.pipeline;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.format.compress.Codec;
+import dev.varve.testing.FaultyRegistry;
+import dev.varve.testing.FaultyServer;
+import dev.varve.testing.Workdir;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Where a secret is looked for, and what is left once one is found. */
+class SecretLeaksIT {
+  private static final String SECRET = "hunter2hunter2";
+
+  private Workdir workdir;
+
+  @BeforeEach
+  void open(@TempDir Path folder) throws IOException {
+    workdir = Workdir.in(folder);
+  }
+
+  private Workdir.Outcome build(String script, Object... options) throws IOException {
+    workdir.environment().put("TOKEN", SECRET);
+    workdir.image(
+        "layers: [{name: a, secrets: [token], caches: {memo: /memo}, run: 'S=$(cat /run/secrets/token); "
+            + script
+            + "'}]");
+    return workdir.build(
+        Stream.concat(Stream.of("--secret", "token=env:TOKEN"), Stream.of(options)).toArray());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ln -s /x/$S /link",
+        "mkdir -p /opt/$S/a",
+        "touch /f && setfattr -n user.a -v $S /f"
+      })
+  void aSecretAnywhereInAnEntryIsRefused(String script) throws IOException {
+    assertThat(build(script).failedWith(1)).contains("the secret 'token'").doesNotContain(SECRET);
+  }
+
+  @Test
+  void aCacheMountThatHoldsASecretIsNotUploaded() throws IOException {
+    try (FaultyRegistry registry = new FaultyRegistry()) {
+      String cache = registry.address() + "/cache";
+
+      assertThat(build("echo $S >/memo/netrc", "--cache", cache, "--cache-mounts").failedWith(1))
+          .contains("the secret 'token' into /memo/netrc");
+
+      for (FaultyServer.Request upload :
+          registry.server().requests("^(PUT|PATCH|POST) .*/blobs/")) {
+        try (InputStream in = Codec.decompress(new ByteArrayInputStream(upload.body()))) {
+          assertThat(new String(in.readAllBytes(), ISO_8859_1)).doesNotContain(SECRET);
+        }
+      }
+      build("[ ! -e /memo/netrc ]", "--cache", cache, "--cache-mounts").succeeded();
+    }
+  }
+
+  @Test
+  void theContainerThatHoldsASecretIsNotKeptForAShell() throws IOException {
+    workdir.environment().remove("CI");
+    build("echo $S >/leak").failedWith(1);
+
+    Workdir.Outcome shell =
+        workdir.run(
+            workdir.process(
+                List.of(),
+                "shell",
+                "image.yaml",
+                "a",
+                "--secret",
+                "token=env:TOKEN",
+                "--",
+                "ls",
+                "/"));
+
+    assertThat(shell.succeeded().out().lines()).contains("src").doesNotContain("leak");
+  }
+}
