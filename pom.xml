@@ -409,15 +409,20 @@
                 <filter>
                   <artifact>io.fabric8:kubernetes-model-*</artifact>
                   <excludes>
-                    <exclude>%regex[.*/model/(apps|authentication|authorization|autoscaling|certificates|extensions|policy)/.*(Fluent.*|Builder)\.class]</exclude>
-                    <exclude>META-INF/jandex.idx</exclude>
+                    <exclude>**/model/apps/**/*Fluent*.class</exclude>
+                    <exclude>**/model/autoscaling/**/*Fluent*.class</exclude>
+                    <exclude>**/model/certificates/**/*Fluent*.class</exclude>
+                    <exclude>**/model/extensions/**/*Fluent*.class</exclude>
+                    <exclude>**/model/policy/**/*Fluent*.class</exclude>
                   </excludes>
                 </filter>
-                <!-- Tables for post-quantum schemes, and classes that only a multi-release jar would use. -->
+                <!-- Tables for post-quantum schemes, vehicles' certificates, and classes that only a multi-release jar would use. -->
                 <filter>
                   <artifact>org.bouncycastle:*</artifact>
                   <excludes>
                     <exclude>META-INF/versions/**</exclude>
+                    <exclude>org/bouncycastle/its/**</exclude>
+                    <exclude>org/bouncycastle/oer/**</exclude>
                     <exclude>org/bouncycastle/pqc/**/*.properties</exclude>
                   </excludes>
                 </filter>
