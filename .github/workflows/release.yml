@@ -8,6 +8,9 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    uses: ./.github/workflows/nightly.yml
+
   package:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
@@ -19,9 +22,6 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
-      - name: Let mmdebstrap use a user namespace
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
       - run: scripts/release "${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
@@ -31,7 +31,7 @@ jobs:
 
   # Apart, so that no build plugin or test runs with the right to write.
   publish:
-    needs: package
+    needs: [test, package]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
