@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.testcontainers.containers.GenericContainer;
+import org.testcontainers.utility.TestcontainersConfiguration;
 
 /** The engine that tests share: the one in DOCKER_HOST, else a private one for this JVM. */
 public final class TestEngine {
@@ -83,5 +85,17 @@ public final class TestEngine {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /**
+   * A container of an image that the engine has, on the host's network, since there may be no
+   * bridge.
+   */
+  public static GenericContainer<?> container(String image) {
+    // In memory only: the settings file in the home folder stays as it is.
+    TestcontainersConfiguration.getInstance()
+        .getUserProperties()
+        .setProperty("docker.host", host());
+    return new GenericContainer<>(image).withImagePullPolicy(name -> false).withNetworkMode("host");
   }
 }

@@ -6,10 +6,8 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.function.Supplier;
-import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.images.builder.Transferable;
-import org.testcontainers.utility.TestcontainersConfiguration;
 
 /** Debian's docker-registry, on loopback. Testcontainers removes it when the JVM ends. */
 public final class TestRegistry {
@@ -23,11 +21,6 @@ public final class TestRegistry {
   }
 
   private static String start() {
-    // In memory only: the settings file in the home folder stays as it is.
-    TestcontainersConfiguration.getInstance()
-        .getUserProperties()
-        .setProperty("docker.host", TestEngine.host());
-    // The engine may have no bridge to publish a port from.
     String address = "127.0.0.1:" + freePort();
     String configuration =
         """
@@ -37,9 +30,7 @@ public final class TestRegistry {
         http: {addr: "%s"}
         """
             .formatted(address);
-    new GenericContainer<>(TestBase.image())
-        .withImagePullPolicy(name -> false)
-        .withNetworkMode("host")
+    TestEngine.container(TestBase.image())
         .withCopyToContainer(Transferable.of(configuration), "/registry.yml")
         .withCommand("docker-registry", "serve", "/registry.yml")
         .waitingFor(Wait.forLogMessage(".*listening on.*", 1))
@@ -47,7 +38,7 @@ public final class TestRegistry {
     return address;
   }
 
-  private static int freePort() {
+  public static int freePort() {
     try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       return socket.getLocalPort();
     } catch (IOException e) {
