@@ -115,7 +115,7 @@ class ImageTestsIT {
 
     assertThat(workdir.build().failedWith(1))
         .contains(
-            "idle on gfx1100: it dispatched no kernel. If it needs none, say so with 'dispatch: false'",
+            "idle on gfx1100: it dispatched no kernel, as when a program has no code for the GPU",
             "there is no program or library with device code to load",
             "slow: it did not end within 1 s\n  | begun",
             "3 failed tests");

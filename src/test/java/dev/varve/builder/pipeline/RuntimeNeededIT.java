@@ -119,7 +119,7 @@ class RuntimeNeededIT {
           "system.yaml",
           """
           base: {rootfs: %s}
-          layers: [{name: system, run: "printf 'ID=almalinux\\\\nVERSION_ID=8\\\\n' >/usr/lib/os-release"}]
+          layers: [{name: system, run: "printf 'ID=almalinux\\\\nID_LIKE=rhel\\\\nVERSION_ID=8\\\\n' >/usr/lib/os-release"}]
           """
               .formatted(base));
       workdir
