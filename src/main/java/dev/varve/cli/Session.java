@@ -6,6 +6,7 @@ import dev.varve.VarveException;
 import dev.varve.builder.pipeline.Options;
 import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.builder.pipeline.Runners;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.builder.pipeline.Slimmer;
 import dev.varve.builder.pipeline.Tester;
 import dev.varve.cli.report.Formats;
@@ -77,7 +78,8 @@ final class Session implements Closeable {
   }
 
   Pipeline pipeline(Options options, Dependencies seen) {
-    return new Pipeline(store, network, registries, engines, runner(), this::show, options, seen);
+    return new Pipeline(
+        new Services(store, network, registries, engines, runner(), this::show), options, seen);
   }
 
   Tester tester() {

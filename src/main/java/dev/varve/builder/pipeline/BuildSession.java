@@ -93,23 +93,18 @@ final class BuildSession implements AutoCloseable {
   private final DownloadCache downloadCache;
 
   BuildSession(
-      Store store,
-      Network network,
-      Registries registries,
-      Engines engines,
-      Runner runner,
-      Consumer<Event> events,
+      Services services,
       Options options,
       ImageFile file,
       Outputs outputs,
       BadBlobs bad,
       Dependencies seen) {
-    this.store = store;
-    this.network = network;
-    this.registries = registries;
-    this.engines = engines;
-    this.runner = runner;
-    this.events = events;
+    store = services.store();
+    network = services.network();
+    registries = services.registries();
+    engines = services.engines();
+    runner = services.runner();
+    events = services.events();
     this.options = options;
     this.file = file;
     this.outputs = outputs;

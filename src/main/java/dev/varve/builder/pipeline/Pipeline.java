@@ -12,19 +12,13 @@ import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.yaml.ImageFile;
-import dev.varve.sandbox.Runner;
-import dev.varve.sandbox.docker.Engines;
 import dev.varve.storage.cache.BadBlobs;
-import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
-import dev.varve.storage.registry.Registries;
-import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The way in for build, plan, lock and shell. It repeats a command that met a damaged blob. */
@@ -34,36 +28,15 @@ public final class Pipeline {
     T run(BuildSession session) throws IOException;
   }
 
-  private final Store store;
-  private final Network network;
-  private final Registries registries;
-  private final Engines engines;
-  private final Runner runner;
-  private final Consumer<Event> events;
+  private final Services services;
   private final Options options;
   private final BadBlobs bad = new BadBlobs();
   private final Dependencies seen;
   private boolean cacheIsWhole = true;
 
-  /**
-   * Steps run on {@code runner}; {@code engines} serves only bases and outputs that name an engine.
-   */
-  public Pipeline(
-      Store store,
-      Network network,
-      Registries registries,
-      Engines engines,
-      Runner runner,
-      Consumer<Event> events,
-      Options options,
-      Dependencies seen) {
+  public Pipeline(Services services, Options options, Dependencies seen) {
+    this.services = services;
     this.seen = seen;
-    this.store = store;
-    this.network = network;
-    this.registries = registries;
-    this.engines = engines;
-    this.runner = runner;
-    this.events = events;
     this.options = options;
   }
 
@@ -75,7 +48,8 @@ public final class Pipeline {
    */
   public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {
-    BuildDependencies dependencies = new BuildDependencies(seen, options, network.offline());
+    BuildDependencies dependencies =
+        new BuildDependencies(seen, options, services.network().offline());
     dependencies.ofFile(file);
     if (only.stream().anyMatch(BuildUnit.GpuJob.class::isInstance)) {
       seen.unknown();
@@ -90,7 +64,7 @@ public final class Pipeline {
               dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
               return session.on(image).builder().build(only, strict);
             });
-    dependencies.ofOutputs(outputs, result, registries, engines);
+    dependencies.ofOutputs(outputs, result, services.registries(), services.engines());
     return result;
   }
 
@@ -103,7 +77,7 @@ public final class Pipeline {
             session
                 .on(session.resolver().peek(online))
                 .planner()
-                .plan(store.freeSpace(), splitGpus));
+                .plan(services.store().freeSpace(), splitGpus));
   }
 
   /**
@@ -174,13 +148,12 @@ public final class Pipeline {
         if (!damaged.add(e.expected())) {
           throw e;
         }
-        events.accept(new Event.Warning(e.getMessage() + "; getting it again"));
+        warn(e.getMessage() + "; getting it again");
       } catch (IOException | VarveException e) {
         if (bad.count() == known || options.cache().isEmpty()) {
           throw e;
         }
-        events.accept(
-            new Event.Warning(e.getMessage() + "; what the cache held there is made again"));
+        warn(e.getMessage() + "; what the cache held there is made again");
       }
     }
   }
@@ -190,19 +163,7 @@ public final class Pipeline {
   }
 
   private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
-    try (BuildSession session =
-        new BuildSession(
-            store,
-            network,
-            registries,
-            engines,
-            runner,
-            events,
-            options,
-            file,
-            outputs,
-            bad,
-            seen)) {
+    try (BuildSession session = new BuildSession(services, options, file, outputs, bad, seen)) {
       try {
         return job.run(session);
       } finally {
@@ -221,9 +182,12 @@ public final class Pipeline {
       throw damaged;
     }
     cacheIsWhole = false;
-    events.accept(
-        new Event.Warning(
-            "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
-                + failure.get().getMessage()));
+    warn(
+        "the registry cache could not be written (pass --cache-read-only if it is not meant to be): "
+            + failure.get().getMessage());
+  }
+
+  private void warn(String text) {
+    services.events().accept(new Event.Warning(text));
   }
 }

@@ -125,7 +125,9 @@ final class MemoryBuilds implements Closeable {
             parallel,
             Map.of());
     return new Pipeline(
-        store, network, registries, noEngine, runner, events::add, options, new Dependencies());
+        new Services(store, network, registries, noEngine, runner, events::add),
+        options,
+        new Dependencies());
   }
 
   @Override
