@@ -130,12 +130,12 @@ public record Pin(
   }
 
   /** The source of a {@code PIP_GIT} pin, as pip clones it: with its history and submodules. */
-  public Source.Git commit() {
+  public GitSource commit() {
     SourcePin pin = new SourcePin(file, requireNonNull(python).tags());
-    return new Source.Git(
+    return new GitSource(
         url,
         file,
-        new Source.Submodules(true, List.of()),
+        new GitSource.Submodules(true, List.of()),
         true,
         Optional.empty(),
         "",

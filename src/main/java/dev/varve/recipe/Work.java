@@ -36,6 +36,23 @@ public record Work(
         Optional.empty());
   }
 
+  private <T extends Source> List<T> sources(Class<T> kind) {
+    return sources.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+
+  public List<LocalSource> localSources() {
+    return sources(LocalSource.class);
+  }
+
+  public List<Source> fetchedSources() {
+    return sources.stream().filter(Source::isFetched).toList();
+  }
+
+  /** The sources that the package manager has to resolve before they can be opened. */
+  public List<DebianSource> debianSources() {
+    return sources(DebianSource.class);
+  }
+
   public Work withSources(List<Source> others) {
     return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, steps, check);
   }

@@ -3,50 +3,57 @@ package dev.varve.builder.attest;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.ImageFilesSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Source;
-import java.util.ArrayList;
+import dev.varve.recipe.UrlSource;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lists a layer's sources as components. No package database has them, so scanners miss them. */
-final class SourceMaterials {
+record SourceMaterials(String layerName, String layerVersion)
+    implements Source.Visitor<Optional<Material>, RuntimeException> {
   private static final Pattern GITHUB =
       Pattern.compile("[a-z]+://github\\.com/([^/]+)/([^/]+?)(?:\\.git)?(?:/.*)?");
   private static final Pattern EXTENSION =
       Pattern.compile("(\\.orig)?\\.(tar(\\.\\w+)?|tgz|tbz2?|txz|zip|git|run|sh)$");
   private static final Pattern NAME_AND_VERSION = Pattern.compile("(?:(.+?)[-_])?v?(\\d+\\.\\d.*)");
 
-  private SourceMaterials() {}
-
   /** The fetched sources; or, if all are local, the layer itself. Debian's are among the pins. */
   static List<Material> of(LayerFacts layer) {
-    List<Source> fetched =
-        layer.sources().stream().filter(source -> !(source instanceof Source.Local)).toList();
+    List<Source> fetched = layer.sources().stream().filter(Source::isFetched).toList();
     // With several sources, nothing says which of them the layer's version belongs to.
     String version = fetched.size() > 1 ? "" : layer.parameters().getOrDefault("version", "");
-    if (fetched.isEmpty() && !layer.sources().isEmpty()) {
-      String purl = Purl.of(List.of("generic", layer.name()), version, Map.of());
-      return List.of(new Material(layer.name(), version, purl, "", Optional.empty(), ""));
+    SourceMaterials visitor = new SourceMaterials(layer.name(), version);
+    Set<Material> materials = new LinkedHashSet<>();
+    for (Source source : fetched.isEmpty() ? layer.sources() : fetched) {
+      source.accept(visitor).ifPresent(materials::add);
     }
-    List<Material> materials = new ArrayList<>();
-    for (Source source : fetched) {
-      if (source instanceof Source.Url download) {
-        materials.add(of(download, layer.name(), version));
-      } else if (source instanceof Source.Git git) {
-        materials.add(of(git, version.isEmpty() && !git.namesCommit() ? git.ref() : version));
-      } else if (source instanceof Source.ImageFiles image) {
-        materials.add(of(image));
-      }
-    }
-    return materials;
+    return List.copyOf(materials);
   }
 
-  private static Material of(Source.Url download, String layerName, String layerVersion) {
+  @Override
+  public Optional<Material> local(LocalSource source) {
+    String purl = Purl.of(List.of("generic", layerName), layerVersion, Map.of());
+    return Optional.of(new Material(layerName, layerVersion, purl, "", Optional.empty(), ""));
+  }
+
+  @Override
+  public Optional<Material> debian(DebianSource source) {
+    return Optional.empty();
+  }
+
+  @Override
+  public Optional<Material> url(UrlSource download) {
     String url = Material.publicUrl(download.url());
     String name = stem(download.url());
     String version = layerVersion;
@@ -63,23 +70,26 @@ final class SourceMaterials {
     Map<String, String> origin =
         Map.of("download_url", url, "checksum", download.sha256().toString());
     String purl = Purl.of(List.of("generic", name), version, origin);
-    return new Material(name, version, purl, url, Optional.of(download.sha256()), "");
+    return Optional.of(new Material(name, version, purl, url, Optional.of(download.sha256()), ""));
   }
 
-  private static Material of(Source.Git git, String layerVersion) {
+  @Override
+  public Optional<Material> git(GitSource git) {
     String url = Material.publicUrl(git.url());
     String name = stem(git.url());
-    String version = layerVersion.isEmpty() ? git.commit() : layerVersion;
+    String version =
+        !layerVersion.isEmpty() ? layerVersion : git.namesCommit() ? git.commit() : git.ref();
     Matcher github = GITHUB.matcher(url.toLowerCase(Locale.ROOT));
     String vcsUrl = url.isEmpty() ? "" : "git+" + url + "@" + git.commit();
     String purl =
         github.matches()
             ? Purl.of(List.of("github", github.group(1), github.group(2)), git.commit(), Map.of())
             : Purl.of(List.of("generic", name), git.commit(), Map.of("vcs_url", vcsUrl));
-    return new Material(name, version, purl, url, Optional.empty(), git.commit());
+    return Optional.of(new Material(name, version, purl, url, Optional.empty(), git.commit()));
   }
 
-  private static Material of(Source.ImageFiles source) {
+  @Override
+  public Optional<Material> image(ImageFilesSource source) {
     String reference = source.image().describe();
     String repository = reference.replaceFirst("(:[^:/@]+)?(@.*)?$", "");
     boolean published = source.image() instanceof Base.Registry;
@@ -92,7 +102,7 @@ final class SourceMaterials {
             List.of("oci", name),
             digest.toString(),
             Map.of("repository_url", published ? repository : ""));
-    return new Material(name, digest.toString(), purl, "", Optional.of(digest), "");
+    return Optional.of(new Material(name, digest.toString(), purl, "", Optional.of(digest), ""));
   }
 
   /** The last part of an address, less the extension of an archive. */

@@ -14,7 +14,6 @@ import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Name;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.yaml.ImageFile;
@@ -111,11 +110,7 @@ public final class Fleet {
     Stream<Base> ofSources =
         recipe.layers().stream()
             .flatMap(layer -> layer.work().sources().stream())
-            .flatMap(
-                source ->
-                    source instanceof Source.ImageFiles files
-                        ? Stream.of(files.image())
-                        : Stream.empty());
+            .flatMap(source -> source.fromImage().stream());
     Stream<Reference> read =
         Stream.concat(Stream.of(file.base()), ofSources)
             .flatMap(

@@ -7,9 +7,10 @@ import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Source;
-import dev.varve.recipe.SourceUrls;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,16 +28,17 @@ record BuildContents(ImageFile file, ResolvedImage image, Sources sources) {
     files.add(file.lockPath());
     files.addAll(BuildDependencies.filesOf(image.recipe()));
     addImage(file.base(), files);
-    Set<Source.Local> locals = new LinkedHashSet<>();
+    Set<LocalSource> locals = new LinkedHashSet<>();
     for (Layer layer : image.recipe().layers()) {
-      for (Source source : layer.work().sources()) {
-        if (source instanceof Source.Local local) {
-          locals.add(local);
-          local.ignoreFile().ifPresent(files::add);
-          files.add(local.path().resolve(Source.Local.IGNORE_FILE));
-        } else if (source instanceof Source.ImageFiles other) {
-          addImage(other.image(), files);
-        } else if (source instanceof Source.Git git && SourceUrls.isLocal(git.url())) {
+      for (LocalSource local : layer.work().localSources()) {
+        locals.add(local);
+        local.ignoreFile().ifPresent(files::add);
+        files.add(local.path().resolve(LocalSource.IGNORE_FILE));
+      }
+      for (Source source : layer.work().fetchedSources()) {
+        if (source.fromImage().isPresent()) {
+          addImage(source.fromImage().get(), files);
+        } else if (source instanceof GitSource git && !git.isRemote()) {
           throw new InputException(
               "another machine cannot read the repository "
                   + git.url()
@@ -44,13 +46,13 @@ record BuildContents(ImageFile file, ResolvedImage image, Sources sources) {
         }
       }
     }
-    for (Source.Local local : locals) {
+    for (LocalSource local : locals) {
       Path folder =
           Files.isDirectory(local.path()) ? local.path() : local.path().resolveSibling("");
       sink.add(Entry.directory(name(folder), 0755));
       sources
           .open(
-              new Source.Local(
+              new LocalSource(
                   local.path(), local.ignoreFile(), local.ignore(), local.keepGit(), ""))
           .into(sink.below(name(folder)));
     }

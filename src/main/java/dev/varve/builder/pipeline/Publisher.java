@@ -40,7 +40,9 @@ record Publisher(
       sink.write(image, attached);
     }
     own.markOutput(
-        layers.values().stream().flatMap(layer -> layer.node().work().sources().stream()).toList());
+        layers.values().stream()
+            .flatMap(layer -> layer.node().work().localSources().stream())
+            .toList());
   }
 
   /** Returns the files that it wrote. */

@@ -10,8 +10,8 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.input.source.SourceTree;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.KeyInput;
 import dev.varve.sandbox.Sandbox;
 import java.io.IOException;
@@ -175,19 +175,14 @@ final class BuildTrees {
    */
   private static Map<String, String> localFiles(Task task) {
     Map<String, String> identities = new HashMap<>();
-    task.sources()
-        .forEach(
-            (source, tree) -> {
-              if (source instanceof Source.Local) {
-                for (String path : tree.identity().keySet()) {
-                  String identity =
-                      requireNonNull(task.unpinned().get(KeyInput.Kind.SOURCE.of(path)));
-                  if (identity.matches("(file|executable) [^ ]+") && !path.contains("\\")) {
-                    identities.put(path, identity);
-                  }
-                }
-              }
-            });
+    for (LocalSource source : task.node().work().localSources()) {
+      for (String path : requireNonNull(task.sources().get(source)).identity().keySet()) {
+        String identity = requireNonNull(task.unpinned().get(KeyInput.Kind.SOURCE.of(path)));
+        if (identity.matches("(file|executable) [^ ]+") && !path.contains("\\")) {
+          identities.put(path, identity);
+        }
+      }
+    }
     return identities;
   }
 

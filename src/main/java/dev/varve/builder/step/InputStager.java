@@ -11,6 +11,7 @@ import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.DownloadCache;
 import dev.varve.input.source.SourceTree;
 import dev.varve.input.source.Sources;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
@@ -83,10 +84,8 @@ public record InputStager(
     if (packages.isPresent()) {
       pins.addAll(manager().resolve(packages.get(), shell));
     }
-    for (Source source : task.node().work().sources()) {
-      if (source instanceof Source.Debian debian) {
-        pins.add(manager().resolveSource(debian, shell));
-      }
+    for (DebianSource debian : task.node().work().debianSources()) {
+      pins.add(manager().resolveSource(debian, shell));
     }
     if (pip.isPresent()) {
       // What pip picks depends on the interpreter and on the requirement files as they will be.

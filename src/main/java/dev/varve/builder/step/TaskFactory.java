@@ -8,6 +8,8 @@ import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.SourceTree;
 import dev.varve.input.source.Sources;
+import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
@@ -48,10 +50,8 @@ public final class TaskFactory {
    */
   public void snapshot(List<Node> nodes) throws IOException {
     for (Node node : nodes) {
-      for (Source source : node.work().sources()) {
-        if (source instanceof Source.Local) {
-          open(source);
-        }
+      for (LocalSource source : node.work().localSources()) {
+        open(source);
       }
       for (Work.Patch patch : node.work().patches()) {
         read(patch);
@@ -78,7 +78,7 @@ public final class TaskFactory {
     Map<Source, SourceTree> trees = new HashMap<>();
     Map<KeyInput, String> inputs = new HashMap<>();
     for (Source source : node.work().sources()) {
-      if (!(source instanceof Source.Debian)) {
+      if (!(source instanceof DebianSource)) {
         SourceTree tree = open(source);
         trees.put(source, tree);
         // Where sources overlap, the later one wins in /src; the key holds both, in order.
@@ -89,7 +89,7 @@ public final class TaskFactory {
     }
     List<Source> listed = node.work().sources();
     if (listed.size() > 1) {
-      String order = listed.stream().map(Sources::describe).collect(joining(", "));
+      String order = listed.stream().map(Source::identity).collect(joining(", "));
       inputs.put(Kind.SOURCE_ORDER.alone(), order);
     }
     List<byte[]> patches = new ArrayList<>();

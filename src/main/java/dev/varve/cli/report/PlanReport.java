@@ -9,7 +9,6 @@ import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.plan.Node;
@@ -129,7 +128,12 @@ public record PlanReport(String cell, BuildPlan plan) {
     layer.set("packages", Json.tree(work.packages().map(Packages::install).orElse(List.of())));
     layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
-    layer.putArray("sources").addAll(work.sources().stream().map(PlanReport::source).toList());
+    layer
+        .putArray("sources")
+        .addAll(
+            work.sources().stream()
+                .map(source -> source.json().put("into", source.into()))
+                .toList());
     layer.set("environment", Json.tree(RecipeCredentials.REMOVED.in(entry.environment())));
     layer.put("script", Script.of(shown).whole());
     layer.set("exclude", Json.tree(node.layer().output().exclude()));
@@ -157,31 +161,5 @@ public record PlanReport(String cell, BuildPlan plan) {
 
     pip.venv().ifPresent(venv -> json.put("venv", venv));
     return json;
-  }
-
-  private static ObjectNode source(Source source) {
-    ObjectNode json = Json.object();
-    if (source instanceof Source.Local local) {
-      json.put("path", local.path().toString());
-    } else if (source instanceof Source.Url url) {
-      json.put("url", url.url()).put("sha256", url.sha256().hex());
-    } else if (source instanceof Source.Git git) {
-      json.put("git", git.url())
-          .put("commit", git.commit())
-          .put("submodules", git.submodules().all());
-      if (!git.namesCommit()) {
-        json.put("ref", git.ref());
-      }
-      if (!git.submodules().paths().isEmpty()) {
-        json.set("submodulePaths", Json.tree(git.submodules().paths()));
-      }
-    } else if (source instanceof Source.ImageFiles image) {
-      json.put("image", image.image().describe()).set("files", Json.tree(image.files()));
-      image.pin().ifPresent(pin -> json.put("digest", pin.id()));
-    } else if (source instanceof Source.Debian debian) {
-      json.put("debian", debian.name()).put("suite", debian.suite());
-      debian.sha256().ifPresent(sha256 -> json.put("sha256", sha256.hex()));
-    }
-    return json.put("into", source.into());
   }
 }

@@ -6,7 +6,7 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.GitSource;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.storage.net.Network;
@@ -20,10 +20,10 @@ import java.util.SortedMap;
 
 /** Looks up and exports the commits that git sources name. */
 public record Commits(Store store, Network network, Map<String, String> hostEnvironment) {
-  private static final Source.Submodules ALL = new Source.Submodules(true, List.of());
+  private static final GitSource.Submodules ALL = new GitSource.Submodules(true, List.of());
 
   /** What a source's ref, and its tags if it keeps them, are now. */
-  public SourcePin pin(Source.Git git) throws IOException {
+  public SourcePin pin(GitSource git) throws IOException {
     try (GitRepository repository = open(git.url())) {
       SortedMap<String, String> refs = repository.refs();
       String commit = git.namesCommit() ? git.ref() : repository.resolve(git.ref(), refs);
@@ -48,12 +48,12 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
   }
 
   /** Fetches a pinned source, and gives its files. */
-  public void export(Source.Git git, EntrySink sink) throws IOException {
+  public void export(GitSource git, EntrySink sink) throws IOException {
     export(git, git.keepGit(), sink);
   }
 
   /** A submodule's {@code .git} has only its own commit, as after {@code --shallow-submodules}. */
-  private void export(Source.Git git, boolean history, EntrySink sink) throws IOException {
+  private void export(GitSource git, boolean history, EntrySink sink) throws IOException {
     String commit = git.commit();
     List<GitRepository.Submodule> submodules;
     try (GitRepository repository = open(git.url())) {
@@ -79,10 +79,10 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     }
     requireChosen(git, submodules);
     for (GitRepository.Submodule submodule : submodules) {
-      Source.Submodules inner = within(git.submodules(), submodule.path());
+      GitSource.Submodules inner = within(git.submodules(), submodule.path());
       if (inner.all() || !inner.paths().isEmpty()) {
-        Source.Git part =
-            new Source.Git(
+        GitSource part =
+            new GitSource(
                 address(git, submodule),
                 submodule.commit(),
                 inner,
@@ -96,12 +96,12 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
   }
 
   /** What a choice of submodules takes of the one at {@code path}. */
-  private static Source.Submodules within(Source.Submodules choice, Name path) {
+  private static GitSource.Submodules within(GitSource.Submodules choice, Name path) {
     if (choice.all() || choice.paths().stream().map(Name::of).anyMatch(path::startsWith)) {
       return ALL;
     }
     String folder = path.text() + "/";
-    return new Source.Submodules(
+    return new GitSource.Submodules(
         false,
         choice.paths().stream()
             .filter(chosen -> chosen.startsWith(folder))
@@ -109,7 +109,7 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
             .toList());
   }
 
-  private static void requireChosen(Source.Git git, List<GitRepository.Submodule> submodules) {
+  private static void requireChosen(GitSource git, List<GitRepository.Submodule> submodules) {
     List<Name> paths = submodules.stream().map(GitRepository.Submodule::path).toList();
     for (String chosen : git.submodules().paths()) {
       Name name = Name.of(chosen);
@@ -124,7 +124,7 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     }
   }
 
-  private static void requireTags(Source.Git git, HostGit fetched) throws IOException {
+  private static void requireTags(GitSource git, HostGit fetched) throws IOException {
     SortedMap<String, String> today = fetched.tags(git.commit());
     for (Map.Entry<String, String> tag : git.tags().entrySet()) {
       if (!today.containsValue(tag.getValue()) && fetched.commit(tag.getValue()).isEmpty()) {
@@ -135,7 +135,7 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     }
   }
 
-  private static String address(Source.Git parent, GitRepository.Submodule submodule) {
+  private static String address(GitSource parent, GitRepository.Submodule submodule) {
     String address = SourceUrls.ofSubmodule(parent.url(), submodule.url());
     // Git refuses this too: a remote repository could otherwise copy one of the host's.
     if (SourceUrls.isLocal(address) && !SourceUrls.isLocal(parent.url())) {

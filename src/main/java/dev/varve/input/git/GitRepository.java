@@ -11,7 +11,7 @@ import dev.varve.VarveException;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.GitSource;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.recipe.expr.Spelling;
 import dev.varve.storage.net.Network;
@@ -168,7 +168,7 @@ final class GitRepository implements Closeable {
   }
 
   private void create(String commit) throws IOException {
-    if (!Source.Git.FULL_HASH.matcher(commit).matches()) {
+    if (!GitSource.FULL_HASH.matcher(commit).matches()) {
       throw new InputException(shown + ": expected a commit's full hash, found '" + commit + "'");
     }
     String format = commit.length() == SHA1_DIGITS ? "sha1" : "sha256";

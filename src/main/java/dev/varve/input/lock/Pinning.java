@@ -161,10 +161,7 @@ public final class Pinning {
   }
 
   private static List<String> fetched(Node node) {
-    return node.work().sources().stream()
-        .filter(source -> !(source instanceof Source.Local))
-        .map(Sources::describe)
-        .toList();
+    return node.work().fetchedSources().stream().map(Source::identity).toList();
   }
 
   private Digest request(Node node, List<Pin> pins) throws IOException {

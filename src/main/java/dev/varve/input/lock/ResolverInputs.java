@@ -7,6 +7,7 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
@@ -50,7 +51,7 @@ final class ResolverInputs {
       inputs.add(Digest.of(Files.readAllBytes(patch.file())).toString());
     }
     for (Source source : layer.work().sources()) {
-      if (source instanceof Source.Local local) {
+      if (source instanceof LocalSource local) {
         Map<String, String> identity = sources.open(source).identity();
         Set<String> read = new TreeSet<>();
         pip.get().packages().forEach(name -> read.add(name.replaceFirst("^(\\./|/src/)", "")));
@@ -59,7 +60,7 @@ final class ResolverInputs {
         }
         read.stream().map(identity::get).filter(Objects::nonNull).forEach(inputs::add);
       } else {
-        inputs.add(Sources.describe(source));
+        inputs.add(source.identity());
       }
     }
     return inputs;
@@ -80,18 +81,18 @@ final class ResolverInputs {
     List<String> inputs = new ArrayList<>();
     Predicate<String> matters = Pattern.compile(String.join("|", paths)).asMatchPredicate();
     for (Source source : paths.isEmpty() ? List.<Source>of() : layer.work().sources()) {
-      if (source instanceof Source.Local) {
+      if (source instanceof LocalSource) {
         inputs.addAll(
             new TreeMap<>(Maps.filterKeys(sources.open(source).identity(), matters::test))
                 .values());
       } else {
-        inputs.add(Sources.describe(source));
+        inputs.add(source.identity());
       }
     }
     return inputs;
   }
 
-  private static void follow(Path file, Source.Local source, Set<String> present, Set<String> read)
+  private static void follow(Path file, LocalSource source, Set<String> present, Set<String> read)
       throws IOException {
     if (!present.contains(file.toString()) || !read.add(file.toString())) {
       return;

@@ -1,14 +1,12 @@
 package dev.varve.input.lock;
 
 import dev.varve.format.oci.Json;
-import dev.varve.format.url.Url;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
-import dev.varve.recipe.SourceUrls;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -79,22 +77,12 @@ public final class SourcePins {
 
   private Optional<SourcePin> find(Source.Moving source, Optional<SourcePin> locked, boolean peek)
       throws IOException {
-    Optional<Base> image =
-        source instanceof Source.ImageFiles files ? Optional.of(files.image()) : Optional.empty();
-    boolean remote =
-        source instanceof Source.Git git
-            ? !SourceUrls.isLocal(git.url())
-            : image.get() instanceof Base.Registry;
-    boolean inEngine = image.filter(Base.Daemon.class::isInstance).isPresent();
-    // As with a base, only a registry serves any image but today's.
-    if (locked.isPresent() && (image.isEmpty() || remote || (peek && inEngine))) {
+    boolean remote = source.isRemote();
+    boolean inEngine = source.fromImage().filter(Base.Daemon.class::isInstance).isPresent();
+    if (locked.isPresent() && (source.servesOldPins() || (peek && inEngine))) {
       return locked;
     }
-    String note =
-        "source "
-            + (source instanceof Source.Git git
-                ? List.of(Url.of(git.url()), git.ref(), git.keepGit())
-                : image.get());
+    String note = "source " + source.query();
     if ((remote && offline) || (peek && (remote || inEngine))) {
       Optional<SourcePin> last =
           store.note(note).map(bytes -> Json.read(bytes, SourcePin.class, note));
@@ -111,6 +99,6 @@ public final class SourcePins {
   }
 
   private static String name(Source.Moving source) {
-    return Sources.describe(source.withPin(Optional.empty()));
+    return source.withPin(Optional.empty()).identity();
   }
 }

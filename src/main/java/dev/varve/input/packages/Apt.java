@@ -7,9 +7,9 @@ import dev.varve.VarveException;
 import dev.varve.format.url.UrlCredentials;
 import dev.varve.input.packages.PackageManager.Tools;
 import dev.varve.input.source.AptUri;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -70,7 +70,7 @@ record Apt(Tools tools) implements PackageManager {
   }
 
   @Override
-  public Pin resolveSource(Source.Debian source, Shell shell) throws IOException {
+  public Pin resolveSource(DebianSource source, Shell shell) throws IOException {
     tools.network().requireOnline("resolving source package " + source.name());
     useMirrorsAndCredentials(shell);
     String output =

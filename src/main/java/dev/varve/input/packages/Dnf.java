@@ -9,9 +9,9 @@ import dev.varve.format.oci.Descriptor;
 import dev.varve.format.url.Url;
 import dev.varve.format.url.UrlCredentials;
 import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -76,7 +76,7 @@ record Dnf(Tools tools) implements PackageManager {
   }
 
   @Override
-  public Pin resolveSource(Source.Debian source, Shell shell) {
+  public Pin resolveSource(DebianSource source, Shell shell) {
     throw new InputException(
         "Debian source package %s needs a Debian base, and this one uses dnf; give a url instead"
             .formatted(source.name()));

@@ -2,10 +2,10 @@ package dev.varve.input.packages;
 
 import dev.varve.InputException;
 import dev.varve.input.source.SigningKeys;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
 import dev.varve.storage.net.Mirrors;
 import dev.varve.storage.net.Network;
@@ -58,5 +58,5 @@ public interface PackageManager {
   void install(Packages packages, List<Pin> pins, Shell shell) throws IOException;
 
   /** Pins a source package's upstream tarball, and leaves it in the store. Spoils the container. */
-  Pin resolveSource(Source.Debian source, Shell shell) throws IOException;
+  Pin resolveSource(DebianSource source, Shell shell) throws IOException;
 }

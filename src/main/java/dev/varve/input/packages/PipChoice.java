@@ -8,8 +8,8 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.url.Url;
 import dev.varve.input.source.Sources;
+import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.storage.net.Mirrors;
 import java.io.IOException;
 import java.util.Collections;
@@ -68,7 +68,7 @@ record PipChoice(
       return tree(Pin.Kind.PIP_FOLDER, url(), Collections.emptySortedMap());
     }
     String commit = vcs.path("commit_id").asText();
-    Source.Git git = tree(Pin.Kind.PIP_GIT, commit, Collections.emptySortedMap()).commit();
+    GitSource git = tree(Pin.Kind.PIP_GIT, commit, Collections.emptySortedMap()).commit();
     return tree(Pin.Kind.PIP_GIT, commit, sources.pin(git).tags());
   }
 

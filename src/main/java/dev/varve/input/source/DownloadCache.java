@@ -52,7 +52,7 @@ public record DownloadCache(
       Optional<Digest> key = key(source);
       if (key.isPresent() && sources.stored(source).isEmpty()) {
         List<Descriptor> files = fetch(key.get());
-        Optional<Digest> record = Sources.recordKey(source);
+        Optional<Digest> record = source.recordKey();
         if (record.isPresent() && !files.isEmpty()) {
           store.putRecord(
               record.get(), Manifest.image(files.get(0), files.subList(1, files.size())));
@@ -89,9 +89,9 @@ public record DownloadCache(
   }
 
   private static Optional<Digest> key(Source source) {
-    if (source instanceof Source.Url url) {
-      return Optional.of(Cache.key("download", url.sha256()));
-    }
-    return Sources.recordKey(source).map(record -> Cache.key("commit", record));
+    return source
+        .download()
+        .map(sha256 -> Cache.key("download", sha256))
+        .or(() -> source.recordKey().map(record -> Cache.key("commit", record)));
   }
 }

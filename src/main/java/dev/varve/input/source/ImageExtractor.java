@@ -19,7 +19,7 @@ import dev.varve.format.tar.Name;
 import dev.varve.input.image.ImageSource;
 import dev.varve.input.image.ImageSources;
 import dev.varve.recipe.Base;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.ImageFilesSource;
 import dev.varve.recipe.SourcePin;
 import dev.varve.storage.store.HostCommands;
 import dev.varve.storage.store.Store;
@@ -39,7 +39,7 @@ import java.util.stream.Collectors;
 /** Looks up the images that sources name, and takes files out of them. */
 record ImageExtractor(ImageSources images, Store store) {
   /** The image's digest now, as a lock file has it for a base of that kind. */
-  SourcePin pin(Source.ImageFiles source) throws IOException {
+  SourcePin pin(ImageFilesSource source) throws IOException {
     ImageSource origin = images.of(source.image());
     Digest identity = origin.identify(Optional.empty());
     if (!(source.image() instanceof Base.Daemon)) {
@@ -57,7 +57,7 @@ record ImageExtractor(ImageSources images, Store store) {
   }
 
   /** Gives what {@code files} names: a file under its last name, and of a folder the contents. */
-  void export(Source.ImageFiles source, EntrySink sink) throws IOException {
+  void export(ImageFilesSource source, EntrySink sink) throws IOException {
     Image image = open(source);
     Tree tree = new Tree();
     List<Listing> listings = new ArrayList<>();
@@ -106,7 +106,7 @@ record ImageExtractor(ImageSources images, Store store) {
   }
 
   /** A registry's layers go to the store, since they are read twice. */
-  private Image open(Source.ImageFiles source) throws IOException {
+  private Image open(ImageFilesSource source) throws IOException {
     SourcePin pin = source.pin().orElseThrow();
     if (!(source.image() instanceof Base.Registry)) {
       if (!pin(source).equals(pin)) {
@@ -126,7 +126,7 @@ record ImageExtractor(ImageSources images, Store store) {
     return new Image(image.manifest(), image.config(), store);
   }
 
-  private static SortedMap<Name, Listing.Item> choose(Source.ImageFiles source, Tree tree) {
+  private static SortedMap<Name, Listing.Item> choose(ImageFilesSource source, Tree tree) {
     SortedMap<Name, Tree.Node> nodes = tree.nodes();
     SortedMap<Name, Listing.Item> chosen = new TreeMap<>();
     for (String pattern : source.files()) {

@@ -1,6 +1,6 @@
 package dev.varve.input.source;
 
-import static dev.varve.recipe.Source.Local.IGNORE_FILE;
+import static dev.varve.recipe.LocalSource.IGNORE_FILE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
@@ -11,7 +11,7 @@ import dev.varve.VarveException;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.LocalSource;
 import dev.varve.storage.store.FileHashes;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -44,7 +44,7 @@ final class LocalScan {
 
   /** The source's own path may be a link; links inside it stay links. */
   static LocalScan of(
-      Source.Local source,
+      LocalSource source,
       FileHashes hashes,
       OwnFiles own,
       Dependencies seen,
@@ -120,7 +120,7 @@ final class LocalScan {
     return IgnoreRules.parse(text.lines().toList(), file.toString());
   }
 
-  private static IgnoreRules rules(Source.Local source, Path top) throws IOException {
+  private static IgnoreRules rules(LocalSource source, Path top) throws IOException {
     if (!Files.isDirectory(top)) {
       return IgnoreRules.parse(List.of(), source.path().toString());
     }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.OutputFiles;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.LocalSource;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,14 +30,13 @@ public record OwnFiles(Path imageFile, Optional<Path> output) {
    * Marks the written layout if it lies among {@code sources}, for commands that are not told of
    * it.
    */
-  public void markOutput(List<Source> sources) throws IOException {
+  public void markOutput(List<LocalSource> sources) throws IOException {
     if (output.isEmpty()) {
       return;
     }
     Path layout = output.get().toRealPath();
-    for (Source source : sources) {
-      if (source instanceof Source.Local local
-          && Files.exists(local.path())
+    for (LocalSource local : sources) {
+      if (Files.exists(local.path())
           && layout.startsWith(local.path().toRealPath())
           && !isMarked(layout)) {
         byte[] line = (pathFrom(layout) + "\n").getBytes(UTF_8);

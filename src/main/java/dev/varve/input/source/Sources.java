@@ -1,13 +1,11 @@
 package dev.varve.input.source;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.ImmutableSortedMap;
 import dev.varve.InputException;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
-import dev.varve.format.oci.Json;
 import dev.varve.format.oci.Manifest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.EntrySink;
@@ -17,9 +15,14 @@ import dev.varve.input.git.LfsPointer;
 import dev.varve.input.git.LocalHistory;
 import dev.varve.input.image.ImageSources;
 import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.ImageFilesSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
+import dev.varve.recipe.UrlSource;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.FileHashes;
@@ -74,35 +77,41 @@ public final class Sources {
    */
   public SourceTree open(Source source) throws IOException {
     Name into = Name.of(source.into());
-    if (source instanceof Source.Local local) {
-      return local(local, into);
-    }
-    if (source instanceof Source.Url url) {
-      return url.unpack() ? unpacked(url, into) : kept(url, into);
-    }
-    if (source instanceof Source.Git git) {
-      return commit(git, into);
-    }
-    if (source instanceof Source.ImageFiles image) {
-      Digest key = recordKey(image).orElseThrow();
-      return new Pinned(
-          into.resolve(Name.of("image")),
-          "files " + image.files() + " " + key,
-          sink ->
-              trees.read(
-                  key,
-                  files -> images.export(image, files),
-                  Placement.begin(describe(image), into, sink)));
-    }
-    throw new IllegalArgumentException(describe(source) + " must be resolved first");
+    return source.accept(
+        new Source.Visitor<SourceTree, IOException>() {
+          @Override
+          public SourceTree local(LocalSource local) throws IOException {
+            return scanned(local, into);
+          }
+
+          @Override
+          public SourceTree url(UrlSource url) {
+            return url.unpack() ? unpacked(url, into) : kept(url, into);
+          }
+
+          @Override
+          public SourceTree git(GitSource git) {
+            return commit(git, into);
+          }
+
+          @Override
+          public SourceTree image(ImageFilesSource image) {
+            return extracted(image, into);
+          }
+
+          @Override
+          public SourceTree debian(DebianSource debian) {
+            throw new IllegalArgumentException(debian.identity() + " must be resolved first");
+          }
+        });
   }
 
   /** What a source's name means now. */
   public SourcePin pin(Source.Moving source) throws IOException {
     seen.unknown();
-    return source instanceof Source.Git git
+    return source instanceof GitSource git
         ? commits.pin(git)
-        : images.pin((Source.ImageFiles) source);
+        : images.pin((ImageFilesSource) source);
   }
 
   /** An archive that the store holds, less its top folder if it has just one. */
@@ -117,78 +126,31 @@ public final class Sources {
 
   /**
    * The blobs that hold a source, if it has been fetched. For a commit or an image they are those
-   * of the record under {@link #recordKey}; a local or a Debian source has none.
+   * of the record under {@link Source#recordKey}; a local or a Debian source has none.
    */
   public List<Descriptor> stored(Source source) throws IOException {
-    if (source instanceof Source.Url url) {
-      return store.find(url.sha256()).stream().toList();
+    if (source.download().isPresent()) {
+      return store.find(source.download().get()).stream().toList();
     }
-    Optional<Digest> key = recordKey(source);
+    Optional<Digest> key = source.recordKey();
     return key.isPresent()
         ? trees.find(key.get()).map(Manifest::blobs).orElse(List.of())
         : List.of();
   }
 
-  /**
-   * The key of the store's record of a source's files. It does not depend on where they are from.
-   */
-  public static Optional<Digest> recordKey(Source source) {
-    if (source instanceof Source.Git git) {
-      return Optional.of(
-          Digest.of(
-              "git tree 1\n"
-                  + git.commit()
-                  + "\nsubmodules "
-                  + git.submodules().all()
-                  + extras(git)));
-    }
-    return source instanceof Source.ImageFiles image
-        ? Optional.of(
-            Digest.of(
-                Json.bytes(
-                    List.of(
-                        "image files 1",
-                        image.pin().map(SourcePin::id).orElse(""),
-                        image.files()))))
-        : Optional.empty();
+  private SourceTree extracted(ImageFilesSource image, Name into) {
+    Digest key = image.recordKey().orElseThrow();
+    return new Pinned(
+        into.resolve(Name.of("image")),
+        "files " + image.files() + " " + key,
+        sink ->
+            trees.read(
+                key,
+                files -> images.export(image, files),
+                Placement.begin(image.identity(), into, sink)));
   }
 
-  /** What a git source takes besides one commit's files, and all its submodules or none. */
-  private static String extras(Source.Git git) {
-    List<String> paths = git.submodules().paths();
-    return (paths.isEmpty() ? "" : " with the submodules " + new String(Json.bytes(paths), UTF_8))
-        + (git.lfs().orElse(false) ? " with LFS files" : "")
-        + (git.keepGit() ? " with history and tags " + Digest.of(Json.bytes(git.tags())) : "");
-  }
-
-  /** One line about a source, with no password and no path of the host. */
-  public static String describe(Source source) {
-    String what;
-    if (source instanceof Source.Local) {
-      what = "local files";
-    } else if (source instanceof Source.Url url) {
-      what = SourceUrls.printable(url.url()) + " " + url.sha256();
-    } else if (source instanceof Source.Git git) {
-      boolean local = SourceUrls.isLocal(git.url());
-      what =
-          (local ? "a local repository" : SourceUrls.printable(git.url()))
-              + " at "
-              + git.commit()
-              + (git.keepGit() ? " with history" : "");
-    } else if (source instanceof Source.ImageFiles image) {
-      what =
-          String.join(" ", image.files())
-              + " of "
-              + image.image().describe()
-              + image.pin().map(pin -> " " + pin.id()).orElse("");
-    } else {
-      Source.Debian debian = (Source.Debian) source;
-      what = "Debian source " + debian.name() + " of " + debian.suite();
-    }
-    return source.into().isEmpty() ? what : what + " into " + source.into();
-  }
-
-  private SourceTree local(Source.Local source, Name into) throws IOException {
+  private SourceTree scanned(LocalSource source, Name into) throws IOException {
     LocalScan scan = LocalScan.of(source, hashes, own, seen, this::warn);
     hashes.save();
     Optional<LocalHistory> history = Optional.empty();
@@ -228,7 +190,7 @@ public final class Sources {
     }
   }
 
-  private SourceTree unpacked(Source.Url url, Name into) {
+  private SourceTree unpacked(UrlSource url, Name into) {
     Archive archive = new Archive(SourceUrls.printable(url.url()), url.strip());
     String strip = url.strip().isPresent() ? ", strip " + url.strip().getAsInt() : "";
     return new Pinned(
@@ -242,7 +204,7 @@ public final class Sources {
                 noticingLfs(archive.what(), "take it from git, with 'lfs: true'", sink)));
   }
 
-  private SourceTree kept(Source.Url url, Name into) {
+  private SourceTree kept(UrlSource url, Name into) {
     Name name = SourceUrls.fileName(url.url());
     if (name.isRoot()) {
       throw new InputException(
@@ -253,30 +215,29 @@ public final class Sources {
         "file " + url.sha256(),
         sink -> {
           Path file = downloads.file(url.url(), url.sha256());
-          Placement.begin(describe(url), into, sink).addFile(name, 0644, file);
+          Placement.begin(url.identity(), into, sink).addFile(name, 0644, file);
         });
   }
 
-  private SourceTree commit(Source.Git git, Name into) {
+  private SourceTree commit(GitSource git, Name into) {
     return new Pinned(
         // A checkout's folder has another name on each machine.
-        into.resolve(
-            SourceUrls.isLocal(git.url()) ? Name.of("repository") : SourceUrls.fileName(git.url())),
+        into.resolve(git.isRemote() ? SourceUrls.fileName(git.url()) : Name.of("repository")),
         "commit "
             + git.commit()
             + (git.submodules().all() ? " with submodules" : "")
-            + extras(git)
+            + git.extras()
             + (git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : ""),
         sink -> {
-          EntrySink placed = Placement.begin(describe(git), into, sink);
+          EntrySink placed = Placement.begin(git.identity(), into, sink);
           trees.read(
-              recordKey(git).orElseThrow(),
+              git.recordKey().orElseThrow(),
               files -> commits.export(git, files),
               git.lfs().isPresent() ? placed : refusingLfs(git, placed));
         });
   }
 
-  private static EntrySink refusingLfs(Source.Git git, EntrySink sink) {
+  private static EntrySink refusingLfs(GitSource git, EntrySink sink) {
     return LfsPointer.intercepting(
         sink,
         (entry, pointer) -> {

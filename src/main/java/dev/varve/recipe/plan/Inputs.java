@@ -3,10 +3,10 @@ package dev.varve.recipe.plan;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.format.oci.Digest;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.KeyInput.Kind;
 import java.util.ArrayList;
@@ -53,12 +53,10 @@ public final class Inputs {
     Inputs inputs = new Inputs();
     work.packages().ifPresent(inputs::addPackages);
     work.pip().ifPresent(inputs::addPip);
-    for (Source source : work.sources()) {
-      if (source instanceof Source.Debian debian) {
-        String sha256 = debian.sha256().map(Digest::hex).orElse("");
-        inputs.add(
-            Kind.DEBIAN_SOURCE.of(debian.name()), List.of(debian.suite(), sha256, debian.into()));
-      }
+    for (DebianSource debian : work.debianSources()) {
+      String sha256 = debian.sha256().map(Digest::hex).orElse("");
+      inputs.add(
+          Kind.DEBIAN_SOURCE.of(debian.name()), List.of(debian.suite(), sha256, debian.into()));
     }
     return inputs.all;
   }

@@ -2,7 +2,6 @@ package dev.varve.recipe.plan;
 
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import java.util.List;
 import java.util.Optional;
@@ -34,9 +33,7 @@ public record Node(Layer layer, boolean shipped, List<String> needs, List<String
 
   /** Whether the layer asks for things by name, which a lock file pins to files. */
   public boolean resolvesNames() {
-    return packages().isPresent()
-        || work().pip().isPresent()
-        || work().sources().stream().anyMatch(Source.Debian.class::isInstance);
+    return packages().isPresent() || work().pip().isPresent() || !work().debianSources().isEmpty();
   }
 
   /** The package manager's work, unless the layer only declares its place in the chain. */

@@ -7,7 +7,6 @@ import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
@@ -79,7 +78,7 @@ public final class RecipeCredentials {
     return new Work(
         texts(work.buildPackages()),
         in(work.buildEnv()),
-        work.sources().stream().map(this::source).toList(),
+        work.sources().stream().map(source -> source.withAddress(this::text)).toList(),
         work.packages().map(this::packages),
         work.patches(),
         work.edits().stream()
@@ -88,13 +87,6 @@ public final class RecipeCredentials {
         work.pip().map(this::pip),
         work.steps().stream().map(this::step).toList(),
         work.check().map(this::script));
-  }
-
-  private Source source(Source source) {
-    if (source instanceof Source.Url url) {
-      return new Source.Url(text(url.url()), url.sha256(), url.unpack(), url.strip(), url.into());
-    }
-    return source instanceof Source.Git git ? git.withUrl(text(git.url())) : source;
   }
 
   private Packages packages(Packages packages) {

@@ -3,7 +3,12 @@ package dev.varve.recipe.yaml;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.ImageFilesSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.UrlSource;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import java.nio.file.Path;
@@ -45,7 +50,7 @@ final class SourceReader {
       case "git" -> git(source, into);
       case "image" -> image(source, into);
       default ->
-          new Source.Debian(
+          new DebianSource(
               source.required("debian").matching(DEBIAN_NAME, "a source package's name"),
               source.required("suite").matching(DEBIAN_NAME, "a suite, such as trixie"),
               source.text("sha256").map(SourceReader::digest),
@@ -86,7 +91,7 @@ final class SourceReader {
         source
             .text("ignore-file")
             .map(name -> name.with(name.parse(path::resolve).toString()).hostFile());
-    return new Source.Local(
+    return new LocalSource(
         path, ignoreFile, source.strings("ignore"), source.flag("keep-git", false), into);
   }
 
@@ -98,7 +103,7 @@ final class SourceReader {
             .map(
                 hash ->
                     hash.matching(
-                        Source.Git.FULL_HASH,
+                        GitSource.FULL_HASH,
                         "a full commit hash (a tag or a branch goes in 'ref')"));
     String ref =
         commit
@@ -109,9 +114,9 @@ final class SourceReader {
                         .map(name -> name.matching(REF, "the name of a tag or a branch")))
             .orElseThrow(
                 () -> address.error("give a tag or a branch as 'ref', or a full hash as 'commit'"));
-    return new Source.Git(
+    return new GitSource(
         repository(address),
-        Source.Git.FULL_HASH.matcher(ref).matches() ? ref.toLowerCase(Locale.ROOT) : ref,
+        GitSource.FULL_HASH.matcher(ref).matches() ? ref.toLowerCase(Locale.ROOT) : ref,
         submodules(source.texts("submodules")),
         source.flag("keep-git", false),
         source.text("lfs").map(Scalar::flag),
@@ -119,10 +124,10 @@ final class SourceReader {
         Optional.empty());
   }
 
-  private static Source.Submodules submodules(List<Scalar> items) {
+  private static GitSource.Submodules submodules(List<Scalar> items) {
     return items.size() == 1 && Scalar.isFlag(items.get(0).text())
-        ? new Source.Submodules(items.get(0).flag(), List.of())
-        : new Source.Submodules(
+        ? new GitSource.Submodules(items.get(0).flag(), List.of())
+        : new GitSource.Submodules(
             false, items.stream().map(Scalar::sourcePath).distinct().sorted().toList());
   }
 
@@ -136,7 +141,7 @@ final class SourceReader {
     if (files.isEmpty()) {
       throw name.error("say in 'files' what to take from the image, such as [/usr/bin/tool]");
     }
-    return new Source.ImageFiles(image, files, into, Optional.empty());
+    return new ImageFilesSource(image, files, into, Optional.empty());
   }
 
   private static Source download(Table source, String into) {
@@ -147,7 +152,7 @@ final class SourceReader {
             .text("sha256")
             .orElseThrow(
                 () -> address.error("give the sha256 of " + Url.of(url) + "; sha256sum prints it"));
-    return new Source.Url(
+    return new UrlSource(
         url,
         digest(sha256),
         source.flag("unpack", source.has("strip") || ARCHIVE.matcher(Url.redact(url)).find()),

@@ -7,6 +7,7 @@ import dev.varve.Varve;
 import dev.varve.builder.pipeline.OpenRecipe;
 import dev.varve.input.packages.PackageManager;
 import dev.varve.input.source.SigningKeys;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Source;
@@ -128,7 +129,7 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {
       Source source = work.sources().get(i);
-      if (!(source instanceof Source.Debian)) {
+      if (!(source instanceof DebianSource)) {
         context.addTar(home + LayerScript.sourceFile(i), open.sources().open(source));
       }
     }

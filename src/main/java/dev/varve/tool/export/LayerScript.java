@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.input.packages.PipInstaller;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
@@ -86,7 +87,7 @@ final class LayerScript {
   private void sources() {
     List<Source> sources = node.work().sources();
     for (int i = 0; i < sources.size(); i++) {
-      if (sources.get(i) instanceof Source.Debian debian) {
+      if (sources.get(i) instanceof DebianSource debian) {
         String sha256 = debian.sha256().map(Digest::hex).orElse("");
         call("stage_debian_source", debian.name(), debian.suite(), sha256, debian.into());
       } else {

@@ -53,8 +53,7 @@ final class UrlSecrets {
 
   /** The repositories with credentials that a layer's package manager reads, its needs' too. */
   List<String> logins(Node node) {
-    if (node.packages().isEmpty()
-        && node.work().sources().stream().noneMatch(Source.Debian.class::isInstance)) {
+    if (node.packages().isEmpty() && node.work().debianSources().isEmpty()) {
       return List.of();
     }
     return Stream.concat(node.sees().stream().map(graph::node), Stream.of(node))
@@ -93,8 +92,7 @@ final class UrlSecrets {
   }
 
   private static boolean isAt(Source source, String prefix) {
-    return (source instanceof Source.Url url && url.url().startsWith(prefix))
-        || (source instanceof Source.Git git && git.url().startsWith(prefix));
+    return source.address().filter(address -> address.startsWith(prefix)).isPresent();
   }
 
   private String hide(String text) {

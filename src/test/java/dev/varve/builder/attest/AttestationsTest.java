@@ -13,9 +13,12 @@ import dev.varve.format.oci.Manifest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.inspect.database.InstalledPackage;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.UrlSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -46,7 +49,7 @@ class AttestationsTest {
   }
 
   private static Source url(String url) {
-    return new Source.Url(url, HASH, true, OptionalInt.empty(), "");
+    return new UrlSource(url, HASH, true, OptionalInt.empty(), "");
   }
 
   private static LayerFacts layer(String name, boolean shipped, List<Source> sources, Pin... pins) {
@@ -63,7 +66,7 @@ class AttestationsTest {
 
   private static BuildFacts facts(String checkout) {
     Source local =
-        new Source.Local(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
+        new LocalSource(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
     return new BuildFacts(
         "stack",
         IMAGE,
@@ -92,7 +95,7 @@ class AttestationsTest {
             layer(
                 "dnn",
                 true,
-                List.of(Source.Git.of("file://" + checkout + "/dnn.git", COMMIT, true, ""))),
+                List.of(GitSource.of("file://" + checkout + "/dnn.git", COMMIT, true, ""))),
             layer("app", true, List.of(local))));
   }
 
@@ -217,7 +220,7 @@ class AttestationsTest {
   @ParameterizedTest
   @ValueSource(strings = {"https://github.com/ROCm/rccl.git", "git@github.com:ROCm/rccl"})
   void aCommitOnGithubHasItsOwnPurl(String address) {
-    Source git = Source.Git.of(address, COMMIT, false, "");
+    Source git = GitSource.of(address, COMMIT, false, "");
 
     assertThat(SourceMaterials.of(layer("layer", true, List.of(git))))
         .extracting(Material::purl)

@@ -8,10 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.TestBase;
 import dev.varve.testing.TestPackage;
@@ -128,11 +128,11 @@ class AptIT extends PackageManagerContract {
     Shell shell = bench.online(image);
     Pin pin =
         manager(tools)
-            .resolveSource(new Source.Debian("hello", "trixie", Optional.empty(), ""), shell);
+            .resolveSource(new DebianSource("hello", "trixie", Optional.empty(), ""), shell);
     assertThat(pin.file()).isEqualTo("hello_2.10.orig.tar.gz");
     assertThat(tools.store().has(pin.blob())).isTrue();
 
-    Source.Debian other = new Source.Debian("hello", "trixie", Optional.of(Digest.of("other")), "");
+    DebianSource other = new DebianSource("hello", "trixie", Optional.of(Digest.of("other")), "");
     assertThatThrownBy(() -> manager(tools).resolveSource(other, shell))
         .isInstanceOf(VarveException.class)
         .hasMessageContainingAll(pin.sha256().hex(), Digest.of("other").hex());

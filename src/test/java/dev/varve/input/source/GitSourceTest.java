@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.VarveException;
 import dev.varve.format.tar.TarWriter;
 import dev.varve.input.git.Commits;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.storage.net.Mirrors;
@@ -30,7 +32,7 @@ class GitSourceTest extends Fixture {
     String first =
         commit("app.git", "mkdir d; printf 1 >d/a; printf x >x; chmod +x x; ln -s d/a link");
     commit("app.git", "printf 2 >d/a");
-    Source.Git source = Source.Git.of(URL, first, true, "");
+    GitSource source = GitSource.of(URL, first, true, "");
     List<String> expected = List.of("/d/ 755", "/d/a 644 1", "/link -> d/a", "/x 755 x");
     assertThatThrownBy(() -> lines(sources(OFFLINE).open(source)))
         .hasMessageContaining("--offline");
@@ -39,7 +41,7 @@ class GitSourceTest extends Fixture {
 
     assertThat(lines(sources(OFFLINE).open(source))).isEqualTo(expected);
     assertThat(sources(OFFLINE).stored(source))
-        .isEqualTo(store.record(Sources.recordKey(source).orElseThrow()).orElseThrow().blobs());
+        .isEqualTo(store.record(source.recordKey().orElseThrow()).orElseThrow().blobs());
   }
 
   @Test
@@ -53,9 +55,9 @@ class GitSourceTest extends Fixture {
                 + submodule("unwanted", "../absent.git", inner)
                 + "git config -f .gitmodules submodule.unwanted.update none");
 
-    assertThat(lines(sources(local()).open(Source.Git.of(URL, app, true, ""))))
+    assertThat(lines(sources(local()).open(GitSource.of(URL, app, true, ""))))
         .contains("/third/library/inner/i 644 i", "/unwanted/ 755");
-    assertThat(lines(sources(local()).open(Source.Git.of(URL, app, false, ""))))
+    assertThat(lines(sources(local()).open(GitSource.of(URL, app, false, ""))))
         .contains("/third/library/ 755")
         .noneMatch(line -> line.startsWith("/third/library/inner"));
   }
@@ -65,7 +67,7 @@ class GitSourceTest extends Fixture {
     String secret = commit("secret.git", "printf s >s");
     String app = commit("app.git", submodule("s", temp.resolve("secret.git").toString(), secret));
 
-    assertThatThrownBy(() -> lines(sources(local()).open(Source.Git.of(URL, app, true, ""))))
+    assertThatThrownBy(() -> lines(sources(local()).open(GitSource.of(URL, app, true, ""))))
         .hasMessageContaining("local address");
   }
 
@@ -93,7 +95,7 @@ class GitSourceTest extends Fixture {
 
     Commits commits = new Commits(store, local(), environment);
 
-    assertThat(lines(sink -> commits.export(Source.Git.of(URL, commit, true, ""), sink)))
+    assertThat(lines(sink -> commits.export(GitSource.of(URL, commit, true, ""), sink)))
         .contains("/a 644 a\n");
   }
 
@@ -105,7 +107,7 @@ class GitSourceTest extends Fixture {
     try (FaultyServer server = new FaultyServer(this::serve, Optional.of(certificate.server()))) {
       Network network =
           new Network(Mirrors.NONE, Map.of(), List.of(certificate.authority()), false, false);
-      Source source = Source.Git.of(server.url("/app.git/.git"), commit, true, "");
+      Source source = GitSource.of(server.url("/app.git/.git"), commit, true, "");
 
       assertThatThrownBy(() -> lines(sources(ONLINE).open(source)))
           .hasMessageContaining("certificate");
@@ -120,7 +122,7 @@ class GitSourceTest extends Fixture {
     try (FaultyServer proxy = new FaultyServer(this::serve)) {
       Network network =
           new Network(Mirrors.NONE, Map.of("http_proxy", proxy.url("")), List.of(), false, false);
-      Source source = Source.Git.of("http://git.invalid/app.git/.git", commit, true, "");
+      Source source = GitSource.of("http://git.invalid/app.git/.git", commit, true, "");
 
       assertThat(lines(sources(network).open(source))).containsExactly("/a 644 a");
     }
@@ -131,7 +133,7 @@ class GitSourceTest extends Fixture {
     commit("app.git", "printf a >a");
     String absent = "1".repeat(40);
 
-    assertThatThrownBy(() -> lines(sources(local()).open(Source.Git.of(URL, absent, true, ""))))
+    assertThatThrownBy(() -> lines(sources(local()).open(GitSource.of(URL, absent, true, ""))))
         .isInstanceOf(VarveException.class)
         .hasMessageContaining(URL + " has no commit " + absent);
   }
@@ -167,9 +169,9 @@ class GitSourceTest extends Fixture {
     sh("git -C app.git tag -am release v1");
     String tip = commit("app.git", "printf 2 >a");
 
-    assertThat(sources(local()).pin(Source.Git.of(URL, "v1", false, "")).id()).isEqualTo(tagged);
-    assertThat(sources(local()).pin(Source.Git.of(URL, "main", false, "")).id()).isEqualTo(tip);
-    assertThatThrownBy(() -> sources(local()).pin(Source.Git.of(URL, "v2", false, "")))
+    assertThat(sources(local()).pin(GitSource.of(URL, "v1", false, "")).id()).isEqualTo(tagged);
+    assertThat(sources(local()).pin(GitSource.of(URL, "main", false, "")).id()).isEqualTo(tip);
+    assertThatThrownBy(() -> sources(local()).pin(GitSource.of(URL, "v2", false, "")))
         .hasMessageContaining("v2");
   }
 
@@ -177,8 +179,8 @@ class GitSourceTest extends Fixture {
   void keepsAHistoryThatGitDescribesAlikeHoweverTheRepositoryIsPacked() throws IOException {
     commit("app.git", "seq 1000 >a; mkdir d; ln -s ../a d/link");
     sh("git -C app.git tag -am release v1.2");
-    Source.Git source = git(commit("app.git", "seq 1001 >a"), List.of(), true, null);
-    Source.Git pinned = source.withPin(Optional.of(sources(local()).pin(source)));
+    GitSource source = git(commit("app.git", "seq 1001 >a"), List.of(), true, null);
+    GitSource pinned = source.withPin(Optional.of(sources(local()).pin(source)));
     Commits commits = new Commits(store, local(), Map.of("PATH", System.getenv("PATH")));
     List<String> before = lines(sink -> commits.export(pinned, sink));
     String described = sh("git -C app.git describe --dirty");
@@ -198,8 +200,8 @@ class GitSourceTest extends Fixture {
   void aCheckoutKeepsItsHistoryAndItsEditsButNoneOfItsSettings() throws IOException {
     commit("app", "printf 1 >a; mkdir docs; touch docs/page");
     sh("cd app; git tag v3; git remote add origin https://me:s3cret@example.org/app");
-    Source.Local source =
-        new Source.Local(temp.resolve("app"), Optional.empty(), List.of("docs"), true, "");
+    LocalSource source =
+        new LocalSource(temp.resolve("app"), Optional.empty(), List.of("docs"), true, "");
 
     assertThat(
             inCopyOf(
@@ -226,11 +228,11 @@ class GitSourceTest extends Fixture {
         .anyMatch(line -> line.startsWith("/model 644 version https://git-lfs"));
   }
 
-  private static Source.Git git(String ref, List<String> submodules, boolean keepGit, Boolean lfs) {
-    return new Source.Git(
+  private static GitSource git(String ref, List<String> submodules, boolean keepGit, Boolean lfs) {
+    return new GitSource(
         URL,
         ref,
-        new Source.Submodules(false, submodules),
+        new GitSource.Submodules(false, submodules),
         keepGit,
         Optional.ofNullable(lfs),
         "",

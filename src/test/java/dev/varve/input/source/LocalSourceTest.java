@@ -13,8 +13,8 @@ import dev.varve.format.oci.Platform;
 import dev.varve.input.image.OciLayout;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
-import dev.varve.recipe.Source;
 import dev.varve.storage.net.Downloader;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.Store;
@@ -40,7 +40,7 @@ class LocalSourceTest extends Fixture {
             lines(
                 sources(OFFLINE)
                     .open(
-                        new Source.Local(
+                        new LocalSource(
                             temp.resolve("app"), Optional.empty(), List.of(), false, "x/y"))))
         .containsExactly(
             "/x/ 755",
@@ -117,7 +117,7 @@ class LocalSourceTest extends Fixture {
         List.of(),
         store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
-        .markOutput(List.of(new Source.Local(temp, Optional.empty(), List.of(), false, "")));
+        .markOutput(List.of(new LocalSource(temp, Optional.empty(), List.of(), false, "")));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
         .write(temp.resolve("image.lock"));
@@ -183,7 +183,7 @@ class LocalSourceTest extends Fixture {
                   new OwnFiles(Path.of("image.yaml"), Optional.empty()),
                   new Dependencies(),
                   System.err::println)
-              .open(new Source.Local(Path.of("app"), Optional.empty(), List.of(), false, ""));
+              .open(new LocalSource(Path.of("app"), Optional.empty(), List.of(), false, ""));
       HexFormat hex = HexFormat.of();
       tree.into(
           (entry, body) ->
@@ -195,6 +195,6 @@ class LocalSourceTest extends Fixture {
 
   private SourceTree open(String path, String... ignore) throws IOException {
     return sources(OFFLINE)
-        .open(new Source.Local(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
+        .open(new LocalSource(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
   }
 }

@@ -9,6 +9,7 @@ import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.UrlSource;
 import dev.varve.testing.FaultyServer;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -126,11 +127,11 @@ class UrlSourceTest extends Fixture {
     byte[] bytes = "patch".getBytes(UTF_8);
     try (FaultyServer server = new FaultyServer(request -> FaultyServer.Response.of(200, bytes))) {
       Source source =
-          new Source.Url(
+          new UrlSource(
               server.url("/a%20b.diff?token=x"), Digest.of(bytes), false, OptionalInt.empty(), "");
       assertThat(sources(OFFLINE).open(source).identity()).containsOnlyKeys("a b.diff");
       assertThat(sources(OFFLINE).stored(source)).isEmpty();
-      assertThat(Sources.describe(source)).doesNotContain("token");
+      assertThat(source.identity()).doesNotContain("token");
 
       assertThat(lines(sources(ONLINE).open(source))).containsExactly("/a b.diff 644 patch");
 
@@ -213,6 +214,6 @@ class UrlSourceTest extends Fixture {
   private SourceTree open(String name, OptionalInt strip) throws IOException {
     Path file = temp.resolve(name);
     Digest digest = Digest.of(Files.readAllBytes(file));
-    return sources(OFFLINE).open(new Source.Url(file.toUri().toString(), digest, true, strip, ""));
+    return sources(OFFLINE).open(new UrlSource(file.toUri().toString(), digest, true, strip, ""));
   }
 }

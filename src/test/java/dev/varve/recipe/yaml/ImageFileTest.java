@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Step;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -193,7 +193,7 @@ class ImageFileTest {
 
   private static List<Path> paths(Recipe recipe) {
     return layer(recipe, "part").work().sources().stream()
-        .map(source -> ((Source.Local) source).path())
+        .map(source -> ((LocalSource) source).path())
         .toList();
   }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.UrlSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -77,7 +77,7 @@ class LibraryTest {
         rocm(
             "fedora 40",
             "from: tarball, version: 7.14.0, family: gfx110X-all, sha256: " + "a".repeat(64));
-    Source.Url source = (Source.Url) tarball.work().sources().get(0);
+    UrlSource source = (UrlSource) tarball.work().sources().get(0);
 
     assertThat(source.url()).endsWith("/therock-dist-linux-gfx110X-all-7.14.0.tar.gz");
     assertThat(source.strip()).hasValue(0);

@@ -6,11 +6,13 @@ import static dev.varve.recipe.yaml.Recipes.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Step;
+import dev.varve.recipe.UrlSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,7 +72,7 @@ class ShippedImagesTest {
     assertThat(step(layer(recipe, "onednn"), Step.CMake.class).options())
         .containsEntry("ONEDNN_ENABLE_PRIMITIVE", "CONVOLUTION;REORDER")
         .containsEntry("ONEDNN_LIBRARY_TYPE", "STATIC");
-    assertThat(((Source.Url) layer(recipe, "openmpi").work().sources().get(0)).url())
+    assertThat(((UrlSource) layer(recipe, "openmpi").work().sources().get(0)).url())
         .isEqualTo("https://download.open-mpi.org/release/open-mpi/v4.1/openmpi-4.1.6.tar.bz2");
     assertThat(step(layer(recipe, "openmpi"), Step.Autotools.class).options()).isEmpty();
   }
@@ -83,7 +85,7 @@ class ShippedImagesTest {
     assertThat(recipe.layers()).startsWith(image("manylinux-rocm").layers().toArray(Layer[]::new));
     assertThat(layer(recipe, "ctranslate2").work().sources())
         .containsExactly(
-            Source.Git.of(
+            GitSource.of(
                 "https://github.com/OpenNMT/CTranslate2",
                 "0d8bcd362ac75ef860ef161d6f0efad0ae439ff0",
                 true,
@@ -97,7 +99,7 @@ class ShippedImagesTest {
     assertThat(wheel.output().export()).isNotEmpty();
     assertThat(layer(image("ctranslate2-rocm", "checkout=src"), "wheel/cp39-cp39").work().sources())
         .singleElement()
-        .isInstanceOf(Source.Local.class);
+        .isInstanceOf(LocalSource.class);
   }
 
   @Test
