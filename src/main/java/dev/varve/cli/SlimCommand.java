@@ -134,7 +134,7 @@ final class SlimCommand extends Subcommand {
           return full.equals(name) && !suffix.isEmpty() ? name + "-" + suffix : full;
         };
     return new Outputs(
-        Optional.ofNullable(output).map(folder -> new LayoutSink(folder, tags)),
+        Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
         push.stream().map(named).map(Reference::parse).toList(),
         load.stream().map(named).toList(),
         Optional.empty(),

@@ -11,12 +11,12 @@ import dev.varve.gpu.elf.Elf;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /** An image's merged root file system, made from its scanned layers. */
@@ -27,7 +27,7 @@ public final class Contents {
   private final SortedMap<Name, List<String>> excerpts;
   private final SortedMap<Name, String> headers;
   private final SortedMap<Name, String> buildPaths;
-  private final Map<Name, Optional<Name>> folders = new HashMap<>();
+  private final Map<Name, Optional<Name>> folders = new ConcurrentHashMap<>();
 
   /** Lays {@code scans} over each other; the lowest is the image's layer {@code first}. */
   public Contents(List<LayerScanner.Scan> scans, int first) {

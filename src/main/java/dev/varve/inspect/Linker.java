@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -53,9 +54,9 @@ public final class Linker {
   private final LoaderSettings settings;
   private final List<String> libraryPath;
   private final List<Name> defaultFolders;
-  private final Map<Lookup, Optional<Loaded>> lookups = new HashMap<>();
-  private final Map<String, Name> names = new HashMap<>();
-  private final Map<Name, Optional<Elf>> linkages = new HashMap<>();
+  private final Map<Lookup, Optional<Loaded>> lookups = new ConcurrentHashMap<>();
+  private final Map<String, Name> names = new ConcurrentHashMap<>();
+  private final Map<Name, Optional<Elf>> linkages = new ConcurrentHashMap<>();
   private final Supplier<Map<String, Name>> anywhere = Suppliers.memoize(this::everyLibrary);
 
   public Linker(Contents contents, Map<String, String> environment) {

@@ -20,7 +20,10 @@ class TutorialIT {
     workdir.write("app/hello.hip", block("cpp"));
     workdir.write("image.yaml", block("yaml"));
 
-    assertThat(workdir.build().succeeded().err())
+    Workdir.Outcome build =
+        workdir.varve(
+            "build", workdir.path("image.yaml"), "--output", "oci:" + workdir.path("out"));
+    assertThat(build.succeeded().err())
         .contains("[test gfx90a] hello passed: dispatched _Z5greetv", "Tests: 2 passed.");
 
     Workdir.Outcome other =

@@ -50,7 +50,7 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
       if (layer.record().noDeviceCode()) {
         String message =
             layer.name()
-                + " says 'hip: true', but none of its files holds device code. Turn on the project's HIP option, or remove 'hip'";
+                + " says 'hip: true', but none of its files holds device code. Install its programs outside /src, turn on the project's HIP option, or remove 'hip'";
         findings.add(
             new Finding(
                 FindingKind.NO_DEVICE_CODE,

@@ -39,7 +39,7 @@ final class DeviceCodeCheck {
       throw new CheckException(
           "its device code does not serve every target\n"
               + listed(proof.failures())
-              + "\nMake its build follow GPU_TARGETS, or name the files under 'hip: {exempt: [...]}'");
+              + "\nMake its build follow GPU_TARGETS, give hipcc $HIP_TARGETS_FLAGS, or name the files under 'hip: {exempt: [...]}'");
     }
     if (!proof.unknown().isEmpty()) {
       log.warn("the targets of some files are unknown\n" + listed(proof.unknown()));

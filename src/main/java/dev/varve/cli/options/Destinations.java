@@ -72,7 +72,7 @@ public final class Destinations {
   private Outputs of(ImageFile image, List<String> names) {
     List<String> tags = image.tags();
     return new Outputs(
-        Optional.ofNullable(output).map(folder -> new LayoutSink(folder, tags)),
+        Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
         tagged(push, tags).stream().map(Reference::parse).toList(),
         tagged(names, tags),
         Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -25,7 +26,8 @@ import java.util.stream.Stream;
 
 /**
  * An image as its indexes show it: its files, who made each, and which of them it is there for. A
- * fault in one of those is an error, and a fault in any other file is a warning.
+ * fault in one of those is an error, and a fault in any other file is a warning. Threads may share
+ * it, as the tests of several GPUs do.
  */
 public final class CheckedImage {
   /** AMD's own, also where a script unpacks it. */
@@ -39,8 +41,8 @@ public final class CheckedImage {
   private final Contents contents;
   private final Map<Name, Elf> linkages;
   private final Linker linker;
-  private final Map<Name, Linker.Loading> loadings = new HashMap<>();
-  private final Map<String, Set<Name>> packagedByLayer = new HashMap<>();
+  private final Map<Name, Linker.Loading> loadings = new ConcurrentHashMap<>();
+  private final Map<String, Set<Name>> packagedByLayer = new ConcurrentHashMap<>();
   private final Supplier<Startup> startup = Suppliers.memoize(() -> new Startup(this));
   private final Supplier<Set<Name>> entryPoints = Suppliers.memoize(this::findEntryPoints);
   private final Supplier<Set<Name>> reached = Suppliers.memoize(this::findReached);

@@ -29,11 +29,8 @@ public record LoadTest(TestedImage image, Predicate<Name> scope, Duration timeou
 
   /** The verdicts on its parts, each of which also goes to {@code progress}. */
   public List<TestResult> run(TestGpu gpu, Consumer<TestResult> progress) throws IOException {
-    List<Probe> probes;
-    // The index fills its own tables as it is asked, and GPUs are tested side by side.
-    synchronized (image) {
-      probes = LoadPlan.of(image.files(), scope, gpu.loads(image.files().config().environment()));
-    }
+    List<Probe> probes =
+        LoadPlan.of(image.files(), scope, gpu.loads(image.files().config().environment()));
     List<TestResult> results = new ArrayList<>();
     String label = gpu.target().toString();
     boolean launches = probes.stream().anyMatch(Probe.Launch.class::isInstance);

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -38,7 +39,7 @@ class ImageCheckTest {
 
   private final TestImage image = new TestImage();
 
-  private List<Finding> findings(String targets) throws IOException {
+  private CheckedImage checked() throws IOException {
     Image built = image.build();
     List<LayerIndex> blobs = new ArrayList<>();
     for (int i = 0; i < built.manifest().layers().size(); i++) {
@@ -47,8 +48,11 @@ class ImageCheckTest {
       MemoryBlobs store = new MemoryBlobs();
       blobs.add(new LayerIndex(read.listing(), FileFacts.load(read.facts().save(store), store)));
     }
-    CheckedImage checked = new CheckedImage(CheckedLayer.of(built, blobs), built.config());
-    return new ImageCheck(checked)
+    return new CheckedImage(CheckedLayer.of(built, blobs), built.config());
+  }
+
+  private List<Finding> findings(String targets) throws IOException {
+    return new ImageCheck(checked())
         .findings(Targets.parse(targets), Set.of()).stream()
             .filter(finding -> finding.kind() != FindingKind.MISSING_LIBRARY)
             .toList();
@@ -219,5 +223,20 @@ class ImageCheckTest {
         file("var/lib/dpkg/info/python3-pip.list", "/usr/share/doc/python3-pip/html/jquery.js\n"));
 
     assertThat(verdicts("")).containsExactly("WARNING dangling-link:/usr/share/doc/mine");
+  }
+
+  @Test
+  void threadsMayShareOneImage() throws IOException {
+    List<String> paths = IntStream.range(0, 2000).mapToObj(i -> "opt/" + i + "/file").toList();
+    step("app", paths.stream().map(path -> file(path, 1)).toArray(TestImage.Member[]::new));
+
+    for (int round = 0; round < 10; round++) {
+      CheckedImage shared = checked();
+      assertThat(
+              paths.parallelStream()
+                  .filter(path -> shared.contents().file(path).isPresent())
+                  .count())
+          .isEqualTo(2000);
+    }
   }
 }
