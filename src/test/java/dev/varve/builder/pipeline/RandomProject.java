@@ -91,7 +91,7 @@ final class RandomProject {
   }
 
   private String recipe() {
-    return "allow: [unserved-target, dangling-link]\ntargets: %s\nkeep-targets: %s\nlayers:\n"
+    return "allow: [unserved-target, dangling-link, no-device-code]\ntargets: %s\nkeep-targets: %s\nlayers:\n"
             .formatted(targets, keepTargets)
         + IntStream.range(0, layers.size()).mapToObj(this::describe).collect(joining());
   }
