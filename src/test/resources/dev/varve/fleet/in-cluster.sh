@@ -36,7 +36,7 @@ build() {
 # NAME TEXT
 await() {
   until grep -qF -- "$2" "$1.err"; do
-    kill -0 "$client" || { cat "$1.err" && exit 1; }
+    kill -0 "$client" || { cat "$1.err" >&2 && exit 1; }
     sleep 0.2
   done
 }
