@@ -405,24 +405,29 @@
                     <include>com/sun/jna/linux-x86-64/**</include>
                   </includes>
                 </filter>
-                <!-- The builders of models that the Kubernetes client only names. KubernetesIT runs this jar. -->
+                <!-- The builders of models that the Kubernetes client only names. JarIT starts that client from this jar. -->
                 <filter>
                   <artifact>io.fabric8:kubernetes-model-*</artifact>
                   <excludes>
-                    <exclude>**/model/apps/**/*Fluent*.class</exclude>
                     <exclude>**/model/autoscaling/**/*Fluent*.class</exclude>
-                    <exclude>**/model/certificates/**/*Fluent*.class</exclude>
-                    <exclude>**/model/extensions/**/*Fluent*.class</exclude>
                     <exclude>**/model/policy/**/*Fluent*.class</exclude>
                   </excludes>
                 </filter>
-                <!-- Tables for post-quantum schemes, vehicles' certificates, and classes that only a multi-release jar would use. -->
+                <!-- Varve reads only PEM and OpenPGP keys. These serve other protocols, post-quantum schemes, and a multi-release jar. -->
                 <filter>
                   <artifact>org.bouncycastle:*</artifact>
                   <excludes>
                     <exclude>META-INF/versions/**</exclude>
+                    <exclude>org/bouncycastle/cms/**</exclude>
+                    <exclude>org/bouncycastle/dvcs/**</exclude>
+                    <exclude>org/bouncycastle/eac/**</exclude>
+                    <exclude>org/bouncycastle/est/**</exclude>
+                    <exclude>org/bouncycastle/gpg/**</exclude>
                     <exclude>org/bouncycastle/its/**</exclude>
+                    <exclude>org/bouncycastle/mime/**</exclude>
                     <exclude>org/bouncycastle/oer/**</exclude>
+                    <exclude>org/bouncycastle/pkix/**</exclude>
+                    <exclude>org/bouncycastle/tsp/**</exclude>
                     <exclude>org/bouncycastle/pqc/**/*.properties</exclude>
                   </excludes>
                 </filter>
@@ -494,6 +499,10 @@
         <version>3.5.1</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+              <include>scripts/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
             </googleJavaFormat>

@@ -43,3 +43,27 @@ jobs:
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
+
+  image:
+    needs: [test, package]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+      - uses: actions/download-artifact@v4
+        with:
+          name: release
+      - run: sudo apt-get update && sudo apt-get install --yes debian-archive-keyring mmdebstrap uidmap
+      - run: docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+        env:
+          TOKEN: ${{ github.token }}
+      - run: scripts/image varve-*.tar.gz "ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"

@@ -15,14 +15,11 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IORunnable;
 
 /** Work on other threads, whose failures come back as they were thrown. */
 public final class Background implements AutoCloseable {
-  /** What to do with each of several things. */
-  @FunctionalInterface
-  public interface Action<T> {
-    void apply(T item) throws IOException;
-  }
 
   private final ExecutorService threads;
 
@@ -47,14 +44,14 @@ public final class Background implements AutoCloseable {
   /**
    * Works on up to {@code limit} items at once, in their order. The first failure stops the rest.
    */
-  public static <T> void forEach(String name, int limit, List<T> items, Action<T> action)
+  public static <T> void forEach(String name, int limit, List<T> items, IOConsumer<T> action)
       throws IOException {
     try (Background background = new Background(name, limit)) {
       CompletionService<T> completions = background.completions();
       for (T item : items) {
         completions.submit(
             () -> {
-              action.apply(item);
+              action.accept(item);
               return item;
             });
       }
@@ -109,5 +106,15 @@ public final class Background implements AutoCloseable {
   public void close() {
     threads.shutdownNow();
     Uninterruptibles.awaitTerminationUninterruptibly(threads);
+  }
+
+  /** As {@link #once}, for work that has no result. */
+  public static Future<?> run(String name, IORunnable work) {
+    return once(
+        name,
+        () -> {
+          work.run();
+          return work;
+        });
   }
 }

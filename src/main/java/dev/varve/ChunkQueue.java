@@ -4,6 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -25,28 +26,33 @@ public final class ChunkQueue extends BulkInputStream {
   private int writers;
   private boolean used;
   private boolean closed;
+  private @Nullable IOException failure;
 
   public OutputStream writer() {
-    return newWriter(null);
+    return newWriter(null, false);
+  }
+
+  /** A writer that fails with a {@link ClosedChannelException} once the reader has gone. */
+  public OutputStream strictWriter() {
+    return newWriter(null, true);
   }
 
   /** A writer whose bytes are not read, but written to {@code detour} when their turn comes. */
   public OutputStream writerTo(OutputStream detour) {
-    return newWriter(detour);
+    return newWriter(detour, false);
   }
 
-  private synchronized OutputStream newWriter(@Nullable OutputStream detour) {
+  private synchronized OutputStream newWriter(@Nullable OutputStream detour, boolean strict) {
     writers++;
     used = true;
     return new BulkOutputStream() {
       @Override
       public void write(byte[] bytes, int offset, int length) throws IOException {
-        if (length > 0) {
-          put(
-              new Chunk(
-                  new ByteArrayInputStream(Arrays.copyOfRange(bytes, offset, offset + length)),
-                  length,
-                  detour));
+        byte[] copy = Arrays.copyOfRange(bytes, offset, offset + length);
+        if (length > 0
+            && !put(new Chunk(new ByteArrayInputStream(copy), length, detour))
+            && strict) {
+          throw new ClosedChannelException();
         }
       }
 
@@ -57,7 +63,7 @@ public final class ChunkQueue extends BulkInputStream {
     };
   }
 
-  private synchronized void put(Chunk chunk) throws IOException {
+  private synchronized boolean put(Chunk chunk) throws IOException {
     while (held > CAPACITY && !closed) {
       pause();
     }
@@ -66,6 +72,13 @@ public final class ChunkQueue extends BulkInputStream {
       held += chunk.size;
       notifyAll();
     }
+    return !closed;
+  }
+
+  /** After what is queued, the reader gets {@code cause}, unless all writers are closed. */
+  public synchronized void fail(IOException cause) {
+    failure = cause;
+    notifyAll();
   }
 
   private synchronized void leave() {
@@ -90,6 +103,9 @@ public final class ChunkQueue extends BulkInputStream {
       notifyAll();
     }
     while (chunks.isEmpty() && (writers > 0 || !used)) {
+      if (failure != null || closed) {
+        throw failure != null ? failure : new IOException("the stream is closed");
+      }
       pause();
     }
     return chunks.peek();

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** Bytes that are produced on demand, so that nothing large is held in memory. */
-@FunctionalInterface
 public interface Content {
   /** Writes all the bytes, and leaves {@code out} open. */
   void writeTo(OutputStream out) throws IOException;

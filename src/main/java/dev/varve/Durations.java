@@ -2,14 +2,15 @@ package dev.varve;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time as Docker writes them, such as {@code 30s} or {@code 1m30s}. */
+/** Lengths of time as Docker writes them, such as {@code 1m30s}, and also in days and weeks. */
 public final class Durations {
-  private static final Pattern PART = Pattern.compile("(\\d{1,5}(?:\\.\\d{1,3})?)(ms|s|m|h)");
+  private static final Pattern PART = Pattern.compile("(\\d{1,6}(?:\\.\\d{1,3})?)(ms|[smhdw])");
   private static final Pattern WHOLE = Pattern.compile("0|(?:" + PART + "){1,4}");
-  private static final Map<String, Long> MILLISECONDS =
-      Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L);
+  private static final Map<String, Integer> SECONDS =
+      Map.of("s", 1, "m", 60, "h", 3_600, "d", 86_400, "w", 604_800);
 
   private Durations() {}
 
@@ -18,15 +19,13 @@ public final class Durations {
       throw new InputException(
           "expected a time with its unit, such as 30s or 1m30s, found '" + text + "'");
     }
-    return Duration.ofMillis(
-        PART.matcher(text)
-            .results()
-            .mapToLong(
-                part ->
-                    Math.round(
-                        Double.parseDouble(part.group(1))
-                            * MILLISECONDS.getOrDefault(part.group(2), 0L)))
-            .sum());
+    double milliseconds = 0;
+    for (Matcher part = PART.matcher(text); part.find(); ) {
+      Integer seconds = SECONDS.get(part.group(2));
+      milliseconds += Double.parseDouble(part.group(1)) * (seconds == null ? 1 : 1000L * seconds);
+    }
+    // An image's configuration holds nanoseconds, in 64 bits.
+    return Duration.ofMillis(Math.min(Math.round(milliseconds), Long.MAX_VALUE / 1_000_000));
   }
 
   public static Duration positive(String text) {

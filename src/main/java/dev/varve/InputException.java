@@ -2,8 +2,6 @@ package dev.varve;
 
 /** A recipe or an argument is wrong. The message says where and what to do; the exit code is 2. */
 public class InputException extends VarveException {
-  private static final long serialVersionUID = 1L;
-
   public InputException(String message) {
     super(message);
   }

@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Facts about the program itself, and the files that it carries. */
 public final class Varve {
@@ -27,5 +29,11 @@ public final class Varve {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** The lines of such a file that are neither empty nor comments, each split at its spaces. */
+  public static List<List<String>> table(Class<?> owner, String name) {
+    Stream<String> lines = resource(owner, name).lines().filter(line -> line.matches("[^#\\s].*"));
+    return lines.map(line -> List.of(line.split(" +"))).toList();
   }
 }

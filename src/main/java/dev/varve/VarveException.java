@@ -2,8 +2,6 @@ package dev.varve;
 
 /** The build or a check failed. The message is written for the user; the exit code is 1. */
 public class VarveException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   public VarveException(String message) {
     super(message);
   }

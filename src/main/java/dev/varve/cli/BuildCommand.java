@@ -89,7 +89,7 @@ final class BuildCommand extends Subcommand {
       if (pruneHost) {
         PruneHostCommand.beforeBuild(host(), session, root == null ? Path.of("/") : root, file);
       }
-      Pipeline pipeline = session.pipeline(options, seen);
+      Pipeline pipeline = new Pipeline(session.services(), options, seen);
       for (int i = 0; i < images.size(); i++) {
         ImageFile image = images.get(i);
         if (images.size() > 1) {
@@ -103,7 +103,9 @@ final class BuildCommand extends Subcommand {
         report.warnings().forEach(session::warn);
         options.packing().codec().warning().ifPresent(session::warn);
         String advice =
-            written.load().isEmpty() ? "" : report.howToRun(session.engines().get().isPrivate());
+            written.load().isEmpty()
+                ? ""
+                : report.howToRun(session.services().engines().get().isPrivate());
         session.notice((report.summary() + advice).stripTrailing());
         reports.add(report);
         unchanged.append(report.repeated().summary()).append(advice);
@@ -140,11 +142,8 @@ final class BuildCommand extends Subcommand {
       seen.input(secret);
     }
     String warnings = session.warnings().stream().map(line -> line + "\n").collect(joining());
+    String out = results(reports.stream().map(BuildReport::repeated).toList());
     stamps()
-        .save(
-            session.store(),
-            seen,
-            results(reports.stream().map(BuildReport::repeated).toList()),
-            warnings + "Nothing has changed.\n" + summary);
+        .save(session.services().store(), seen, out, warnings + "Nothing has changed.\n" + summary);
   }
 }

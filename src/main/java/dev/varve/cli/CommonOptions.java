@@ -1,6 +1,5 @@
 package dev.varve.cli;
 
-import com.google.common.base.Enums;
 import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.builder.pipeline.Runners;
@@ -21,6 +20,11 @@ import picocli.CommandLine.Option;
 
 /** Where things are kept and how the network is reached. None of it changes an image. */
 final class CommonOptions {
+  private enum Style {
+    AUTO,
+    JSON
+  }
+
   @Option(
       names = "--store",
       paramLabel = "DIR",
@@ -65,6 +69,12 @@ final class CommonOptions {
       description = "Show what steps print.")
   private boolean verbose;
 
+  @Option(
+      names = "--progress",
+      paramLabel = "auto|json",
+      description = "With json, each event on stderr is one object, on a line of its own.")
+  private Style style = Style.AUTO;
+
   @Option(names = "--debug", description = "Show a stack trace with an error.")
   @SuppressWarnings("unused") // Main reads it from the arguments, since parsing may be what fails.
   private boolean debug;
@@ -87,18 +97,20 @@ final class CommonOptions {
             .map(CommonOptions::choice);
     Store opened = Store.open(store(host));
     boolean colour = host.variable("NO_COLOR").isEmpty();
-    Progress progress = Progress.on(host.err(), host.terminal(), colour, verbose);
+    Progress progress =
+        style == Style.JSON
+            ? Progress.json(host.err())
+            : Progress.on(host.err(), host.terminal(), colour, verbose);
     return new Session(host, opened, network, insecure, choice, progress);
   }
 
   private static Runners.Choice choice(String name) {
-    return Enums.getIfPresent(Runners.Choice.class, name.strip().toUpperCase(Locale.ROOT))
-        .toJavaUtil()
-        .orElseThrow(
-            () ->
-                new InputException(
-                    "'"
-                        + name
-                        + "' is no runner; --runner and VARVE_RUNNER take engine or native"));
+    return switch (name.strip().toLowerCase(Locale.ROOT)) {
+      case "engine" -> Runners.Choice.ENGINE;
+      case "native" -> Runners.Choice.NATIVE;
+      default ->
+          throw new InputException(
+              "'" + name + "' is no runner; --runner and VARVE_RUNNER take engine or native");
+    };
   }
 }

@@ -36,7 +36,7 @@ final class DiffCommand extends Subcommand {
   public Integer call() throws IOException {
     ImageDiff diff;
     try (Session session = common.open(host())) {
-      diff = ImageDiff.of(session.image(first), session.image(second), session.store().scratch());
+      diff = ImageDiff.of(session.image(first), session.image(second), session.scratch());
     }
     if (json) {
       new DiffReport(diff).printJson(out());

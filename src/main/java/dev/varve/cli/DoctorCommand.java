@@ -38,15 +38,9 @@ final class DoctorCommand extends Subcommand {
 
     List<Diagnosis> all;
     try (Session session = common.open(host())) {
-      all =
-          new Doctor(
-                  host().environment(),
-                  session.store(),
-                  session.engines(),
-                  session.nativeRunner(),
-                  session.images(),
-                  root)
-              .examine(references, session.wantsNativeRunner());
+      Doctor doctor =
+          new Doctor(host().environment(), session.services(), session.nativeRunner(), root);
+      all = doctor.examine(references, session.wantsNativeRunner());
     }
     List<List<String>> rows = new ArrayList<>();
     for (Diagnosis diagnosis : all) {

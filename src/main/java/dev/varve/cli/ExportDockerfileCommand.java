@@ -1,5 +1,7 @@
 package dev.varve.cli;
 
+import dev.varve.builder.pipeline.OpenRecipe;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.RecipeOptions;
 import dev.varve.recipe.plan.Script;
@@ -8,6 +10,7 @@ import dev.varve.tool.export.Exporter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,13 +41,11 @@ final class ExportDockerfileCommand extends Subcommand {
     ImageFile image = recipe.read(file);
     Exporter.requireEmpty(folder);
     try (Session session = common.open(host())) {
+      Services services = session.services();
+      IOFunction<OpenRecipe, List<String>> export =
+          open -> new Exporter(services.store(), services.network(), open).export(image, folder);
       List<String> warnings =
-          session
-              .pipeline(new BuildOptions().resolve(host()))
-              .open(
-                  image,
-                  open ->
-                      new Exporter(session.store(), session.network(), open).export(image, folder));
+          session.pipeline(new BuildOptions().resolve(host())).open(image, export);
       session.endProgress();
       warnings.forEach(this::warn);
     }

@@ -6,6 +6,7 @@ import dev.varve.builder.fleet.FleetSettings;
 import dev.varve.builder.fleet.WorkerSecret;
 import dev.varve.builder.pipeline.Options;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.LayerReport;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -24,22 +26,10 @@ import picocli.CommandLine.Spec;
 /** Where {@code build} has missing layers built, if not here. */
 final class FleetOptions {
   /** The options of {@code build} that a worker needs in order to find the same keys and blobs. */
-  private static final Set<String> FOR_WORKERS =
-      Set.of(
-          "--base",
-          "--cache",
-          "--cache-downloads",
-          "--cache-mounts",
-          "--compression",
-          "--insecure-registry",
-          "--locked",
-          "--max-layer-size",
-          "--mirror",
-          "--no-tests",
-          "--runtime",
-          "--set",
-          "--slim",
-          "--targets");
+  private static final Pattern FOR_WORKERS =
+      Pattern.compile(
+          "--(base|cache|cache-downloads|cache-mounts|compression|insecure-registry|locked"
+              + "|max-layer-size|mirror|no-tests|runtime|set|slim|targets)");
 
   private enum Kind {
     KUBERNETES
@@ -104,32 +94,21 @@ final class FleetOptions {
             Optional.ofNullable(podTemplate),
             Optional.ofNullable(base),
             Duration.ofSeconds(patience));
+    Network network = session.services().network();
     List<String> arguments =
-        new ArrayList<>(session.network().allowExpired() ? List.of("--allow-expired") : List.of());
+        new ArrayList<>(network.allowExpired() ? List.of("--allow-expired") : List.of());
     for (CommandLine.Model.OptionSpec option : given()) {
-      if (FOR_WORKERS.contains(option.longestName())) {
-        option
-            .originalStringValues()
-            .forEach(
-                value ->
-                    arguments.add(
-                        option.longestName()
-                            + (value.isEmpty() && option.typeInfo().isBoolean()
-                                ? ""
-                                : "=" + value)));
+      for (String value : option.originalStringValues()) {
+        if (FOR_WORKERS.matcher(option.longestName()).matches()) {
+          boolean bare = value.isEmpty() && option.typeInfo().isBoolean();
+          arguments.add(option.longestName() + (bare ? "" : "=" + value));
+        }
       }
     }
     arguments.addAll(List.of("--", image.path().toString()));
-    return new Fleet(
-            session.store(),
-            session.registries(),
-            options,
-            session::pipeline,
-            settings,
-            session.events())
-        .fill(
-            image,
-            new WorkerSecret(arguments, options.secrets(), session.network().extraCertificates()));
+    WorkerSecret secret =
+        new WorkerSecret(arguments, options.secrets(), network.extraCertificates());
+    return new Fleet(session.services(), options, settings).fill(image, secret);
   }
 
   /** Refuses options that would be ignored. */

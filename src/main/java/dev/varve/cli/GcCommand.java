@@ -1,6 +1,6 @@
 package dev.varve.cli;
 
-import dev.varve.InputException;
+import dev.varve.Durations;
 import dev.varve.Sizes;
 import dev.varve.sandbox.docker.Engine;
 import dev.varve.storage.store.Collector;
@@ -12,8 +12,6 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -25,7 +23,6 @@ import picocli.CommandLine.Option;
         "Shrink the store, least recently used first, and clear unpacked layers and Varve's leftovers from the engine.",
     footer = {"  varve gc --max-size 20GB", "  varve gc --max-age 30d --dry-run"})
 final class GcCommand extends Subcommand {
-  private static final Pattern AGE = Pattern.compile("(\\d{1,6}) ?([smhdw])");
 
   @Option(names = "--max-size", paramLabel = "SIZE", description = "Keep at most this much.")
   private @Nullable String maxSize;
@@ -48,7 +45,9 @@ final class GcCommand extends Subcommand {
   public Integer call() throws IOException {
     OptionalLong size =
         maxSize == null ? OptionalLong.empty() : OptionalLong.of(Sizes.parse(maxSize));
-    Optional<Duration> age = Optional.ofNullable(maxAge).map(GcCommand::age);
+    Optional<Duration> age =
+        Optional.ofNullable(maxAge)
+            .map(text -> Durations.parse(text.replace(" ", "").toLowerCase(Locale.ROOT)));
     Collector.Collected gone = Collector.collect(common.store(host()), size, age, dryRun);
     String verb = dryRun ? "Would remove" : "Removed";
     String freed = Sizes.format(gone.freed());
@@ -57,26 +56,21 @@ final class GcCommand extends Subcommand {
             "%s %d records and %d blobs (%s); the store keeps %s.%n",
             verb, gone.records(), gone.blobs(), freed, Sizes.format(gone.kept()));
     try (Session session = common.open(host())) {
-      try (Closeable unused = session.store().exclusively()) {
-        session
-            .nativeRunner()
-            .clear(cacheMounts, dryRun, session::warn)
-            .ifPresent(
-                cleared ->
-                    out()
-                        .printf(
-                            "%s %d unpacked layers and %d cache mounts (%s) of the native runner.%n",
-                            verb,
-                            cleared.layers(),
-                            cleared.caches(),
-                            Sizes.format(cleared.bytes())));
+      try (Closeable unused = session.services().store().exclusively()) {
+        for (var cleared :
+            session.nativeRunner().clear(cacheMounts, dryRun, session::warn).stream().toList()) {
+          out()
+              .printf(
+                  "%s %d unpacked layers and %d cache mounts (%s) of the native runner.%n",
+                  verb, cleared.layers(), cleared.caches(), Sizes.format(cleared.bytes()));
+        }
       }
       if (session.wantsNativeRunner()) {
         return 0;
       }
-      Optional<Engine> engine = session.engines().running();
-      if (engine.isEmpty() && hasPrivateEngine(session.store())) {
-        engine = Optional.of(session.engines().get());
+      Optional<Engine> engine = session.services().engines().running();
+      if (engine.isEmpty() && hasPrivateEngine(session.services().store())) {
+        engine = Optional.of(session.services().engines().get());
       }
       if (engine.isPresent()) {
         Engine.Cleared cleared = engine.get().clear(cacheMounts, dryRun);
@@ -91,20 +85,5 @@ final class GcCommand extends Subcommand {
 
   private static boolean hasPrivateEngine(Store store) {
     return Files.isDirectory(store.engineFolder().resolve("data"));
-  }
-
-  private static Duration age(String text) {
-    Matcher age = AGE.matcher(text.strip().toLowerCase(Locale.ROOT));
-    if (!age.matches()) {
-      throw new InputException("'" + text + "' is not an age; write one like 12h, 30d or 8w");
-    }
-    long count = Long.parseLong(age.group(1));
-    return switch (age.group(2)) {
-      case "s" -> Duration.ofSeconds(count);
-      case "m" -> Duration.ofMinutes(count);
-      case "h" -> Duration.ofHours(count);
-      case "d" -> Duration.ofDays(count);
-      default -> Duration.ofDays(7 * count);
-    };
   }
 }

@@ -57,7 +57,7 @@ final class InspectCommand extends Subcommand {
     }
     Inspection inspection;
     try (Session session = common.open(host())) {
-      inspection = Inspector.inspect(session.image(image), session.store().scratch());
+      inspection = Inspector.inspect(session.image(image), session.scratch());
     }
     inspection.problems().forEach(this::warn);
     if (html != null) {

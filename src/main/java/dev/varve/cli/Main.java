@@ -41,24 +41,9 @@ public final class Main {
   /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
   static final List<String> COMMANDS =
       List.of(
-          "init",
-          "build",
-          "plan",
-          "lock",
-          "push",
-          "shell",
-          "inspect",
-          "slim",
-          "diff",
-          "verify",
-          "test",
-          "prune-host",
-          "gc",
-          "layers",
-          "doctor",
-          "export-dockerfile",
-          "schema",
-          "completion");
+          ("init build plan lock push shell inspect slim diff verify test prune-host gc layers doctor"
+                  + " export-dockerfile schema completion")
+              .split(" "));
 
   private final Host host;
 

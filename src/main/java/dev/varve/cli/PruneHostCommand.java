@@ -57,10 +57,11 @@ final class PruneHostCommand extends Subcommand {
       throws IOException {
     HostRoot permitted = HostRoot.permit(root, host.environment(), /* force= */ false);
     Spared spared =
-        inUse(host, permitted, session.store().root())
+        inUse(host, permitted, session.services().store().root())
             .inUse(imageFile.toAbsolutePath().resolveSibling("."), "the image file's folder");
     Pruner pruner = new Pruner(permitted, PruneList.with(List.of()), spared);
-    try (ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
+    try (ContainerRemover fallback =
+        new ContainerRemover(permitted, session.services().engines())) {
       Pruner.Report report =
           pruner.prune(
               OptionalLong.empty(), fallback, item -> session.notice(PruneReport.line(item)));
@@ -97,7 +98,7 @@ final class PruneHostCommand extends Subcommand {
   private Pruner.Report prune(Pruner pruner, HostRoot permitted, OptionalLong wanted)
       throws IOException {
     try (Session session = common.open(host());
-        ContainerRemover fallback = new ContainerRemover(permitted, session.engines())) {
+        ContainerRemover fallback = new ContainerRemover(permitted, session.services().engines())) {
       Pruner.Report report = pruner.prune(wanted, fallback, this::print);
       out().println(PruneReport.done(report));
       return report;

@@ -1,16 +1,14 @@
 package dev.varve.cli;
 
 import dev.varve.InputException;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.format.oci.Image;
 import dev.varve.format.oci.Manifest;
 import dev.varve.input.image.ImageNames;
 import dev.varve.input.image.LayoutSource;
-import dev.varve.input.image.PushProgress;
 import dev.varve.input.image.RegistrySink;
-import dev.varve.storage.cache.BadBlobs;
-import dev.varve.storage.cache.BlobFetcher;
-import dev.varve.storage.registry.Pusher;
 import dev.varve.storage.registry.Reference;
+import dev.varve.storage.registry.Registries;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -39,14 +37,12 @@ final class PushCommand extends Subcommand {
     List<Reference> references = destinations.stream().map(ImageNames::destination).toList();
     Image image = layout.open();
     try (Session session = common.open(host());
-        Pusher pusher = new Pusher(session.registries(), new PushProgress(session.events()));
-        BlobFetcher blobs =
-            new BlobFetcher(
-                session.store(), session.registries(), new BadBlobs(), session.events())) {
+        Services.Transfers via = session.services().transfers()) {
       List<Manifest> attached = layout.referrers(image);
       Stream.concat(Stream.of(image.manifest()), attached.stream())
-          .forEach(manifest -> layout.offer(manifest.blobs(), blobs));
-      new RegistrySink(references, Optional.empty(), session.registries(), pusher, blobs)
+          .forEach(manifest -> layout.offer(manifest.blobs(), via.blobs()));
+      Registries registries = session.services().registries();
+      new RegistrySink(references, Optional.empty(), registries, via.pusher(), via.blobs())
           .write(image, attached);
     }
     references.forEach(reference -> err().println("Pushed " + reference));

@@ -7,12 +7,9 @@ import dev.varve.builder.pipeline.Options;
 import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.builder.pipeline.Runners;
 import dev.varve.builder.pipeline.Services;
-import dev.varve.builder.pipeline.Slimmer;
-import dev.varve.builder.pipeline.Tester;
 import dev.varve.cli.report.Formats;
 import dev.varve.cli.report.Progress;
 import dev.varve.format.oci.Image;
-import dev.varve.input.image.ImageSources;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
@@ -24,20 +21,17 @@ import dev.varve.storage.registry.Registries;
 import dev.varve.storage.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
 
 /** What one command has open. Ctrl-C closes it too, so that no container outlives Varve. */
 final class Session implements Closeable {
   private final Host host;
-  private final Store store;
-  private final Network network;
-  private final Registries registries;
-  private final Engines engines;
+  private final Services services;
   private final NativeRunner nativeRunner;
   private final Optional<Runners.Choice> choice;
   private final Progress progress;
@@ -55,11 +49,11 @@ final class Session implements Closeable {
     this.nativeRunner = new NativeRunner(store, host.environment());
     this.host = host;
     this.progress = progress;
-    this.store = store;
-    this.network = network;
-    this.registries = new Registries(network, insecure, host.environment(), this::warn);
+    Registries registries = new Registries(network, insecure, host.environment(), this::warn);
     Owner owner = new Owner(store.id(), store.session(), store::isAlive);
-    this.engines = new Engines(host.environment(), store.engineFolder(), owner, this::notice);
+    Engines engines = new Engines(host.environment(), store.engineFolder(), owner, this::notice);
+    Runner runner = new Runners(choice, engines, nativeRunner, store, this::notice);
+    this.services = new Services(store, network, registries, engines, runner, this::show);
     Runtime.getRuntime().addShutdownHook(onSignal);
   }
 
@@ -73,29 +67,16 @@ final class Session implements Closeable {
     }
   }
 
+  Services services() {
+    return services;
+  }
+
   Pipeline pipeline(Options options) {
-    return pipeline(options, new Dependencies());
+    return new Pipeline(services, options, new Dependencies());
   }
 
-  Pipeline pipeline(Options options, Dependencies seen) {
-    return new Pipeline(
-        new Services(store, network, registries, engines, runner(), this::show), options, seen);
-  }
-
-  Tester tester() {
-    return new Tester(store, images(), registries, runner(), progress);
-  }
-
-  private Runner runner() {
-    return new Runners(choice, engines, nativeRunner, store, this::notice);
-  }
-
-  Slimmer slimmer() {
-    return new Slimmer(store, images(), registries, engines, progress);
-  }
-
-  Consumer<Event> events() {
-    return progress;
+  Path scratch() throws IOException {
+    return services.store().scratch();
   }
 
   void notice(String text) {
@@ -118,18 +99,6 @@ final class Session implements Closeable {
     return List.copyOf(warnings);
   }
 
-  Network network() {
-    return network;
-  }
-
-  Store store() {
-    return store;
-  }
-
-  Engines engines() {
-    return engines;
-  }
-
   NativeRunner nativeRunner() {
     return nativeRunner;
   }
@@ -138,21 +107,13 @@ final class Session implements Closeable {
     return choice.equals(Optional.of(Runners.Choice.NATIVE));
   }
 
-  Registries registries() {
-    return registries;
-  }
-
   /** Ends the display of progress, so that results can be printed. */
   void endProgress() {
     progress.close();
   }
 
   Image image(String name) throws IOException {
-    return images().open(name);
-  }
-
-  ImageSources images() {
-    return new ImageSources(store, registries, engines, network.offline());
+    return services.images().open(name);
   }
 
   private void stop() {
@@ -161,7 +122,7 @@ final class Session implements Closeable {
     nativeRunner.abort();
 
     try {
-      engines().abort();
+      services.engines().abort();
     } catch (IOException | VarveException e) {
       host.err().println("warning: " + e.getMessage());
     }
@@ -173,9 +134,9 @@ final class Session implements Closeable {
       // Last in, first out: the engine is cleaned while the store still says whose containers are
       // whose.
       all.register(progress::close);
-      all.register(store());
-      all.register(registries());
-      all.register(engines());
+      all.register(services.store());
+      all.register(services.registries());
+      all.register(services.engines());
       all.register(nativeRunner);
     } finally {
       if (!isStopping()) {

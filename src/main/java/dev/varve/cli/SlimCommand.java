@@ -106,7 +106,7 @@ final class SlimCommand extends Subcommand {
     List<Slimmer.Result> results;
     try (Session session = common.open(host())) {
       Optional<Path> folder = Optional.ofNullable(dryRun ? null : output);
-      Slimmer slimmer = session.slimmer();
+      Slimmer slimmer = new Slimmer(session.services());
       if (!source.endsWith(".whl")) {
         List<Outputs> outputs =
             variants.stream().map(one -> dryRun ? Outputs.NONE : outputs(one.tag())).toList();

@@ -6,6 +6,7 @@ import dev.varve.Durations;
 import dev.varve.InputException;
 import dev.varve.OutputFiles;
 import dev.varve.VarveException;
+import dev.varve.builder.pipeline.Tester;
 import dev.varve.cli.report.TestReport;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Globs;
@@ -108,7 +109,7 @@ final class TestCommand extends Subcommand {
     try (Session session = common.open(host())) {
       results =
           command.isEmpty()
-              ? session.tester().load(image, gpus, skipped, limit)
+              ? new Tester(session.services()).load(image, gpus, skipped, limit)
               : run(session, gpus, limit);
     }
     TestReport report = new TestReport(results, !realGpu);
@@ -123,7 +124,7 @@ final class TestCommand extends Subcommand {
       throws IOException {
 
     Outlets shown = new Outlets(bytesTo(json ? err() : out()), bytesTo(err()));
-    return session.tester().run(image, gpus, command, !noDispatch, limit, shown);
+    return new Tester(session.services()).run(image, gpus, command, !noDispatch, limit, shown);
   }
 
   private static OutputStream bytesTo(PrintWriter text) throws IOException {

@@ -98,7 +98,7 @@ final class VerifyCommand extends Subcommand {
     Globs unchecked = Globs.of(exempt);
     ImageVerifier.Result result;
     try (Session session = common.open(host())) {
-      Path scratch = session.store().scratch();
+      Path scratch = session.scratch();
       result =
           meantFor == null
               ? ImageVerifier.verify(session.image(subject), targets, unchecked, scratch)
@@ -141,7 +141,8 @@ final class VerifyCommand extends Subcommand {
     }
     ImageFile file = recipe.read(Path.of(subject));
     try (Session session = common.open(host())) {
-      Pipeline pipeline = session.pipeline(uncached(how.resolve(host()).readOnly()));
+      Options uncached = how.resolve(host()).readOnly(Options.Flag.NO_CACHE, Options.Flag.NO_TESTS);
+      Pipeline pipeline = session.pipeline(uncached);
       session.notice("Build 1 of 2");
       BuildResult first = pipeline.build(file, Outputs.NONE, List.of(), false);
       session.notice("Build 2 of 2");
@@ -149,7 +150,7 @@ final class VerifyCommand extends Subcommand {
       session.endProgress();
 
       Image image = second.image().orElseThrow();
-      ImageDiff diff = ImageDiff.of(first.image().orElseThrow(), image, session.store().scratch());
+      ImageDiff diff = ImageDiff.of(first.image().orElseThrow(), image, session.scratch());
       List<String> unshipped = differingUnshipped(first, second);
       if (!unshipped.isEmpty()) {
         warn("these build-only layers differ: " + String.join(", ", unshipped));
@@ -174,20 +175,5 @@ final class VerifyCommand extends Subcommand {
         .filter(layer -> !layer.shipped() && !again.contains(layer.content()))
         .map(LayerReport::name)
         .toList();
-  }
-
-  private static Options uncached(Options given) {
-    return new Options(
-        /* noCache= */ true,
-        given.locked(),
-        given.runtime(),
-        given.slim(),
-        /* tests= */ false,
-        given.keepFailed(),
-        given.packing(),
-        given.cache(),
-        given.jobs(),
-        given.parallel(),
-        given.secrets());
   }
 }

@@ -1,7 +1,4 @@
-/**
- * One class for each command, and the only code that prints. Results go to stdout, progress to
- * stderr.
- */
+/** One class for each command. Results go to stdout, and progress to stderr. */
 @NullMarked
 package dev.varve.cli;
 

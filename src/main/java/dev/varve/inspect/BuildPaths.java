@@ -8,9 +8,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Recognises paths into the folders that a step had and its image lacks: sources and cache mounts.
- */
+/** Recognises paths into a step's sources and cache mounts, which its image lacks. */
 public final class BuildPaths {
   private static final List<String> ALWAYS = List.of("/src", "/varve");
 

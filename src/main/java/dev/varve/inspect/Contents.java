@@ -30,19 +30,19 @@ public final class Contents {
   private final Map<Name, Optional<Name>> folders = new ConcurrentHashMap<>();
 
   /** Lays {@code scans} over each other; the lowest is the image's layer {@code first}. */
-  public Contents(List<LayerScanner.Scan> scans, int first) {
+  public Contents(List<LayerIndex> scans, int first) {
     for (int i = 0; i < scans.size(); i++) {
       tree.apply(scans.get(i).listing(), first + i);
     }
-    binaries = visible(scans, first, LayerScanner.Scan::binaries);
-    documents = visible(scans, first, LayerScanner.Scan::documents);
+    binaries = visible(scans, first, scan -> scan.facts().binaries());
+    documents = visible(scans, first, LayerIndex::documents);
     excerpts = visible(scans, first, scan -> scan.facts().excerpts());
     headers = visible(scans, first, scan -> scan.facts().headers());
     buildPaths = visible(scans, first, scan -> scan.facts().buildPaths());
   }
 
   private <T> SortedMap<Name, T> visible(
-      List<LayerScanner.Scan> scans, int first, Function<LayerScanner.Scan, Map<Name, T>> part) {
+      List<LayerIndex> scans, int first, Function<LayerIndex, Map<Name, T>> part) {
     SortedMap<Name, T> visible = new TreeMap<>();
     for (int i = 0; i < scans.size(); i++) {
       for (Map.Entry<Name, T> found : part.apply(scans.get(i)).entrySet()) {

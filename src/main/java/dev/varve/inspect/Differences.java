@@ -103,11 +103,11 @@ final class Differences {
   }
 
   /** Whether two stacks of layers hold the same paths with the same types, whiteouts included. */
-  static boolean coverAlike(List<LayerScanner.Scan> a, List<LayerScanner.Scan> b) {
+  static boolean coverAlike(List<LayerIndex> a, List<LayerIndex> b) {
     return cover(a).equals(cover(b));
   }
 
-  private static Set<Map.Entry<Name, Entry.Type>> cover(List<LayerScanner.Scan> scans) {
+  private static Set<Map.Entry<Name, Entry.Type>> cover(List<LayerIndex> scans) {
     return scans.stream()
         .flatMap(scan -> scan.listing().items().stream())
         .map(item -> Map.entry(item.entry().name(), item.entry().type()))
@@ -120,13 +120,12 @@ final class Differences {
     SortedMap<Name, Tree.Node> left = before.nodes();
     SortedMap<Name, Tree.Node> right = after.nodes();
     List<Name> names = new ArrayList<>(Sets.difference(right.keySet(), left.keySet()));
-    left.forEach(
-        (name, old) -> {
-          Tree.Node now = right.get(name);
-          if (now == null || differ(old.item(), now.item())) {
-            names.add(name);
-          }
-        });
+    for (Map.Entry<Name, Tree.Node> old : left.entrySet()) {
+      Tree.Node now = right.get(old.getKey());
+      if (now == null || differ(old.getValue().item(), now.item())) {
+        names.add(old.getKey());
+      }
+    }
     Collections.sort(names);
     return Lists.transform(
         names,

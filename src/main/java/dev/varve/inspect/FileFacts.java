@@ -1,6 +1,5 @@
 package dev.varve.inspect;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.BlobSink;
@@ -41,10 +40,10 @@ public record FileFacts(
 
   /** Names hold one character for each byte. */
   private record Stored(
-      @JsonProperty("binaries") Map<String, StoredBinary> binaries,
-      @JsonProperty("excerpts") Map<String, List<String>> excerpts,
-      @JsonProperty("buildPaths") Map<String, String> buildPaths,
-      @JsonProperty("headers") Map<String, String> headers) {}
+      Map<String, StoredBinary> binaries,
+      Map<String, List<String>> excerpts,
+      Map<String, String> buildPaths,
+      Map<String, String> headers) {}
 
   public Descriptor save(BlobSink blobs) throws IOException {
     Stored stored =

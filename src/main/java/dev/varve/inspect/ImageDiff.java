@@ -39,38 +39,25 @@ public record ImageDiff(
   public record FileChange(
       String path, Kind kind, String layer, List<Change> aspects, long sizeChange) {}
 
-  public static ImageDiff of(Image a, Image b) throws IOException {
-    return of(a, b, LayerScanner.temporaryFolder());
-  }
-
   /** Compares two images; {@code scratch} holds their package databases meanwhile. */
   public static ImageDiff of(Image a, Image b, Path scratch) throws IOException {
     List<Change> configuration = Differences.configuration(a.config(), b.config());
     if (a.config().diffIds().equals(b.config().diffIds())) {
       return new ImageDiff(configuration.isEmpty(), configuration, List.of(), List.of(), List.of());
     }
-    try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES)) {
-      int shared = Arrays.mismatch(a.config().diffIds().toArray(), b.config().diffIds().toArray());
-      // Layers that cover the same paths hide the same of what is below, so that need not be read.
-      int first = shared > 0 && coverAlike(scanner, a, b, shared) ? shared : 0;
-      EntryLimit limit = new EntryLimit();
-      List<LayerScanner.Scan> layersBefore = limit.admit(scanner.scan(a, first));
-      List<LayerScanner.Scan> layersAfter = limit.admit(scanner.scan(b, first));
-      Contents before = new Contents(layersBefore, first);
-      Contents after = new Contents(layersAfter, first);
-      return new ImageDiff(
-          false,
-          configuration,
-          Differences.layers(a, b),
-          Differences.packages(new InstalledPackages(before), new InstalledPackages(after)),
-          Differences.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
-    }
-  }
-
-  private static boolean coverAlike(LayerScanner scanner, Image a, Image b, int first)
-      throws IOException {
-    EntryLimit limit = new EntryLimit();
-    return Differences.coverAlike(
-        limit.admit(scanner.scan(a, first)), limit.admit(scanner.scan(b, first)));
+    LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES);
+    int shared = Arrays.mismatch(a.config().diffIds().toArray(), b.config().diffIds().toArray());
+    // Layers that cover the same paths hide the same of what is below, so that need not be read.
+    boolean alike =
+        shared > 0 && Differences.coverAlike(scanner.scan(a, shared), scanner.scan(b, shared));
+    int first = alike ? shared : 0;
+    Contents before = new Contents(scanner.scan(a, first), first);
+    Contents after = new Contents(scanner.scan(b, first), first);
+    return new ImageDiff(
+        false,
+        configuration,
+        Differences.layers(a, b),
+        Differences.packages(new InstalledPackages(before), new InstalledPackages(after)),
+        Differences.files(before, NamedLayer.names(a), after, NamedLayer.names(b)));
   }
 }

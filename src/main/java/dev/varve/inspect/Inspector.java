@@ -42,13 +42,13 @@ public final class Inspector {
           .thenComparing(Comparator.naturalOrder());
 
   private final Image image;
-  private final List<LayerScanner.Scan> scans;
+  private final List<LayerIndex> scans;
   private final Contents contents;
   private final InstalledPackages installed;
   private final List<NamedLayer> layers;
   private final List<SizeMap.File> files = new ArrayList<>();
 
-  private Inspector(Image image, List<LayerScanner.Scan> scans) throws IOException {
+  private Inspector(Image image, List<LayerIndex> scans) throws IOException {
     this.image = image;
     this.scans = scans;
     this.contents = new Contents(scans, 0);
@@ -69,9 +69,8 @@ public final class Inspector {
 
   /** Reads an image; {@code scratch} holds its package databases and a few binaries at a time. */
   public static Inspection inspect(Image image, Path scratch) throws IOException {
-    try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      return new Inspector(image, new EntryLimit().admit(scanner.scan(image, 0))).inspection();
-    }
+    LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES);
+    return new Inspector(image, scanner.scan(image, 0)).inspection();
   }
 
   private Inspection inspection() {

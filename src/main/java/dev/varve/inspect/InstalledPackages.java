@@ -43,15 +43,13 @@ public final class InstalledPackages {
    *
    * @throws IOException also if a database is there but cannot be read
    */
-  public static List<InstalledPackage> read(Image image) throws IOException {
-    try (LayerScanner scanner =
-        new LayerScanner(LayerScanner.temporaryFolder(), LayerScanner.Depth.FILES)) {
-      InstalledPackages installed = new InstalledPackages(new Contents(scanner.scan(image, 0), 0));
-      if (!installed.problems.isEmpty()) {
-        throw new IOException(String.join("; ", installed.problems));
-      }
-      return installed.all();
+  public static List<InstalledPackage> read(Image image, Path scratch) throws IOException {
+    LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES);
+    InstalledPackages installed = new InstalledPackages(new Contents(scanner.scan(image, 0), 0));
+    if (!installed.problems.isEmpty()) {
+      throw new IOException(String.join("; ", installed.problems));
     }
+    return installed.all();
   }
 
   /** Whether a file is part of a package database. */

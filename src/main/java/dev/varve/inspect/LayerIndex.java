@@ -2,13 +2,22 @@ package dev.varve.inspect;
 
 import dev.varve.format.layer.Listing;
 import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A layer's file listing and {@link FileFacts}, which are all that the image check reads. */
-public record LayerIndex(Listing listing, FileFacts facts) {
+/**
+ * A layer's file listing and {@link FileFacts}, which are all that the image check reads.
+ *
+ * @param documents copies of its package databases, if a {@link LayerScanner} read it
+ */
+public record LayerIndex(Listing listing, FileFacts facts, Map<Name, Path> documents) {
+  public LayerIndex(Listing listing, FileFacts facts) {
+    this(listing, facts, Map.of());
+  }
+
   /** Reads a layer; {@code mounts} are the cache folders of the step that made it. */
   public static LayerIndex read(Entries entries, List<String> mounts, Path scratch)
       throws IOException {
@@ -26,14 +35,6 @@ public record LayerIndex(Listing listing, FileFacts facts) {
 
   /** What is seen of a stack of layers, as one. */
   public static LayerIndex flatten(List<LayerIndex> layers) {
-    return stack(layers).flattened();
-  }
-
-  public static Contents stack(List<LayerIndex> layers) {
-    return new Contents(
-        layers.stream()
-            .map(layer -> new LayerScanner.Scan(layer.listing, layer.facts, Map.of()))
-            .toList(),
-        0);
+    return new Contents(layers, 0).flattened();
   }
 }

@@ -1,34 +1,40 @@
 package dev.varve.inspect;
 
-import com.google.common.io.MoreFiles;
+import static java.util.Objects.requireNonNull;
+
 import dev.varve.Background;
 import dev.varve.OutputFiles;
+import dev.varve.Sizes;
+import dev.varve.VarveException;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.layer.Listing;
+import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.commons.io.function.IOFunction;
 
-/** Streams layers, several at a time and each only once, and keeps what reports are made from. */
-public final class LayerScanner implements Closeable {
+/** Indexes the layers of any image with no store, several at a time and each only once. */
+public final class LayerScanner {
   /** Each thread may hold a library of some gigabytes on disk. */
-  private static final int MAX_THREADS = 4;
+  private static final int AT_ONCE = Math.min(4, Runtime.getRuntime().availableProcessors());
+
+  /** What an entry with a path of 100 bytes takes in its listing, its tree and a report. */
+  private static final long HEAP_PER_ENTRY = 600;
 
   /** How closely to look. Reading binaries means writing each to disk for a moment. */
   public enum Depth {
@@ -36,59 +42,56 @@ public final class LayerScanner implements Closeable {
     BINARIES
   }
 
-  /**
-   * One layer. A hard link has the binary and the document of its target.
-   *
-   * @param documents copies of the package databases
-   */
-  public record Scan(Listing listing, FileFacts facts, Map<Name, Path> documents) {
-    Map<Name, Binary> binaries() {
-      return facts.binaries();
-    }
-  }
-
-  private final Path folder;
+  private final Path scratch;
   private final Depth depth;
-  private final Map<Digest, Future<Scan>> scans = new HashMap<>();
-  private final ExecutorService pool =
-      Executors.newFixedThreadPool(
-          Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors()));
+  private final Map<Digest, LayerIndex> known = new ConcurrentHashMap<>();
 
-  public LayerScanner(Path scratch, Depth depth) throws IOException {
-    this.folder = Files.createTempDirectory(scratch, "varve-scan");
+  /** The copies of package databases stay in {@code scratch}. */
+  public LayerScanner(Path scratch, Depth depth) {
+    this.scratch = scratch;
     this.depth = depth;
   }
 
-  /** The system's folder for temporary files, for callers that have no better one. */
-  static Path temporaryFolder() {
-    return Path.of(System.getProperty("java.io.tmpdir"));
+  /** The results are in the image's order. The largest blob, which ends last, goes first. */
+  public static <T> List<T> forEachBlob(Image image, int first, IOFunction<Integer, T> work)
+      throws IOException {
+    List<Descriptor> layers = image.manifest().layers();
+    Comparator<Integer> bySize = Comparator.comparingLong(i -> -layers.get(i).size());
+    List<Integer> order = IntStream.range(first, layers.size()).boxed().sorted(bySize).toList();
+    Map<Integer, T> results = new ConcurrentSkipListMap<>();
+    Background.forEach("blob", AT_ONCE, order, blob -> results.put(blob, work.apply(blob)));
+    return List.copyOf(results.values());
   }
 
-  /** The layers of an image from {@code first} up. They are good until this scanner is closed. */
-  public List<Scan> scan(Image image, int first) throws IOException {
-    List<Digest> diffIds = image.config().diffIds();
-    List<Future<Scan>> started = new ArrayList<>();
-    for (int i = first; i < diffIds.size(); i++) {
-      int index = i;
-      started.add(
-          scans.computeIfAbsent(diffIds.get(i), id -> pool.submit(() -> read(image, index))));
+  /** The layers of an image from {@code first} up. */
+  public List<LayerIndex> scan(Image image, int first) throws IOException {
+    List<LayerIndex> layers = forEachBlob(image, first, blob -> read(image, blob));
+    long entries = known.values().stream().mapToLong(layer -> layer.listing().items().size()).sum();
+    long heap = Runtime.getRuntime().maxMemory();
+    if (entries > heap / HEAP_PER_ENTRY) {
+      // Java would collect garbage for minutes first. Twice the need is for a diff's second image.
+
+      long gigabytes = ((2 * entries * HEAP_PER_ENTRY) >> 30) + 1;
+      throw new VarveException(
+          "%,d files are over the limit of %,d for Java's heap of %s; give it more, as with JAVA_OPTS=-Xmx%dg"
+              .formatted(entries, heap / HEAP_PER_ENTRY, Sizes.format(heap), gigabytes));
     }
-    List<Scan> finished = new ArrayList<>();
-    for (Future<Scan> scan : started) {
-      finished.add(Background.await(scan));
-    }
-    return finished;
+    return layers;
   }
 
-  private Scan read(Image image, int index) throws IOException {
-    try (FactFinder finder = new FactFinder(List.of(), folder)) {
+  private LayerIndex read(Image image, int blob) throws IOException {
+    Digest diffId = image.config().diffIds().get(blob);
+    if (!known.containsKey(diffId)) {
       Map<Name, Path> documents = new HashMap<>();
-      UnaryOperator<EntrySink> examining =
-          sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;
-      Listing listing =
-          Listing.of(sink -> Layers.read(image, index, copying(documents, examining.apply(sink))));
-      return new Scan(listing, finder.facts(), documents);
+      try (FactFinder finder = new FactFinder(List.of(), scratch)) {
+        UnaryOperator<EntrySink> examining =
+            sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;
+        Listing listing =
+            Listing.of(sink -> Layers.read(image, blob, copying(documents, examining.apply(sink))));
+        known.put(diffId, new LayerIndex(listing, finder.facts(), documents));
+      }
     }
+    return requireNonNull(known.get(diffId));
   }
 
   /** Keeps a copy of each package database on its way to {@code sink}. */
@@ -101,24 +104,12 @@ public final class LayerScanner implements Closeable {
         sink.add(entry, body);
         return;
       }
-      Path copy = Files.createTempFile(folder, "document", "");
+      Path copy = Files.createTempFile(scratch, "document", "");
       OutputFiles.write(copy, body::transferTo);
       documents.put(entry.name(), copy);
       try (InputStream again = Files.newInputStream(copy)) {
         sink.add(entry, again);
       }
     };
-  }
-
-  @Override
-  public void close() throws IOException {
-    pool.shutdownNow();
-    try {
-      // After a failure the other threads may still be writing to the folder.
-      pool.awaitTermination(10, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    MoreFiles.deleteRecursively(folder);
   }
 }

@@ -139,20 +139,14 @@ public final class Linker {
                     defaultFolders)
                 .flatMap(List::stream)
                 .map(folder -> in(folder, library));
-    return candidates
-        .flatMap(
-            path ->
-                library(path)
-                    .map(
-                        elf ->
-                            new Loaded(
-                                path,
-                                contents.resolve(path).orElseThrow(),
-                                path.parent(),
-                                elf,
-                                rpath))
-                    .stream())
-        .findFirst();
+    for (Name path : (Iterable<Name>) candidates::iterator) {
+      Optional<Elf> elf = library(path);
+      if (elf.isPresent()) {
+        Name file = contents.resolve(path).orElseThrow();
+        return Optional.of(new Loaded(path, file, path.parent(), elf.get(), rpath));
+      }
+    }
+    return Optional.empty();
   }
 
   private Name in(Name folder, String library) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.io.ByteStreams;
 import dev.varve.format.compress.Codec;
+import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.TarReader;
 import dev.varve.inspect.database.RpmHeader;
 import java.io.BufferedInputStream;
@@ -51,15 +52,15 @@ public final class PackageSize {
     in.skipNBytes(padded(memberSize(in), 2));
     AtomicLong bytes = new AtomicLong();
     try (InputStream tar = Codec.decompress(ByteStreams.limit(in, memberSize(in)))) {
-      TarReader.readPlain(
-          tar,
+      EntrySink control =
           (entry, body) -> {
             if (entry.name().fileName().equals("control")) {
               Matcher field =
                   INSTALLED_KIB.matcher(new String(body.readNBytes(1 << 20), ISO_8859_1));
               bytes.set(field.find() ? Long.parseLong(field.group(1)) << 10 : 0);
             }
-          });
+          };
+      TarReader.readPlain(tar, control);
     }
     return bytes.get();
   }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** About how many bytes {@code slim} would take out of an image, told without cutting anything. */
 public final class SlimEstimate {
@@ -19,25 +20,21 @@ public final class SlimEstimate {
 
   public SlimEstimate(Contents contents) {
     for (Name name : contents.nodes().keySet()) {
-      KernelFiles.slice(name)
-          .ifPresent(
-              slice ->
-                  contents
-                      .entry(name)
-                      .filter(entry -> entry.type() == Entry.Type.FILE)
-                      .ifPresent(file -> kernelFiles.merge(slice, file.size(), Long::sum)));
+      Optional<Entry> file = contents.entry(name).filter(entry -> entry.type() == Entry.Type.FILE);
+      if (file.isPresent()) {
+        KernelFiles.slice(name)
+            .ifPresent(slice -> kernelFiles.merge(slice, file.get().size(), Long::sum));
+      }
     }
-    contents
-        .binaries()
-        .forEach(
-            (name, binary) -> {
-              if (binary.code() instanceof DeviceCode.Found code
-                  && !KernelFiles.isKernelFile(name)
-                  && !Wheels.is(name)
-                  && contents.entry(name).orElseThrow().type() == Entry.Type.FILE) {
-                embedded.add(code);
-              }
-            });
+    for (Map.Entry<Name, Binary> file : contents.binaries().entrySet()) {
+      Name name = file.getKey();
+      boolean library = !KernelFiles.isKernelFile(name) && !Wheels.is(name);
+      if (library
+          && file.getValue().code() instanceof DeviceCode.Found code
+          && contents.entry(name).orElseThrow().type() == Entry.Type.FILE) {
+        embedded.add(code);
+      }
+    }
   }
 
   public long savedFor(Wanted wanted) {

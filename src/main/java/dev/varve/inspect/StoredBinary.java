@@ -1,6 +1,5 @@
 package dev.varve.inspect;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.base.Splitter;
 import dev.varve.format.tar.Bytes;
 import dev.varve.gpu.elf.DeviceCode;
@@ -19,17 +18,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Binary} as {@link FileFacts} stores it. At most one of the last three is present. */
 record StoredBinary(
-    @JsonProperty("linkage") @Nullable Linkage linkage,
-    @JsonProperty("symbols") @Nullable Names symbols,
-    @JsonProperty("embedded") @Nullable Embedded embedded,
-    @JsonProperty("standalone") @Nullable Targets standalone,
-    @JsonProperty("unknown") @Nullable String unknown) {
+    @Nullable Linkage linkage,
+    @Nullable Names symbols,
+    @Nullable Embedded embedded,
+    @Nullable Targets standalone,
+    @Nullable String unknown) {
   record Linkage(
-      @JsonProperty("interpreter") @Nullable String interpreter,
-      @JsonProperty("soname") @Nullable String soname,
-      @JsonProperty("needed") List<String> needed,
-      @JsonProperty("rpath") List<String> rpath,
-      @JsonProperty("runpath") List<String> runpath) {
+      @Nullable String interpreter,
+      @Nullable String soname,
+      List<String> needed,
+      List<String> rpath,
+      List<String> runpath) {
     static Linkage of(Elf elf) {
       return new Linkage(
           elf.interpreter().orElse(null),
@@ -47,10 +46,10 @@ record StoredBinary(
 
   /** The exports are in Base64. */
   record Names(
-      @JsonProperty("exports") String exports,
-      @JsonProperty("imports") List<String> imports,
-      @JsonProperty("versions") List<String> versions,
-      @JsonProperty("neededVersions") Map<String, List<String>> neededVersions) {
+      String exports,
+      List<String> imports,
+      List<String> versions,
+      Map<String, List<String>> neededVersions) {
     static Names of(Symbols symbols) {
       String exports = Base64.getEncoder().encodeToString(symbols.exports().toArray());
       return new Names(exports, symbols.imports(), symbols.versions(), symbols.neededVersions());
@@ -63,9 +62,7 @@ record StoredBinary(
   }
 
   /** Each key of {@code bundles} is a list of targets, joined by spaces. */
-  record Embedded(
-      @JsonProperty("bundles") Map<String, Integer> bundles,
-      @JsonProperty("bytes") Map<String, Long> bytes) {
+  record Embedded(Map<String, Integer> bundles, Map<String, Long> bytes) {
     static Embedded of(DeviceCode.Found code) {
       Embedded stored = new Embedded(new HashMap<>(), new HashMap<>());
       code.bundles().forEach((targets, count) -> stored.bundles.put(targets.join(" "), count));

@@ -8,9 +8,7 @@ import java.util.Optional;
 
 /** An image as a recipe or a command line names it. In a recipe, paths are absolute. */
 public sealed interface Base {
-  /**
-   * How a lock file and an SBOM name it: by what was asked for, and with no path of this machine.
-   */
+  /** Its name in a lock and an SBOM: what was asked for, with no path of this machine. */
   String describe();
 
   /** The name by which an engine finds it, if it has one; {@code locked} is what a lock pins. */

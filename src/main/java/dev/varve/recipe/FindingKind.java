@@ -1,39 +1,34 @@
 package dev.varve.recipe;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
 
 /**
  * What the check of a finished image looks for. Each name is part of {@code allow} and of {@code
  * --json}.
  */
 public enum FindingKind {
-  CANNOT_START("cannot-start"),
-  UNSERVED_TARGET("unserved-target"),
-  MISSING_KERNELS("missing-kernels"),
-  MISSING_DEVICE_CODE("missing-device-code"),
-  NO_DEVICE_CODE("no-device-code"),
-  MISSING_LIBRARY("missing-library"),
-  MISSING_SYMBOL("missing-symbol"),
-  REPLACED_PACKAGE("replaced-package"),
-  CUDA_PACKAGE("cuda-package"),
-  MISSING_COMPILER("missing-compiler"),
-  DUPLICATE_RUNTIME("duplicate-runtime"),
-  MIXED_ROCM("mixed-rocm"),
-  DANGLING_LINK("dangling-link"),
-  BUILD_PATH("build-path"),
-  UNMATCHED_PATTERN("unmatched-pattern"),
-  UNCUT("uncut"),
-  NO_EFFECT("no-effect");
-
-  private final String label;
-
-  FindingKind(String label) {
-    this.label = label;
-  }
+  CANNOT_START,
+  UNSERVED_TARGET,
+  MISSING_KERNELS,
+  MISSING_DEVICE_CODE,
+  NO_DEVICE_CODE,
+  MISSING_LIBRARY,
+  MISSING_SYMBOL,
+  REPLACED_PACKAGE,
+  CUDA_PACKAGE,
+  MISSING_COMPILER,
+  DUPLICATE_RUNTIME,
+  MIXED_ROCM,
+  DANGLING_LINK,
+  BUILD_PATH,
+  UNMATCHED_PATTERN,
+  UNCUT,
+  NO_EFFECT;
 
   @JsonValue
   @Override
   public String toString() {
-    return label;
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -10,7 +10,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /**
@@ -71,11 +70,6 @@ public record GitSource(
   @Override
   public Optional<String> address() {
     return Optional.of(url);
-  }
-
-  @Override
-  public GitSource withAddress(UnaryOperator<String> change) {
-    return new GitSource(change.apply(url), ref, submodules, keepGit, lfs, into, pin);
   }
 
   @Override

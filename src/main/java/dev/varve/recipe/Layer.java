@@ -41,8 +41,12 @@ public record Layer(
   }
 
   public Layer withWork(Work other) {
+    return as(name, other, output);
+  }
+
+  public Layer as(String called, Work does, Output gives) {
     return new Layer(
-        name, position, parameters, needs, hip, other, sandbox, output, resources, settings);
+        called, position, parameters, needs, hip, does, sandbox, gives, resources, settings);
   }
 
   /**

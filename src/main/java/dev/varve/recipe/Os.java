@@ -1,6 +1,5 @@
 package dev.varve.recipe;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -14,11 +13,7 @@ import java.util.Optional;
  *
  * @param like the distributions that it derives from
  */
-public record Os(
-    @JsonProperty("id") String id,
-    @JsonProperty("version") String version,
-    @JsonProperty("codename") String codename,
-    @JsonProperty("like") List<String> like) {
+public record Os(String id, String version, String codename, List<String> like) {
   private static final List<String> DEBIAN = List.of("debian");
   private static final List<Os> NAMED_RELEASES =
       List.of(

@@ -26,6 +26,9 @@ public record Packages(
     this(repositories, install, unpack, runtime, List.of(), Preferences.NONE);
   }
 
+  public static final Packages NONE =
+      new Packages(List.of(), List.of(), List.of(), Optional.empty());
+
   /** Whether a name to install is a deb or an rpm in the container, or a pattern of those. */
   public static boolean isFile(String name) {
     return name.matches("(?!\\w+://).*\\.(deb|rpm)");

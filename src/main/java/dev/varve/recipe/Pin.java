@@ -2,6 +2,7 @@ package dev.varve.recipe;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSetter;
@@ -26,25 +27,21 @@ import org.jspecify.annotations.Nullable;
  * @param python absent for other packages, and where pip did not say
  */
 public record Pin(
-    @JsonProperty("kind") Kind kind,
-    @JsonProperty("name") String name,
-    @JsonProperty("version") String version,
-    @JsonProperty("arch") String arch,
+    Kind kind,
+    String name,
+    String version,
+    String arch,
     @JsonProperty("file") String file,
-    @JsonProperty("url") String url,
-    @JsonProperty("sha256") Digest sha256,
-    @JsonProperty("size") long size,
-    @JsonProperty("installed")
-        @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        @JsonSetter(nulls = Nulls.AS_EMPTY)
+    String url,
+    Digest sha256,
+    long size,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) @JsonSetter(nulls = Nulls.AS_EMPTY)
         long installed,
-    @JsonProperty("python")
-        @JsonInclude(JsonInclude.Include.NON_NULL)
+    @JsonInclude(JsonInclude.Include.NON_NULL)
         @JsonSetter(nulls = Nulls.SET)
+        @JsonProperty("python")
         @Nullable Python python,
-    @JsonProperty("listed")
-        @JsonInclude(JsonInclude.Include.NON_NULL)
-        @JsonSetter(nulls = Nulls.SET)
+    @JsonInclude(JsonInclude.Include.NON_NULL) @JsonSetter(nulls = Nulls.SET)
         @Nullable Listed listed) {
   public Pin {
     url = Url.of(url).toString();
@@ -63,8 +60,7 @@ public record Pin(
   }
 
   /** A file that any mirror of a repository has at this path. */
-  public record Listed(
-      @JsonProperty("repository") String repository, @JsonProperty("path") String path) {}
+  public record Listed(String repository, String path) {}
 
   /**
    * How plain pip would have installed a package.
@@ -75,49 +71,42 @@ public record Pin(
    * @param tags those in its history, if it is a commit
    */
   public record Python(
-      @JsonProperty("requested") boolean requested,
+      boolean requested,
       @JsonProperty("direct-url")
           @JsonInclude(JsonInclude.Include.NON_EMPTY)
           @JsonSetter(nulls = Nulls.AS_EMPTY)
           Map<String, Object> directUrl,
-      @JsonProperty("options")
-          @JsonInclude(JsonInclude.Include.NON_EMPTY)
-          @JsonSetter(nulls = Nulls.AS_EMPTY)
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
           List<String> options,
-      @JsonProperty("tags")
-          @JsonInclude(JsonInclude.Include.NON_EMPTY)
-          @JsonSetter(nulls = Nulls.AS_EMPTY)
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
           SortedMap<String, String> tags) {}
 
   /** What the file is, and what becomes of it. */
   public enum Kind {
-    @JsonProperty("DEB")
     DEB,
-    @JsonProperty("RPM")
     RPM,
     /** A deb or rpm that is unpacked rather than installed. */
-    @JsonProperty("UNPACKED")
     UNPACKED,
-    @JsonProperty("PIP")
     PIP,
     /** A Python package that only the build of another sees. */
-    @JsonProperty("PIP_BUILD")
     PIP_BUILD,
     /** A Python project in a folder of the container. Its hash is that of its address. */
-    @JsonProperty("PIP_FOLDER")
     PIP_FOLDER,
     /**
      * A Python project in a git repository: {@code file} is the commit, and the hash is of that.
      */
-    @JsonProperty("PIP_GIT")
     PIP_GIT,
-    @JsonProperty("DEBIAN_SOURCE")
     DEBIAN_SOURCE,
     /**
      * A repository's signing key: {@code name} is the repository, {@code version} the fingerprints.
      */
-    @JsonProperty("KEY")
     KEY
+  }
+
+  /** Whether apt or dnf stages it: a package, or a repository's key. */
+  @JsonIgnore
+  public boolean isSystemPackage() {
+    return !isPython() && kind != Kind.DEBIAN_SOURCE;
   }
 
   public boolean isPython() {
@@ -132,14 +121,8 @@ public record Pin(
   /** The source of a {@code PIP_GIT} pin, as pip clones it: with its history and submodules. */
   public GitSource commit() {
     SourcePin pin = new SourcePin(file, requireNonNull(python).tags());
-    return new GitSource(
-        url,
-        file,
-        new GitSource.Submodules(true, List.of()),
-        true,
-        Optional.empty(),
-        "",
-        Optional.of(pin));
+    var all = new GitSource.Submodules(true, List.of());
+    return new GitSource(url, file, all, true, Optional.empty(), "", Optional.of(pin));
   }
 
   public Descriptor blob() {

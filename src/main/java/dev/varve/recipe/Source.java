@@ -3,7 +3,6 @@ package dev.varve.recipe;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Digest;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** Files that a step finds in {@code /src}. */
 public sealed interface Source permits LocalSource, UrlSource, DebianSource, Source.Moving {
@@ -28,20 +27,12 @@ public sealed interface Source permits LocalSource, UrlSource, DebianSource, Sou
     return Optional.empty();
   }
 
-  /** The same source with its {@link #address}, if it has one, rewritten. */
-  default Source withAddress(UnaryOperator<String> change) {
-    return this;
-  }
-
   /** The image that its files lie in. */
   default Optional<Base> fromImage() {
     return Optional.empty();
   }
 
-  /**
-   * The key of the store's record of its files, if there is one. It does not depend on their
-   * address.
-   */
+  /** The key of the store's record of its files, if any, whatever their address. */
   default Optional<Digest> recordKey() {
     return Optional.empty();
   }

@@ -1,6 +1,5 @@
 package dev.varve.recipe;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Collections;
 import java.util.SortedMap;
 
@@ -10,8 +9,7 @@ import java.util.SortedMap;
  * @param id a commit's hash, or an image's digest
  * @param tags for a source that keeps its history: the object of each tag in that history
  */
-public record SourcePin(
-    @JsonProperty("id") String id, @JsonProperty("tags") SortedMap<String, String> tags) {
+public record SourcePin(String id, SortedMap<String, String> tags) {
   public static SourcePin of(String id) {
     return new SourcePin(id, Collections.emptySortedMap());
   }

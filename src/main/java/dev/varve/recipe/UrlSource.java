@@ -5,7 +5,6 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.function.UnaryOperator;
 
 /**
  * A download.
@@ -23,11 +22,6 @@ public record UrlSource(String url, Digest sha256, boolean unpack, OptionalInt s
   @Override
   public Optional<String> address() {
     return Optional.of(url);
-  }
-
-  @Override
-  public UrlSource withAddress(UnaryOperator<String> change) {
-    return new UrlSource(change.apply(url), sha256, unpack, strip, into);
   }
 
   @Override

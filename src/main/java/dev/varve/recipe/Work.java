@@ -20,7 +20,7 @@ public record Work(
     List<Patch> patches,
     List<Edit> edits,
     Optional<Pip> pip,
-    List<Step> steps,
+    List<Action> actions,
     Optional<String> check) {
   /** Work that only installs packages. */
   public static Work installing(Packages packages) {
@@ -54,7 +54,7 @@ public record Work(
   }
 
   public Work withSources(List<Source> others) {
-    return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, steps, check);
+    return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, actions, check);
   }
 
   /** This work less the installs that its finished layer holds. */
@@ -63,16 +63,9 @@ public record Work(
         packages
             .filter(all -> !all.unpack().isEmpty())
             .map(all -> new Packages(List.of(), List.of(), all.unpack(), Optional.empty()));
+    Optional<Pip> staged = pip.filter(Pip::buildOnly);
     return new Work(
-        buildPackages,
-        buildEnv,
-        sources,
-        unpacked,
-        patches,
-        edits,
-        pip.filter(Pip::buildOnly),
-        steps,
-        check);
+        buildPackages, buildEnv, sources, unpacked, patches, edits, staged, actions, check);
   }
 
   /** A patch file on the host, applied in {@code folder} below {@code /src}. */

@@ -6,13 +6,10 @@ import dev.varve.BulkInputStream;
 import dev.varve.VarveException;
 import java.io.IOException;
 import java.io.OutputStream;
+import org.apache.commons.io.function.IOFunction;
 
 /** A command's standard output, which cannot reach its end unless the command succeeded. */
 public final class CheckedOutput extends BulkInputStream {
-  /** Starts a command with its standard error. */
-  public interface Launch {
-    Execution start(OutputStream stderr) throws IOException;
-  }
 
   private static final int STDERR_KEPT = 8 << 10;
 
@@ -22,9 +19,10 @@ public final class CheckedOutput extends BulkInputStream {
   private boolean succeeded;
 
   /** {@code program} names the command in the error. */
-  public CheckedOutput(String program, Launch launch) throws IOException {
+  public CheckedOutput(String program, IOFunction<OutputStream, Execution> launch)
+      throws IOException {
     this.program = program;
-    execution = launch.start(stderr);
+    execution = launch.apply(stderr);
   }
 
   @Override

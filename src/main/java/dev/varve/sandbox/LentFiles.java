@@ -12,9 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Files of the host that a sandbox reads where they are, through a folder that it mounts read-only.
- */
+/** Files of the host that a sandbox reads in place, through a read-only mount. */
 public final class LentFiles {
   /** Where such folders appear in a sandbox. */
   public static final String MOUNTS = "/varve/lent";
@@ -26,10 +24,7 @@ public final class LentFiles {
     return MOUNTS + "/" + folder.getFileName();
   }
 
-  /**
-   * Fills an empty folder with hard links, and returns the symbolic links that lead each name
-   * there.
-   */
+  /** Fills an empty folder with hard links, and returns a symbolic link for each name. */
   public static List<Entry> link(Map<Name, Path> files, Path folder) throws IOException {
     List<Entry> links = new ArrayList<>();
     for (Map.Entry<Name, Path> file : files.entrySet()) {

@@ -36,19 +36,16 @@ public interface Sandbox extends Closeable {
   /** Unpacks entries, with their owners, in a folder that exists and is not in memory. */
   void copyIn(String folder, Entries entries) throws IOException;
 
-  /**
-   * Puts files of the host at some paths, for programs that only read or remove them. They may be
-   * links.
-   */
+  /** Puts files of the host at some paths, perhaps as links, to be read or removed. */
   default void lend(Map<Name, Path> files) throws IOException {
-    copyIn(
-        "/",
+    Entries copies =
         sink -> {
           for (Map.Entry<Name, Path> file : files.entrySet()) {
             sink.add(Entry.directory(file.getKey().parent(), 0755));
             sink.addFile(file.getKey(), 0644, file.getValue());
           }
-        });
+        };
+    copyIn("/", copies);
   }
 
   /** A tar of what a folder holds, with owners and times. */

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A sandbox's changes, as the difference between two scans of its files. */
@@ -33,24 +34,21 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
       throws IOException {
     Map<Name, Change> all = new HashMap<>();
     Set<Name> noLongerFolders = new HashSet<>();
-    boolean scanned =
-        FileScan.run(
-            lister,
-            pruned,
-            (name, now) -> {
-              if (now.isSocket()) {
-                return;
-              }
-              FileScan.Stat old = before.remove(name);
-              if (old != null && old.isDirectory() && !now.isDirectory()) {
-                noLongerFolders.add(name);
-              }
-              String group =
-                  now.isDirectory() || now.links() == 1 ? "" : Long.toString(now.inode());
-              compare(old, now)
-                  .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
-                  .ifPresent(change -> all.put(name, change));
-            });
+    BiConsumer<Name, FileScan.Stat> compare =
+        (name, now) -> {
+          if (now.isSocket()) {
+            return;
+          }
+          FileScan.Stat old = before.remove(name);
+          if (old != null && old.isDirectory() && !now.isDirectory()) {
+            noLongerFolders.add(name);
+          }
+          String group = now.isDirectory() || now.links() == 1 ? "" : Long.toString(now.inode());
+          compare(old, now)
+              .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
+              .ifPresent(change -> all.put(name, change));
+        };
+    boolean scanned = FileScan.run(lister, pruned, compare);
     if (!scanned) {
       return Optional.empty();
     }

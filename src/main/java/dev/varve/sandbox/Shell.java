@@ -6,9 +6,7 @@ import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;
 
-/**
- * A sandbox that has bash, with the environment of a layer's commands and the log that they write.
- */
+/** A sandbox that has bash, with the environment and the log of a layer's commands. */
 public record Shell(Sandbox sandbox, Map<String, String> env, OutputStream log)
     implements Closeable {
   /** This shell with more variables, which replace those of the same name. */

@@ -55,7 +55,8 @@ class ManyFilesTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 3})
   void streamedJsonIsSpelledAsAllOther(int files) throws IOException {
-    ImageDiff diff = ImageDiff.of(write("a", files, 0644), write("b", files, 0600));
+    ImageDiff diff =
+        ImageDiff.of(write("a", files, 0644), write("b", files, 0600), workdir.path(""));
     assertThat(workdir.varve("diff", workdir.path("a"), workdir.path("b"), "--json").out())
         .isEqualTo(Json.pretty(diff) + "\n");
   }

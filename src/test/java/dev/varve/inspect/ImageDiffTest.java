@@ -7,6 +7,7 @@ import static dev.varve.testing.TestImage.whiteout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.inspect.ImageDiff.Change;
@@ -14,10 +15,18 @@ import dev.varve.inspect.ImageDiff.FileChange;
 import dev.varve.inspect.ImageDiff.Kind;
 import dev.varve.testing.TestImage;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ImageDiffTest {
+  @TempDir Path scratch;
+
+  private ImageDiff diff(Image a, Image b) throws IOException {
+    return ImageDiff.of(a, b, scratch);
+  }
+
   private static TestImage base() throws IOException {
     return new TestImage().layer(file("etc/conf", "one"), file("etc/gone", "x"), status("1.0"));
   }
@@ -30,8 +39,8 @@ class ImageDiffTest {
   void readsNoLayerWhenOnlySettingsDiffer() throws IOException {
     TestImage a = base().env("CC=gcc", "OLD=1");
 
-    assertThat(ImageDiff.of(a.build(), a.build()).identical()).isTrue();
-    ImageDiff diff = ImageDiff.of(a.build(), base().env("CC=hipcc").build());
+    assertThat(diff(a.build(), a.build()).identical()).isTrue();
+    ImageDiff diff = diff(a.build(), base().env("CC=hipcc").build());
 
     assertThat(diff.identical()).isFalse();
     assertThat(diff.configuration())
@@ -50,7 +59,7 @@ class ImageDiffTest {
                 status("1.1"))
             .annotate("layer", "app");
 
-    ImageDiff diff = ImageDiff.of(base().build(), b.build());
+    ImageDiff diff = diff(base().build(), b.build());
 
     assertThat(diff.packages()).containsExactly(new Change("deb zlib:amd64", "1.0", "1.1"));
     assertThat(diff.files())
@@ -70,7 +79,7 @@ class ImageDiffTest {
     TestImage a = base().layer(bodiless(folder), file("opt/app", "aaa"));
     TestImage b = base().layer(bodiless(folder.withMode(0700)), file("opt/app", "bbb"));
 
-    assertThat(ImageDiff.of(a.build(), b.build()).files())
+    assertThat(diff(a.build(), b.build()).files())
         .extracting(FileChange::path, file -> file.aspects().stream().map(Change::name).toList())
         .containsExactly(tuple("/opt", List.of("mode")), tuple("/opt/app", List.of("content")));
     assertThat(a.opened()).hasSize(1);
@@ -82,7 +91,7 @@ class ImageDiffTest {
     Entry entry = Entry.file(Name.of("stamp"), 0644, 0);
 
     ImageDiff diff =
-        ImageDiff.of(
+        diff(
             base().layer(bodiless(entry)).build(),
             base().layer(bodiless(entry.withMtime(5))).build());
 

@@ -57,7 +57,7 @@ class InstalledPackagesTest {
                     "../../../bin/tool,,\r\n\"a,b.py\",,\r\n"))
             .build();
 
-    assertThat(InstalledPackages.read(image))
+    assertThat(InstalledPackages.read(image, scratch))
         .containsExactly(
             new InstalledPackage("deb", "zlib1g", "1:1.3-1", "amd64"),
             new InstalledPackage("pypi", "my-tool", "2.6+rocm", ""));
@@ -76,7 +76,7 @@ class InstalledPackagesTest {
                 file("var/lib/rpm/" + database, Fixtures.read("inspect/" + database + ".gz")))
             .build();
 
-    assertThat(InstalledPackages.read(image))
+    assertThat(InstalledPackages.read(image, scratch))
         .map(one -> one.name() + " " + one.version() + " " + one.arch())
         .isEqualTo(new String(Fixtures.read("inspect/rpm-qa.txt"), UTF_8).lines().toList());
     assertThat(Inspector.inspect(image, scratch).packages().get(0))
@@ -90,7 +90,7 @@ class InstalledPackagesTest {
     String path = "var/lib/rpm/" + database;
     Image cut = new TestImage().layer(file(path, Arrays.copyOf(whole, 9000))).build();
 
-    assertThatThrownBy(() -> InstalledPackages.read(cut))
+    assertThatThrownBy(() -> InstalledPackages.read(cut, scratch))
         .hasMessageContaining(path + " cannot be read");
     Random random = new Random(1);
     for (int round = 0; round < 40; round++) {

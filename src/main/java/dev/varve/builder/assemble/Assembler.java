@@ -121,9 +121,7 @@ public record Assembler(
     return new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers));
   }
 
-  /**
-   * The key of the first thing that assembling would have to work out from blobs, if there is any.
-   */
+  /** The key of the first thing that assembling must work out from blobs, if any. */
   public Optional<Digest> unfinished(Map<String, LayerResult> done) throws IOException {
     List<LayerResult> shipped = resolved.shipped(done);
     Optional<Digest> unchecked = conflicts.unchecked(resolved.graph(), shipped);

@@ -3,7 +3,6 @@ package dev.varve.builder.assemble;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.builder.attest.Attestations;
 import dev.varve.builder.attest.BuildFacts;
 import dev.varve.builder.attest.LayerFacts;
@@ -18,6 +17,8 @@ import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.inspect.InstalledPackages;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.InstalledPackage;
+import dev.varve.recipe.Pin;
+import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.Node;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
@@ -27,10 +28,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Gathers what went into an image, for its SBOM and provenance. */
 public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSource blobs) {
-  private record InstalledList(@JsonProperty("installed") List<InstalledPackage> installed) {}
+  private record InstalledList(List<InstalledPackage> installed) {}
 
   /** The manifests to attach to {@code image}. Their blobs are in the store. */
   public List<Manifest> attest(Map<String, LayerResult> done, Thinning thinning, Image image)
@@ -41,6 +43,12 @@ public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSou
     List<LayerFacts> layers = new ArrayList<>();
     for (Node node : resolved.graph().nodes()) {
       LayerResult layer = requireNonNull(done.get(node.name()));
+      List<Pin> pins = layer.record().pins();
+      Predicate<Pin> isGone = pin -> !names.contains(DistInfo.normalise(pin.name()));
+      Set<Pin> gone =
+          thinning.patterns(layer).isEmpty()
+              ? Set.of()
+              : pins.stream().filter(isGone).collect(toSet());
       layers.add(
           new LayerFacts(
               node.name(),
@@ -49,25 +57,14 @@ public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSou
               layer.record().content(),
               node.layer().parameters(),
               node.work().sources(),
-              layer.record().pins(),
-              layer.record().pins().stream()
-                  .filter(
-                      pin ->
-                          thinning.patterns(layer).isPresent()
-                              && !names.contains(DistInfo.normalise(pin.name())))
-                  .collect(toSet())));
+              pins,
+              gone));
     }
     LockFile.BaseLock base = resolved.base().lock();
+    Recipe recipe = resolved.recipe();
     BuildFacts facts =
         new BuildFacts(
-            resolved.recipe().name(),
-            image.manifest().descriptor(),
-            base.source(),
-            base.digest(),
-            base.system(),
-            base.pins(),
-            resolved.recipe().targets(),
-            layers);
+            recipe.name(), image.manifest().descriptor(), base, recipe.targets(), layers);
     return Attestations.attach(facts, installed, store);
   }
 
@@ -82,7 +79,8 @@ public record Attestor(ResolvedImage resolved, Store store, Cache cache, BlobSou
       }
     }
     Digest key = Cache.key("installed packages and sources", resolved.base().content(), installing);
-    Cache.Computation<InstalledList> read = () -> new InstalledList(InstalledPackages.read(image));
+    Cache.Computation<InstalledList> read =
+        () -> new InstalledList(InstalledPackages.read(image, store.scratch()));
     return cache.computeIfAbsent(key, InstalledList.class, read, list -> List.of()).installed();
   }
 

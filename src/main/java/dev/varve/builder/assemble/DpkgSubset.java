@@ -120,16 +120,13 @@ final class DpkgSubset {
   }
 
   private static String met(MatchResult field, Set<String> provided) {
-    String met =
-        COMMAS
-            .splitToStream(field.group(2))
-            .filter(
-                choice ->
-                    Splitter.on('|')
-                        .splitToStream(choice)
-                        .map(DpkgSubset::name)
-                        .anyMatch(provided::contains))
-            .collect(joining(", "));
+    Predicate<String> isMet =
+        choice ->
+            Splitter.on('|')
+                .splitToStream(choice)
+                .map(DpkgSubset::name)
+                .anyMatch(provided::contains);
+    String met = COMMAS.splitToStream(field.group(2)).filter(isMet).collect(joining(", "));
     return met.isEmpty() ? "" : Matcher.quoteReplacement(field.group(1) + ": " + met + "\n");
   }
 

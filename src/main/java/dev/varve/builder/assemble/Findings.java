@@ -2,7 +2,7 @@ package dev.varve.builder.assemble;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Iterables;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.slim.Saving;
 import dev.varve.builder.step.Exports;
@@ -11,7 +11,6 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.gpu.rocm.Wanted;
 import dev.varve.input.resolve.ResolvedImage;
-import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.SlimEstimate;
 import dev.varve.inspect.check.CheckedImage;
 import dev.varve.inspect.check.Finding;
@@ -26,7 +25,6 @@ import dev.varve.recipe.plan.Node;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,9 +37,7 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
    *
    * @param slimSaves about how many bytes slimming would still take out of it
    */
-  public record Verdict(
-      @JsonProperty("findings") List<Finding> findings,
-      @JsonProperty("slimSaves") long slimSaves) {}
+  public record Verdict(List<Finding> findings, long slimSaves) {}
 
   /** What is wrong with each layer by itself. */
   public List<Finding> ofLayers(List<LayerResult> done) throws IOException {
@@ -51,13 +47,9 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
         String message =
             layer.name()
                 + " says 'hip: true', but none of its files holds device code. Install its programs outside /src, turn on the project's HIP option, or remove 'hip'";
+        Finding.Severity severity = Finding.Severity.errorIf(shipsBinaries(layer));
         findings.add(
-            new Finding(
-                FindingKind.NO_DEVICE_CODE,
-                Finding.Severity.errorIf(shipsBinaries(layer)),
-                layer.name(),
-                layer.name(),
-                message));
+            new Finding(FindingKind.NO_DEVICE_CODE, severity, layer.name(), layer.name(), message));
       }
       if (hasOnlySources(layer.node())) {
         String message =
@@ -74,15 +66,10 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
   private boolean shipsBinaries(LayerResult layer) throws IOException {
     FileIndexes indexes = files.indexes();
     Descriptor exports = layer.record().exports();
-    Path scratch = indexes.store().scratch();
     return (layer.node().shipped()
             && indexes.load(layer.record(), layer.node().cacheFolders()).hasBinaries())
         || (exports != null
-            && LayerIndex.read(
-                    sink -> Exports.unpack(exports, indexes.blobs(), scratch, sink),
-                    List.of(),
-                    scratch)
-                .hasBinaries());
+            && Exports.index(exports, indexes.blobs(), indexes.store().scratch()).hasBinaries());
   }
 
   private static boolean hasOnlySources(Node node) {
@@ -146,13 +133,8 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
       return new Verdict(List.of(), 0);
     }
     Wanted wanted = Wanted.of(recipe.targets(), recipe.keepTargets(), resolved.environment());
-    Digest key =
-        Cache.key(
-            "findings",
-            ImageCheck.RULES,
-            image.manifest().digest(),
-            wanted,
-            files.identity(assembled.shipped()));
+    List<Object> layers = files.identity(assembled.shipped());
+    Digest key = Cache.key("findings", ImageCheck.RULES, image.manifest().digest(), wanted, layers);
     Cache.Computation<Verdict> check =
         () -> {
           CheckedImage shipping = checked.compute();
@@ -190,16 +172,14 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
   }
 
   private static List<Finding> unmatched(LayerResult layer, String key, List<String> patterns) {
-    return patterns.stream()
-        .filter(layer.node().layer().output().userWritten()::contains)
-        .map(
-            pattern ->
-                Finding.warning(
-                    FindingKind.UNMATCHED_PATTERN,
-                    pattern,
-                    layer.name(),
-                    "the %s pattern '%s' matches none of the files that %s writes. Correct it or remove it"
-                        .formatted(key, pattern, layer.name())))
-        .toList();
+    String text =
+        "the %s pattern '%s' matches none of the files that %s writes. Correct it or remove it";
+    List<Finding> found = new ArrayList<>();
+    for (String pattern :
+        Iterables.filter(patterns, layer.node().layer().output().userWritten()::contains)) {
+      String message = text.formatted(key, pattern, layer.name());
+      found.add(Finding.warning(FindingKind.UNMATCHED_PATTERN, pattern, layer.name(), message));
+    }
+    return found;
   }
 }

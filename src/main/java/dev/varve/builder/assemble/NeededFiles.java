@@ -15,6 +15,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
@@ -31,9 +32,7 @@ import java.util.stream.Stream;
 final class NeededFiles {
   static final String OPENED = Varve.resource(NeededFiles.class, "dlopen.txt");
 
-  /**
-   * A library may come in a build for each kind of CPU, of which a test opens only this machine's.
-   */
+  /** A library may have a build for each kind of CPU. A test opens only this machine's. */
   private static final Pattern CPU_KIND =
       Pattern.compile(
           "(?<![a-z0-9])(?:(?:avx|sse|ssse|amx|x86[-_]64[-_]v|zn?ver|zen|mc)[0-9]*(?:[_.-]?(?:[0-9]+|mic|vnni|bf16|spr))*"
@@ -59,14 +58,11 @@ final class NeededFiles {
     this.image = image;
     this.contents = image.contents();
     contents.nodes().keySet().forEach(name -> byFileName.put(name.fileName(), name));
-    image
-        .linkages()
-        .forEach(
-            (name, elf) -> {
-              // ldconfig makes the link of a library's soname if the layer has none.
-              elf.soname().ifPresent(soname -> byFileName.put(soname, name));
-              byCpuFamily.put(cpuFamily(name), name);
-            });
+    for (Map.Entry<Name, Elf> file : image.linkages().entrySet()) {
+      // ldconfig makes the link of a library's soname if the layer has none.
+      file.getValue().soname().ifPresent(soname -> byFileName.put(soname, file.getKey()));
+      byCpuFamily.put(cpuFamily(file.getKey()), file.getKey());
+    }
     for (String line : OPENED.lines().filter(text -> text.matches("\\w.*")).toList()) {
       List<String> words = Splitter.on(' ').omitEmptyStrings().splitToList(line);
       words.stream().skip(1).forEach(pattern -> opens.put(words.get(0), "**/" + pattern));

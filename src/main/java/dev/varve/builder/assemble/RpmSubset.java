@@ -4,6 +4,7 @@ import dev.varve.OutputFiles;
 import dev.varve.Varve;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.format.tar.Sorter;
 import dev.varve.format.tar.TarReader;
@@ -53,14 +54,9 @@ final class RpmSubset {
       }
       try (Sorter sorted = new Sorter(scratch);
           InputStream files = Files.newInputStream(tar)) {
+        EntrySink keep = (entry, body) -> sorted.add(dated(entry), body);
         TarReader.readPlain(
-            files,
-            (entry, body) -> {
-              if (entry.type() == Entry.Type.FILE
-                  && !TRANSIENT.matcher(entry.name().fileName()).matches()) {
-                sorted.add(dated(entry), body);
-              }
-            });
+            files, keep.onlyFiles(name -> !TRANSIENT.matcher(name.fileName()).matches()));
         sorted.into(sink.below(folder));
       }
     };

@@ -2,7 +2,6 @@ package dev.varve.builder.assemble;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Iterables;
 import dev.varve.builder.assemble.Thinning.Selection;
 import dev.varve.builder.rootfs.FileIndexes;
@@ -29,7 +28,7 @@ import java.util.Set;
  * Spells each layer's {@code runtime} patterns by the real paths that the image's links lead to.
  */
 public record RuntimePatterns(Cache cache, BlobFetcher blobs, FileIndexes indexes) {
-  private record Selections(@JsonProperty("layers") Map<String, Selection> layers) {}
+  private record Selections(Map<String, Selection> layers) {}
 
   /** The selection of each of the {@code shipped} layers that has patterns, by its name. */
   Map<String, Selection> of(ResolvedBase base, List<LayerResult> shipped) throws IOException {

@@ -113,7 +113,7 @@ public record ShippedFiles(ResolvedImage resolved, FileIndexes indexes, BlobInde
   }
 
   private Optional<CheckedLayer.Made> step(Node node) {
-    return node.work().steps().isEmpty() && node.work().pip().isEmpty()
+    return node.work().actions().isEmpty() && node.work().pip().isEmpty()
         ? Optional.empty()
         : Optional.of(new CheckedLayer.Made(node.cacheFolders(), Globs.of(exempt(node))));
   }
@@ -128,15 +128,13 @@ public record ShippedFiles(ResolvedImage resolved, FileIndexes indexes, BlobInde
 
   /** All that decides {@link #of} besides the image's digest, for a cache key. */
   List<Object> identity(List<LayerResult> shipped) {
-    return shipped.stream()
-        .<Object>map(
-            layer ->
-                List.of(
-                    layer.name(),
-                    layer.record().content(),
-                    layer.node().cacheFolders(),
-                    step(layer.node()).isPresent(),
-                    exempt(layer.node())))
-        .toList();
+    List<Object> all = new ArrayList<>();
+    for (LayerResult layer : shipped) {
+      Node node = layer.node();
+      Digest content = layer.record().content();
+      all.add(
+          List.of(node.name(), content, node.cacheFolders(), step(node).isPresent(), exempt(node)));
+    }
+    return all;
   }
 }

@@ -18,9 +18,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -58,17 +60,12 @@ final class ThinnedPackages {
     List<Name> lists =
         contents.excerpts().keySet().stream().filter(Dpkg::isList).filter(this::isThinned).toList();
     dpkg = lists.isEmpty() ? Optional.empty() : Optional.of(new DpkgSubset(whole, lists));
-    dpkg.ifPresent(
-        subset ->
-            subset
-                .lists()
-                .forEach(
-                    (one, list) ->
-                        add(
-                            one,
-                            contents.excerpt(list),
-                            contents.route(
-                                contents.parse("/usr/share/doc/" + one.name() + "/copyright")))));
+    Function<InstalledPackage, Name> licence =
+        one -> contents.parse("/usr/share/doc/" + one.name() + "/copyright");
+    dpkg.map(DpkgSubset::lists)
+        .orElse(Map.of())
+        .forEach(
+            (one, list) -> add(one, contents.excerpt(list), contents.route(licence.apply(one))));
     for (Name file : contents.excerpts().keySet()) {
       DistInfo.owning(file, "RECORD")
           .filter(any -> isThinned(file))
@@ -133,9 +130,7 @@ final class ThinnedPackages {
     return all;
   }
 
-  /**
-   * The licences and entries that go with these files. What no package owns keeps all its licences.
-   */
+  /** The licences and entries of these files. What no package owns keeps all licences. */
   Set<Name> papers(Set<Name> files) {
     Set<Name> papers = new HashSet<>();
     for (Owner owner : shipping(files).toList()) {

@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -188,14 +189,11 @@ public record Thinner(
     image.startup().words().forEach(needed::mention);
     needed.add(Name.of(image.startup().workdir()));
     // One script of the user's may import or source any other, so all of those count as started.
+    Predicate<Name> starts =
+        file -> staying.contains(file) && whole.contents().header(file).isPresent();
+    Predicate<Name> runs = starts.or(file -> SCRIPT.matcher(file.fileName()).matches());
     List<Name> own =
-        whole.contents().nodes().keySet().stream()
-            .filter(
-                file ->
-                    SCRIPT.matcher(file.fileName()).matches()
-                        || (staying.contains(file) && whole.contents().header(file).isPresent()))
-            .filter(image::isUsers)
-            .toList();
+        whole.contents().nodes().keySet().stream().filter(runs.and(image::isUsers)).toList();
     own.forEach(needed::start);
     Set<Name> read = new HashSet<>();
     Set<Name> scripts = Set.copyOf(needed.started());

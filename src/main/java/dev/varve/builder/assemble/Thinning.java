@@ -1,6 +1,5 @@
 package dev.varve.builder.assemble;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.sandbox.imagetest.TestResult;
@@ -21,9 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param whole what the image could do before {@code needed} thinned it, if it did
  */
 public record Thinning(
-    @JsonProperty("selections") Map<String, Selection> selections,
-    @JsonProperty("database") @Nullable LayerRecord database,
-    @JsonProperty("whole") @Nullable Baseline whole) {
+    Map<String, Selection> selections, @Nullable LayerRecord database, @Nullable Baseline whole) {
   public static final Thinning NONE = new Thinning(Map.of(), null, null);
 
   /**
@@ -31,9 +28,7 @@ public record Thinning(
    *
    * @param unmatched the patterns, as written, that keep nothing
    */
-  public record Selection(
-      @JsonProperty("patterns") List<String> patterns,
-      @JsonProperty("unmatched") List<String> unmatched) {
+  public record Selection(List<String> patterns, List<String> unmatched) {
     Selection plus(Collection<String> more) {
       return new Selection(Stream.concat(patterns.stream(), more.stream()).toList(), unmatched);
     }
@@ -46,10 +41,7 @@ public record Thinning(
    * @param loaded those of the load test, on {@code gpus}, of the {@code files} that stay
    */
   public record Baseline(
-      @JsonProperty("tests") List<TestResult> tests,
-      @JsonProperty("gpus") Targets gpus,
-      @JsonProperty("files") List<String> files,
-      @JsonProperty("loaded") List<TestResult> loaded) {}
+      List<TestResult> tests, Targets gpus, List<String> files, List<TestResult> loaded) {}
 
   /** Absent if all of the layer stays. */
   Optional<List<String>> patterns(LayerResult layer) {

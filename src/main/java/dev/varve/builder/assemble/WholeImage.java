@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.google.common.collect.Sets;
 import dev.varve.format.layer.Part;
 import dev.varve.format.layer.Parts;
-import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.inspect.Contents;
 import dev.varve.inspect.check.CheckedImage;
@@ -18,14 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.commons.io.function.IOBiConsumer;
 
 /** A runtime image before the layers that are thinned with care have lost anything. */
 record WholeImage(
     Assembler.Assembled assembled, CheckedImage files, TestedImage traced, BlobFetcher blobs) {
-  /** Takes the bytes of one file. */
-  interface Reader {
-    void read(Name file, InputStream body) throws IOException;
-  }
 
   Contents contents() {
     return files.contents();
@@ -36,10 +33,8 @@ record WholeImage(
     return contents().nodes().containsKey(name) ? files.layerOf(name).name() : "";
   }
 
-  /**
-   * Reads those of some files that lie above the base, with one pass over each layer that has any.
-   */
-  void read(Set<Name> names, Reader reader) throws IOException {
+  /** Reads those of some files that lie above the base, in one pass over each layer. */
+  void read(Set<Name> names, IOBiConsumer<Name, InputStream> reader) throws IOException {
     for (LayerResult layer : assembled.shipped()) {
       Set<Name> own = Sets.filter(names, name -> layerOf(name).equals(layer.name()));
       if (own.isEmpty()) {
@@ -48,14 +43,8 @@ record WholeImage(
       List<Part> common =
           layer.record().parts().stream().filter(part -> part.slice().isEmpty()).toList();
       blobs.fetch(common.stream().map(Part::blob).toList());
-      Parts.read(
-          common,
-          blobs,
-          (entry, body) -> {
-            if (entry.type() == Entry.Type.FILE && own.contains(entry.name())) {
-              reader.read(entry.name(), body);
-            }
-          });
+      EntrySink read = (entry, body) -> reader.accept(entry.name(), body);
+      Parts.read(common, blobs, read.onlyFiles(own::contains));
     }
   }
 

@@ -28,19 +28,17 @@ final class Inventory {
 
   /** Sorted by package URL. */
   static List<Item> of(BuildFacts facts, List<InstalledPackage> packages) {
-    Inventory inventory = new Inventory(facts.system());
+    Inventory inventory = new Inventory(facts.base().system());
     for (InstalledPackage item : packages) {
       inventory.install(
-          item.arch(), new Item(Material.of(item, facts.system()), BASE, true, Optional.of(item)));
+          item.arch(),
+          new Item(Material.of(item, facts.base().system()), BASE, true, Optional.of(item)));
     }
-    facts.basePins().forEach(pin -> inventory.add(pin, BASE, true));
+    facts.base().pins().forEach(pin -> inventory.add(pin, BASE, true));
     for (LayerFacts layer : facts.layers()) {
-      layer
-          .pins()
-          .forEach(
-              pin ->
-                  inventory.add(
-                      pin, layer.name(), layer.shipped() && !layer.thinnedOut().contains(pin)));
+      for (Pin pin : layer.pins()) {
+        inventory.add(pin, layer.name(), layer.shipped() && !layer.thinnedOut().contains(pin));
+      }
       for (Material source : SourceMaterials.of(layer)) {
         inventory.add(new Item(source, layer.name(), layer.shipped(), Optional.empty()));
       }

@@ -27,7 +27,5 @@ public record LayerFacts(
     Set<Pin> thinnedOut) {
   public LayerFacts {
     parameters = Map.copyOf(RecipeCredentials.REMOVED.in(parameters));
-    sources = List.copyOf(sources);
-    pins = List.copyOf(pins);
   }
 }

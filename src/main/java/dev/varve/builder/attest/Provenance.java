@@ -49,7 +49,8 @@ final class Provenance {
   }
 
   private static ObjectNode parameters(BuildFacts facts) {
-    ObjectNode parameters = Json.object().put("image", facts.imageName()).put("base", facts.base());
+    ObjectNode parameters =
+        Json.object().put("image", facts.imageName()).put("base", facts.base().source());
     parameters.set("targets", Json.tree(facts.targets().names()));
     ArrayNode layers = parameters.putArray("layers");
     for (LayerFacts layer : facts.layers()) {
@@ -62,13 +63,14 @@ final class Provenance {
   /** All that was fetched, including signing keys and packages that a later layer upgraded. */
   private static List<ObjectNode> dependencies(BuildFacts facts) {
     List<Material> materials = new ArrayList<>();
-    facts.basePins().forEach(pin -> materials.add(Material.of(pin, facts.system())));
+    facts.base().pins().forEach(pin -> materials.add(Material.of(pin, facts.base().system())));
     for (LayerFacts layer : facts.layers()) {
-      layer.pins().forEach(pin -> materials.add(Material.of(pin, facts.system())));
+      layer.pins().forEach(pin -> materials.add(Material.of(pin, facts.base().system())));
       materials.addAll(SourceMaterials.of(layer));
     }
     return Stream.concat(
-            Stream.ofNullable(facts.baseDigest()).map(digest -> resource(facts.base(), digest)),
+            Stream.ofNullable(facts.base().digest())
+                .map(digest -> resource(facts.base().source(), digest)),
             materials.stream()
                 .filter(material -> material.sha256().isPresent() || !material.commit().isEmpty())
                 .sorted(Comparator.comparing(Material::purl))

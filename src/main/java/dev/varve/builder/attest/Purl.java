@@ -42,9 +42,7 @@ final class Purl {
         + query;
   }
 
-  /**
-   * Adds the source package, under which advisories are filed, as Syft writes and Grype reads it.
-   */
+  /** Adds the source package, under which advisories are filed, as Syft writes it. */
   static String withUpstream(String purl, InstalledPackage item) {
     if (item.source().isEmpty()) {
       return purl;

@@ -28,13 +28,17 @@ final class Sbom {
     ObjectNode bom = Json.object().put("bomFormat", "CycloneDX").put("specVersion", "1.6");
     bom.put("version", 1).set("metadata", metadata(facts));
     ArrayNode components = bom.putArray("components");
-    String id = facts.system().id();
+    String id = facts.base().system().id();
     ObjectNode system =
-        component("operating-system", Purl.vendor(facts.system()), facts.system().version());
+        component(
+            "operating-system",
+            Purl.vendor(facts.base().system()),
+            facts.base().system().version());
     addProperty(system, "syft:distro:id", id);
-    addProperty(system, "syft:distro:versionID", facts.system().version());
+    addProperty(system, "syft:distro:versionID", facts.base().system().version());
     components.add(system);
-    components.add(withHash(component("container", facts.base(), ""), facts.baseDigest()));
+    components.add(
+        withHash(component("container", facts.base().source(), ""), facts.base().digest()));
     ArrayNode dependsOn =
         bom.putArray("dependencies").addObject().put("ref", purl(facts)).putArray("dependsOn");
     for (Inventory.Item item : Inventory.of(facts, packages)) {
@@ -71,15 +75,13 @@ final class Sbom {
 
   private static ObjectNode library(Inventory.Item item) {
     Material material = item.material();
-    ObjectNode library =
-        component("library", material.name(), material.version())
-            .put("bom-ref", material.purl())
-            .put(
-                "purl",
-                item.installed()
-                    .map(found -> Purl.withUpstream(material.purl(), found))
-                    .orElse(material.purl()))
-            .put("scope", item.shipped() ? "required" : "excluded");
+    String purl =
+        item.installed()
+            .map(found -> Purl.withUpstream(material.purl(), found))
+            .orElse(material.purl());
+    ObjectNode library = component("library", material.name(), material.version());
+    library.put("bom-ref", material.purl()).put("purl", purl);
+    library.put("scope", item.shipped() ? "required" : "excluded");
     withHash(library, material.sha256().orElse(null));
     if (!material.url().isEmpty()) {
       library
@@ -89,17 +91,15 @@ final class Sbom {
           .put("url", material.url());
     }
     addProperty(library, "varve:layer", item.layer());
-    item.installed()
-        .filter(found -> !found.source().isEmpty())
-        .ifPresent(
-            found -> {
-              addProperty(library, TRIVY + "SrcName", found.sourceName());
-              addProperty(library, TRIVY + "SrcVersion", found.sourceVersion());
-            });
-    item.installed()
-        .map(InstalledPackage::module)
-        .filter(module -> !module.isEmpty())
-        .ifPresent(module -> addProperty(library, TRIVY + "Modularitylabel", module));
+    for (InstalledPackage found : item.installed().stream().toList()) {
+      if (!found.source().isEmpty()) {
+        addProperty(library, TRIVY + "SrcName", found.sourceName());
+        addProperty(library, TRIVY + "SrcVersion", found.sourceVersion());
+      }
+      if (!found.module().isEmpty()) {
+        addProperty(library, TRIVY + "Modularitylabel", found.module());
+      }
+    }
     return library;
   }
 

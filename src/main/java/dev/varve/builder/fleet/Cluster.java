@@ -6,9 +6,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Throwables;
 import dev.varve.VarveException;
 import io.fabric8.kubernetes.api.model.DeletionPropagation;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
 import io.fabric8.kubernetes.client.Config;
@@ -129,20 +130,12 @@ final class Cluster implements Closeable {
     delete(name);
     ask("remove Secrets", api -> api.secrets().withName(name).delete());
     Job job = ask("create Jobs", api -> api.resource(wanted).create());
-    Secret owned =
-        new SecretBuilder()
-            .withNewMetadata()
-            .withName(name)
-            .addNewOwnerReference()
-            .withApiVersion("batch/v1")
-            .withKind("Job")
-            .withName(name)
-            .withUid(job.getMetadata().getUid())
-            .endOwnerReference()
-            .endMetadata()
-            .withType("kubernetes.io/dockerconfigjson")
-            .withData(secret.encoded())
-            .build();
+    String uid = job.getMetadata().getUid();
+    OwnerReference owner = new OwnerReference("batch/v1", null, null, "Job", name, uid);
+    Secret owned = new Secret();
+    owned.setMetadata(new ObjectMetaBuilder().withName(name).withOwnerReferences(owner).build());
+    owned.setType("kubernetes.io/dockerconfigjson");
+    owned.setData(secret.encoded());
     ask("create Secrets", api -> api.resource(owned).create());
   }
 
@@ -152,15 +145,10 @@ final class Cluster implements Closeable {
   }
 
   private void delete(String name) {
+    DeletionPropagation podsToo = DeletionPropagation.BACKGROUND;
     ask(
         "remove Jobs",
-        api ->
-            api.batch()
-                .v1()
-                .jobs()
-                .withName(name)
-                .withPropagationPolicy(DeletionPropagation.BACKGROUND)
-                .delete());
+        api -> api.batch().v1().jobs().withName(name).withPropagationPolicy(podsToo).delete());
   }
 
   private synchronized void removeAll() {

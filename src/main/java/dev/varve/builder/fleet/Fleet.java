@@ -1,5 +1,6 @@
 package dev.varve.builder.fleet;
 
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Stopwatch;
@@ -9,19 +10,21 @@ import dev.varve.VarveException;
 import dev.varve.builder.pipeline.BuildPlan;
 import dev.varve.builder.pipeline.Options;
 import dev.varve.builder.pipeline.Pipeline;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Name;
+import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.storage.cache.CacheOptions;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.LayerReport;
 import dev.varve.storage.registry.Reference;
-import dev.varve.storage.registry.Registries;
-import dev.varve.storage.store.Store;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -33,8 +36,6 @@ import java.util.Set;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -51,45 +52,30 @@ public final class Fleet {
   /** For sources and a build tree, of which a plan knows nothing. */
   private static final long SPARE_DISK = 2_000_000_000L;
 
-  private final Store store;
-  private final Registries registries;
+  private final Services services;
   private final Options options;
-  private final Function<Options, Pipeline> pipelines;
+
   private final FleetSettings settings;
-  private final Consumer<Event> events;
+
   private final Reference cache;
   private final JobManifests manifests;
   private final AtomicInteger runningPods = new AtomicInteger();
 
-  public Fleet(
-      Store store,
-      Registries registries,
-      Options options,
-      Function<Options, Pipeline> pipelines,
-      FleetSettings settings,
-      Consumer<Event> events)
-      throws IOException {
-    this.store = store;
-    this.registries = registries;
+  public Fleet(Services services, Options options, FleetSettings settings) throws IOException {
+    this.services = services;
     this.options = options;
-    this.pipelines = pipelines;
     this.settings = settings;
-    this.events = events;
-    this.cache =
-        options
-            .cache()
-            .filter(given -> !given.readOnly() && !options.noCache())
-            .orElseThrow(
-                () ->
-                    new InputException(
-                        "--fleet needs --cache REPO, through which its Jobs share layers, and so neither --cache-read-only nor --no-cache"))
-            .repository();
+    if (options.cache().map(CacheOptions::readOnly).orElse(true) || options.has(NO_CACHE)) {
+      throw new InputException(
+          "--fleet needs --cache REPO, through which its Jobs share layers, and so neither --cache-read-only nor --no-cache");
+    }
+    this.cache = options.cache().orElseThrow().repository();
     this.manifests = new JobManifests(settings);
   }
 
   /** Builds what an image lacks into the registry cache, and returns what each Job did. */
   public List<LayerReport> fill(ImageFile file, WorkerSecret secret) throws IOException {
-    Pipeline planner = pipelines.apply(options.readOnly());
+    Pipeline planner = new Pipeline(services, options.readOnly(), new Dependencies());
     BuildPlan first = planner.plan(file, /* splitGpus= */ true);
     if (first.ready().isEmpty()) {
       return List.of();
@@ -98,7 +84,7 @@ public final class Fleet {
         new Cluster(settings.namespace(), Digest.of(cache.name() + " " + file.name()).brief())) {
       // A cluster that cannot be used should say so before anything is pushed.
       cluster.job("varve");
-      secret.addLogins(registries.dockerConfig(repositories(file, first.recipe())));
+      secret.addLogins(services.registries().dockerConfig(repositories(file, first.recipe())));
       Run run = new Run(cluster, file, pushImage(file, planner, secret), secret);
       try (Background watchers = new Background("job", MOST_JOBS)) {
         return run.from(first, planner, watchers.completions());
@@ -113,23 +99,20 @@ public final class Fleet {
             .flatMap(source -> source.fromImage().stream());
     Stream<Reference> read =
         Stream.concat(Stream.of(file.base()), ofSources)
-            .flatMap(
-                base ->
-                    base instanceof Base.Registry image
-                        ? Stream.of(Reference.parse(image.reference()))
-                        : Stream.empty());
+            .filter(Base.Registry.class::isInstance)
+            .map(image -> Reference.parse(image.describe()));
     return Stream.concat(Stream.of(cache), read).toList();
   }
 
   private Reference pushImage(ImageFile file, Pipeline planner, WorkerSecret secret)
       throws IOException {
-    events.accept(new Event.Notice("Pushing the workers' image to " + cache.name()));
-    WorkerImage image = new WorkerImage(store, registries, cache, events);
+    services.events().accept(new Event.Notice("Pushing the workers' image to " + cache.name()));
+    WorkerImage image = new WorkerImage(services, cache);
     Optional<Reference> named = settings.base().map(Reference::parse);
     Image base =
         named.isPresent()
-            ? registries.open(named.get()).image(named.get().qualifier())
-            : image.buildBase(pipelines.apply(options.plain()));
+            ? services.registries().open(named.get()).image(named.get().qualifier())
+            : image.buildBase(new Pipeline(services, options.plain(), new Dependencies()));
     Set<Name> recipes =
         Stream.concat(file.files().stream(), Stream.of(file.lockPath()))
             .map(path -> Name.of(path.toAbsolutePath().normalize().toString()))
@@ -179,16 +162,18 @@ public final class Fleet {
         try {
           LayerReport report = Background.await(ended);
           finished.put(report.content(), report);
-          events.accept(new Event.Finished(report));
+          services.events().accept(new Event.Finished(report));
           left +=
               failures.isEmpty() ? start(planner.plan(file, /* splitGpus= */ true), left, jobs) : 0;
         } catch (VarveException e) {
           failures.add(String.valueOf(e.getMessage()));
           if (left > 0) {
-            events.accept(
-                new Event.Notice(
-                    failures.get(failures.size() - 1).lines().findFirst().orElse("")
-                        + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
+            services
+                .events()
+                .accept(
+                    new Event.Notice(
+                        failures.get(failures.size() - 1).lines().findFirst().orElse("")
+                            + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
           }
         }
       }
@@ -226,25 +211,19 @@ public final class Fleet {
       String reason = entry.map(BuildPlan.Entry::reason).orElse("not in the cache");
       // By what it builds, so that a build that is run again finds it.
       String name = "varve-" + Digest.of(cache.name() + " " + key).hex().substring(0, 20);
-      events.accept(new Event.Started(unit.name(), reason));
-      cluster.start(
-          manifests.job(
-              name,
-              image,
-              unit,
-              file.cell(),
-              unit.equals(BuildUnit.TESTS) ? testRequests(plan) : requests(entry)),
-          secret);
+      services.events().accept(new Event.Started(unit.name(), reason));
+      JobManifests.Requests needs =
+          unit.equals(BuildUnit.TESTS) ? testRequests(plan) : requests(entry);
+      cluster.start(manifests.job(name, image, unit, file.cell(), needs), secret);
+      JobWatch watch =
+          new JobWatch(
+              cluster, name, unit.name(), settings.patience(), runningPods, services.events());
       jobs.submit(
           () -> {
             Stopwatch time = Stopwatch.createStarted();
-            try {
-              long size =
-                  new JobWatch(cluster, name, unit.name(), settings.patience(), runningPods, events)
-                      .await();
-              return new LayerReport(unit.name(), true, reason, false, key, size, time.elapsed());
-            } finally {
-              cluster.remove(name);
+            try (Closeable unused = () -> cluster.remove(name)) {
+              long size = watch.await();
+              return LayerReport.ran(unit.name(), reason, key, size, time.elapsed());
             }
           });
     }

@@ -103,18 +103,16 @@ final class JobManifests {
         .put("secretName", name);
     ObjectNode container = pod.withObject("/containers/0").put("image", image.toString());
     ArrayNode command = container.putArray("command");
-    Stream.of(
-            "bash",
-            "-c",
-            Varve.resource(JobManifests.class, "worker.sh"),
-            "varve",
-            Path.of("").toAbsolutePath().toString(),
-            WorkerImage.classPath(),
-            "--verbose",
-            "--jobs=" + requests.cores(),
-            "--cell=" + cell,
-            "--only=" + unit.name())
-        // Kubernetes expands $(NAME) in a command.
+    command.add("bash").add("-c");
+    String script = Varve.resource(JobManifests.class, "worker.sh");
+    Stream<String> worker =
+        Stream.of(
+            script, "varve", Path.of("").toAbsolutePath().toString(), WorkerImage.classPath());
+    Stream<String> options =
+        Stream.of(
+            "progress=json", "jobs=" + requests.cores(), "cell=" + cell, "only=" + unit.name());
+    // Kubernetes expands $(NAME) in a command.
+    Stream.concat(worker, options.map("--"::concat))
         .forEach(word -> command.add(word.replace("$", "$$")));
     container
         .withObject("/resources/requests")
@@ -125,10 +123,7 @@ final class JobManifests {
     return job;
   }
 
-  /**
-   * Lists grow. An item replaces the one of its name, but a container is merged with it. A null
-   * removes.
-   */
+  /** Lists grow. An item replaces its namesake, but containers merge. A null removes. */
   private static void merge(ObjectNode into, JsonNode more) {
     for (Map.Entry<String, JsonNode> field : more.properties()) {
       JsonNode old = into.path(field.getKey());

@@ -87,13 +87,11 @@ final class JobWatch {
         return result(end.get());
       }
       if (followed.isEmpty() && pods.isEmpty()) {
-        cluster
-            .refusal(now)
-            .ifPresent(
-                why ->
-                    waiting(
-                        "its pod was refused: " + why,
-                        why.contains("exceeded quota") ? patience : Duration.ZERO));
+        for (String why : cluster.refusal(now).stream().toList()) {
+          waiting(
+              "its pod was refused: " + why,
+              why.contains("exceeded quota") ? patience : Duration.ZERO);
+        }
       }
       pods.stream()
           .filter(pod -> pod.getStatus().getPhase().equals("Pending"))
@@ -130,13 +128,8 @@ final class JobWatch {
   /** Returns when the pod's log ends. A log that breaks off changes nothing about the Job. */
   private void follow(Pod pod) throws IOException {
     String name = pod.getMetadata().getName();
-    events.accept(
-        new Event.Phase(
-            layer,
-            (followed.size() > 1 ? "its pod was lost; again in " : "in ")
-                + name
-                + " on "
-                + pod.getSpec().getNodeName()));
+    String where = (followed.size() > 1 ? "its pod was lost; again in " : "in ");
+    events.accept(new Event.Phase(layer, where + name + " on " + pod.getSpec().getNodeName()));
     log = new WorkerLog(layer, events);
     stuck.reset();
     running.incrementAndGet();

@@ -13,7 +13,9 @@ import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.builder.pipeline.Outputs;
 import dev.varve.builder.pipeline.Pipeline;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.format.compress.Codec;
+import dev.varve.format.oci.BlobSource;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
@@ -21,15 +23,10 @@ import dev.varve.format.oci.ImageConfig;
 import dev.varve.format.oci.Manifest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.tar.Entries;
-import dev.varve.format.tar.TarWriter;
 import dev.varve.input.image.DockerArchive;
-import dev.varve.input.image.PushProgress;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.recipe.yaml.Overrides;
-import dev.varve.storage.progress.Event;
-import dev.varve.storage.registry.Pusher;
 import dev.varve.storage.registry.Reference;
-import dev.varve.storage.registry.Registries;
 import dev.varve.storage.store.Store;
 import java.io.File;
 import java.io.IOException;
@@ -41,15 +38,10 @@ import java.security.MessageDigest;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/**
- * The image that workers run: a base with their programs, this very Varve, and the build's local
- * files.
- */
-record WorkerImage(
-    Store store, Registries registries, Reference repository, Consumer<Event> events) {
+/** The image that workers run: their programs, this very Varve, and the local files. */
+record WorkerImage(Services services, Reference repository) {
   private static final String FOLDER = "/varve-worker/lib";
 
   /** Where Varve's classes are in it. */
@@ -61,7 +53,7 @@ record WorkerImage(
   Image buildBase(Pipeline pipeline) throws IOException {
     Path file =
         Files.writeString(
-            store.scratch().resolve("varve-worker.yaml"),
+            services.store().scratch().resolve("varve-worker.yaml"),
             Varve.resource(WorkerImage.class, "worker.yaml"));
     ImageFile recipe =
         ImageFile.read(file, new Overrides(Optional.empty(), Optional.empty(), List.of()));
@@ -73,16 +65,11 @@ record WorkerImage(
 
   /** Pushes it to the cache's repository, and returns its name there. */
   Reference push(Image base, Entries files) throws IOException {
-    Image varve = varve();
+    Store store = services.store();
+    Image varve = varve(store);
     MessageDigest hasher = Digest.hasher();
     Descriptor context =
-        Codec.GZIP.store(
-            store,
-            out -> {
-              TarWriter tar = new TarWriter(new DigestOutputStream(out, hasher));
-              files.into(tar);
-              tar.close();
-            });
+        Codec.GZIP.store(store, out -> files.writeTar(new DigestOutputStream(out, hasher)));
     ImageConfig config = base.config();
     for (Digest diffId : varve.config().diffIds()) {
       config = config.withLayer(diffId, "varve");
@@ -96,18 +83,15 @@ record WorkerImage(
     Manifest manifest = Manifest.image(store.put(MediaTypes.CONFIG, config.bytes()), layers);
     // Tagged, so that no clean-up of untagged manifests takes it during the build.
     Reference tag = repository.withQualifier("varve-worker-" + manifest.digest().hex());
-    try (Pusher pusher = new Pusher(registries, new PushProgress(events))) {
-      pusher.push(
-          manifest,
-          List.of(tag),
-          blob -> store.has(blob) ? store.open(blob) : base.blobs().open(blob),
-          blob -> Optional.empty());
+    try (Services.Transfers via = services.transfers()) {
+      BlobSource from = blob -> store.has(blob) ? store.open(blob) : base.blobs().open(blob);
+      via.pusher().push(manifest, List.of(tag), from, blob -> Optional.empty());
     }
     return repository.withQualifier(manifest.digest().toString());
   }
 
   /** Jib lays out the class path, with the same bytes for the same files. */
-  private Image varve() throws IOException {
+  private static Image varve(Store store) throws IOException {
     FileEntriesLayer.Builder layer = FileEntriesLayer.builder();
     for (String entry :
         Splitter.on(File.pathSeparator)

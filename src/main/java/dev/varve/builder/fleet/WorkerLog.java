@@ -1,17 +1,16 @@
 package dev.varve.builder.fleet;
 
-import dev.varve.Sizes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.varve.format.oci.Json;
 import dev.varve.storage.progress.Event;
+import dev.varve.storage.progress.JsonEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Turns what a worker prints back into events, under the name of its job. */
 final class WorkerLog {
-  private static final Pattern PROGRESS = Pattern.compile("\\[([^]]+)] (.*)");
-  private static final Pattern BUILT = Pattern.compile("built in .*, ([^,]+)");
 
   private final String name;
   private final Consumer<Event> events;
@@ -24,32 +23,36 @@ final class WorkerLog {
     this.events = events;
   }
 
+  /** Takes a line of progress, or of the error with which the worker ends. */
   synchronized void add(String line) {
+    if (error.isEmpty() && line.startsWith("{\"event\"") && line.endsWith("}")) {
+      show(Json.read(line.getBytes(UTF_8), JsonEvent.class, "a worker's progress"));
+      return;
+    }
     last = line;
-    Matcher progress = PROGRESS.matcher(line);
-    if (!error.isEmpty() || line.startsWith("error: ")) {
-      // That file goes with the pod.
-      if (!line.matches("The (whole )?log.* is /.*")) {
-        error.add(line.replaceFirst("^error: ", ""));
-      }
-    } else if (line.startsWith("warning: " + name.split("@", 2)[0] + " with code for")) {
-      // The build that assembles the image repeats every other warning.
-      events.accept(new Event.Warning(line.substring("warning: ".length())));
-    } else if (progress.matches() && progress.group(1).equals(name.split("@", 2)[0])) {
-      show(progress.group(2));
+    // The file of a step's log goes with the pod.
+    if ((!error.isEmpty() || line.startsWith("error: "))
+        && !line.matches("The (whole )?log.* is /.*")) {
+      error.add(line.replaceFirst("^error: ", ""));
     }
   }
 
-  private void show(String text) {
-    Matcher built = BUILT.matcher(text);
-    if (text.startsWith("| ")) {
-      events.accept(new Event.Output(name, text.substring(2)));
-    } else if (built.matches()) {
-      size = Sizes.parse(built.group(1));
-    } else if (text.startsWith("ccache ")) {
-      events.accept(new Event.Notice("[" + name + "] " + text));
-    } else if (!text.startsWith("building: ")) {
-      events.accept(new Event.Phase(name, text));
+  private void show(JsonEvent said) {
+    last = said.text();
+    String layer = name.split("@", 2)[0];
+    // The build that assembles the image repeats the warnings of whole layers.
+    if (said.event().equals("warning")
+        && !layer.equals(name)
+        && said.text().startsWith(layer + " ")) {
+      events.accept(new Event.Warning(said.text()));
+    }
+    switch (said.layer().equals(layer) ? said.event() : "") {
+      case "output" -> events.accept(new Event.Output(name, said.text()));
+      case "phase" -> events.accept(new Event.Phase(name, said.text()));
+      case "compiled" -> events.accept(new Event.Compiled(name, said.text()));
+
+      case "built" -> size = said.size();
+      default -> {}
     }
   }
 

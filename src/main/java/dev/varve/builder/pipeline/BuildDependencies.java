@@ -1,41 +1,31 @@
 package dev.varve.builder.pipeline;
 
+import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Manifest;
 import dev.varve.input.image.OciLayout;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.Base;
-import dev.varve.recipe.Layer;
-import dev.varve.recipe.Packages;
-import dev.varve.recipe.Recipe;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.storage.registry.Reference;
 import dev.varve.storage.registry.Registries;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * Notes for a stamp what a build reads and writes. Local sources note themselves as they are
- * scanned.
- */
+/** Notes for a stamp what a build reads and writes. */
 record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   /** Before the lock and the base are read. */
   void ofFile(ImageFile file) throws IOException {
-    for (Path path :
-        Iterables.concat(file.files(), List.of(file.lockPath()), filesOf(file.base()))) {
-      seen.input(path);
-    }
+    HostInputs.of(file, List.of()).noteIn(seen);
     // Such a build has work to do even if nothing has changed.
-    if (options.noCache() || options.cache().filter(cache -> !cache.readOnly()).isPresent()) {
+    if (options.has(NO_CACHE) || options.cache().filter(cache -> !cache.readOnly()).isPresent()) {
       seen.unknown();
     }
   }
@@ -44,36 +34,10 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   void ofImage(ImageFile file, ResolvedImage image, boolean baseIsLocked) throws IOException {
     if (file.base() instanceof Base.Registry base && !baseIsLocked && !offline) {
       seen.tag(Reference.parse(base.reference()), requireNonNull(image.base().lock().digest()));
-    } else if (file.base() instanceof Base.Daemon || (offline && !options.locked())) {
+    } else if (file.base() instanceof Base.Daemon || (offline && !options.has(LOCKED))) {
       seen.unknown();
     }
-    for (Path path : filesOf(image.recipe())) {
-      seen.input(path);
-    }
-  }
-
-  /** The files that say which image a base is. */
-  static List<Path> filesOf(Base base) {
-    if (base instanceof Base.Layout layout) {
-      return OciLayout.files(layout.folder(), List.of());
-    }
-    if (base instanceof Base.Archive archive) {
-      return List.of(archive.file());
-    }
-    return base instanceof Base.Rootfs rootfs ? List.of(rootfs.file()) : List.of();
-  }
-
-  /** A recipe's patches and signing keys. */
-  static List<Path> filesOf(Recipe recipe) {
-    List<Path> files = new ArrayList<>();
-    for (Layer layer : recipe.layers()) {
-      layer.work().patches().forEach(patch -> files.add(patch.file()));
-      layer.work().packages().map(Packages::repositories).orElse(List.of()).stream()
-          .map(repository -> repository.key().url())
-          .filter(url -> url.startsWith("file:"))
-          .forEach(url -> files.add(Path.of(URI.create(url))));
-    }
-    return files;
+    HostInputs.of(file, image.recipe().layers()).noteIn(seen);
   }
 
   /** After everything has been written. */

@@ -3,6 +3,7 @@ package dev.varve.builder.pipeline;
 import dev.varve.format.oci.Image;
 import dev.varve.storage.progress.LayerReport;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,29 +33,14 @@ public record BuildResult(
     return judgement.refuses();
   }
 
-  /**
-   * This result, given that some of the layers that it found cached were built for it elsewhere.
-   */
+  /** This result, given that these jobs built some of its cached layers elsewhere. */
   public BuildResult crediting(List<LayerReport> jobs) {
-    List<LayerReport> all =
-        layers.stream()
-            .map(
-                layer ->
-                    jobs.stream()
-                        .filter(job -> job.name().equals(layer.name()))
-                        .findFirst()
-                        .map(
-                            job ->
-                                new LayerReport(
-                                    layer.name(),
-                                    true,
-                                    job.reason(),
-                                    layer.shipped(),
-                                    layer.content(),
-                                    layer.size(),
-                                    job.time()))
-                        .orElse(layer))
-            .toList();
+    List<LayerReport> all = new ArrayList<>();
+    for (LayerReport layer : layers) {
+      Optional<LayerReport> job =
+          jobs.stream().filter(one -> one.name().equals(layer.name())).findFirst();
+      all.add(job.map(one -> layer.as(true, one.reason(), one.time())).orElse(layer));
+    }
     return new BuildResult(image, all, otherGpus, unpinned, exported, judgement);
   }
 

@@ -1,5 +1,11 @@
 package dev.varve.builder.pipeline;
 
+import static dev.varve.builder.pipeline.Options.Flag.KEEP_FAILED;
+import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
+import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
+import static dev.varve.builder.pipeline.Options.Flag.SLIM;
+
 import dev.varve.builder.assemble.Assembler;
 import dev.varve.builder.assemble.Attestor;
 import dev.varve.builder.assemble.Findings;
@@ -13,21 +19,21 @@ import dev.varve.builder.rootfs.RootfsLoader;
 import dev.varve.builder.slim.ImageSlimmer;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.builder.step.FailedSteps;
-import dev.varve.builder.step.GpuParts;
+import dev.varve.builder.step.GpuObjects;
 import dev.varve.builder.step.InputStager;
 import dev.varve.builder.step.KeyHistory;
 import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.LayerCapture;
 import dev.varve.builder.step.SandboxLauncher;
 import dev.varve.builder.step.StepExecutor;
+import dev.varve.builder.step.StepShell;
 import dev.varve.builder.step.TaskFactory;
+import dev.varve.format.tar.EntrySink;
 import dev.varve.input.image.ImageSink;
-import dev.varve.input.image.ImageSources;
 import dev.varve.input.image.LayoutSink;
-import dev.varve.input.image.PushProgress;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.lock.SourcePins;
-import dev.varve.input.packages.PackageManager;
+import dev.varve.input.packages.Installer;
 import dev.varve.input.resolve.BaseProvider;
 import dev.varve.input.resolve.BootstrappedBase;
 import dev.varve.input.resolve.ImageResolver;
@@ -45,7 +51,6 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.sandbox.Runner;
-import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.imagetest.TestSuite;
 import dev.varve.storage.cache.BadBlobs;
 import dev.varve.storage.cache.BlobFetcher;
@@ -53,13 +58,10 @@ import dev.varve.storage.cache.BlobIndexes;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.CacheOptions;
 import dev.varve.storage.cache.Packager;
-import dev.varve.storage.cache.RegistryCache;
 import dev.varve.storage.net.Downloader;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
-import dev.varve.storage.registry.Pusher;
 import dev.varve.storage.registry.Reference;
-import dev.varve.storage.registry.Registries;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
@@ -72,10 +74,10 @@ import java.util.function.Consumer;
  * collaborators; it decides nothing, and no part knows of it.
  */
 final class BuildSession implements AutoCloseable {
+  private final Services services;
+  private final Services.Transfers transfers;
   private final Store store;
   private final Network network;
-  private final Registries registries;
-  private final Engines engines;
   private final Runner runner;
   private final Consumer<Event> events;
   private final Options options;
@@ -84,10 +86,10 @@ final class BuildSession implements AutoCloseable {
 
   private final OwnFiles own;
   private final Downloads downloads;
-  private final ImageSources images;
+
   private final Sources sources;
   private final BlobFetcher blobs;
-  private final Pusher pusher;
+
   private final Cache cache;
   private final Packager packager;
   private final DownloadCache downloadCache;
@@ -101,8 +103,7 @@ final class BuildSession implements AutoCloseable {
       Dependencies seen) {
     store = services.store();
     network = services.network();
-    registries = services.registries();
-    engines = services.engines();
+    this.services = services;
     runner = services.runner();
     events = services.events();
     this.options = options;
@@ -110,23 +111,12 @@ final class BuildSession implements AutoCloseable {
     this.outputs = outputs;
     own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
     downloads = new Downloads(store, new Downloader(network));
-    images = new ImageSources(store, registries, engines, network.offline());
-    sources =
-        new Sources(
-            store,
-            downloads,
-            network,
-            images,
-            own,
-            seen,
-            warning -> events.accept(new Event.Warning(warning)));
-    blobs = new BlobFetcher(store, registries, bad, events);
-    pusher = new Pusher(registries, new PushProgress(events));
-    Optional<RegistryCache> shared =
-        options
-            .cache()
-            .map(given -> new RegistryCache(given, registries, pusher, blobs, store, events));
-    cache = new Cache(store, blobs, shared);
+
+    Consumer<String> warnings = text -> events.accept(new Event.Warning(text));
+    sources = new Sources(store, downloads, network, services.images(), own, seen, warnings);
+    transfers = services.transfers(bad, options.cache());
+    blobs = transfers.blobs();
+    cache = transfers.cache();
     packager = new Packager(options.packing(), store, blobs, cache);
     downloadCache = new DownloadCache(store, sources, blobs, cache, options.cache());
   }
@@ -134,7 +124,7 @@ final class BuildSession implements AutoCloseable {
   ImageResolver resolver() throws IOException {
     SourcePins refs = new SourcePins(sources, store, network.offline());
     return new ImageResolver(
-        file, base(), sources, refs, options.runtime(), options.locked(), events);
+        file, base(), sources, refs, options.has(RUNTIME), options.has(LOCKED), events);
   }
 
   OpenRecipe open() throws IOException {
@@ -146,15 +136,18 @@ final class BuildSession implements AutoCloseable {
         resolver.recipe(base), base.image(blobs), name, resolver.system(base), downloads, sources);
   }
 
-  Optional<Exception> finishUploads() {
-    return cache.finishUploads();
+  EntrySink sendHostInputs(EntrySink sink) throws IOException {
+    Recipe recipe = resolver().peek(/* online= */ true).recipe();
+    return HostInputs.of(file, recipe.layers()).into(sources, sink);
+  }
+
+  Cache cache() {
+    return cache;
   }
 
   @Override
   public void close() {
-    cache.close();
-    pusher.close();
-    blobs.close();
+    transfers.close();
   }
 
   /** The parts that depend on the resolved image, and the commands that are made of them. */
@@ -164,7 +157,7 @@ final class BuildSession implements AutoCloseable {
     private final KeyHistory history = new KeyHistory(store, file.lockPath());
     private final LayerCache layers = new LayerCache(store, blobs, cache, history, downloadCache);
     private final TaskFactory tasks;
-    private final GpuParts gpuParts;
+    private final GpuObjects gpuObjects;
     private final StepExecutor steps;
     private final Scheduler scheduler;
     private final Assembler assembler;
@@ -177,33 +170,27 @@ final class BuildSession implements AutoCloseable {
       LinkerCache linker = new LinkerCache(image.base(), cache, packager, loader, runner);
       Optional<CacheOptions> shared = options.cache().filter(CacheOptions::mounts);
       CacheMounts mounts =
-          new CacheMounts(store, blobs, cache, shared, options.noCache(), options.secrets());
+          new CacheMounts(store, blobs, cache, shared, options.has(NO_CACHE), options.secrets());
       Downloads authorized = downloads.with(RecipeCredentials.of(image.recipe()));
-      PackageManager.Tools tools =
-          new PackageManager.Tools(store, authorized, new SigningKeys(store, authorized), network);
-      InputStager inputs = new InputStager(image, sources, tools, downloadCache, indexes, events);
+      Installer.Tools tools =
+          new Installer.Tools(
+              store, authorized, new SigningKeys(store, authorized), network, sources);
+      InputStager inputs = new InputStager(image.pinning(), tools, downloadCache, indexes, events);
       tasks = new TaskFactory(image, sources);
       var launcher = new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events);
-      var capture = new LayerCapture(options.packing(), store, linker);
-      var failed = new FailedSteps(image, runner, options.keepFailed());
-      gpuParts = new GpuParts(cache, mounts);
+      var capture = new LayerCapture(packager, store, linker);
+      var failed = new FailedSteps(image, runner, options.has(KEEP_FAILED));
+      gpuObjects = new GpuObjects(cache, mounts);
+      var secrets = options.secrets();
       steps =
           new StepExecutor(
-              launcher,
-              inputs,
-              mounts,
-              gpuParts,
-              capture,
-              failed,
-              options.secrets(),
-              store,
-              events);
-      scheduler =
-          new Scheduler(image.graph(), options, tasks, layers, steps, inputs, runner, events);
+              launcher, inputs, mounts, gpuObjects, capture, failed, secrets, store, events);
+      scheduler = new Scheduler(image.graph(), options, tasks, layers, steps, runner, events);
       assembler =
-          new Assembler(store, image, options.runtime(), packager, conflicts, linker, blobs);
+          new Assembler(store, image, options.has(RUNTIME), packager, conflicts, linker, blobs);
       Recipe recipe = image.recipe();
-      suite = new TestSuite(recipe.tests(), recipe.targets(), cache, !options.noCache(), events);
+      suite =
+          new TestSuite(recipe.tests(), recipe.targets(), cache, !options.has(NO_CACHE), events);
     }
 
     private BuildTests tests() {
@@ -217,7 +204,7 @@ final class BuildSession implements AutoCloseable {
               : Optional.empty();
       Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
       Optional<ImageSlimmer> slimmer =
-          options.slim() || image.recipe().slim()
+          options.has(SLIM) || image.recipe().slim()
               ? Optional.of(
                   new ImageSlimmer(
                       store, blobs, cache, options.packing().codec(), /* dryRun= */ false, events))
@@ -226,14 +213,15 @@ final class BuildSession implements AutoCloseable {
           new ShippedFiles(image, indexes, new BlobIndexes(store, blobs, cache, events));
       RuntimePatterns patterns = new RuntimePatterns(cache, blobs, indexes);
       Optional<Thinner> thinner =
-          options.runtime()
+          options.has(RUNTIME)
               ? Optional.of(
                   new Thinner(image, patterns, assembler, files, suite, runner, cache, events))
               : Optional.empty();
+      GpuJobs gpuJobs = new GpuJobs(image.graph(), scheduler, steps, events);
       return new ImageBuilder(
           image,
           scheduler,
-          new GpuJobs(image.graph(), scheduler, tasks, steps, events),
+          gpuJobs,
           layers,
           thinner,
           assembler,
@@ -244,21 +232,17 @@ final class BuildSession implements AutoCloseable {
           events);
     }
 
-    BuildContents contents() {
-      return new BuildContents(file, image, sources);
-    }
-
     Planner planner() {
       return new Planner(
-          image, options, tasks, layers, gpuParts, history, assembler, tests(), store);
+          image, options, tasks, layers, gpuObjects, history, assembler, tests(), store);
     }
 
     Locker locker() {
-      return new Locker(image, scheduler, tasks, layers, steps, events);
+      return new Locker(image, scheduler, layers, steps, events);
     }
 
-    ShellOpener shellOpener() {
-      return new ShellOpener(image.graph(), scheduler, tasks, layers, steps);
+    int shell(String layer, List<String> command) throws IOException {
+      return new StepShell(steps, layers).open(scheduler.upTo(layer), scheduler.machine(), command);
     }
   }
 
@@ -272,12 +256,12 @@ final class BuildSession implements AutoCloseable {
       return new BootstrappedBase(debian, bootstrap, store, cache, packager, downloadCache, events);
     }
     return new ImportedBase(
-        file.base().describe(), images.of(file.base()), store, blobs, cache, events);
+        file.base().describe(), services.images().of(file.base()), store, blobs, cache, events);
   }
 
   private List<ImageSink> sinks() {
     Optional<Reference> written =
         options.cache().filter(given -> !given.readOnly()).map(CacheOptions::repository);
-    return outputs.sinks(written, registries, engines, pusher, blobs);
+    return outputs.sinks(written, services, transfers);
   }
 }

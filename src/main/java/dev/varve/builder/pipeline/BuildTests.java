@@ -1,5 +1,8 @@
 package dev.varve.builder.pipeline;
 
+import static dev.varve.builder.pipeline.Options.Flag.NO_TESTS;
+import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
+import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +11,7 @@ import dev.varve.builder.assemble.Thinning;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Name;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.inspect.check.CheckedImage;
 import dev.varve.recipe.Recipe;
@@ -18,12 +22,12 @@ import dev.varve.sandbox.imagetest.TestedImage;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * The tests of a build's image: those of its file, and for a thinned image the load test too.
@@ -39,7 +43,7 @@ record BuildTests(
     Cache cache) {
   List<TestResult> run(Image image, Cache.Computation<CheckedImage> files, Thinning thinning)
       throws IOException {
-    if (!options.tests()) {
+    if (options.has(NO_TESTS)) {
       return List.of();
     }
     TestedImage tested = new TestedImage(image, files, runner, /* traced= */ false);
@@ -62,17 +66,12 @@ record BuildTests(
                 .filter(result -> passed.contains(result.identity()))
                 .toList();
     Map<List<String>, TestResult> all = new LinkedHashMap<>();
-    Stream.concat(
-            TestSuite.heldTo(whole.tests(), results).stream(),
-            passed.isEmpty()
-                ? Stream.empty()
-                : suite
-                    .cached(tested, List.of(whole.files(), whole.gpus(), passed.size()), load)
-                    .stream())
-        .forEach(
-            result ->
-                all.merge(
-                    result.identity(), result, (first, second) -> first.failed() ? first : second));
+    List<TestResult> both = new ArrayList<>(TestSuite.heldTo(whole.tests(), results));
+    if (!passed.isEmpty()) {
+      both.addAll(suite.cached(tested, List.of(whole.files(), whole.gpus(), passed.size()), load));
+    }
+    both.forEach(
+        one -> all.merge(one.identity(), one, (first, next) -> first.failed() ? first : next));
     return List.copyOf(all.values());
   }
 
@@ -81,30 +80,22 @@ record BuildTests(
    * is nothing to run. It tells a plan, which assembles no image, whether a job is still to do.
    */
   private Optional<Digest> key(List<LayerResult> shipped) {
-    boolean thins = options.runtime() && shipped.stream().anyMatch(Thinner::keepsNeeded);
-    if (!thins && (suite.tests().isEmpty() || !options.tests())) {
+    boolean thins = options.has(RUNTIME) && shipped.stream().anyMatch(Thinner::keepsNeeded);
+    if (!thins && (suite.tests().isEmpty() || options.has(NO_TESTS))) {
       return Optional.empty();
     }
     Recipe recipe = resolved.recipe();
-    return Optional.of(
-        Cache.key(
-            "tested",
-            resolved.base().content(),
-            shipped.stream()
-                .map(
-                    layer ->
-                        List.of(
-                            layer.record().content(),
-                            layer.node().layer().output().runtime().stream().toList()))
-                .toList(),
-            settings,
-            resolved.shippedTargets(),
-            suite.identity(),
-            List.of(
-                options.runtime(),
-                options.slim() || recipe.slim(),
-                options.tests(),
-                options.packing().maxSize())));
+    List<Object> layers = new ArrayList<>();
+    for (LayerResult layer : shipped) {
+      var kept = layer.node().layer().output().runtime();
+      layers.add(List.of(layer.record().content(), kept.stream().toList()));
+    }
+    boolean slim = options.has(SLIM) || recipe.slim();
+    long size = options.packing().maxSize();
+    List<Object> how = List.of(options.has(RUNTIME), slim, !options.has(NO_TESTS), size);
+    Digest base = resolved.base().content();
+    Targets gpus = resolved.shippedTargets();
+    return Optional.of(Cache.key("tested", base, layers, settings, gpus, suite.identity(), how));
   }
 
   void notePassed(List<LayerResult> shipped) throws IOException {

@@ -34,7 +34,7 @@ final class DiskEstimate {
   void add(Task task, Optional<KeyHistory.Last> last) throws IOException {
     List<Pin> pins = task.pins().orElse(List.of());
     long stated = task.node().layer().resources().size();
-    if (!pins.isEmpty() && task.node().work().steps().isEmpty()) {
+    if (!pins.isEmpty() && task.node().work().actions().isEmpty()) {
       add(pins);
     } else if (last.isPresent()) {
       bytes += last.get().size() + last.get().stored() + downloads(pins);

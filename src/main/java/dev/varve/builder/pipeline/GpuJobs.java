@@ -2,10 +2,9 @@ package dev.varve.builder.pipeline;
 
 import com.google.common.base.Stopwatch;
 import dev.varve.InputException;
-import dev.varve.builder.step.GpuParts;
+import dev.varve.builder.step.GpuObjects;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.Task;
-import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.oci.Digest;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Graph;
@@ -17,15 +16,11 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** {@code build --only LAYER@GPU}: compiles one GPU's code of a layer into the cache. */
-record GpuJobs(
-    Graph graph,
-    Scheduler scheduler,
-    TaskFactory tasks,
-    StepExecutor steps,
-    Consumer<Event> events) {
+record GpuJobs(Graph graph, Scheduler scheduler, StepExecutor steps, Consumer<Event> events) {
+
   LayerReport run(BuildUnit.GpuJob job) throws IOException {
     Node node = graph.node(job.layer());
-    List<String> gpus = GpuParts.gpus(node);
+    List<String> gpus = GpuObjects.gpus(node);
     if (!gpus.contains(job.gpu())) {
       throw new InputException(
           gpus.isEmpty()
@@ -34,17 +29,16 @@ record GpuJobs(
               : "%s has no job for '%s'; its GPUs are %s"
                   .formatted(job.layer(), job.gpu(), String.join(", ", gpus)));
     }
-    Task task = tasks.of(node, scheduler.run(graph.before(node), below -> {}));
+    Task task = scheduler.upTo(job.layer());
     String reason = "only the code for " + job.gpu();
     events.accept(new Event.Started(job.layer(), reason));
     Stopwatch time = Stopwatch.createStarted();
     StepExecutor.Made<Long> made =
         steps.compileFor(job.gpu(), task, scheduler.machine().alone(node.layer().resources()));
     long size = made.result();
-    Digest key = GpuParts.key(task, job.gpu());
+    Digest key = GpuObjects.key(task, job.gpu());
     events.accept(
-        new Event.Finished(
-            new LayerReport(job.layer(), true, reason, false, key, size, time.elapsed())));
+        new Event.Finished(LayerReport.ran(job.layer(), reason, key, size, time.elapsed())));
     return new LayerReport(
         job.name(), true, reason, false, key, size, time.elapsed(), made.compiles());
   }

@@ -3,7 +3,6 @@ package dev.varve.builder.pipeline;
 import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.Task;
-import dev.varve.builder.step.TaskFactory;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.lock.Pinning;
 import dev.varve.input.resolve.ResolvedImage;
@@ -26,7 +25,6 @@ import java.util.function.Predicate;
 record Locker(
     ResolvedImage image,
     Scheduler scheduler,
-    TaskFactory tasks,
     LayerCache layers,
     StepExecutor steps,
     Consumer<Event> events) {
@@ -46,7 +44,7 @@ record Locker(
     if (locked.isPresent() && !update) {
       return locked.get();
     }
-    Task task = tasks.of(node, scheduler.run(image.graph().before(node), below -> {}));
+    Task task = scheduler.upTo(node.name());
     // A first lock records the image that was built and tested, not a newer one.
     Optional<LayerResult> built = update ? Optional.empty() : layers.peek(task);
     if (built.isPresent()) {

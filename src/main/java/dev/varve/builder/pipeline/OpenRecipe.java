@@ -5,7 +5,6 @@ import dev.varve.input.source.Sources;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
 import dev.varve.storage.store.Downloads;
-import java.io.IOException;
 import java.util.Optional;
 
 /**
@@ -19,9 +18,4 @@ public record OpenRecipe(
     Optional<String> baseName,
     Os system,
     Downloads downloads,
-    Sources sources) {
-  /** What such a tool does. It may be run more than once. */
-  public interface Use<T> {
-    T of(OpenRecipe recipe) throws IOException;
-  }
-}
+    Sources sources) {}

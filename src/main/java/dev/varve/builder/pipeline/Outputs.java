@@ -4,15 +4,12 @@ import dev.varve.input.image.DaemonSink;
 import dev.varve.input.image.ImageSink;
 import dev.varve.input.image.LayoutSink;
 import dev.varve.input.image.RegistrySink;
-import dev.varve.sandbox.docker.Engines;
-import dev.varve.storage.cache.BlobFetcher;
-import dev.varve.storage.registry.Pusher;
 import dev.varve.storage.registry.Reference;
-import dev.varve.storage.registry.Registries;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Where a finished image goes.
@@ -31,19 +28,22 @@ public record Outputs(
       new Outputs(Optional.empty(), List.of(), List.of(), Optional.empty(), false);
 
   /** {@code cache} is a repository to which every layer is being uploaded anyway. */
-  List<ImageSink> sinks(
-      Optional<Reference> cache,
-      Registries registries,
-      Engines engines,
-      Pusher pusher,
-      BlobFetcher blobs) {
+  List<ImageSink> sinks(Optional<Reference> cache, Services services, Services.Transfers via) {
     List<ImageSink> sinks = new ArrayList<>(layout.stream().toList());
     if (!push.isEmpty()) {
-      sinks.add(new RegistrySink(push, cache, registries, pusher, blobs));
+      sinks.add(new RegistrySink(push, cache, services.registries(), via.pusher(), via.blobs()));
     }
     if (!load.isEmpty()) {
-      sinks.add(new DaemonSink(engines, load));
+      sinks.add(new DaemonSink(services.engines(), load));
     }
     return sinks;
+  }
+
+  /** Each name that the image gets. */
+  public List<String> names() {
+    Stream<String> inLayout =
+        layout.stream().flatMap(sink -> sink.tags().stream().map(tag -> sink.path() + ":" + tag));
+    Stream<String> pushed = Stream.concat(inLayout, push.stream().map(Reference::toString));
+    return Stream.concat(pushed, load.stream().map("docker-daemon:"::concat)).toList();
   }
 }

@@ -20,13 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.apache.commons.io.function.IOFunction;
 
 /** The way in for build, plan, lock and shell. It repeats a command that met a damaged blob. */
 public final class Pipeline {
-  /** A command, which may be run more than once. */
-  private interface Job<T> {
-    T run(BuildSession session) throws IOException;
-  }
 
   private final Services services;
   private final Options options;
@@ -54,16 +51,14 @@ public final class Pipeline {
     if (only.stream().anyMatch(BuildUnit.GpuJob.class::isInstance)) {
       seen.unknown();
     }
-    BuildResult result =
-        attempt(
-            file,
-            outputs,
-            session -> {
-              ImageResolver resolver = session.resolver();
-              ResolvedImage image = toRunSteps(resolver, only);
-              dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
-              return session.on(image).builder().build(only, strict);
-            });
+    IOFunction<BuildSession, BuildResult> build =
+        session -> {
+          ImageResolver resolver = session.resolver();
+          ResolvedImage image = toRunSteps(resolver, only);
+          dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
+          return session.on(image).builder().build(only, strict);
+        };
+    BuildResult result = attempt(file, outputs, build);
     dependencies.ofOutputs(outputs, result, services.registries(), services.engines());
     return result;
   }
@@ -71,13 +66,9 @@ public final class Pipeline {
   /** Needs no engine, and no network but for a registry cache. */
   public BuildPlan plan(ImageFile file, boolean splitGpus) throws IOException {
     boolean online = options.cache().isPresent();
+    long free = services.store().freeSpace();
     return attempt(
-        file,
-        session ->
-            session
-                .on(session.resolver().peek(online))
-                .planner()
-                .plan(services.store().freeSpace(), splitGpus));
+        file, now -> now.on(now.resolver().peek(online)).planner().plan(free, splitGpus));
   }
 
   /**
@@ -93,32 +84,24 @@ public final class Pipeline {
     boolean baseMoves = everything || named.contains(BuildUnit.BASE);
     return attempt(
         file,
-        session ->
-            session
-                .on(session.resolver().resolveToLock(named, baseMoves, moves))
-                .locker()
-                .lock(moves));
+        now -> now.on(now.resolver().resolveToLock(named, baseMoves, moves)).locker().lock(moves));
   }
 
   /** Hands an image file's recipe to a tool, with its base and what fetches its sources. */
-  public <T> T open(ImageFile file, OpenRecipe.Use<T> use) throws IOException {
-    return attempt(file, session -> use.of(session.open()));
+  public <T> T open(ImageFile file, IOFunction<OpenRecipe, T> use) throws IOException {
+    return attempt(file, session -> use.apply(session.open()));
   }
 
   /** Sends the host's files that a build reads, each under its absolute path. */
   public void hostFiles(ImageFile file, EntrySink sink) throws IOException {
-    attempt(
-        file,
-        session -> session.on(session.resolver().peek(/* online= */ true)).contents().into(sink));
+    attempt(file, session -> session.sendHostInputs(sink));
   }
 
   /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
   public int shell(ImageFile file, String layer, List<String> command) throws IOException {
     List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
     return attempt(
-        file,
-        session ->
-            session.on(toRunSteps(session.resolver(), named)).shellOpener().open(layer, command));
+        file, session -> session.on(toRunSteps(session.resolver(), named)).shell(layer, command));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */
@@ -138,12 +121,18 @@ public final class Pipeline {
    * Likewise the next attempt passes over cache records whose blobs the registry has lost or
    * damaged.
    */
-  private <T> T attempt(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
+  private <T> T attempt(ImageFile file, Outputs outputs, IOFunction<BuildSession, T> job)
+      throws IOException {
     Set<Digest> damaged = new HashSet<>();
     while (true) {
       int known = bad.count();
-      try {
-        return once(file, outputs, job);
+      try (BuildSession session = new BuildSession(services, options, file, outputs, bad, seen)) {
+        try {
+          return job.apply(session);
+        } finally {
+          // After a failure too: the next attempt, anywhere, starts from the finished layers.
+          finishUploads(session);
+        }
       } catch (DigestMismatchException e) {
         if (!damaged.add(e.expected())) {
           throw e;
@@ -158,23 +147,12 @@ public final class Pipeline {
     }
   }
 
-  private <T> T attempt(ImageFile file, Job<T> job) throws IOException {
+  private <T> T attempt(ImageFile file, IOFunction<BuildSession, T> job) throws IOException {
     return attempt(file, Outputs.NONE, job);
   }
 
-  private <T> T once(ImageFile file, Outputs outputs, Job<T> job) throws IOException {
-    try (BuildSession session = new BuildSession(services, options, file, outputs, bad, seen)) {
-      try {
-        return job.run(session);
-      } finally {
-        // After a failure too: the next attempt, anywhere, starts from the finished layers.
-        finishUploads(session);
-      }
-    }
-  }
-
   private void finishUploads(BuildSession session) throws DigestMismatchException {
-    Optional<Exception> failure = session.finishUploads();
+    Optional<Exception> failure = session.cache().finishUploads();
     if (failure.isEmpty()) {
       return;
     }

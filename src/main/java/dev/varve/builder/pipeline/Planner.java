@@ -1,7 +1,9 @@
 package dev.varve.builder.pipeline;
 
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
+
 import dev.varve.builder.assemble.Assembler;
-import dev.varve.builder.step.GpuParts;
+import dev.varve.builder.step.GpuObjects;
 import dev.varve.builder.step.KeyHistory;
 import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.Task;
@@ -30,7 +32,7 @@ record Planner(
     Options options,
     TaskFactory tasks,
     LayerCache layers,
-    GpuParts gpuParts,
+    GpuObjects gpuObjects,
     KeyHistory history,
     Assembler assembler,
     BuildTests tests,
@@ -103,9 +105,9 @@ record Planner(
 
   private Map<Digest, BuildUnit> gpuJobs(Task task) throws IOException {
     Map<Digest, BuildUnit> missing = new LinkedHashMap<>();
-    for (String gpu : GpuParts.gpus(task.node())) {
-      if (!gpuParts.has(task, gpu)) {
-        missing.put(GpuParts.key(task, gpu), new BuildUnit.GpuJob(task.name(), gpu));
+    for (String gpu : GpuObjects.gpus(task.node())) {
+      if (!gpuObjects.has(task, gpu)) {
+        missing.put(GpuObjects.key(task, gpu), new BuildUnit.GpuJob(task.name(), gpu));
       }
     }
     return missing;
@@ -119,7 +121,7 @@ record Planner(
     Optional<Digest> key = Optional.empty();
     BuildPlan.Status status = BuildPlan.Status.BUILD;
     String reason;
-    if (options.noCache()) {
+    if (options.has(NO_CACHE)) {
       reason = LayerCache.NOT_USED;
     } else if (!waitsFor.isEmpty()) {
       // A change of its own settles it, unless an older build with these very inputs is still kept.

@@ -17,9 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Writes a build's results to its outputs: the image to each sink, and exported files to a folder.
- */
+/** Writes a build's image to each sink, and its exported files to a folder. */
 record Publisher(
     List<ImageSink> sinks,
     Optional<Attestor> attestor,

@@ -19,9 +19,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The runner that was asked for, or else the best at hand. It is chosen when a step first needs it.
- */
+/** The runner that was asked for, or else the best at hand, chosen at its first use. */
 public final class Runners implements Runner {
   /** Where steps run. */
   public enum Choice {

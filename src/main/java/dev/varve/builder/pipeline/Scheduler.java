@@ -1,10 +1,10 @@
 package dev.varve.builder.pipeline;
 
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
-import dev.varve.builder.step.InputStager;
 import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.Task;
@@ -36,6 +36,7 @@ import java.util.concurrent.CompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Looks each layer up once its needs are done, and runs the missing ones side by side. */
 final class Scheduler {
@@ -44,8 +45,7 @@ final class Scheduler {
   /** How long a failure waits for the running steps, to be told at the end with theirs. */
   private static final int FAILURE_WAIT_SECONDS = 5;
 
-  /** {@code staged} is what to do once the step has its inputs. */
-  private record Waiting(Task task, String reason, Runnable staged) {}
+  private record Waiting(Task task, String reason) {}
 
   private record Running(Task task, Machine.Jobs jobs) {}
 
@@ -54,7 +54,7 @@ final class Scheduler {
   private final TaskFactory tasks;
   private final LayerCache layers;
   private final StepExecutor steps;
-  private final InputStager inputs;
+
   private final Runner runner;
   private final Consumer<Event> events;
 
@@ -62,7 +62,6 @@ final class Scheduler {
   private final Set<String> warned = new HashSet<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
-  private Consumer<LayerResult> listener = layer -> {};
 
   Scheduler(
       Graph graph,
@@ -70,7 +69,6 @@ final class Scheduler {
       TaskFactory tasks,
       LayerCache layers,
       StepExecutor steps,
-      InputStager inputs,
       Runner runner,
       Consumer<Event> events) {
     this.graph = graph;
@@ -78,7 +76,7 @@ final class Scheduler {
     this.tasks = tasks;
     this.layers = layers;
     this.steps = steps;
-    this.inputs = inputs;
+
     this.runner = runner;
     this.events = events;
   }
@@ -96,7 +94,7 @@ final class Scheduler {
    */
   Map<String, LayerResult> run(List<Node> nodes, Consumer<LayerResult> listener)
       throws IOException {
-    this.listener = listener;
+
     List<Node> pending = new ArrayList<>(nodes);
     pending.removeIf(node -> done.containsKey(node.name()));
     tasks.snapshot(pending);
@@ -106,18 +104,24 @@ final class Scheduler {
       CompletionService<LayerResult> completions = background.completions();
       do {
         try {
-          lookUp(pending, downloads);
+          lookUp(pending, downloads, listener);
           start(completions);
         } catch (IOException | RuntimeException e) {
           failures.add("the image", e);
         }
       } while (failures.isEmpty()
           && !running.isEmpty()
-          && collect(Background.next(completions), failures));
+          && collect(Background.next(completions), failures, listener));
       drain(completions, failures);
     }
     failures.throwIfAny();
     return Map.copyOf(done);
+  }
+
+  /** Builds what lies below a layer, and returns its task. */
+  Task upTo(String layer) throws IOException {
+    Node node = graph.node(layer);
+    return tasks.of(node, run(graph.before(node), below -> {}));
   }
 
   /** The layers that are done so far, lowest first. */
@@ -128,47 +132,37 @@ final class Scheduler {
         .toList();
   }
 
-  private void lookUp(List<Node> pending, Background downloads) throws IOException {
+  private void lookUp(List<Node> pending, Background downloads, Consumer<LayerResult> listener)
+      throws IOException {
     for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
       Node node = each.next();
       if (done.keySet().containsAll(node.needs())) {
         each.remove();
         Task task = tasks.of(node, done);
-        Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+        Optional<LayerResult> cached = options.has(NO_CACHE) ? Optional.empty() : layers.find(task);
         if (cached.isPresent()) {
-          finish(cached.get());
+          listener.accept(finish(cached.get()));
         } else {
           warnOfSecrets(node, pending);
           layers.cache().checkWritable();
-          prefetch(List.of(node), downloads);
-          List<Node> above = packagesAbove(node, pending);
+          prefetch(node, pending, downloads);
           waiting.add(
               new Waiting(
-                  task,
-                  options.noCache() ? LayerCache.NOT_USED : layers.whyMissing(task),
-                  () -> prefetch(above, downloads)));
+                  task, options.has(NO_CACHE) ? LayerCache.NOT_USED : layers.whyMissing(task)));
         }
       }
     }
   }
 
-  /** The package layers that a changed package database all but surely rebuilds too. */
-  private static List<Node> packagesAbove(Node missing, List<Node> pending) {
-    return pending.stream()
-        .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
-        .filter(later -> later.sees().contains(missing.name()))
-        .toList();
-  }
-
+  /** Fetches for a layer, then for the package layers that it all but surely rebuilds. */
   @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
-  private void prefetch(List<Node> nodes, Background downloads) {
-    for (Node node : nodes) {
-      downloads.start(
-          () -> {
-            inputs.prefetch(node);
-            return node;
-          });
-    }
+  private void prefetch(Node missing, List<Node> pending, Background downloads) {
+    Stream<Node> above =
+        pending.stream()
+            .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
+            .filter(later -> later.sees().contains(missing.name()));
+    Stream.concat(Stream.of(missing), above)
+        .forEach(node -> downloads.start(() -> steps.inputs().prefetch(node)));
   }
 
   /** A layer that lacks a secret fails only when its turn comes, which may be hours away. */
@@ -227,22 +221,23 @@ final class Scheduler {
     Task task = next.task();
     try (Closeable unused = layers.lock(task)) {
       // Whoever held the lock may have built this very key.
-      Optional<LayerResult> cached = options.noCache() ? Optional.empty() : layers.find(task);
+      Optional<LayerResult> cached = options.has(NO_CACHE) ? Optional.empty() : layers.find(task);
       if (cached.isPresent()) {
         return cached.get();
       }
       events.accept(new Event.Started(task.name(), next.reason()));
       long start = System.nanoTime();
-      StepExecutor.Made<LayerRecord> built = steps.run(task, jobs, next.staged());
+      StepExecutor.Made<LayerRecord> built = task.operation().run(task, jobs, steps);
       return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
     }
   }
 
   /** Takes in a step that has ended, and says whether it succeeded. */
-  private boolean collect(Future<LayerResult> ended, StepFailures failures) {
+  private boolean collect(
+      Future<LayerResult> ended, StepFailures failures, Consumer<LayerResult> listener) {
     String name = requireNonNull(running.remove(ended)).task().name();
     try {
-      finish(Background.await(ended));
+      listener.accept(finish(Background.await(ended)));
       return true;
     } catch (IOException | RuntimeException e) {
       failures.add(name, e);
@@ -262,7 +257,7 @@ final class Scheduler {
         if (ended == null) {
           failures.tellNow();
         } else {
-          collect(ended, failures);
+          collect(ended, failures, layer -> {});
         }
       }
     } catch (InterruptedException e) {
@@ -270,7 +265,7 @@ final class Scheduler {
     }
   }
 
-  private void finish(LayerResult layer) {
+  private LayerResult finish(LayerResult layer) {
     Optional<String> beside =
         layer.record().changesDatabase() ? graph.offChainBeside(layer.node()) : Optional.empty();
     if (beside.isPresent()) {
@@ -284,6 +279,6 @@ final class Scheduler {
         .record()
         .warnings()
         .forEach(warning -> events.accept(new Event.Warning(layer.name() + ": " + warning)));
-    listener.accept(layer);
+    return layer;
   }
 }

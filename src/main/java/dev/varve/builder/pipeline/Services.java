@@ -1,11 +1,20 @@
 package dev.varve.builder.pipeline;
 
+import dev.varve.input.image.ImageSources;
+import dev.varve.input.image.PushProgress;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.docker.Engines;
+import dev.varve.storage.cache.BadBlobs;
+import dev.varve.storage.cache.BlobFetcher;
+import dev.varve.storage.cache.Cache;
+import dev.varve.storage.cache.CacheOptions;
+import dev.varve.storage.cache.RegistryCache;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
+import dev.varve.storage.registry.Pusher;
 import dev.varve.storage.registry.Registries;
 import dev.varve.storage.store.Store;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -21,4 +30,31 @@ public record Services(
     Registries registries,
     Engines engines,
     Runner runner,
-    Consumer<Event> events) {}
+    Consumer<Event> events) {
+  /** What moves blobs and records, on threads that closing it stops. */
+  public record Transfers(BlobFetcher blobs, Pusher pusher, Cache cache) implements AutoCloseable {
+    @Override
+    public void close() {
+      cache.close();
+      pusher.close();
+      blobs.close();
+    }
+  }
+
+  public ImageSources images() {
+    return new ImageSources(store, registries, engines, network.offline());
+  }
+
+  /** With no registry cache. */
+  public Transfers transfers() {
+    return transfers(new BadBlobs(), Optional.empty());
+  }
+
+  Transfers transfers(BadBlobs bad, Optional<CacheOptions> options) {
+    BlobFetcher blobs = new BlobFetcher(store, registries, bad, events);
+    Pusher pusher = new Pusher(registries, new PushProgress(events));
+    Optional<RegistryCache> shared =
+        options.map(given -> new RegistryCache(given, registries, pusher, blobs, store, events));
+    return new Transfers(blobs, pusher, new Cache(store, blobs, shared));
+  }
+}

@@ -11,16 +11,6 @@ import dev.varve.format.oci.Image;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.gpu.rocm.Wanted;
 import dev.varve.input.image.ImageSink;
-import dev.varve.input.image.ImageSources;
-import dev.varve.input.image.PushProgress;
-import dev.varve.sandbox.docker.Engines;
-import dev.varve.storage.cache.BadBlobs;
-import dev.varve.storage.cache.BlobFetcher;
-import dev.varve.storage.cache.Cache;
-import dev.varve.storage.progress.Event;
-import dev.varve.storage.registry.Pusher;
-import dev.varve.storage.registry.Registries;
-import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,16 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** {@code varve slim}: opens an image or a wheel, cuts it, and writes the results. */
-public record Slimmer(
-    Store store,
-    ImageSources sources,
-    Registries registries,
-    Engines engines,
-    Consumer<Event> events) {
+public record Slimmer(Services services) {
   /**
    * One result to make.
    *
@@ -60,24 +44,24 @@ public record Slimmer(
       throws IOException {
     boolean dryRun = outputs.stream().allMatch(Outputs.NONE::equals);
     List<Result> results = new ArrayList<>();
-    try (BlobFetcher blobs = new BlobFetcher(store, registries, new BadBlobs(), events);
-        Pusher pusher = new Pusher(registries, new PushProgress(events));
-        Cache cache = new Cache(store, blobs, Optional.empty())) {
-      Image source = sources.open(name, blobs);
+    try (Services.Transfers via = services.transfers()) {
+      Image source = services.images().open(name, via.blobs());
+      ImageSlimmer slimmer =
+          new ImageSlimmer(
+              services.store(), via.blobs(), via.cache(), codec, dryRun, services.events());
       List<Wanted> each =
           variants.stream()
               .map(one -> Wanted.of(one.targets(), one.kept(), source.config().environment()))
               .toList();
-      for (ImageSlimmer.Slimmed slimmed :
-          new ImageSlimmer(store, blobs, cache, codec, dryRun, events).slim(source, name, each)) {
+      for (ImageSlimmer.Slimmed slimmed : slimmer.slim(source, name, each)) {
         Outputs to = outputs.get(results.size());
-        for (ImageSink sink : to.sinks(Optional.empty(), registries, engines, pusher, blobs)) {
+        for (ImageSink sink : to.sinks(Optional.empty(), services, via)) {
           sink.write(slimmed.image(), List.of());
         }
         Digest digest = dryRun ? null : slimmed.image().manifest().digest();
         results.add(
             new Result(
-                variants.get(results.size()).targets(), digest, names(to), slimmed.savings()));
+                variants.get(results.size()).targets(), digest, to.names(), slimmed.savings()));
       }
     }
     return results;
@@ -99,7 +83,7 @@ public record Slimmer(
             "the result would replace " + wheel + "; give --output another folder");
       }
     }
-    WheelSlimmer slimmer = new WheelSlimmer(wheel, store.scratch(), events);
+    WheelSlimmer slimmer = new WheelSlimmer(wheel, services.store().scratch(), services.events());
     variants.forEach(one -> slimmer.require(Wanted.only(one.targets())));
 
     List<Result> results = new ArrayList<>();
@@ -112,15 +96,5 @@ public record Slimmer(
               one.targets(), null, file.getValue().map(Path::toString).stream().toList(), savings));
     }
     return results;
-  }
-
-  private static List<String> names(Outputs outputs) {
-    List<String> names = new ArrayList<>();
-    outputs
-        .layout()
-        .ifPresent(layout -> layout.tags().forEach(tag -> names.add(layout.path() + ":" + tag)));
-    outputs.push().forEach(reference -> names.add(reference.toString()));
-    outputs.load().forEach(name -> names.add("docker-daemon:" + name));
-    return names;
   }
 }

@@ -5,9 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The work that can start now on as many machines as there are, given what a shared cache holds.
- */
+/** The work that can start now on many machines, given what a shared cache holds. */
 public final class Wave {
 
   /** One machine's work: {@code build --cell CELL --only LAYER}. */

@@ -12,10 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Refuses layers that were built apart and cannot be stacked. A pass is cached, so that listings
- * need no download.
- */
+/** Refuses layers that were built apart and cannot be stacked. A pass is cached. */
 public record ConflictCheck(Cache cache, BlobFetcher blobs) {
   public void check(Graph graph, List<LayerResult> stack) throws IOException {
     Optional<Digest> key = unchecked(graph, stack);

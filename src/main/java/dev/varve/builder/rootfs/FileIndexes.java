@@ -2,8 +2,6 @@ package dev.varve.builder.rootfs;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.varve.Background;
 import dev.varve.Varve;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.layer.Listing;
@@ -15,6 +13,7 @@ import dev.varve.format.oci.Image;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.inspect.FileFacts;
 import dev.varve.inspect.LayerIndex;
+import dev.varve.inspect.LayerScanner;
 import dev.varve.inspect.check.CheckedImage;
 import dev.varve.inspect.check.CheckedLayer;
 import dev.varve.inspect.check.ImageCheck;
@@ -26,16 +25,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.stream.IntStream;
+import org.apache.commons.io.function.IOFunction;
 
-/**
- * The listings and file facts of a base and of layers. What no record holds is read once, and
- * cached.
- */
+/** The listings and facts of a base and of layers. What no record holds is read once. */
 public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
-  private static final int LAYERS_AT_ONCE = 4;
 
   /**
    * A base, as one layer.
@@ -43,11 +36,7 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
    * @param newest the time of its newest file, or that of every layer if that is later
    * @param faults what the check of an image finds in it alone
    */
-  public record BaseIndex(
-      @JsonProperty("listing") Descriptor listing,
-      @JsonProperty("facts") Descriptor facts,
-      @JsonProperty("newest") long newest,
-      @JsonProperty("faults") List<String> faults) {}
+  public record BaseIndex(Descriptor listing, Descriptor facts, long newest, List<String> faults) {}
 
   public synchronized BaseIndex base(ResolvedBase base) throws IOException {
     return cache.computeIfAbsent(
@@ -67,7 +56,11 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
   }
 
   private BaseIndex index(ResolvedBase base) throws IOException {
-    LayerIndex index = read(base);
+    Image image = base.image(blobs);
+    Path scratch = store.scratch();
+    IOFunction<Integer, LayerIndex> read =
+        i -> LayerIndex.read(to -> Layers.read(image, i, to), List.of(), scratch);
+    LayerIndex index = LayerIndex.flatten(LayerScanner.forEachBlob(image, 0, read));
     return new BaseIndex(
         index.listing().save(store),
         index.facts().save(store),
@@ -92,10 +85,7 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
     return new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
   }
 
-  /**
-   * For a record that has none, or an earlier release's. A slice holds only kernels, and so is not
-   * fetched.
-   */
+  /** For a record with none, or with older ones. Slices hold only kernels, and stay unread. */
   private Descriptor lateFacts(LayerRecord layer, List<String> mounts) throws IOException {
     List<Part> common = layer.parts().stream().filter(part -> part.slice().isEmpty()).toList();
     Cache.Computation<Descriptor> read =
@@ -110,17 +100,6 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         Descriptor.class,
         read,
         List::of);
-  }
-
-  private LayerIndex read(ResolvedBase base) throws IOException {
-    Image image = base.image(blobs);
-    Map<Integer, LayerIndex> layers = new ConcurrentSkipListMap<>();
-    Path scratch = store.scratch();
-    Background.Action<Integer> index =
-        i -> layers.put(i, LayerIndex.read(to -> Layers.read(image, i, to), List.of(), scratch));
-    List<Integer> all = IntStream.range(0, base.layers().size()).boxed().toList();
-    Background.forEach("index", LAYERS_AT_ONCE, all, index);
-    return LayerIndex.flatten(List.copyOf(layers.values()));
   }
 
   /** A time in the future is passed over: make and Ninja never finish with such a source. */

@@ -10,10 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * Keeps a stack of blobs within what Docker can pull, by merging the smallest neighbours of a
- * layer.
- */
+/** Keeps an image within Docker's limit of blobs, by merging a layer's smallest ones. */
 public record LayerLimit(Packager packager) {
   /** {@code maxLayerDepth} in Docker's layer store. */
   public static final int MOST = 125;

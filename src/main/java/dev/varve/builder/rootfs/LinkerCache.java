@@ -2,6 +2,7 @@ package dev.varve.builder.rootfs;
 
 import dev.varve.Varve;
 import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entries;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.sandbox.Bash;
@@ -88,13 +89,12 @@ public record LinkerCache(
   }
 
   private LayerRecord layerOf(byte[] file) throws IOException {
-    return packager.write(
+    Entries files =
         sink -> {
-          if (file.length > 0) {
-            sink.addFolder("etc");
-            sink.addFile("etc/ld.so.cache", file);
-          }
-        });
+          sink.addFolder("etc");
+          sink.addFile("etc/ld.so.cache", file);
+        };
+    return packager.write(file.length > 0 ? files : sink -> {});
   }
 
   private static Command ldconfig(String... arguments) {

@@ -7,6 +7,9 @@ import dev.varve.gpu.elf.Cut;
 import dev.varve.gpu.elf.DeviceCode;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.gpu.rocm.Wanted;
+import dev.varve.inspect.Binary;
+import dev.varve.inspect.LayerIndex;
+import dev.varve.inspect.Wheels;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +17,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is to happen to one layer or wheel for one list of GPUs.
@@ -27,14 +31,14 @@ record CutPlan(
     SortedSet<Name> dropped,
     Map<Name, DeviceCode.Finding> libraries,
     List<Saving> known) {
-  static CutPlan of(LayerSurvey survey, Wanted wanted, Predicate<Name> drop) {
+  static CutPlan of(LayerIndex survey, Wanted wanted, Predicate<Name> drop) {
     SortedSet<Name> dropped = new TreeSet<>();
     Map<Name, DeviceCode.Finding> libraries = new HashMap<>();
     List<Saving> known = new ArrayList<>();
     for (Listing.Item item : survey.listing().items()) {
       Entry entry = item.entry();
       Name name = entry.name();
-      DeviceCode.Finding code = entry.type() == Entry.Type.FILE ? survey.code().get(name) : null;
+      DeviceCode.Finding code = entry.type() == Entry.Type.FILE ? code(survey, name) : null;
       if (isFile(entry) && drop.test(name)) {
         dropped.add(name);
         Name folder =
@@ -49,6 +53,13 @@ record CutPlan(
       }
     }
     return new CutPlan(wanted, dropped, libraries, known);
+  }
+
+  /** What a file holds that could be cut, or might. */
+  static DeviceCode.@Nullable Finding code(LayerIndex layer, Name name) {
+    Binary binary = Wheels.is(name) ? null : layer.facts().binaries().get(name);
+    DeviceCode.Finding code = binary == null ? null : binary.code();
+    return code instanceof DeviceCode.None || code instanceof DeviceCode.Standalone ? null : code;
   }
 
   private static boolean isFile(Entry entry) {

@@ -2,11 +2,13 @@ package dev.varve.builder.slim;
 
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.oci.ImageConfig;
 import dev.varve.format.oci.Manifest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.gpu.rocm.Wanted;
+import dev.varve.inspect.LayerScanner;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.BlobIndexes;
 import dev.varve.storage.cache.Cache;
@@ -17,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,14 +59,10 @@ public record ImageSlimmer(
     each.forEach(wanted -> surveyed.require(wanted, what));
     List<List<CutPlan>> plans = each.stream().map(surveyed::plan).toList();
     LayerCutter cutter = new LayerCutter(store, cache, codec, dryRun);
-    List<List<LayerCutter.Result>> results =
-        BlobIndexes.forEachBlob(
-            image,
-            layer ->
-                cutter.cut(
-                    indexes().entries(image, layer, "cut"),
-                    image.config().diffIds().get(layer),
-                    column(plans, layer)));
+    List<Digest> diffIds = image.config().diffIds();
+    IOFunction<Integer, List<LayerCutter.Result>> cut =
+        i -> cutter.cut(indexes().entries(image, i, "cut"), diffIds.get(i), column(plans, i));
+    List<List<LayerCutter.Result>> results = LayerScanner.forEachBlob(image, 0, cut);
 
     List<Slimmed> images = new ArrayList<>();
     for (int i = 0; i < each.size(); i++) {
@@ -77,7 +76,7 @@ public record ImageSlimmer(
   }
 
   private SurveyedLayers survey(Image image) throws IOException {
-    return new SurveyedLayers(indexes().of(image).stream().map(LayerSurvey::of).toList());
+    return new SurveyedLayers(indexes().of(image));
   }
 
   private BlobIndexes indexes() {
@@ -94,13 +93,10 @@ public record ImageSlimmer(
       layers.add(replacing(image.manifest().layers().get(layers.size()), result.blob()));
     }
     String targets = wanted.all().join(",");
+    List<Digest> diffIds = results.stream().map(LayerCutter.Result::diffId).toList();
+    var labels = Map.of(SOURCE_LABEL, image.manifest().digest().toString(), TARGETS_LABEL, targets);
     ImageConfig config =
-        image
-            .config()
-            .rewritten(
-                results.stream().map(LayerCutter.Result::diffId).toList(),
-                Map.of(SOURCE_LABEL, image.manifest().digest().toString(), TARGETS_LABEL, targets),
-                "varve slim --targets " + targets);
+        image.config().rewritten(diffIds, labels, "varve slim --targets " + targets);
     Manifest manifest =
         image.manifest().withBlobs(store.put(MediaTypes.CONFIG, config.bytes()), layers);
     return new Image(manifest, config, blobs.readingAhead(layers));

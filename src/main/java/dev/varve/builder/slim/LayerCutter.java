@@ -1,6 +1,5 @@
 package dev.varve.builder.slim;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.BlobSink;
@@ -33,10 +32,7 @@ record LayerCutter(Store store, Cache cache, Codec codec, boolean dryRun) {
    *
    * @param blob null if the layer stays as it is, and in a dry run
    */
-  record Result(
-      @JsonProperty("blob") @Nullable Descriptor blob,
-      @JsonProperty("diffId") Digest diffId,
-      @JsonProperty("savings") List<Saving> savings) {}
+  record Result(@Nullable Descriptor blob, Digest diffId, List<Saving> savings) {}
 
   /** One result for each plan. */
   List<Result> cut(Entries layer, Digest diffId, List<CutPlan> plans) throws IOException {

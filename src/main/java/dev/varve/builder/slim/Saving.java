@@ -1,6 +1,5 @@
 package dev.varve.builder.slim;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -13,11 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param note why other GPUs' code stays
  */
-public record Saving(
-    @JsonProperty("path") String path,
-    @JsonProperty("before") long before,
-    @JsonProperty("after") long after,
-    @JsonProperty("note") @Nullable String note) {
+public record Saving(String path, long before, long after, @Nullable String note) {
   /** One row for each path, the largest saving first. */
   static List<Saving> merged(List<Saving> all) {
     Map<String, Saving> byPath = new TreeMap<>();

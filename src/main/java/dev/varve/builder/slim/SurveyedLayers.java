@@ -12,10 +12,10 @@ import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.gpu.rocm.Target;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.gpu.rocm.Wanted;
+import dev.varve.inspect.LayerIndex;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -23,14 +23,14 @@ import java.util.function.Predicate;
 
 /** The surveyed layers of an image, laid over each other. It decides what leaves each of them. */
 final class SurveyedLayers {
-  private final List<LayerSurvey> layers;
+  private final List<LayerIndex> layers;
   private final Tree tree = new Tree();
   private final List<Entry> links = new ArrayList<>();
   private final SortedSet<String> slices = new TreeSet<>();
   private final SetMultimap<Name, String> slicesByLibrary = HashMultimap.create();
   private Targets embedded = Targets.NONE;
 
-  SurveyedLayers(List<LayerSurvey> layers) {
+  SurveyedLayers(List<LayerIndex> layers) {
     this.layers = layers;
     for (int i = 0; i < layers.size(); i++) {
       tree.apply(layers.get(i).listing(), i);
@@ -43,8 +43,9 @@ final class SurveyedLayers {
       KernelFiles.slice(name).ifPresent(slice -> addSlice(name, slice));
     }
     for (int i = 0; i < layers.size(); i++) {
-      for (Map.Entry<Name, DeviceCode.Finding> file : layers.get(i).code().entrySet()) {
-        if (file.getValue() instanceof DeviceCode.Found found && isVisible(file.getKey(), i)) {
+      for (Name file : new TreeSet<>(layers.get(i).facts().binaries().keySet())) {
+        if (CutPlan.code(layers.get(i), file) instanceof DeviceCode.Found found
+            && isVisible(file, i)) {
           embedded = embedded.plus(found.targets());
         }
       }
@@ -82,14 +83,8 @@ final class SurveyedLayers {
   /** One plan for each layer. */
   List<CutPlan> plan(Wanted wanted) {
     Set<Name> spared = spared(wanted);
-    return layers.stream()
-        .map(
-            layer ->
-                CutPlan.of(
-                    layer,
-                    wanted,
-                    name -> isSurplus(name, wanted) && !spared.contains(tree.place(name))))
-        .toList();
+    Predicate<Name> drop = name -> isSurplus(name, wanted) && !spared.contains(tree.place(name));
+    return layers.stream().map(layer -> CutPlan.of(layer, wanted, drop)).toList();
   }
 
   /** A note for each library that keeps all its kernel files, for want of the right ones. */
@@ -99,12 +94,8 @@ final class SurveyedLayers {
       Targets lacking = lackingIn(folder, wanted);
       if (!lacking.isEmpty()) {
         String others = String.join(", ", new TreeSet<>(slicesByLibrary.get(folder)));
-        notes.add(
-            new Saving(
-                folder + "/",
-                0,
-                0,
-                "it has no kernels for %s, only for %s".formatted(lacking, others)));
+        String note = "it has no kernels for %s, only for %s".formatted(lacking, others);
+        notes.add(new Saving(folder + "/", 0, 0, note));
       }
     }
     return notes;
@@ -115,15 +106,12 @@ final class SurveyedLayers {
   }
 
   private boolean isSurplus(Name name, Wanted wanted) {
+    Predicate<Name> lacksWanted =
+        folder -> slicesByLibrary.containsKey(folder) && !lackingIn(folder, wanted).isEmpty();
     return KernelFiles.slice(name)
             .filter(slice -> !KernelFiles.serves(slice, wanted.all()))
             .isPresent()
-        && KernelFiles.library(name)
-            .map(KernelFiles.Library::folder)
-            .filter(
-                folder ->
-                    slicesByLibrary.containsKey(folder) && !lackingIn(folder, wanted).isEmpty())
-            .isEmpty();
+        && KernelFiles.library(name).map(KernelFiles.Library::folder).filter(lacksWanted).isEmpty();
   }
 
   /** What links that stay lead to. People link one GPU's kernels under the name of its sibling. */

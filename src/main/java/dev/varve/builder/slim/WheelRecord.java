@@ -41,13 +41,8 @@ final class WheelRecord {
   void put(Name name, byte[] sha256, long size) {
     String path = name.text();
     String field = path.matches("[^\",]*") ? path : '"' + path.replace("\"", "\"\"") + '"';
-    rows.put(
-        name,
-        field
-            + ",sha256="
-            + Base64.getUrlEncoder().withoutPadding().encodeToString(sha256)
-            + ","
-            + size);
+    String hash = Base64.getUrlEncoder().withoutPadding().encodeToString(sha256);
+    rows.put(name, field + ",sha256=" + hash + "," + size);
   }
 
   byte[] bytes() {

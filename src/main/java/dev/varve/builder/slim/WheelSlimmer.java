@@ -27,9 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/**
- * Cuts a Python wheel down to some GPUs. Members that do not change are copied still compressed.
- */
+/** Cuts a wheel down to some GPUs. Members that do not change are copied compressed. */
 public final class WheelSlimmer {
   private static final int LONGEST_RECORD = 64 << 20;
 
@@ -46,9 +44,8 @@ public final class WheelSlimmer {
     this.wheel = wheel;
     this.scratch = scratch;
     this.events = events;
-    LayerSurvey survey =
-        LayerSurvey.of(
-            LayerIndex.read(sink -> Archives.read(wheel, keepingRecord(sink)), List.of(), scratch));
+    LayerIndex survey =
+        LayerIndex.read(sink -> Archives.read(wheel, keepingRecord(sink)), List.of(), scratch);
     List<Name> records = survey.listing().files().stream().filter(WheelSlimmer::isRecord).toList();
     if (records.size() != 1) {
       throw new InputException(
@@ -134,15 +131,14 @@ public final class WheelSlimmer {
 
   private EntryCutter.Output cut(EntryCutter.Output output) throws IOException {
     AtomicLong done = new AtomicLong();
+    String what = "cut " + wheel.getFileName();
     try (EntryCutter cutter = new EntryCutter(List.of(output), scratch)) {
       Archives.read(
           wheel,
           (entry, body) -> {
             cutter.add(entry, body);
             if (entry.size() > 0) {
-              events.accept(
-                  new Event.Transfer(
-                      "cut " + wheel.getFileName(), done.addAndGet(entry.size()), size));
+              events.accept(new Event.Transfer(what, done.addAndGet(entry.size()), size));
             }
           });
     }

@@ -42,9 +42,7 @@ public record Invocation(List<String> arguments, Map<String, String> environment
     return named.isEmpty() ? Store.defaultRoot(environment) : Path.of(named.get(0));
   }
 
-  /**
-   * An option's values, without the cost of a parser: only a command line that it took has a stamp.
-   */
+  /** An option's values, with no parser: only a command line that it took has a stamp. */
   List<String> values(String option) {
     List<String> values = new ArrayList<>();
     for (int i = 0; i < arguments.size(); i++) {

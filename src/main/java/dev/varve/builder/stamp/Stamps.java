@@ -32,6 +32,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Keeps the stamp of an invocation in its store, and finds it again while it holds. */
 public final class Stamps {
@@ -97,28 +98,19 @@ public final class Stamps {
   }
 
   private boolean holdInRegistries(List<Fact> facts) throws IOException {
-    Network network =
-        new Network(
-            Mirrors.parse(invocation.values("--mirror")),
-            invocation.environment(),
-            invocation.values("--ca-cert").stream().map(Path::of).toList(),
-            /* offline= */ false,
-            /* allowExpired= */ false);
+    Mirrors mirrors = Mirrors.parse(invocation.values("--mirror"));
+    List<Path> trusted = invocation.values("--ca-cert").stream().map(Path::of).toList();
+    Network network = new Network(mirrors, invocation.environment(), trusted, false, false);
     AtomicBoolean all = new AtomicBoolean(true);
     Set<String> insecure = Set.copyOf(invocation.values("--insecure-registry"));
     try (Registries registries =
         new Registries(network, insecure, invocation.environment(), warning -> all.set(false))) {
-      Background.forEach(
-          "stamp",
-          REQUESTS_AT_ONCE,
-          facts,
+      IOConsumer<Fact> ask =
           fact -> {
             Reference reference = Reference.parse(fact.subject());
-            Repository repository = registries.open(reference);
-            if (!holds(fact, repository, reference)) {
-              all.set(false);
-            }
-          });
+            all.compareAndSet(true, holds(fact, registries.open(reference), reference));
+          };
+      Background.forEach("stamp", REQUESTS_AT_ONCE, facts, ask);
     }
     return all.get();
   }

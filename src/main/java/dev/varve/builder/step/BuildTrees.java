@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
@@ -43,8 +42,7 @@ final class BuildTrees {
 
   private static final Digest NO_CONTEXT = Digest.of("");
 
-  private record Dated(
-      @JsonProperty("identity") String identity, @JsonProperty("time") long time) {}
+  private record Dated(String identity, long time) {}
 
   /**
    * What a mount last saw.
@@ -54,9 +52,7 @@ final class BuildTrees {
    *     release noted none
    */
   private record Note(
-      @JsonProperty("context") Digest context,
-      @JsonProperty("files") Map<String, Dated> files,
-      @JsonProperty("names") @Nullable Map<String, NavigableSet<String>> names) {
+      Digest context, Map<String, Dated> files, @Nullable Map<String, NavigableSet<String>> names) {
     Map<String, NavigableSet<String>> namesByLayer() {
       return requireNonNullElse(names, Map.of());
     }
@@ -169,10 +165,7 @@ final class BuildTrees {
     return had;
   }
 
-  /**
-   * The identity of each regular local file. One whose name had to be escaped is left to the
-   * context.
-   */
+  /** The identity of each regular local file whose name needs no escape. */
   private static Map<String, String> localFiles(Task task) {
     Map<String, String> identities = new HashMap<>();
     for (LocalSource source : task.node().work().localSources()) {

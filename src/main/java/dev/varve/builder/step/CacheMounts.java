@@ -1,10 +1,13 @@
 package dev.varve.builder.step;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.Closer;
+import dev.varve.builder.capture.SecretLeakException;
+import dev.varve.builder.capture.SecretSearch;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.format.tar.TarReader;
@@ -46,7 +49,7 @@ public record CacheMounts(
     boolean noCache,
     Map<String, byte[]> secrets) {
 
-  record Saved(@JsonProperty("tar") Descriptor tar) {}
+  record Saved(Descriptor tar) {}
 
   /** A layer's cache folders, by the name of their volume. */
   static SortedMap<String, String> folders(Node node) {
@@ -95,11 +98,8 @@ public record CacheMounts(
     if (!folders.isEmpty()) {
       sandbox.copyIn(
           "/",
-          sink -> {
-            for (String folder : folders) {
-              sink.addFolder(folder);
-            }
-          });
+          Entries.of(
+              folders.stream().map(folder -> Entry.directory(Name.of(folder), 0755)).toList()));
     }
   }
 
@@ -120,9 +120,7 @@ public record CacheMounts(
     }
   }
 
-  /**
-   * Sends them to the registry, unless one holds a secret, whichever layer or build put it there.
-   */
+  /** Sends them to the registry, unless one holds a secret, whoever put it there. */
   void save(Node node, Sandbox sandbox) throws IOException {
     if (shared.filter(options -> !options.readOnly()).isEmpty()) {
       return;

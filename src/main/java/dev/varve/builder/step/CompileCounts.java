@@ -9,10 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * How the compile caches did in the step that has just run, from the log that ccache and the
- * scripts beside it share.
- */
+/** How the compile caches did in a step, from the log that they share. */
 final class CompileCounts {
   static final String LOG = "/varve/ccache.log";
 
@@ -28,14 +25,14 @@ final class CompileCounts {
     int hits = events.count("direct_cache_hit") + events.count("preprocessed_cache_hit");
     List<String> phrases = new ArrayList<>();
     add(hits, events.count("cache_miss"), "compilations", phrases);
-    add(events.count("varve_gpu_hit"), events.count("varve_gpu_miss"), "GPU parts", phrases);
+    add(events.count("varve_gpu_hit"), events.count("varve_gpu_miss"), "GPU objects", phrases);
     int again = events.count("varve_host_again");
-    add(events.count("varve_host_hit"), events.count("varve_host_miss"), "host parts", phrases);
+    add(events.count("varve_host_hit"), events.count("varve_host_miss"), "host objects", phrases);
     int whole = events.count("varve_not_split");
     return (phrases.isEmpty()
             ? "ccache was given nothing that it can cache"
             : "ccache had " + String.join(", ", phrases))
-        + (again == 0 ? "" : "; host parts that had to be compiled with their bundle: " + again)
+        + (again == 0 ? "" : "; host objects that had to be compiled with their bundle: " + again)
         + (whole == 0 ? "" : "; HIP compilations that could not be split by GPU: " + whole);
   }
 

@@ -2,18 +2,22 @@ package dev.varve.builder.step;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.format.layer.PackedLayer;
-import dev.varve.format.layer.Parts;
+import com.google.common.collect.Maps;
 import dev.varve.format.oci.Descriptor;
-import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Globs;
+import dev.varve.format.tar.Name;
+import dev.varve.inspect.Binary;
+import dev.varve.inspect.FileFacts;
+import dev.varve.inspect.Wheels;
 import dev.varve.inspect.check.TargetProof;
 import dev.varve.recipe.Layer;
 import dev.varve.storage.progress.CheckException;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Holds the device code of a {@code hip} layer and of its exports to the layer's GPU targets. */
@@ -24,17 +28,14 @@ final class DeviceCodeCheck {
 
   /** Fails if a target is missing, and says whether there may be any device code. */
   static boolean run(
-      Layer.Hip hip, PackedLayer packed, Optional<Descriptor> exports, Store store, StepLog log)
+      Layer.Hip hip, FileFacts layer, Optional<Descriptor> exports, Store store, StepLog log)
       throws IOException {
-    Entries files =
-        sink -> {
-          Parts.read(packed.parts(), store, sink);
-          if (exports.isPresent()) {
-            Exports.unpack(exports.get(), store, store.scratch(), sink);
-          }
-        };
-    TargetProof.Result proof =
-        TargetProof.check(files, hip.targets(), Globs.of(hip.exempt()), store.scratch());
+    Map<Name, Binary> binaries =
+        new HashMap<>(Maps.filterKeys(layer.binaries(), name -> !Wheels.is(name)));
+    if (exports.isPresent()) {
+      binaries.putAll(Exports.index(exports.get(), store, store.scratch()).facts().binaries());
+    }
+    TargetProof.Result proof = TargetProof.check(binaries, hip.targets(), Globs.of(hip.exempt()));
     if (!proof.failures().isEmpty()) {
       throw new CheckException(
           "its device code does not serve every target\n"

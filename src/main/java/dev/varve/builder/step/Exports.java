@@ -15,6 +15,7 @@ import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.format.tar.TarReader;
+import dev.varve.inspect.LayerIndex;
 import dev.varve.recipe.plan.Node;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.storage.cache.LayerResult;
@@ -54,12 +55,15 @@ public final class Exports {
     return (entry, body) -> sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
   }
 
-  /** Sends the exported files, with each wheel replaced by what is in it. */
-  public static void unpack(Descriptor exports, BlobSource blobs, Path scratch, EntrySink sink)
+  /** The index of the exported files, with each wheel replaced by what is in it. */
+  public static LayerIndex index(Descriptor exports, BlobSource blobs, Path scratch)
       throws IOException {
-    read(
-        exports,
-        blobs,
+    return LayerIndex.read(sink -> unpack(exports, blobs, scratch, sink), List.of(), scratch);
+  }
+
+  private static void unpack(Descriptor exports, BlobSource blobs, Path scratch, EntrySink sink)
+      throws IOException {
+    EntrySink opening =
         (entry, body) -> {
           if (entry.type() != Entry.Type.FILE || !entry.name().fileName().endsWith(".whl")) {
             sink.add(entry, body);
@@ -71,7 +75,8 @@ public final class Exports {
           Archives.read(
               wheel, (in, bytes) -> sink.add(in.withName(folder.resolve(in.name())), bytes));
           Files.delete(wheel);
-        });
+        };
+    read(exports, blobs, opening);
   }
 
   /** Writes every layer's exports into a folder, and returns the files. */
@@ -80,9 +85,7 @@ public final class Exports {
     // All are compared first, so that a clash leaves the folder as it was.
     Map<Name, Map.Entry<String, Digest>> owners = new HashMap<>();
     for (LayerResult layer : layers) {
-      forEachFile(
-          layer,
-          blobs,
+      EntrySink compare =
           (entry, body) -> {
             Digest digest = Digest.of(body);
             Map.Entry<String, Digest> other =
@@ -92,7 +95,8 @@ public final class Exports {
                   "%s and %s export different files named %s"
                       .formatted(other.getKey(), layer.name(), entry.name().text()));
             }
-          });
+          };
+      forEachFile(layer, blobs, compare);
     }
     Set<Path> written = new TreeSet<>();
     for (LayerResult layer : layers) {
@@ -113,14 +117,7 @@ public final class Exports {
       throws IOException {
     Descriptor exports = layer.record().exports();
     if (exports != null) {
-      read(
-          exports,
-          blobs,
-          (entry, body) -> {
-            if (entry.type() == Entry.Type.FILE) {
-              files.add(entry, body);
-            }
-          });
+      read(exports, blobs, files.onlyFiles(any -> true));
     }
   }
 

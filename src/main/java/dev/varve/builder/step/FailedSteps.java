@@ -2,6 +2,7 @@ package dev.varve.builder.step;
 
 import dev.varve.Sizes;
 import dev.varve.VarveException;
+import dev.varve.builder.capture.SecretLeakException;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.plan.Machine;

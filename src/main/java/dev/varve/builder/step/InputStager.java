@@ -5,40 +5,36 @@ import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import dev.varve.input.packages.PackageManager;
+import dev.varve.input.lock.Pinning;
+import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.PipInstaller;
-import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.DownloadCache;
 import dev.varve.input.source.SourceTree;
-import dev.varve.input.source.Sources;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
-import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Node;
-import dev.varve.recipe.plan.Revision;
 import dev.varve.recipe.plan.Script;
 import dev.varve.sandbox.Shell;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/**
- * Resolves a step's package names to pinned files, and brings those and its sources into its
- * sandbox.
- */
+/** Pins a step's packages, and brings those and its sources into its sandbox. */
 public record InputStager(
-    ResolvedImage image,
-    Sources sources,
-    PackageManager.Tools tools,
+    Pinning pinning,
+    Installer.Tools tools,
     DownloadCache downloadCache,
     FileIndexes indexes,
     Consumer<Event> events) {
@@ -48,50 +44,54 @@ public record InputStager(
    */
   private static final int SOURCES_LATER_BY = 2;
 
+  private static final Set<Pin.Kind> UNCOUNTED =
+      Set.of(Pin.Kind.KEY, Pin.Kind.DEBIAN_SOURCE, Pin.Kind.PIP_BUILD);
+
   /**
-   * Downloads what the lock pins for a layer. Keys and files inside the image are left to {@link
-   * #stage}.
+   * Downloads what the lock pins for a layer, and returns that. Keys and files inside the image are
+   * left to {@link #stage}.
    */
-  public void prefetch(Node node) throws IOException {
-    List<Pin> pins = image.pinning().pins(node).orElse(List.of());
+  public List<Pin> prefetch(Node node) throws IOException {
+    List<Pin> pins = pinning.pins(node).orElse(List.of());
     downloadCache.recover(pins, List.of());
-    tools
-        .downloads()
-        .fetchAll(
-            pins.stream()
-                .filter(
-                    pin ->
-                        pin.isFile() && pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http"))
-                .toList());
+    Predicate<Pin> isRemote =
+        pin -> pin.isFile() && pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http");
+    tools.downloads().fetchAll(pins.stream().filter(isRemote).toList());
+    return pins;
+  }
+
+  /** Those that have work in a layer, in the order in which they run. */
+  private List<Installer> installers(Task task) {
+    Node node = task.node();
+    List<DebianSource> debian = node.work().debianSources();
+    List<Installer> all = new ArrayList<>();
+    if (node.packages().isPresent() || !debian.isEmpty()) {
+      all.add(
+          Installer.ofSystem(
+              task.system().orElseThrow(), node.packages().orElse(Packages.NONE), debian, tools));
+    }
+    if (!Script.of(node.layer()).preparation().isEmpty()) {
+      all.add(new Patcher(task));
+    }
+    node.work().pip().ifPresent(pip -> all.add(new PipInstaller(pip, tools)));
+    return all;
   }
 
   /** Pins a layer's packages. The sandbox needs a network, and is spoilt afterwards. */
   List<Pin> resolve(Task task, Shell shell) throws IOException {
-    Optional<Pip> pip = task.node().work().pip();
-    if (pip.isPresent()) {
-      LinkerCache.refresh(task.below(), shell.sandbox());
-    }
     List<Pin> pins = new ArrayList<>();
-    Optional<Packages> packages = task.node().packages();
-    if (packages.filter(Packages::installsFiles).isPresent()) {
-      for (Source source : task.node().work().sources()) {
-        SourceTree tree = task.sources().get(source);
-        if (tree != null) {
-          copyIn(tree, shell, UnaryOperator.identity());
+    Deque<Installer> resolved = new ArrayDeque<>();
+    for (Installer installer : installers(task)) {
+      if (installer.readsSources()) {
+        LinkerCache.refresh(task.below(), shell.sandbox());
+        copySources(task, pins, shell, UnaryOperator.identity());
+        while (!resolved.isEmpty()) {
+          resolved.element().stage(pins, shell);
+          resolved.remove().install(pins, shell);
         }
       }
-    }
-    if (packages.isPresent()) {
-      pins.addAll(manager().resolve(packages.get(), shell));
-    }
-    for (DebianSource debian : task.node().work().debianSources()) {
-      pins.add(manager().resolveSource(debian, shell));
-    }
-    if (pip.isPresent()) {
-      // What pip picks depends on the interpreter and on the requirement files as they will be.
-      copyIn(task, pins, shell, UnaryOperator.identity());
-      installAndPatch(task, pins, shell);
-      pins.addAll(new PipInstaller(tools, sources).resolve(pip.get(), shell));
+      pins.addAll(installer.resolve(shell));
+      resolved.add(installer);
     }
     return pins;
   }
@@ -101,107 +101,54 @@ public record InputStager(
     events.accept(new Event.Phase(task.name(), "fetching inputs"));
     downloadCache.recover(pins, task.node().work().sources());
     long time =
-        Revision.datesSources(task.node().layer())
-            ? indexes.base(image.base()).newest() + SOURCES_LATER_BY
+        task.operation().datesSources()
+            ? indexes.base(task.base()).newest() + SOURCES_LATER_BY
             : Varve.EPOCH.getEpochSecond();
     BuildTrees trees = BuildTrees.prepare(task, pins, shell.sandbox(), time);
-    copyIn(task, pins, shell, trees::dating);
+    copySources(task, pins, shell, trees::dating);
+    for (Installer installer : installers(task)) {
+      installer.stage(pins, shell);
+    }
     LinkerCache.refresh(task.below(), shell.sandbox());
     return trees;
   }
 
   /** Installs what was staged, and returns the shell in which the layer's script can run. */
   Shell install(Task task, List<Pin> pins, Shell shell) throws IOException {
-    long count =
-        pins.stream()
-            .filter(
-                pin ->
-                    pin.kind() != Pin.Kind.KEY
-                        && pin.kind() != Pin.Kind.DEBIAN_SOURCE
-                        && pin.kind() != Pin.Kind.PIP_BUILD)
-            .count();
+    long count = pins.stream().filter(pin -> !UNCOUNTED.contains(pin.kind())).count();
     if (count > 0) {
       events.accept(
           new Event.Phase(
               task.name(), "installing " + count + (count == 1 ? " package" : " packages")));
     }
-    installAndPatch(task, pins, shell);
-    Optional<Pip> pip = task.node().work().pip();
-    if (pip.isPresent()) {
-      new PipInstaller(tools, sources)
-          .install(pip.get(), pins.stream().filter(Pin::isPython).toList(), shell);
+    for (Installer installer : installers(task)) {
+      installer.install(pins, shell);
     }
     return withBuildVenv(task, shell);
   }
 
-  /**
-   * Puts the virtual environment of build-only Python packages on the path, if the layer has one.
-   */
+  /** Puts the environment of build-only Python packages on the path, if there is one. */
   static Shell withBuildVenv(Task task, Shell shell) {
     return task.node().work().pip().filter(Pip::buildOnly).isPresent()
         ? shell.withEnv(Map.of("PATH", PipInstaller.BUILD_VENV + "/bin:" + shell.env().get("PATH")))
         : shell;
   }
 
-  private void copyIn(Task task, List<Pin> pins, Shell shell, UnaryOperator<EntrySink> dating)
+  /** A Debian source is left out until it is pinned. */
+  private void copySources(Task task, List<Pin> pins, Shell shell, UnaryOperator<EntrySink> dating)
       throws IOException {
-    Work work = task.node().work();
-    Iterator<Pin> tarballs = only(pins, Pin.Kind.DEBIAN_SOURCE).iterator();
-    for (Source source : work.sources()) {
+    Iterator<Pin> tarballs =
+        pins.stream().filter(pin -> pin.kind() == Pin.Kind.DEBIAN_SOURCE).iterator();
+    for (Source source : task.node().work().sources()) {
       SourceTree opened = task.sources().get(source);
-      SourceTree tree =
-          opened != null
-              ? opened
-              : sources.archive(tools.downloads().fetch(tarballs.next()), source.into());
-      copyIn(tree, shell, dating);
+      if (opened != null || tarballs.hasNext()) {
+        SourceTree tree =
+            opened != null
+                ? opened
+                : tools.sources().archive(tools.downloads().fetch(tarballs.next()), source.into());
+        // Docker refuses a link that leads out of the folder that it unpacks in.
+        shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
+      }
     }
-    if (!work.patches().isEmpty()) {
-      shell
-          .sandbox()
-          .copyIn(
-              "/",
-              sink -> {
-                for (int i = 0; i < work.patches().size(); i++) {
-                  sink.addFile(Script.patchPath(i, work.patches().get(i)), task.patches().get(i));
-                }
-              });
-    }
-    if (task.node().packages().isPresent()) {
-      manager().stage(systemPins(pins), shell);
-    }
-    List<Pin> python = pins.stream().filter(Pin::isPython).toList();
-    if (!python.isEmpty()) {
-      new PipInstaller(tools, sources).stage(python, shell);
-    }
-  }
-
-  private static void copyIn(SourceTree tree, Shell shell, UnaryOperator<EntrySink> dating)
-      throws IOException {
-    // Docker refuses a link that leads out of the folder that it unpacks in.
-    shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
-  }
-
-  private void installAndPatch(Task task, List<Pin> pins, Shell shell) throws IOException {
-    Optional<Packages> packages = task.node().packages();
-    if (packages.isPresent()) {
-      manager().install(packages.get(), systemPins(pins), shell);
-    }
-    if (!Script.of(task.node().layer()).preparation().isEmpty()) {
-      StepScripts.run(StepScripts.PREPARATION, "patching its sources", shell);
-    }
-  }
-
-  private PackageManager manager() {
-    return PackageManager.of(image.system().orElseThrow(), tools);
-  }
-
-  private static List<Pin> systemPins(List<Pin> pins) {
-    return pins.stream()
-        .filter(pin -> !pin.isPython() && pin.kind() != Pin.Kind.DEBIAN_SOURCE)
-        .toList();
-  }
-
-  private static List<Pin> only(List<Pin> pins, Pin.Kind kind) {
-    return pins.stream().filter(pin -> pin.kind() == kind).toList();
   }
 }

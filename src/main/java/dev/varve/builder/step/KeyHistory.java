@@ -1,28 +1,22 @@
 package dev.varve.builder.step;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Json;
-import dev.varve.format.url.Url;
 import dev.varve.recipe.plan.Key;
 import dev.varve.recipe.plan.KeyDiff;
+import dev.varve.storage.cache.CacheFormatV1;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
 
 /** The last key of each layer of an image file, against which a cache miss is explained. */
 public final class KeyHistory {
   /** A layer's last key, and the size that it gave. */
-  public record Last(
-      @JsonProperty("key") Key key,
-      @JsonProperty("size") long size,
-      @JsonProperty("stored") long stored) {}
+  public record Last(Key key, long size, long stored) {}
 
   private final Store store;
   private final Path lockFile;
@@ -35,18 +29,13 @@ public final class KeyHistory {
 
   public Optional<Last> last(String layer) throws IOException {
     try {
-      return store.note(note(layer)).map(bytes -> redacted(Json.read(bytes, Last.class, "a note")));
+      return store
+          .note(note(layer))
+          .map(bytes -> Json.read(bytes, Last.class, "a note"))
+          .map(last -> new Last(CacheFormatV1.redacted(last.key()), last.size(), last.stored()));
     } catch (VarveException damaged) {
       return Optional.empty(); // Only an explanation is lost.
     }
-  }
-
-  /** An older note may hold credentials, which a reason would quote. */
-  private static Last redacted(Last last) {
-    SortedMap<String, String> inputs = new TreeMap<>();
-    last.key().inputs().forEach((name, value) -> inputs.put(Url.redact(name), Url.redact(value)));
-    return new Last(
-        new Key(last.key().format(), inputs, last.key().needs()), last.size(), last.stored());
   }
 
   String whyMissing(Task task) throws IOException {

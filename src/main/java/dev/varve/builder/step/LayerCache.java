@@ -4,6 +4,7 @@ import dev.varve.format.layer.Part;
 import dev.varve.input.source.DownloadCache;
 import dev.varve.recipe.plan.Key;
 import dev.varve.recipe.plan.KeyDiff;
+import dev.varve.recipe.plan.Node;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
@@ -30,19 +31,13 @@ public record LayerCache(
   /** Looks a layer up and leaves no trace, so that planning does not change what a build says. */
   public Optional<LayerResult> peek(Task task) throws IOException {
     Optional<Cache.Hit<LayerRecord>> hit = Optional.empty();
-    for (Key key : task.aliases(task.key())) {
+    for (Key key : task.operation().aliases(task.key())) {
       hit = hit.isPresent() ? hit : cache.lookUp(key.digest(), LayerRecord.class);
     }
     boolean local = hit.filter(Cache.Hit::local).isPresent();
     String reason = local ? LayerReport.UNCHANGED : "found in the registry cache";
     return hit.map(
-        found ->
-            done(
-                task,
-                new StepExecutor.Made<>(found.value(), Optional.empty()),
-                false,
-                reason,
-                Duration.ZERO));
+        found -> done(task, found.value(), Optional.empty(), false, reason, Duration.ZERO));
   }
 
   public Optional<LayerResult> find(Task task) throws IOException {
@@ -53,10 +48,7 @@ public record LayerCache(
     return found;
   }
 
-  /**
-   * Fetches the rest of a layer whose parts are all here, so that it stays cached without the
-   * registry.
-   */
+  /** Fetches the rest of a layer whose parts are here, so that it needs no registry. */
   public void complete(LayerResult layer) throws IOException {
     for (Part part : layer.record().parts()) {
       if (!blobs.isLocal(part.blob())) {
@@ -87,16 +79,16 @@ public record LayerCache(
       Task task, StepExecutor.Made<LayerRecord> made, String reason, Duration time)
       throws IOException {
     LayerRecord built = made.result();
-    List<Key> keys = new ArrayList<>(task.aliases(task.key()));
+    List<Key> keys = new ArrayList<>(task.operation().aliases(task.key()));
     if (task.pins().isEmpty() && !built.pins().isEmpty()) {
       // Locking what was just built then costs no rebuild.
-      keys.addAll(task.aliases(task.unpinned().pinned(built.pins())));
+      keys.addAll(task.operation().aliases(task.unpinned().pinned(built.pins())));
     }
     for (Key key : keys) {
       cache.save(key.digest(), built, built.blobs());
     }
     used(task, built);
-    return done(task, made, true, reason, time);
+    return done(task, built, made.compiles(), true, reason, time);
   }
 
   private void used(Task task, LayerRecord built) throws IOException {
@@ -105,20 +97,16 @@ public record LayerCache(
   }
 
   private static LayerResult done(
-      Task task, StepExecutor.Made<LayerRecord> made, boolean ran, String reason, Duration time) {
-    LayerRecord built = made.result();
-    return new LayerResult(
-        task.node(),
-        task.key().digest(),
-        built,
+      Task task,
+      LayerRecord built,
+      Optional<String> counts,
+      boolean ran,
+      String reason,
+      Duration time) {
+    Node node = task.node();
+    LayerReport report =
         new LayerReport(
-            task.name(),
-            ran,
-            reason,
-            task.node().shipped(),
-            built.content(),
-            built.size(),
-            time,
-            made.compiles()));
+            node.name(), ran, reason, node.shipped(), built.content(), built.size(), time, counts);
+    return new LayerResult(node, task.key().digest(), built, report);
   }
 }

@@ -1,9 +1,10 @@
 package dev.varve.builder.step;
 
+import dev.varve.builder.capture.LayerChanges;
+import dev.varve.builder.capture.ZeroFiles;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.PackedLayer;
-import dev.varve.format.layer.Packing;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
@@ -17,6 +18,7 @@ import dev.varve.sandbox.Sandbox;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LinkerEffect;
+import dev.varve.storage.cache.Packager;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
@@ -27,7 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
-public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
+public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
   /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
   Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {
     List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));
@@ -55,7 +57,7 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
     LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
-    if (topmost && onlyInstalls(node)) {
+    if (topmost && task.operation().onlyWrites()) {
       // The disk is at its fullest now, with both the files and their blobs.
       byte[] early = linkerCache.compute();
       linkerCache = () -> early;
@@ -65,7 +67,7 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
-        LayerWriter writer = new LayerWriter(packing, changes.slicing(), store)) {
+        LayerWriter writer = new LayerWriter(packager.packing(), changes.slicing(), store)) {
       if (diff.canBeKept()) {
         writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
       }
@@ -77,32 +79,22 @@ public record LayerCapture(Packing packing, Store store, LinkerCache linker) {
     Optional<Descriptor> exports = Exports.collect(node, sandbox, secrets::guard, store);
     Optional<Layer.Hip> hip = node.layer().hip();
     boolean noDeviceCode =
-        hip.isPresent() && !DeviceCodeCheck.run(hip.get(), packed, exports, store, log);
+        hip.isPresent() && !DeviceCodeCheck.run(hip.get(), facts, exports, store, log);
     diff.keepAs(entries);
     LinkerEffect linking = LinkerEffect.of(packed.listing());
     linker.refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
     return new LayerRecord(
         packed.content(),
-        LayerRecord.packaging(packing),
+        LayerRecord.packaging(packager.packing()),
         packed.parts(),
         packed.listing().save(store),
         exports.orElse(null),
         pins,
         linking,
         changes.changesDatabase(),
-        List.of(),
+        log.warnings(),
         facts.save(store),
         excluded.unmatched(),
         noDeviceCode);
-  }
-
-  /** Whether nothing but the capture reads what a layer's step wrote. */
-  private static boolean onlyInstalls(Node node) {
-    return node.work().steps().isEmpty()
-        && node.work().check().isEmpty()
-        && node.layer().output().export().isEmpty()
-        && node.layer().hip().isEmpty()
-        && node.layer().sandbox().secrets().isEmpty()
-        && node.packages().isPresent();
   }
 }

@@ -2,8 +2,8 @@ package dev.varve.builder.step;
 
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.RootfsLoader;
+import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.NetworkAccess;
-import dev.varve.input.packages.PackageManager;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.plan.Machine;
@@ -20,10 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOUnaryOperator;
 
-/**
- * Starts the sandboxes of one image's steps, with their layers, mounts, secrets and environment.
- */
+/** Starts a step's sandbox, with its layers, mounts, secrets and environment. */
 public record SandboxLauncher(
     ResolvedImage image,
     Runner runner,
@@ -32,15 +31,12 @@ public record SandboxLauncher(
     CacheMounts mounts,
     Network network,
     Consumer<Event> events) {
-  private interface SetUp {
-    Shell apply(Shell shell) throws IOException;
-  }
 
   /** Loads the base and the layers that a step sees, and names that root file system. */
   String loadRootfs(Task task) throws IOException {
     conflicts.check(image.graph(), task.below());
     events.accept(new Event.Phase(task.name(), "loading the layers below"));
-    return loader.load(image.base(), task.below(), image.visibleTargets(task.node()));
+    return loader.load(task.base(), task.below(), image.visibleTargets(task.node()));
   }
 
   /** The sandbox in which a step runs. Its sources and packages are not there yet. */
@@ -61,14 +57,12 @@ public record SandboxLauncher(
     if (!task.environment().containsKey("MAKEFLAGS")) {
       shares.put("MAKEFLAGS", "-j" + jobs.compile());
     }
-    return start(
-        task,
-        spec,
-        log,
+    IOUnaryOperator<Shell> setUp =
         shell -> {
           secrets.giveTo(shell.sandbox());
           return mounts.prepare(task.node(), shell.withEnv(shares));
-        });
+        };
+    return start(task, spec, log, setUp);
   }
 
   /** A throwaway sandbox with a network, in which package names are resolved. */
@@ -77,11 +71,11 @@ public record SandboxLauncher(
     events.accept(new Event.Phase(task.name(), "resolving packages"));
     SandboxSpec spec =
         new SandboxSpec(
-            rootfs, true, Map.of("package-lists", PackageManager.LISTS), List.of(), List.of());
+            rootfs, true, Map.of("package-lists", Installer.LISTS), List.of(), List.of());
     return start(task, spec, log, shell -> shell);
   }
 
-  private Shell start(Task task, SandboxSpec spec, OutputStream log, SetUp setUp)
+  private Shell start(Task task, SandboxSpec spec, OutputStream log, IOUnaryOperator<Shell> setUp)
       throws IOException {
     Sandbox sandbox = runner.start(spec);
     try {

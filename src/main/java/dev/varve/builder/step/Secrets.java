@@ -1,5 +1,6 @@
 package dev.varve.builder.step;
 
+import dev.varve.builder.capture.SecretSearch;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.recipe.plan.Node;
 import dev.varve.sandbox.Sandbox;
@@ -10,10 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/**
- * The secrets of one step. They live in memory in its container, and a file that holds one fails
- * it.
- */
+/** The secrets of one step. They live in memory, and a file that holds one fails it. */
 final class Secrets {
 
   private final Map<String, byte[]> values = new TreeMap<>();

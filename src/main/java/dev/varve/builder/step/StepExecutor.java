@@ -8,25 +8,25 @@ import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Shell;
 import dev.varve.storage.cache.LayerRecord;
-import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOFunction;
 
-/** Runs one layer's step from start to end: {@link #run} reads as the list of what happens. */
+/** Runs one layer's step from start to end: {@link #make} reads as the list of what happens. */
 public record StepExecutor(
     SandboxLauncher launcher,
     InputStager inputs,
     CacheMounts mounts,
-    GpuParts gpuParts,
+    GpuObjects gpuObjects,
     LayerCapture capture,
     FailedSteps failed,
     Map<String, byte[]> secretValues,
@@ -36,31 +36,27 @@ public record StepExecutor(
   public record Made<T>(T result, Optional<String> compiles) {}
 
   /** A step's sandbox that has been started, and has no inputs yet. */
-  private record Started(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) {}
+  record Started(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) {}
 
-  private interface Action<T> {
-    T run(Started step) throws IOException;
-  }
-
-  /** Makes a layer. {@code staged} is called once the step has all its inputs. */
-  public Made<LayerRecord> run(Task task, Machine.Jobs jobs, Runnable staged) throws IOException {
+  /** Makes a layer in a sandbox. {@code work} runs once its packages are installed. */
+  Made<LayerRecord> make(Task task, Machine.Jobs jobs, IOConsumer<Shell> work) throws IOException {
     try (Closeable unused = mounts.lock(task.node())) {
-      return inSandbox(task, jobs, step -> make(task, jobs, staged, step));
+      return inSandbox(task, jobs, step -> make(task, jobs, work, step));
     }
   }
 
-  private Made<LayerRecord> make(Task task, Machine.Jobs jobs, Runnable staged, Started step)
+  private Made<LayerRecord> make(Task task, Machine.Jobs jobs, IOConsumer<Shell> work, Started step)
       throws IOException {
     Sandbox sandbox = step.shell.sandbox();
     try {
       BuildTrees trees = inputs.stage(task, step.pins, step.shell);
-      gpuParts.restore(task, sandbox);
+      gpuObjects.restore(task, sandbox);
 
       // The layer begins here: installed packages are in it, and staged files are not.
       Sandbox.Watch watch = capture.watch(task.node(), step.secrets, sandbox);
-      staged.run();
+
       Shell installed = inputs.install(task, step.pins, step.shell);
-      runScript(task, jobs, installed);
+      work.accept(installed);
       Optional<String> compiles = countCompiles(task, sandbox);
 
       events.accept(new Event.Phase(task.name(), "capturing"));
@@ -75,7 +71,7 @@ public record StepExecutor(
       mounts.save(task.node(), sandbox);
       failed.forget(task);
       sandbox.closeInBackground();
-      return new Made<>(layer.withWarnings(step.log.warnings()), compiles);
+      return new Made<>(layer, compiles);
     } catch (VarveException e) {
       throw failed.diagnose(task, jobs, sandbox, e);
     }
@@ -86,47 +82,38 @@ public record StepExecutor(
         .noneMatch(other -> other.sees().contains(task.name()));
   }
 
-  private <T> T inSandbox(Task task, Machine.Jobs jobs, Action<T> action) throws IOException {
+  <T> T inSandbox(Task task, Machine.Jobs jobs, IOFunction<Started, T> action) throws IOException {
     Secrets secrets = new Secrets(task.node(), secretValues);
     String rootfs = launcher.loadRootfs(task);
-    return StepLog.around(
-        task.name(),
-        secrets.values(),
-        store,
-        events,
+    IOFunction<StepLog, T> logged =
         log -> {
           List<Pin> pins = pins(task, rootfs, log);
           try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-            return action.run(new Started(shell, pins, secrets, log));
+            return action.apply(new Started(shell, pins, secrets, log));
           }
-        });
+        };
+    return StepLog.around(task.name(), secrets.values(), store, events, logged);
   }
 
-  /**
-   * Runs a layer's script for one GPU's code alone, and returns the bytes that this adds to the
-   * cache.
-   */
+  /** Runs a layer's script for one GPU's code, and returns the bytes that it caches. */
   public Made<Long> compileFor(String gpu, Task whole, Machine.Jobs jobs) throws IOException {
     // What it builds lacks the other GPUs' code, and must not be found by a later step.
-    Task task = whole.withoutCaches();
-    return inSandbox(
-        task,
-        jobs,
+    Task task = whole.with(whole.node().layer().withoutCaches(), whole.pins(), whole.below());
+    IOFunction<Started, Made<Long>> compile =
         step -> {
           Sandbox sandbox = step.shell.sandbox();
           CacheMounts.makeFolders(whole.node().cacheFolders(), sandbox);
           inputs.stage(task, step.pins, step.shell);
           tryScript(gpu, task, jobs, inputs.install(task, step.pins, step.shell));
-          return new Made<>(gpuParts.save(task, gpu, sandbox), countCompiles(task, sandbox));
-        });
+          return new Made<>(gpuObjects.save(task, gpu, sandbox), countCompiles(task, sandbox));
+        };
+    return inSandbox(task, jobs, compile);
   }
 
-  /**
-   * A script may check what it has built. If the fault is real, the layer's own step reports it.
-   */
+  /** A script may check what it built. A real fault shows in the layer's own step. */
   private void tryScript(String gpu, Task task, Machine.Jobs jobs, Shell shell) throws IOException {
     try {
-      runScript(task, jobs, shell.withEnv(Map.of(GpuParts.ONLY, gpu)));
+      runScript(task, jobs, shell.withEnv(Map.of(GpuObjects.ONLY, gpu)));
     } catch (VarveException e) {
       events.accept(
           new Event.Warning(
@@ -139,34 +126,6 @@ public record StepExecutor(
   public List<Pin> resolve(Task task) throws IOException {
     String rootfs = launcher.loadRootfs(task);
     return StepLog.around(task.name(), List.of(), store, events, log -> resolve(task, rootfs, log));
-  }
-
-  /**
-   * Runs a shell, or {@code command}, on this process's terminal: as the last failed attempt left
-   * things, or else just before the layer's script would run. A cached layer that installs packages
-   * is entered as it was built, since that installs nothing again.
-   */
-  public int debug(Task task, Machine.Jobs jobs, Optional<LayerResult> cached, List<String> command)
-      throws IOException {
-    Optional<String> snapshot = cached.isEmpty() ? failed.snapshot(task) : Optional.empty();
-    if (snapshot.isPresent()) {
-      Secrets secrets = new Secrets(task.node(), secretValues);
-      try (Shell shell =
-          launcher.start(task, snapshot.get(), jobs, secrets, OutputStream.nullOutputStream())) {
-        return attach(
-            task, "as its failed step left it", InputStager.withBuildVenv(task, shell), command);
-      }
-    }
-    Optional<Task> finished = cached.flatMap(task::above);
-    Task opened = finished.orElse(task);
-    String when = finished.isPresent() ? "as it was built" : "before its script";
-    return inSandbox(
-        opened,
-        jobs,
-        step -> {
-          inputs.stage(opened, step.pins, step.shell);
-          return attach(opened, when, inputs.install(opened, step.pins, step.shell), command);
-        });
   }
 
   /** The lock's pins, or today's. */
@@ -189,14 +148,12 @@ public record StepExecutor(
     }
   }
 
-  private void runScript(Task task, Machine.Jobs jobs, Shell shell) throws IOException {
-    if (!task.node().work().steps().isEmpty()) {
-      events.accept(
-          new Event.Phase(
-              task.name(),
-              "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs")));
-      StepScripts.run(StepScripts.LAYER, "its script", shell);
-    }
+  void runScript(Task task, Machine.Jobs jobs, Shell shell) throws IOException {
+    events.accept(
+        new Event.Phase(
+            task.name(),
+            "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs")));
+    StepScripts.run(StepScripts.LAYER, "its script", shell);
   }
 
   private Optional<String> countCompiles(Task task, Sandbox sandbox) throws IOException {
@@ -204,7 +161,7 @@ public record StepExecutor(
       return Optional.empty();
     }
     String counts = CompileCounts.describe(sandbox);
-    events.accept(new Event.Notice("[" + task.name() + "] " + counts));
+    events.accept(new Event.Compiled(task.name(), counts));
     return Optional.of(counts);
   }
 
@@ -213,14 +170,5 @@ public record StepExecutor(
       events.accept(new Event.Phase(task.name(), "checking"));
       StepScripts.run(StepScripts.CHECK, "its check", shell);
     }
-  }
-
-  private int attach(Task task, String when, Shell shell, List<String> command) throws IOException {
-    events.accept(
-        new Event.Handover(
-            "this is %s %s; 'varve_layer' runs the script, and nothing done here is kept"
-                .formatted(task.name(), when)));
-    BuildTrees.distrust(task, shell.sandbox());
-    return shell.sandbox().attach(StepScripts.asLayer(shell, "shell", command));
   }
 }

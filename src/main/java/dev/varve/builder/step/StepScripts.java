@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Varve;
 import dev.varve.VarveException;
+import dev.varve.format.tar.Entries;
 import dev.varve.recipe.plan.Script;
 import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
@@ -25,8 +26,7 @@ final class StepScripts {
   private StepScripts() {}
 
   static void install(Script script, Sandbox sandbox) throws IOException {
-    sandbox.copyIn(
-        "/",
+    Entries files =
         sink -> {
           sink.addFolder("src");
           sink.addFolder("varve");
@@ -35,7 +35,8 @@ final class StepScripts {
           sink.addFile(PREPARATION, script.preparation().getBytes(UTF_8));
           sink.addFile(LAYER, script.steps().getBytes(UTF_8));
           sink.addFile(CHECK, script.check().getBytes(UTF_8));
-        });
+        };
+    sandbox.copyIn("/", files);
   }
 
   /** A function of {@code container.sh} and its arguments, in Varve's own environment. */

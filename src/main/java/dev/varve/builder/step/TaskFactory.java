@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.format.oci.Digest;
-import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.SourceTree;
 import dev.varve.input.source.Sources;
@@ -113,11 +112,15 @@ public final class TaskFactory {
             .anyMatch(part -> !part.slice().isEmpty());
     inputs.putAll(Inputs.of(node.layer(), environment));
     boolean usesRpm = image.system().flatMap(Os::manager).equals(Optional.of(Os.Manager.DNF));
-    inputs.putAll(
-        Revision.inputs(node.layer(), sliced ? image.visibleTargets(node) : Targets.NONE, usesRpm));
+    Operation.of(node).revisions(usesRpm).forEach(revision -> inputs.put(revision.input(), "2"));
+    if (sliced && !image.visibleTargets(node).isEmpty()) {
+      inputs.put(Revision.VISIBLE_KERNELS.input(), image.visibleTargets(node).join(";"));
+    }
     Key key = Key.of(inputs, needs);
     return new Task(
         node,
+        image.base(),
+        image.system(),
         key,
         image.pinning().pins(node),
         below,

@@ -1,6 +1,4 @@
-/**
- * Makes one layer: its key, its inputs, its script in a sandbox, and the capture of its changes.
- */
+/** Makes one layer: its key, its inputs, its script, and the capture of its changes. */
 @NullMarked
 package dev.varve.builder.step;
 

@@ -1,7 +1,14 @@
 package dev.varve.cli.options;
 
+import static dev.varve.builder.pipeline.Options.Flag.KEEP_FAILED;
+import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
+import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
+import static dev.varve.builder.pipeline.Options.Flag.NO_TESTS;
+import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
+import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
 import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.Sizes;
@@ -14,11 +21,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -111,13 +120,11 @@ public final class BuildOptions {
           "--max-layer-size %s is too small to hold a file; add a unit, as in 500MB"
               .formatted(maxLayerSize));
     }
+    Map<Options.Flag, Boolean> flags =
+        new EnumMap<>(Map.of(NO_CACHE, noCache, LOCKED, locked, RUNTIME, runtime, SLIM, slim));
+    flags.putAll(Map.of(NO_TESTS, noTests, KEEP_FAILED, host.variable("CI").isEmpty()));
     return new Options(
-        noCache,
-        locked,
-        runtime,
-        slim,
-        !noTests,
-        host.variable("CI").isEmpty(),
+        Set.copyOf(Maps.filterValues(flags, set -> set).keySet()),
         new Packing(codec, maxSize),
         Optional.ofNullable(cache)
             .map(name -> new CacheOptions(Reference.parse(name), readOnly, downloads, mounts)),

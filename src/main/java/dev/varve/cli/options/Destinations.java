@@ -89,16 +89,11 @@ public final class Destinations {
   private static void refuseSharedNames(List<Outputs> all) {
     Set<String> taken = new HashSet<>();
     for (Outputs outputs : all) {
-      Set<String> own = new TreeSet<>(outputs.load());
-      outputs.push().forEach(reference -> own.add(reference.toString()));
-      outputs
-          .layout()
-          .ifPresent(layout -> layout.tags().forEach(tag -> own.add(layout.path() + ":" + tag)));
-      for (String name : own) {
+      for (String name : new TreeSet<>(outputs.names())) {
         if (!taken.add(name)) {
           throw new InputException(
               "several cells of the matrix would be called %s; leave the tag to the image file's 'tags', use every axis there, or choose one with --cell"
-                  .formatted(name));
+                  .formatted(name.replaceFirst("^docker-daemon:", "")));
         }
       }
     }

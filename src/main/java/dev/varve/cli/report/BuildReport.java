@@ -158,15 +158,10 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
     image().ifPresent(image -> root.put("size", size(image)));
     ArrayNode layers = root.putArray("layers");
     for (LayerReport layer : result.layers()) {
-      layers
-          .addObject()
-          .put("name", layer.name())
-          .put("status", status(layer))
-          .put("reason", layer.reason())
-          .put("shipped", layer.shipped())
-          .put("content", layer.content().toString())
-          .put("size", layer.size())
-          .put("seconds", layer.time().toMillis() / 1000.0);
+      ObjectNode one = layers.addObject().put("name", layer.name()).put("status", status(layer));
+      one.put("reason", layer.reason()).put("shipped", layer.shipped());
+      one.put("content", layer.content().toString()).put("size", layer.size());
+      one.put("seconds", layer.time().toMillis() / 1000.0);
     }
     root.put("leftOut", result.otherGpus().leftOut())
         .put("slimSaves", result.otherGpus().slimSaves());

@@ -41,6 +41,8 @@ public final class Formats {
       return "error: " + failed.message();
     } else if (event instanceof Event.Handover handover) {
       return handover.text();
+    } else if (event instanceof Event.Compiled compiled) {
+      return "[" + compiled.layer() + "] " + compiled.text();
     }
     return ((Event.Notice) event).text();
   }

@@ -1,5 +1,7 @@
 package dev.varve.cli.report;
 
+import static dev.varve.cli.report.Formats.size;
+
 import com.google.common.base.Ascii;
 import dev.varve.Sizes;
 import dev.varve.inspect.Inspection;
@@ -25,12 +27,12 @@ public record InspectReport(Inspection image, int top) {
             List.of("PACKAGE", "VERSION", "TYPE", "SIZE"),
             image.packages(),
             top,
-            one -> List.of(one.name(), one.version(), one.type(), Formats.size(one.size())))
+            one -> List.of(one.name(), one.version(), one.type(), size(one.size())))
         + table(
             List.of("SIZE", "LAYER", "LARGEST FILES"),
             image.largestFiles().stream().limit(top).toList(),
             top,
-            file -> List.of(Formats.size(file.size()), file.layer(), file.path()))
+            file -> List.of(size(file.size()), file.layer(), file.path()))
         + libraries();
   }
 
@@ -42,9 +44,9 @@ public record InspectReport(Inspection image, int top) {
         layer ->
             List.of(
                 layer.name(),
-                Formats.size(layer.size()),
-                Formats.size(layer.compressedSize()),
-                Formats.size(layer.hiddenSize()),
+                size(layer.size()),
+                size(layer.compressedSize()),
+                size(layer.hiddenSize()),
                 String.valueOf(layer.blobs()),
                 layer.origin().isEmpty()
                     ? String.join(", ", layer.needs())
@@ -56,12 +58,12 @@ public record InspectReport(Inspection image, int top) {
         List.of("TARGET", "KERNEL FILES", "INSIDE LIBRARIES", "SLIM TO IT SAVES"),
         image.targets(),
         Integer.MAX_VALUE,
-        target ->
+        gpu ->
             List.of(
-                target.target(),
-                Formats.size(target.kernelFiles()),
-                Formats.size(target.embedded()),
-                Formats.size(target.slimSaves())));
+                gpu.target(),
+                size(gpu.kernelFiles()),
+                size(gpu.embedded()),
+                size(gpu.slimSaves())));
   }
 
   private String libraries() {

@@ -2,6 +2,7 @@ package dev.varve.cli.report;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
+import dev.varve.Background;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.LayerReport;
 import java.io.PrintWriter;
@@ -10,14 +11,12 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Timer;
-import java.util.TimerTask;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/**
- * Progress on a terminal: a line for each running layer and transfer, redrawn in place below the
- * log.
- */
+/** Progress on a terminal: a line for each running layer and transfer, redrawn in place. */
 final class LiveProgress implements Progress {
   private static final long MILLIS_BETWEEN_FRAMES = 100;
   private static final int MOST_TRANSFERS_SHOWN = 6;
@@ -41,22 +40,17 @@ final class LiveProgress implements Progress {
   private final boolean colour;
   private final Map<String, Active> layers = new LinkedHashMap<>();
   private final Map<String, Event.Transfer> transfers = new LinkedHashMap<>();
-  private final Timer frames = new Timer("progress", true);
+  private final ScheduledExecutorService frames =
+      Executors.newSingleThreadScheduledExecutor(task -> Background.daemon("progress", task));
   private int drawn;
   private boolean closed;
 
+  @SuppressWarnings("FutureReturnValueIgnored") // It runs until this is closed.
   LiveProgress(PrintWriter terminal, boolean colour) {
     this.terminal = terminal;
     this.colour = colour;
-    frames.schedule(
-        new TimerTask() {
-          @Override
-          public void run() {
-            draw("");
-          }
-        },
-        MILLIS_BETWEEN_FRAMES,
-        MILLIS_BETWEEN_FRAMES);
+    frames.scheduleWithFixedDelay(
+        () -> draw(""), MILLIS_BETWEEN_FRAMES, MILLIS_BETWEEN_FRAMES, TimeUnit.MILLISECONDS);
   }
 
   @Override
@@ -148,6 +142,6 @@ final class LiveProgress implements Progress {
     transfers.clear();
     draw("");
     closed = true;
-    frames.cancel();
+    frames.shutdown();
   }
 }

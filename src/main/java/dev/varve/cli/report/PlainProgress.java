@@ -1,7 +1,11 @@
 package dev.varve.cli.report;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.varve.Sizes;
+import dev.varve.format.oci.Json;
 import dev.varve.storage.progress.Event;
+import dev.varve.storage.progress.JsonEvent;
 import dev.varve.storage.progress.LayerReport;
 import java.time.Duration;
 import java.util.HashMap;
@@ -18,10 +22,12 @@ final class PlainProgress implements Progress {
 
   private final Consumer<String> out;
   private final boolean verbose;
+  private final boolean json;
   private final Map<String, Long> lastShown = new HashMap<>();
   private boolean closed;
 
-  PlainProgress(Consumer<String> out, boolean verbose) {
+  PlainProgress(Consumer<String> out, boolean verbose, boolean json) {
+    this.json = json;
     this.out = out;
     this.verbose = verbose;
   }
@@ -29,7 +35,9 @@ final class PlainProgress implements Progress {
   @Override
   public synchronized void accept(Event event) {
     if (!closed) {
-      line(event).map(Formats::printable).ifPresent(out);
+      Optional<String> line =
+          json ? JsonEvent.of(event).map(one -> new String(Json.bytes(one), UTF_8)) : line(event);
+      line.map(Formats::printable).ifPresent(out);
     }
   }
 

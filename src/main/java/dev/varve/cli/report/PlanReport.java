@@ -1,12 +1,13 @@
 package dev.varve.cli.report;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Sizes;
 import dev.varve.builder.pipeline.BuildPlan;
 import dev.varve.format.oci.Json;
+import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Work;
@@ -55,18 +56,14 @@ public record PlanReport(String cell, BuildPlan plan) {
   private String disk() {
     String known =
         plan.diskNeeded() == 0 ? "" : "about " + Sizes.format(plan.diskNeeded()) + " is needed; ";
-    return known
-        + (plan.unsized().isEmpty()
-            ? ""
-            : "no size is known for "
-                + String.join(", ", plan.unsized())
-                + (plan.layers().stream()
-                        .anyMatch(
-                            entry ->
-                                plan.unsized().contains(entry.node().name())
-                                    && entry.node().work().steps().isEmpty())
-                    ? " ('varve lock' finds that of packages); "
-                    : "; "));
+    Stream<Node> nodes = plan.layers().stream().map(BuildPlan.Entry::node);
+    boolean packages =
+        nodes.anyMatch(
+            node -> plan.unsized().contains(node.name()) && node.work().actions().isEmpty());
+    String unknown = "no size is known for " + String.join(", ", plan.unsized());
+    return plan.unsized().isEmpty()
+        ? known
+        : known + unknown + (packages ? " ('varve lock' finds that of packages); " : "; ");
   }
 
   public ObjectNode json() {
@@ -95,8 +92,7 @@ public record PlanReport(String cell, BuildPlan plan) {
 
   private static ObjectNode layer(BuildPlan.Entry entry) {
     Node node = entry.node();
-    Layer shown = RecipeCredentials.REMOVED.in(node.layer());
-    Work work = shown.work();
+    Work work = node.work();
     ObjectNode layer =
         Json.object()
             .put("name", node.name())
@@ -105,40 +101,39 @@ public record PlanReport(String cell, BuildPlan plan) {
             .put("shipped", node.shipped());
     entry.key().ifPresent(key -> layer.put("key", key.toString()));
     layer.set("needs", Json.tree(node.needs()));
-    layer.set("parameters", Json.tree(shown.parameters()));
+    layer.set("parameters", Json.tree(node.layer().parameters()));
     node.layer().hip().ifPresent(hip -> layer.set("targets", Json.tree(hip.targets().names())));
     layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());
     layer.put("network", node.layer().sandbox().network());
     layer.set("devices", Json.tree(node.layer().sandbox().devices()));
     ArrayNode repositories = layer.putArray("repositories");
-    work.packages()
-        .map(Packages::repositories)
-        .orElse(List.of())
-        .forEach(repository -> repositories.add(repository(repository)));
-    work.packages()
-        .map(Packages::suites)
-        .orElse(List.of())
-        .forEach(
-            suite ->
-                repositories
-                    .addObject()
-                    .put("suite", suite.name())
-                    .put("priority", suite.priority())
-                    .set("components", Json.tree(suite.components())));
-    layer.set("packages", Json.tree(work.packages().map(Packages::install).orElse(List.of())));
-    layer.set("unpack", Json.tree(work.packages().map(Packages::unpack).orElse(List.of())));
+    Packages packages = work.packages().orElse(Packages.NONE);
+    packages.repositories().forEach(repository -> repositories.add(repository(repository)));
+    for (Packages.Suite suite : packages.suites()) {
+      ObjectNode json = repositories.addObject().put("suite", suite.name());
+      json.put("priority", suite.priority()).set("components", Json.tree(suite.components()));
+    }
+    layer.set("packages", Json.tree(packages.install()));
+    layer.set("unpack", Json.tree(packages.unpack()));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
-    layer
-        .putArray("sources")
-        .addAll(
-            work.sources().stream()
-                .map(source -> source.json().put("into", source.into()))
-                .toList());
-    layer.set("environment", Json.tree(RecipeCredentials.REMOVED.in(entry.environment())));
-    layer.put("script", Script.of(shown).whole());
+    ArrayNode sources = layer.putArray("sources");
+    work.sources().forEach(source -> sources.add(source.json().put("into", source.into())));
+    layer.set("environment", Json.tree(entry.environment()));
+    redact(layer);
+    layer.put("script", Script.of(node.layer(), RecipeCredentials.REMOVED).whole());
     layer.set("exclude", Json.tree(node.layer().output().exclude()));
     layer.set("export", Json.tree(node.layer().output().export()));
     return layer;
+  }
+
+  private static JsonNode redact(JsonNode json) {
+    if (json instanceof ObjectNode object) {
+      object.properties().forEach(field -> field.setValue(redact(field.getValue())));
+    }
+    for (int i = 0; json instanceof ArrayNode array && i < array.size(); i++) {
+      array.set(i, redact(array.get(i)));
+    }
+    return json.isTextual() ? Json.tree(Url.redact(json.asText())) : json;
   }
 
   private static ObjectNode repository(Packages.Repository repository) {

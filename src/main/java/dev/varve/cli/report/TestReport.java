@@ -1,17 +1,19 @@
 package dev.varve.cli.report;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Ascii;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.varve.format.oci.Json;
 import dev.varve.sandbox.imagetest.TestResult;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,16 +65,15 @@ public record TestReport(List<TestResult> results, boolean simulated) {
     rows.put(List.of(), Stream.concat(Stream.of("FILE", "TEST"), gpus.stream()).toList());
     for (TestResult result :
         results.stream().sorted(Comparator.comparing(TestResult::subject)).toList()) {
-      rows.computeIfAbsent(
-              List.of(result.subject(), result.name()),
-              title ->
-                  Stream.concat(title.stream(), gpus.stream().map(gpu -> "-"))
-                      .collect(toCollection(ArrayList::new)))
+      List<String> title = List.of(result.subject(), result.name());
+      rows.putIfAbsent(
+          title,
+          Lists.newArrayList(Iterables.concat(title, Collections.nCopies(gpus.size(), "-"))));
+      boolean detailed = result.passed() && !result.detail().isEmpty();
+      requireNonNull(rows.get(title))
           .set(
               2 + gpus.indexOf(result.gpu()),
-              result.passed() && !result.detail().isEmpty()
-                  ? result.detail()
-                  : result.outcome().toString());
+              detailed ? result.detail() : result.outcome().toString());
     }
     return Formats.table(List.copyOf(rows.values()));
   }

@@ -3,6 +3,7 @@ package dev.varve.cli.report;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Json;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.inspect.check.Finding;
 import dev.varve.inspect.check.ImageVerifier;
 import dev.varve.inspect.check.MissingLibraries.Unresolved;
 import dev.varve.inspect.check.TargetProof;
@@ -39,13 +40,10 @@ public record VerifyReport(ImageVerifier.Result result, Targets targets, boolean
     result.targets().failures().forEach(failure -> lines.add("FAIL     " + failure));
     result.unresolved().forEach(library -> lines.add(line(library)));
     result.targets().unknown().forEach(unknown -> lines.add("UNKNOWN  " + unknown));
-    result
-        .findings()
-        .forEach(
-            finding ->
-                lines.add(
-                    (finding.fails(/* strict= */ false) ? "FAIL     " : "WARNING  ")
-                        + finding.message()));
+    for (Finding finding : result.findings()) {
+      lines.add(
+          (finding.fails(/* strict= */ false) ? "FAIL     " : "WARNING  ") + finding.message());
+    }
     if (strict && provedNothing()) {
       lines.add("FAIL     no file is proven to have code for " + targets);
     }

@@ -77,13 +77,13 @@ public enum Codec {
 
   /** Compresses content that is no layer, and so has a media type of its own. */
   public Descriptor store(BlobSink blobs, String type, Content content) throws IOException {
-    return blobs.put(
-        type,
+    Content compressed =
         upload -> {
           try (OutputStream out = compress(upload)) {
             content.writeTo(out);
           }
-        });
+        };
+    return blobs.put(type, compressed);
   }
 
   int blockSize() {

@@ -16,9 +16,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.io.function.IORunnable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,14 +52,11 @@ public final class Compressor implements Closeable {
     window = (int) Math.max(2, Math.min(2L * cores + 2, budget / (2L * codec.blockSize())));
     inFlight = new Semaphore(window);
     // One thread more than there are cores, as delivery may wait for a disk.
+    ThreadFactory threads =
+        new ThreadFactoryBuilder().setDaemon(true).setNameFormat("compress-%d").build();
     workers =
         new ThreadPoolExecutor(
-            cores + 1,
-            cores + 1,
-            5,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            new ThreadFactoryBuilder().setDaemon(true).setNameFormat("compress-%d").build());
+            cores + 1, cores + 1, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     workers.allowCoreThreadTimeOut(true);
   }
 
@@ -106,13 +105,8 @@ public final class Compressor implements Closeable {
     return buffer == null ? ByteBuffer.allocateDirect(codec.compressedBound()) : buffer.clear();
   }
 
-  /** Work on a block. */
-  private interface Task {
-    void run() throws IOException;
-  }
-
   /** Runs a task unless one has failed, and keeps the first failure for the writing thread. */
-  private void attempt(Task task) {
+  private void attempt(IORunnable task) {
     try {
       if (failure.get() == null) {
         task.run();
@@ -195,16 +189,14 @@ public final class Compressor implements Closeable {
       CompletableFuture<Void> ready =
           CompletableFuture.runAsync(
               () -> attempt(() -> codec.compressBlock(block.duplicate(), compressed)), workers);
-      delivered =
-          delivered.runAfterBothAsync(
-              ready,
-              () -> {
-                attempt(() -> deliver(block, compressed));
-                spare.add(block);
-                spare.add(compressed);
-                inFlight.release();
-              },
-              workers);
+      Runnable deliver =
+          () -> {
+            attempt(() -> deliver(block, compressed));
+            spare.add(block);
+            spare.add(compressed);
+            inFlight.release();
+          };
+      delivered = delivered.runAfterBothAsync(ready, deliver, workers);
     }
 
     private void deliver(ByteBuffer block, ByteBuffer compressed) throws IOException {

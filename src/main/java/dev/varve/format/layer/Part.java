@@ -1,6 +1,5 @@
 package dev.varve.format.layer;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 
@@ -11,11 +10,7 @@ import dev.varve.format.oci.Digest;
  * @param diffId the digest of its uncompressed tar
  * @param tarSize the length of that tar
  */
-public record Part(
-    @JsonProperty("slice") String slice,
-    @JsonProperty("blob") Descriptor blob,
-    @JsonProperty("diffId") Digest diffId,
-    @JsonProperty("tarSize") long tarSize) {
+public record Part(String slice, Descriptor blob, Digest diffId, long tarSize) {
   /** The slice of everything that belongs to no target. */
   public static final String COMMON = "";
 }

@@ -7,7 +7,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 
 /** Somewhere that blobs can be read from. */
-@FunctionalInterface
 public interface BlobSource {
   /** Opens a blob. The stream fails at its end if the bytes do not have the blob's digest. */
   InputStream open(Descriptor blob) throws IOException;

@@ -3,20 +3,18 @@ package dev.varve.format.oci;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An OCI descriptor: the media type, digest and size of a blob or a manifest. */
 public record Descriptor(
-    @JsonProperty("mediaType") String mediaType,
-    @JsonProperty("digest") Digest digest,
-    @JsonProperty("size") long size,
-    @JsonProperty("artifactType") @Nullable String artifactType,
-    @JsonProperty("platform") @Nullable Platform platform,
-    @JsonProperty("annotations") @JsonInclude(JsonInclude.Include.NON_EMPTY)
-        Map<String, String> annotations) {
+    String mediaType,
+    Digest digest,
+    long size,
+    @Nullable String artifactType,
+    @Nullable Platform platform,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, String> annotations) {
   public Descriptor {
     requireNonNull(mediaType, "a descriptor has no mediaType");
     requireNonNull(digest, "a descriptor has no digest");

@@ -4,8 +4,6 @@ import java.io.IOException;
 
 /** Bytes that are not what their digest says. */
 public final class DigestMismatchException extends IOException {
-  private static final long serialVersionUID = 1L;
-
   private final String expected;
 
   public DigestMismatchException(String what, Digest expected, Digest found) {

@@ -3,7 +3,6 @@ package dev.varve.format.oci;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.VarveException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +18,14 @@ public final class Manifest {
   public static final int MAX_SIZE = 4 << 20;
 
   private record Fields(
-      @JsonProperty("schemaVersion") int schemaVersion,
-      @JsonProperty("mediaType") @Nullable String mediaType,
-      @JsonProperty("artifactType") @Nullable String artifactType,
-      @JsonProperty("config") @Nullable Descriptor config,
-      @JsonProperty("layers") @Nullable List<Descriptor> layers,
-      @JsonProperty("manifests") @Nullable List<Descriptor> manifests,
-      @JsonProperty("subject") @Nullable Descriptor subject,
-      @JsonProperty("annotations") @JsonInclude(JsonInclude.Include.NON_EMPTY)
-          @Nullable Map<String, String> annotations) {}
+      int schemaVersion,
+      @Nullable String mediaType,
+      @Nullable String artifactType,
+      @Nullable Descriptor config,
+      @Nullable List<Descriptor> layers,
+      @Nullable List<Descriptor> manifests,
+      @Nullable Descriptor subject,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable Map<String, String> annotations) {}
 
   private final byte[] bytes;
   private final Digest digest;
@@ -59,16 +57,9 @@ public final class Manifest {
 
   /** An OCI image with the annotations of this one. */
   public Manifest withBlobs(Descriptor config, List<Descriptor> layers) {
+    List<Descriptor> all = List.copyOf(layers);
     return new Manifest(
-        new Fields(
-            2,
-            MediaTypes.MANIFEST,
-            null,
-            config,
-            List.copyOf(layers),
-            null,
-            null,
-            fields.annotations));
+        new Fields(2, MediaTypes.MANIFEST, null, config, all, null, null, fields.annotations));
   }
 
   /** An artifact that is attached to {@code subject}. */

@@ -1,14 +1,10 @@
 package dev.varve.format.oci;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import org.jspecify.annotations.Nullable;
 
 /** An OCI platform: the operating system and CPU architecture that an image runs on. */
-public record Platform(
-    @JsonProperty("architecture") String architecture,
-    @JsonProperty("os") String os,
-    @JsonProperty("variant") @Nullable String variant) {
+public record Platform(String architecture, String os, @Nullable String variant) {
   /** The only platform that AMD ships ROCm for. */
   public static final Platform LINUX_AMD64 = new Platform("amd64", "linux", null);
 

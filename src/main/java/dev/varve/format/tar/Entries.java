@@ -5,15 +5,15 @@ import java.io.OutputStream;
 import java.util.List;
 
 /** A stream of tar entries, produced on demand. */
-@FunctionalInterface
 public interface Entries {
   void into(EntrySink sink) throws IOException;
 
   /** Writes the entries as a tar, and leaves {@code out} open. */
   default void writeTar(OutputStream out) throws IOException {
-    try (TarWriter tar = new TarWriter(out)) {
-      into(tar);
-    }
+    // After a failure there is no end marker, so that no reader takes the tar for whole.
+    TarWriter tar = new TarWriter(out);
+    into(tar);
+    tar.close();
   }
 
   /** Entries that have no bytes of their own. */

@@ -106,17 +106,17 @@ public record Entry(
         name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
   }
 
-  public Entry withMode(int mode) {
-    return new Entry(
-        name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
-  }
-
   public Entry withOwner(long uid, long gid) {
     return new Entry(
         name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
   }
 
   public Entry withXattrs(Map<String, Bytes> xattrs) {
+    return new Entry(
+        name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
+  }
+
+  public Entry withMode(int mode) {
     return new Entry(
         name, type, mode, uid, gid, size, link, deviceMajor, deviceMinor, xattrs, mtime);
   }

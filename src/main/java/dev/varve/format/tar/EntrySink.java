@@ -5,9 +5,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Predicate;
 
 /** Consumes tar entries one at a time. */
-@FunctionalInterface
 public interface EntrySink {
   /**
    * Takes one entry. The body is empty unless the entry is a file. It is valid only during the
@@ -46,6 +46,15 @@ public interface EntrySink {
               ? entry.withName(folder.resolve(entry.hardlinkTarget())).linkedAs(name)
               : entry.withName(name),
           body);
+    };
+  }
+
+  /** A sink that passes on to this one only the regular files whose names are wanted. */
+  default EntrySink onlyFiles(Predicate<Name> wanted) {
+    return (entry, body) -> {
+      if (entry.type() == Entry.Type.FILE && wanted.test(entry.name())) {
+        add(entry, body);
+      }
     };
   }
 }

@@ -76,4 +76,9 @@ public final class Globs {
   private static InputException bad(String glob, String why) {
     return new InputException("'" + glob + "' is not a path pattern: " + why);
   }
+
+  /** Patterns that hold no space, in a text that parts them by spaces or lines. */
+  public static Globs parse(String patterns) {
+    return of(List.of(patterns.strip().split("\\s+")));
+  }
 }

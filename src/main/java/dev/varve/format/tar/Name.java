@@ -19,10 +19,7 @@ public final class Name implements Comparable<Name> {
 
   private static final Splitter COMPONENTS = Splitter.on('/').omitEmptyStrings();
 
-  /**
-   * No name holds this byte and it sorts first, so that strings compare as names must, at their
-   * full speed.
-   */
+  /** No name holds this byte and it sorts first, so strings compare as names must. */
   private static final char SEPARATOR = '\0';
 
   /** One character for each byte, with the separator in place of each slash. */

@@ -14,6 +14,7 @@ import java.util.Set;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveSparseEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveStructSparse;
+import org.apache.commons.io.function.IOSupplier;
 
 /**
  * Where the stored bytes of a sparse file belong, in any of GNU tar's four formats.
@@ -25,11 +26,6 @@ final class SparseMap {
   private static final long MAX_HOLES = 64L << 30;
 
   private static final int MAX_EXTENTS = 1 << 18;
-
-  /** Gives the archive's next block. */
-  interface Blocks {
-    byte[] next() throws IOException;
-  }
 
   private record Extent(long offset, long length) {
     long end() {
@@ -60,14 +56,14 @@ final class SparseMap {
   }
 
   /** Reads the oldest format's map, which runs on in blocks between the header and the body. */
-  void readHeaderBlocks(Blocks blocks) throws IOException {
+  void readHeaderBlocks(IOSupplier<byte[]> blocks) throws IOException {
     if (!header.isOldGNUSparse()) {
       return;
     }
     addAll(Objects.requireNonNullElse(header.getSparseHeaders(), List.of()));
     boolean more = header.isExtended();
     while (more) {
-      TarArchiveSparseEntry next = parse(blocks.next());
+      TarArchiveSparseEntry next = parse(blocks.get());
       addAll(next.getSparseHeaders());
       more = next.isExtended();
     }

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOBiConsumer;
 
 /**
  * The table of contents of one offload bundle: the device code of one translation unit.
@@ -37,19 +38,15 @@ record Bundle(List<Item> entries, Map<Target, Long> bytes, long length) {
   /** A code object, or the host's empty entry. */
   record Item(String id, Optional<Target> target, long offset, long size) {}
 
-  interface Visitor {
-    void visit(long offset, Bundle bundle) throws IOException;
-  }
-
   /** The linker joins every translation unit's bundle, with zeros between them. */
-  static void forEach(Region section, Visitor visitor) throws IOException {
+  static void forEach(Region section, IOBiConsumer<Long, Bundle> visitor) throws IOException {
     long at = section.skipZeros(0);
     if (at == section.size()) {
       throw new MalformedException("the section " + DeviceCode.FAT_BINARY + " holds no bundle");
     }
     while (at < section.size()) {
       Bundle bundle = read(section.from(at, "an offload bundle"));
-      visitor.visit(at, bundle);
+      visitor.accept(at, bundle);
       at = section.skipZeros(at + bundle.length());
     }
   }

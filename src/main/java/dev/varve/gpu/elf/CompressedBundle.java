@@ -128,9 +128,7 @@ record CompressedBundle(int version, int method, long plainSize, long hash, Regi
     return header.putLong(hash).array();
   }
 
-  /**
-   * Hashes an uncompressed bundle. The header holds the first 8 bytes, and comgr caches by them.
-   */
+  /** Hashes an uncompressed bundle. Its header holds 8 bytes of that, for comgr's cache. */
   @SuppressWarnings("deprecation") // The format chose MD5.
   static HashingOutputStream hashing(OutputStream out) {
     return new HashingOutputStream(Hashing.md5(), out);

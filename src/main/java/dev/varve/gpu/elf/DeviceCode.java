@@ -89,13 +89,9 @@ public final class DeviceCode {
   /** Whether a file that starts with these bytes is worth reading. */
   public static boolean mayHold(byte[] prefix) {
     String start = new String(prefix, ISO_8859_1);
-    return Stream.of(
-            ElfFile.MAGIC,
-            StaticLibrary.MAGIC,
-            StaticLibrary.THIN_MAGIC,
-            Bundle.MAGIC,
-            CompressedBundle.MAGIC)
-        .anyMatch(start::startsWith);
+    return Stream.of(ElfFile.MAGIC, StaticLibrary.MAGIC, StaticLibrary.THIN_MAGIC)
+            .anyMatch(start::startsWith)
+        || Stream.of(Bundle.MAGIC, CompressedBundle.MAGIC).anyMatch(start::startsWith);
   }
 
   /** Reads any file. Damage is a finding; only a failure to read the channel is thrown. */

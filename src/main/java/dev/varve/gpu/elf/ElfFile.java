@@ -143,14 +143,11 @@ final class ElfFile {
   }
 
   private Section section(long index, String name, ByteBuffer entry) {
+    long flags = word(entry, 8);
+    long address = word(entry, 8 + word);
+    long offset = word(entry, 8 + 2 * word);
     return new Section(
-        index,
-        name,
-        entry.getInt(4),
-        word(entry, 8),
-        word(entry, 8 + word),
-        word(entry, 8 + 2 * word),
-        word(entry, 8 + 3 * word));
+        index, name, entry.getInt(4), flags, address, offset, word(entry, 8 + 3 * word));
   }
 
   List<Segment> segments() throws IOException {

@@ -101,14 +101,10 @@ record ElfGap(FatBinary fat, long used, long end, long size, List<Segment> segme
   }
 
   private static Segment part(Segment load, long from, long size, long memorySize) {
+    long offset = load.offset() + from;
+    long address = load.address() + from;
     return new Segment(
-        load.type(),
-        load.flags(),
-        load.offset() + from,
-        load.address() + from,
-        size,
-        memorySize,
-        load.alignment());
+        load.type(), load.flags(), offset, address, size, memorySize, load.alignment());
   }
 
   /** Whether a program loads as well without this header. */
@@ -119,14 +115,12 @@ record ElfGap(FatBinary fat, long used, long end, long size, List<Segment> segme
   /** An unused header, or else the note that another header repeats, or else the last note. */
   private static Optional<Segment> spare(List<Segment> segments) {
     List<Segment> notes = segments.stream().filter(one -> one.type() == PT_NOTE).toList();
+    List<Segment> properties =
+        segments.stream().filter(one -> one.type() == PT_GNU_PROPERTY).toList();
     Predicate<Segment> isRepeated =
         note ->
-            segments.stream()
-                .anyMatch(
-                    one ->
-                        one.type() == PT_GNU_PROPERTY
-                            && one.offset() == note.offset()
-                            && one.size() == note.size());
+            properties.stream()
+                .anyMatch(one -> one.offset() == note.offset() && one.size() == note.size());
     return Stream.of(
             segments.stream().filter(one -> one.type() == PT_NULL),
             notes.stream().filter(isRepeated),

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.io.function.IOBiConsumer;
 
 /**
  * The {@code .hip_fatbin} section of a 64-bit, little-endian ELF file, and its bundles.
@@ -34,15 +35,15 @@ record FatBinary(ElfFile elf, List<Section> sections, Section section, List<Plac
     }
     List<Placed> bundles = new ArrayList<>();
     int[] entries = {0};
-    Bundle.forEach(
-        elf.contents(found.get(0)),
+    IOBiConsumer<Long, Bundle> place =
         (offset, bundle) -> {
           entries[0] += 1 + bundle.entries().size();
           if (entries[0] > MAX_ENTRIES) {
             throw new MalformedException("it has over " + MAX_ENTRIES + " code objects");
           }
           bundles.add(new Placed(offset, bundle));
-        });
+        };
+    Bundle.forEach(elf.contents(found.get(0)), place);
     return Optional.of(
         new FatBinary(elf, elf.sections(name -> true, MAX_SECTIONS), found.get(0), bundles));
   }

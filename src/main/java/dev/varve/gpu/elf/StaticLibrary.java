@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOConsumer;
 
 /** The members of an {@code ar} archive, in GNU's dialect or BSD's. */
 final class StaticLibrary {
@@ -50,13 +51,9 @@ final class StaticLibrary {
     }
   }
 
-  interface Visitor {
-    void visit(Member member) throws IOException;
-  }
-
   private StaticLibrary() {}
 
-  static void forEachMember(Region archive, Visitor visitor) throws IOException {
+  static void forEachMember(Region archive, IOConsumer<Member> visitor) throws IOException {
     for (long at = MAGIC.length(); at < archive.size(); ) {
       Matcher header = HEADER.matcher(archive.text(at, HEADER_SIZE));
       if (!header.matches()) {
@@ -66,7 +63,7 @@ final class StaticLibrary {
       Region member = archive.part(at + HEADER_SIZE, size, "an archive member");
       Matcher bsd = BSD_NAME.matcher(header.group(1));
       long nameLength = bsd.matches() ? Long.parseLong(bsd.group(1)) : 0;
-      visitor.visit(
+      visitor.accept(
           new Member(
               header.group(1).stripTrailing(), at, member.from(nameLength, "an archive member")));
       at += HEADER_SIZE + size + size % 2;

@@ -1,9 +1,9 @@
 package dev.varve.gpu.rocm;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
 import java.util.Collection;
 import java.util.Map;
+import java.util.function.BiPredicate;
 
 /**
  * The GPUs that an image is cut down to.
@@ -12,8 +12,7 @@ import java.util.Map;
  *     a runtime may fall back on another GPU's
  * @param optional those whose code stays too, where there is any
  */
-public record Wanted(
-    @JsonProperty("required") Targets required, @JsonProperty("optional") Targets optional) {
+public record Wanted(Targets required, Targets optional) {
   public static Wanted only(Targets targets) {
     return new Wanted(targets, Targets.NONE);
   }
@@ -44,14 +43,10 @@ public record Wanted(
       return built;
     }
     // The runtime turns to SPIR-V only for a GPU that has no code of its own.
-    return built.filter(
-        code ->
-            all().list().stream()
-                .anyMatch(
-                    gpu ->
-                        code.isPortable()
-                            ? gpu.isPortable() || !built.cover(gpu)
-                            : mayLoad(gpu, code)));
+    BiPredicate<Target, Target> uses =
+        (gpu, code) ->
+            code.isPortable() ? gpu.isPortable() || !built.cover(gpu) : mayLoad(gpu, code);
+    return built.filter(code -> all().list().stream().anyMatch(gpu -> uses.test(gpu, code)));
   }
 
   /** Whether some GPU that {@code gpu} describes could pick this code. */

@@ -81,15 +81,10 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     for (GitRepository.Submodule submodule : submodules) {
       GitSource.Submodules inner = within(git.submodules(), submodule.path());
       if (inner.all() || !inner.paths().isEmpty()) {
+        String url = address(git, submodule);
         GitSource part =
             new GitSource(
-                address(git, submodule),
-                submodule.commit(),
-                inner,
-                git.keepGit(),
-                git.lfs(),
-                "",
-                Optional.empty());
+                url, submodule.commit(), inner, git.keepGit(), git.lfs(), "", Optional.empty());
         export(part, false, sink.below(submodule.path()));
       }
     }
@@ -114,12 +109,10 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     for (String chosen : git.submodules().paths()) {
       Name name = Name.of(chosen);
       if (paths.stream().noneMatch(path -> path.startsWith(name) || name.startsWith(path))) {
+        String shown = SourceUrls.printable(git.url());
+        List<String> all = paths.stream().map(Name::text).toList();
         throw new InputException(
-            "%s has no submodule at %s; it has %s"
-                .formatted(
-                    SourceUrls.printable(git.url()),
-                    chosen,
-                    paths.stream().map(Name::text).toList()));
+            "%s has no submodule at %s; it has %s".formatted(shown, chosen, all));
       }
     }
   }

@@ -76,15 +76,10 @@ record GitFolder(
         git.workspace().write("objects.pack", out -> GitPack.write(git, objects, hash(), out));
     Path packIndex = pack.resolveSibling("objects.idx");
     Files.deleteIfExists(packIndex);
-    String name =
-        ".git/objects/pack/pack-"
-            + git.lines(
-                    "-c",
-                    "pack.writeReverseIndex=false",
-                    "index-pack",
-                    "--index-version=2",
-                    pack.toString())
-                .get(0);
+    String noReverse = "pack.writeReverseIndex=false";
+    List<String> ids =
+        git.lines("-c", noReverse, "index-pack", "--index-version=2", pack.toString());
+    String name = ".git/objects/pack/pack-" + ids.get(0);
     sink.addFile(Name.of(name + ".idx"), 0644, packIndex);
     sink.addFile(Name.of(name + ".pack"), 0644, pack);
   }

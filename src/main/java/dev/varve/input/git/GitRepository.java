@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
+import com.google.common.io.ByteSource;
 import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
 import dev.varve.VarveException;
@@ -140,27 +141,27 @@ final class GitRepository implements Closeable {
     return LfsPointer.intercepting(
         sink,
         (entry, pointer) -> {
+          String name = entry.name().text();
+          String include = "lfs.fetchinclude=";
+          String exclude = "lfs.fetchexclude=";
           HostCommands.Outcome got =
               git.feed(
                   pointer.text(),
                   "-c",
                   remote,
                   "-c",
-                  "lfs.fetchinclude=",
+                  include,
                   "-c",
-                  "lfs.fetchexclude=",
+                  exclude,
                   "lfs",
                   "smudge",
                   "--",
-                  entry.name().text());
+                  name);
+          ByteSource file = MoreFiles.asByteSource(got.output());
           if (!got.succeeded()
-              || !MoreFiles.asByteSource(got.output())
-                  .hash(Hashing.sha256())
-                  .toString()
-                  .equals(pointer.sha256())) {
+              || !file.hash(Hashing.sha256()).toString().equals(pointer.sha256())) {
             throw new VarveException(
-                "Git LFS cannot fetch %s of %s:%s"
-                    .formatted(entry.name().text(), shown, got.cause()));
+                "Git LFS cannot fetch %s of %s:%s".formatted(name, shown, got.cause()));
           }
           sink.addFile(entry.name(), entry.mode(), got.output());
           Files.delete(got.output());
@@ -176,15 +177,9 @@ final class GitRepository implements Closeable {
   }
 
   private void fetchAll() throws IOException {
+    String branches = "+refs/heads/*:refs/remotes/origin/*";
     HostCommands.Outcome whole =
-        git.run(
-            "fetch",
-            "--quiet",
-            "--update-shallow",
-            "--tags",
-            "--",
-            address,
-            "+refs/heads/*:refs/remotes/origin/*");
+        git.run("fetch", "--quiet", "--update-shallow", "--tags", "--", address, branches);
     if (!whole.succeeded()) {
       throw new VarveException("git cannot fetch " + shown + ":" + whole.cause());
     }

@@ -6,8 +6,10 @@ import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Parses the output of git's plumbing commands about a commit's files. */
@@ -45,19 +47,13 @@ final class GitTree {
 
   /** Reads the output of {@code ls-files --stage -z}. Of a conflict, our side counts. */
   static List<Item> staged(byte[] listing) {
-    return STAGED
-        .matcher(new String(listing, ISO_8859_1))
-        .results()
-        .map(
-            line -> {
-              int mode = Integer.parseInt(line.group(1), 8);
-              return new Item(
-                  Name.ofLatin1(line.group(3)),
-                  mode,
-                  mode == SUBMODULE ? "commit" : "blob",
-                  line.group(2));
-            })
-        .toList();
+    List<Item> items = new ArrayList<>();
+    for (Matcher line = STAGED.matcher(new String(listing, ISO_8859_1)); line.find(); ) {
+      int mode = Integer.parseInt(line.group(1), 8);
+      String type = mode == SUBMODULE ? "commit" : "blob";
+      items.add(new Item(Name.ofLatin1(line.group(3)), mode, type, line.group(2)));
+    }
+    return items;
   }
 
   /** Gives the items with their contents. A submodule is an empty folder. */

@@ -124,13 +124,8 @@ final class HostGit {
 
   /** The object of each tag in a commit's history. */
   SortedMap<String, String> tags(String commit) throws IOException {
-    return refs(
-        lines(
-            "for-each-ref",
-            "--merged",
-            commit,
-            "--format=%(objectname)%09%(refname:strip=2)",
-            "refs/tags"));
+    String format = "--format=%(objectname)%09%(refname:strip=2)";
+    return refs(lines("for-each-ref", "--merged", commit, format, "refs/tags"));
   }
 
   /** Reads lines of a hash, a tab and a name. */

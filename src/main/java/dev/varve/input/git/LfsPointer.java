@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOBiConsumer;
 
 /**
  * The small text that git holds in place of a large file; see <a
@@ -20,13 +20,8 @@ public record LfsPointer(String text, String sha256) {
       Pattern.compile(
           "version https://(?:git-lfs|hawser)\\.github\\.com/spec/v1\\R(?:ext-.*\\R)*oid sha256:(\\p{XDigit}{64})\\Rsize \\d+\\R?");
 
-  /** Decides what becomes of a pointer. */
-  public interface Handler {
-    void accept(Entry entry, LfsPointer pointer) throws IOException;
-  }
-
   /** A sink that gives pointers to {@code handler}, and all else to {@code sink}. */
-  public static EntrySink intercepting(EntrySink sink, Handler handler) {
+  public static EntrySink intercepting(EntrySink sink, IOBiConsumer<Entry, LfsPointer> handler) {
     return (entry, body) -> {
       if (entry.size() < MIN_SIZE || entry.size() >= MAX_SIZE) {
         sink.add(entry, body);

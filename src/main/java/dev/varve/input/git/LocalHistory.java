@@ -50,12 +50,8 @@ public final class LocalHistory implements Entries {
 
   private void read(Name folder, HostCommands workspace, Predicate<Name> taken) throws IOException {
     HostGit git = git(folder, workspace);
-    String commit =
-        git.commit("HEAD")
-            .orElseThrow(
-                () ->
-                    new InputException(
-                        "keep-git finds no commit in " + top.resolve(folder.text())));
+    String none = "keep-git finds no commit in " + top.resolve(folder.text());
+    String commit = git.commit("HEAD").orElseThrow(() -> new InputException(none));
     List<GitTree.Item> index = GitTree.staged(git.bytes("ls-files", "--stage", "-z"));
     Set<Name> modified = new HashSet<>();
     for (String path :

@@ -26,12 +26,8 @@ record DaemonSource(String name, Engines engines, Store store) implements ImageS
 
   @Override
   public Digest identify(Optional<Digest> last) throws IOException {
-    return engines
-        .get()
-        .imageId(name)
-        .orElseThrow(
-            () ->
-                new VarveException("the engine has no image " + name + "; pull or load it first"));
+    String missing = "the engine has no image " + name + "; pull or load it first";
+    return engines.get().imageId(name).orElseThrow(() -> new VarveException(missing));
   }
 
   @Override

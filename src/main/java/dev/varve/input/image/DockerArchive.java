@@ -4,6 +4,7 @@ import static com.google.common.io.Files.simplifyPath;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.varve.Content;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
 import dev.varve.format.compress.Codec;
@@ -121,15 +122,14 @@ public final class DockerArchive {
 
   private StoredLayer compress(InputStream body) throws IOException {
     MessageDigest hasher = Digest.hasher();
-    Descriptor blob =
-        sink.put(
-            Codec.GZIP.mediaType(),
-            out -> {
-              try (InputStream tar = new DigestInputStream(Codec.decompress(body), hasher);
-                  OutputStream gzip = Codec.GZIP.compress(out)) {
-                tar.transferTo(gzip);
-              }
-            });
+    Content recompress =
+        out -> {
+          try (InputStream tar = new DigestInputStream(Codec.decompress(body), hasher);
+              OutputStream gzip = Codec.GZIP.compress(out)) {
+            tar.transferTo(gzip);
+          }
+        };
+    Descriptor blob = sink.put(Codec.GZIP.mediaType(), recompress);
     return new StoredLayer(blob, Optional.of(Digest.finish(hasher)));
   }
 

@@ -2,7 +2,6 @@ package dev.varve.input.image;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.io.MoreFiles;
 import dev.varve.Content;
 import dev.varve.InputException;
@@ -172,7 +171,7 @@ public final class OciLayout {
         Json.read(Files.readAllBytes(file), Index.class, file.toString()).manifests, List.of());
   }
 
-  private record Index(@JsonProperty("manifests") @Nullable List<Descriptor> manifests) {}
+  private record Index(@Nullable List<Descriptor> manifests) {}
 
   /** What an entry is attached to. An index may list manifests that the folder does not hold. */
   private static Optional<Digest> subjectOf(Path folder, Descriptor entry) throws IOException {

@@ -3,6 +3,7 @@ package dev.varve.input.lock;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.SourcePin;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,12 +47,9 @@ public final class LockChanges {
     Map<String, String> parameters = layer.parameters();
     parameters.forEach(
         (name, value) -> facts.put("parameter " + name, new Fact(value.replace('\n', ' '), "")));
-    layer
-        .refs()
-        .values()
-        .forEach(
-            pin ->
-                pin.tags().forEach((tag, object) -> facts.put("tag " + tag, new Fact(object, ""))));
+    for (SourcePin pin : layer.refs().values()) {
+      pin.tags().forEach((tag, object) -> facts.put("tag " + tag, new Fact(object, "")));
+    }
     if (!layer.sources().isEmpty()) {
       facts.put("source", new Fact(String.join(", ", layer.sources()), ""));
     }

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -69,22 +70,25 @@ public final class Pinning {
     return current ? Optional.of(requireNonNull(entry).pins()) : Optional.empty();
   }
 
-  /** In an older lock, the digest of the request covers the credentials too. */
+  /** In a lock of the first release, the digest of the request covers the credentials too. */
   private boolean answers(LockFile.LayerLock entry, Node node) throws IOException {
-    return entry.request().equals(request(node, entry.pins()))
-        || (!RecipeCredentials.REMOVED.in(node.layer()).equals(node.layer())
-            && entry.request().equals(digest(node, node.layer())));
+    if (entry.request().equals(request(node, entry.pins()))) {
+      return true;
+    }
+    Digest withCredentials = digest(node, RecipeCredentials.KEPT);
+    return !withCredentials.equals(request(node)) && entry.request().equals(withCredentials);
   }
 
   /** Records what a layer is now. Layers must be pinned in the graph's order. */
   public synchronized void pin(Node node, List<Pin> pins) throws IOException {
+    Layer layer = node.layer();
     entries.put(
         node.name(),
         new LockFile.LayerLock(
             request(node, pins),
-            node.layer().parameters(),
+            layer.parameters(),
             fetched(node),
-            SourcePins.entries(node.layer()),
+            SourcePins.entries(layer),
             pins));
     requests.clear();
   }
@@ -149,13 +153,10 @@ public final class Pinning {
           "its sources are " + fetched(node) + ", but " + entry.get().sources() + " are locked");
     }
     if (node.resolvesNames() && pins(node).isEmpty()) {
+      Set<KeyInput> asked = Inputs.requests(node.work(), RecipeCredentials.REMOVED).keySet();
+      String now = asked.stream().map(KeyInput::label).sorted().collect(Collectors.joining(", "));
       return Optional.of(
-          "it asks for other packages than were locked, or lies on other ones (now: "
-              + Inputs.requests(RecipeCredentials.REMOVED.in(node.layer()).work()).keySet().stream()
-                  .map(KeyInput::label)
-                  .sorted()
-                  .collect(Collectors.joining(", "))
-              + ")");
+          "it asks for other packages than were locked, or lies on other ones (now: " + now + ")");
     }
     return Optional.empty();
   }
@@ -172,17 +173,18 @@ public final class Pinning {
   private Digest request(Node node) throws IOException {
     Digest request = requests.get(node.name());
     if (request == null) {
-      request = digest(node, RecipeCredentials.REMOVED.in(node.layer()));
+      request = digest(node, RecipeCredentials.REMOVED);
       requests.put(node.name(), request);
     }
     return request;
   }
 
-  private Digest digest(Node node, Layer layer) throws IOException {
+  private Digest digest(Node node, RecipeCredentials credentials) throws IOException {
     List<Object> parts =
         new ArrayList<>(
             List.of(
-                KeyInput.stored(Inputs.requests(layer.work())), ResolverInputs.of(layer, sources)));
+                KeyInput.stored(Inputs.requests(node.work(), credentials)),
+                ResolverInputs.of(node.layer(), credentials, sources)));
     if (node.resolvesNames()) {
       parts.add(Objects.toString(base.digest(), ""));
       parts.add(hashes(base.pins()));

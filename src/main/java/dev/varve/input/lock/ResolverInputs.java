@@ -13,6 +13,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
+import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.plan.Script;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,15 +39,14 @@ final class ResolverInputs {
 
   private ResolverInputs() {}
 
-  /**
-   * The requirement files with those that they include, local packages, and whatever rewrites them.
-   */
-  static List<String> of(Layer layer, Sources sources) throws IOException {
+  /** The requirement files and their includes, local packages, and what rewrites them. */
+  static List<String> of(Layer layer, RecipeCredentials credentials, Sources sources)
+      throws IOException {
     Optional<Pip> pip = layer.work().pip();
     if (pip.isEmpty()) {
       return List.of();
     }
-    List<String> inputs = new ArrayList<>(List.of(Script.of(layer).preparation()));
+    List<String> inputs = new ArrayList<>(List.of(Script.of(layer, credentials).preparation()));
     for (Work.Patch patch : layer.work().patches()) {
       inputs.add(Digest.of(Files.readAllBytes(patch.file())).toString());
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.varve.VarveException;
 import dev.varve.format.url.UrlCredentials;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.input.source.AptUri;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
@@ -18,18 +18,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Resolves and installs debs. apt verifies the indexes, and the pinned hashes the files. */
-record Apt(Tools tools) implements PackageManager {
+record Apt(Packages packages, List<DebianSource> debian, Tools tools) implements Installer {
   @Override
-  public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
+  public boolean readsSources() {
+    return packages.installsFiles();
+  }
+
+  @Override
+  public List<Pin> resolve(Shell shell) throws IOException {
     List<String> install = Requests.names(packages);
     List<String> unpack = Requests.checked(packages.unpack());
-    tools.network().requireOnline("resolving apt packages");
+
     List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
-    addRepositories(packages, pins, shell);
+    addRepositories(pins, shell);
     useMirrorsAndCredentials(shell);
-    narrowPriorities(packages, shell);
+    narrowPriorities(shell);
     Map<Pin, AptUri> chosen = new HashMap<>();
     if (!packages.install().isEmpty()) {
       String uris =
@@ -42,16 +48,20 @@ record Apt(Tools tools) implements PackageManager {
     }
     fetch(chosen, shell);
     pins.addAll(chosen.keySet());
-    return PinnedFiles.sorted(pins);
+    List<Pin> all = new ArrayList<>(PinnedFiles.sorted(pins));
+    for (DebianSource source : debian) {
+      all.add(resolve(source, shell));
+    }
+    return all;
   }
 
   @Override
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    tools.files().stage(pins, shell);
+    tools.files().stage(pins.stream().filter(Pin::isSystemPackage).toList(), shell);
   }
 
   @Override
-  public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+  public void install(List<Pin> pins, Shell shell) throws IOException {
     if (!packages.install().isEmpty()) {
       PackageScript.of("install the packages", "clock.sh", "local-packages.sh", "apt-install.sh")
           .withFilesOf(packages)
@@ -60,8 +70,8 @@ record Apt(Tools tools) implements PackageManager {
           .run(shell, PinnedFiles.paths(pins, Pin.Kind.DEB));
     }
     if (!Requests.onlyUnpacks(packages)) {
-      addRepositories(packages, pins, shell);
-      narrowPriorities(packages, shell);
+      addRepositories(pins, shell);
+      narrowPriorities(shell);
     }
     if (!packages.unpack().isEmpty()) {
       PackageScript.of("unpack the packages", "deb-unpack.sh")
@@ -69,10 +79,8 @@ record Apt(Tools tools) implements PackageManager {
     }
   }
 
-  @Override
-  public Pin resolveSource(DebianSource source, Shell shell) throws IOException {
-    tools.network().requireOnline("resolving source package " + source.name());
-    useMirrorsAndCredentials(shell);
+  /** Pins a source package's upstream tarball. */
+  private Pin resolve(DebianSource source, Shell shell) throws IOException {
     String output =
         online("find source package " + source.name() + " in " + source.suite(), "apt-source.sh")
             .run(shell, Requests.checked(List.of(source.name(), source.suite())));
@@ -118,7 +126,7 @@ record Apt(Tools tools) implements PackageManager {
     }
   }
 
-  private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+  private void addRepositories(List<Pin> pins, Shell shell) throws IOException {
     Map<String, String> config = new TreeMap<>();
     for (Packages.Repository repository : packages.repositories()) {
       config.putAll(
@@ -126,18 +134,14 @@ record Apt(Tools tools) implements PackageManager {
     }
     ConfigFiles.write(config, shell);
     for (Packages.Suite suite : packages.suites()) {
-      PackageScript.call("add the suite " + suite.name(), "apt-suites.sh")
-          .run(
-              shell,
-              List.of(
-                  "apt_add_suite",
-                  suite.name(),
-                  String.join(" ", suite.components()),
-                  Integer.toString(suite.priority())));
+      String components = String.join(" ", suite.components());
+      List<String> call =
+          List.of("apt_add_suite", suite.name(), components, String.valueOf(suite.priority()));
+      PackageScript.call("add the suite " + suite.name(), "apt-suites.sh").run(shell, call);
     }
   }
 
-  private static void narrowPriorities(Packages packages, Shell shell) throws IOException {
+  private void narrowPriorities(Shell shell) throws IOException {
     for (Packages.Repository repository : packages.repositories()) {
       if (repository.isPinnedByHost()) {
         PackageScript.call("set the priority of " + repository.name(), "apt-suites.sh")
@@ -149,14 +153,10 @@ record Apt(Tools tools) implements PackageManager {
   private void useMirrorsAndCredentials(Shell shell) throws IOException {
     UrlCredentials credentials = tools.downloads().credentials();
     if (!tools.mirrors().rules().isEmpty() || !credentials.isEmpty()) {
+      Stream<String> names =
+          Stream.of("sources.list", "sources.list.d", "mirrors", "preferences", "preferences.d");
       Map<String, String> config =
-          ConfigFiles.read(
-              shell,
-              "/etc/apt/sources.list",
-              "/etc/apt/sources.list.d",
-              "/etc/apt/mirrors",
-              "/etc/apt/preferences",
-              "/etc/apt/preferences.d");
+          ConfigFiles.read(shell, names.map("/etc/apt/"::concat).toArray(String[]::new));
       config.replaceAll((path, text) -> ConfigFiles.withCredentials(text, credentials));
       ConfigFiles.write(AptFiles.mirrored(config, tools.mirrors()), shell);
     }

@@ -8,7 +8,7 @@ import dev.varve.VarveException;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.url.Url;
 import dev.varve.format.url.UrlCredentials;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
@@ -23,14 +23,23 @@ import java.util.TreeMap;
  * Resolves and installs RPM packages. dnf chooses and downloads, and rpm installs: dnf refuses
  * modular packages that come as files, and writes the time into its history.
  */
-record Dnf(Tools tools) implements PackageManager {
+record Dnf(Packages packages, List<DebianSource> debian, Tools tools) implements Installer {
   @Override
-  public List<Pin> resolve(Packages packages, Shell shell) throws IOException {
+  public boolean readsSources() {
+    return packages.installsFiles();
+  }
+
+  @Override
+  public List<Pin> resolve(Shell shell) throws IOException {
     List<String> install = Requests.names(packages);
     List<String> unpack = Requests.checked(packages.unpack());
-    tools.network().requireOnline("resolving dnf packages");
+    if (!debian.isEmpty()) {
+      throw new InputException(
+          "Debian source package %s needs a Debian base, and this one uses dnf; give a url instead"
+              .formatted(debian.get(0).name()));
+    }
     List<Pin> pins = new ArrayList<>(tools.files().resolveKeys(packages));
-    addRepositories(packages, pins, shell);
+    addRepositories(pins, shell);
     useMirrorsAndCredentials(shell);
     if (!packages.install().isEmpty()) {
       PackageScript script =
@@ -45,21 +54,17 @@ record Dnf(Tools tools) implements PackageManager {
 
   @Override
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    tools.files().stage(pins, shell);
+    tools.files().stage(pins.stream().filter(Pin::isSystemPackage).toList(), shell);
   }
 
   @Override
-  public void install(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+  public void install(List<Pin> pins, Shell shell) throws IOException {
     List<String> install = PinnedFiles.paths(pins, Pin.Kind.RPM);
     List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
     if (!install.isEmpty() || packages.installsFiles()) {
-      PackageScript.of(
-              "install the packages",
-              "rpm-verify.sh",
-              "clock.sh",
-              "local-packages.sh",
-              "rpm-install.sh")
+      String[] scripts = {"rpm-verify.sh", "clock.sh", "local-packages.sh", "rpm-install.sh"};
+      PackageScript.of("install the packages", scripts)
           .withFilesOf(packages)
           .with("VARVE_RPM_TIMES", Varve.resource(Dnf.class, "rpm_times.py"))
           .with("VARVE_KEYS", keys)
@@ -71,15 +76,8 @@ record Dnf(Tools tools) implements PackageManager {
           .run(shell, unpack);
     }
     if (!Requests.onlyUnpacks(packages)) {
-      addRepositories(packages, pins, shell);
+      addRepositories(pins, shell);
     }
-  }
-
-  @Override
-  public Pin resolveSource(DebianSource source, Shell shell) {
-    throw new InputException(
-        "Debian source package %s needs a Debian base, and this one uses dnf; give a url instead"
-            .formatted(source.name()));
   }
 
   private static PackageScript script(String name) {
@@ -116,10 +114,11 @@ record Dnf(Tools tools) implements PackageManager {
                 ? tools.downloads().fetch(url)
                 : tools.downloads().fetch(url, listed, tools.downloads()::fetch);
     String file = PackageUrls.fileName(listed == null ? url : "/" + listed.path());
+    String version = fields[1].replaceFirst("^0:", "");
     return new Pin(
         kind,
         fields[0],
-        fields[1].replaceFirst("^0:", ""),
+        version,
         fields[2],
         file,
         url,
@@ -130,7 +129,7 @@ record Dnf(Tools tools) implements PackageManager {
         listed);
   }
 
-  private void addRepositories(Packages packages, List<Pin> pins, Shell shell) throws IOException {
+  private void addRepositories(List<Pin> pins, Shell shell) throws IOException {
     Map<String, String> config = new TreeMap<>();
     for (Packages.Repository repository : packages.repositories()) {
       String keyFile = "/etc/pki/rpm-gpg/RPM-GPG-KEY-" + repository.name();

@@ -3,26 +3,18 @@ package dev.varve.input.packages;
 import dev.varve.Varve;
 import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
-import java.util.List;
 import java.util.stream.Stream;
 
 /** Recognises package managers' own files, such as caches, logs and databases. */
 public final class PackageFiles {
   private static final Globs LITTER =
-      Globs.of(
-          Varve.resource(PackageFiles.class, "litter.txt")
-              .lines()
-              .filter(line -> line.startsWith("/"))
-              .toList());
+      Globs.parse(Varve.resource(PackageFiles.class, "litter.txt").replaceAll("(?m)^#.*", ""));
 
   // Locks, indexes and side files are not here, since a mere query may write them.
   private static final Globs DATABASES =
-      Globs.of(
-          List.of(
-              "/var/lib/dpkg/status",
-              "/var/lib/rpm/Packages",
-              "/var/lib/rpm/rpmdb.sqlite",
-              "/usr/lib/sysimage/rpm/rpmdb.sqlite"));
+      Globs.parse(
+          "/var/lib/dpkg/status /var/lib/rpm/Packages /var/lib/rpm/rpmdb.sqlite"
+              + " /usr/lib/sysimage/rpm/rpmdb.sqlite");
 
   private static final Globs QUERY_FILES =
       Globs.of(

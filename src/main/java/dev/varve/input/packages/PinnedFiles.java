@@ -7,7 +7,7 @@ import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.sandbox.Command;
@@ -22,6 +22,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Moves pinned files between the network, the store and containers. */
 record PinnedFiles(Tools tools) {
@@ -121,7 +122,7 @@ record PinnedFiles(Tools tools) {
   }
 
   /** Fetches side by side what the store lacks, and stops at the first failure. */
-  void fetchMissing(List<Pin> pins, Background.Action<Pin> fetcher) throws IOException {
+  void fetchMissing(List<Pin> pins, IOConsumer<Pin> fetcher) throws IOException {
     // The largest go first, so that none is left to run alone at the end.
     Background.forEach(
         "download",
@@ -129,7 +130,7 @@ record PinnedFiles(Tools tools) {
         pins.stream().sorted(Comparator.comparing(Pin::size).reversed()).toList(),
         pin -> {
           if (!tools.store().has(pin.blob())) {
-            fetcher.apply(pin);
+            fetcher.accept(pin);
           }
         });
   }

@@ -1,6 +1,5 @@
 package dev.varve.input.packages;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Descriptor;
@@ -28,32 +27,24 @@ import java.util.TreeMap;
  * @param direct whether it was named by its address
  */
 record PipChoice(
-    @JsonProperty("build") boolean build,
-    @JsonProperty("name") String name,
-    @JsonProperty("version") String version,
-    @JsonProperty("path") String path,
-    @JsonProperty("origin") Map<String, Object> origin,
-    @JsonProperty("exact") boolean exact,
-    @JsonProperty("direct") boolean direct,
-    @JsonProperty("requested") boolean requested,
-    @JsonProperty("options") List<String> options) {
+    boolean build,
+    String name,
+    String version,
+    String path,
+    Map<String, Object> origin,
+    boolean exact,
+    boolean direct,
+    boolean requested,
+    List<String> options) {
 
   Pin file(Descriptor blob, Mirrors mirrors) {
     String file = path.substring(path.lastIndexOf('/') + 1);
     String arch = file.endsWith(".whl") ? file.replaceAll(".*-|\\.whl$", "") : "source";
     String url = mirrors.revert(url());
+    Pin.Kind kind = build ? Pin.Kind.PIP_BUILD : Pin.Kind.PIP;
+    Pin.Python facts = exact && !build ? facts(url, Collections.emptySortedMap()) : null;
     return new Pin(
-        build ? Pin.Kind.PIP_BUILD : Pin.Kind.PIP,
-        name,
-        version,
-        arch,
-        file,
-        url,
-        blob.digest(),
-        blob.size(),
-        0,
-        exact && !build ? facts(url, Collections.emptySortedMap()) : null,
-        null);
+        kind, name, version, arch, file, url, blob.digest(), blob.size(), 0, facts, null);
   }
 
   /** A folder's or a repository's pin. */

@@ -6,12 +6,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
 import dev.varve.format.oci.Json;
-import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.input.source.SourceTree;
-import dev.varve.input.source.Sources;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Command;
@@ -20,8 +19,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Python packages: resolved, staged and installed as a {@link PackageManager}'s are. */
-public record PipInstaller(Tools tools, Sources sources) {
+/** Python packages. pip chooses them, and what it needs to build them. */
+public record PipInstaller(Pip pip, Tools tools) implements Installer {
   /** Where build-only packages go. */
   public static final String BUILD_VENV = "/varve/venv";
 
@@ -31,11 +30,14 @@ public record PipInstaller(Tools tools, Sources sources) {
   private static final String LISTING = "/varve/pip-install.json";
   private static final String DEFAULT_INDEX = "https://pypi.org/simple";
 
-  /**
-   * Pins what pip would install, and what it needs to build that; files are left in the store. The
-   * container needs a network and any requirement files in {@code /src}, and is spoilt afterwards.
-   */
-  public List<Pin> resolve(Pip pip, Shell shell) throws IOException {
+  /** What pip picks depends on the interpreter, and on the requirement files as they will be. */
+  @Override
+  public boolean readsSources() {
+    return true;
+  }
+
+  @Override
+  public List<Pin> resolve(Shell shell) throws IOException {
     List<String> arguments = new ArrayList<>();
     Requests.checked(pip.packages())
         .forEach(name -> arguments.add(Url.replaceCredentials(name, Url::encodedCredentials)));
@@ -43,18 +45,10 @@ public record PipInstaller(Tools tools, Sources sources) {
     if (arguments.isEmpty()) {
       return List.of();
     }
-    tools.network().requireOnline("resolving pip packages");
-    shell
-        .sandbox()
-        .copyIn(
-            "/",
-            sink -> {
-              addScripts(sink);
-              sink.addFile(RESOLVED, new byte[0]);
-              sink.addFolder("/varve/pip-pins/build");
-            });
+
+    copyScripts(RESOLVED, new byte[0], shell);
     arguments.addAll(0, List.of("pip_script", "pip_resolve.py", "install"));
-    withIndexes(script("resolve the pip packages", pip), pip)
+    withIndexes(script("resolve the pip packages"))
         .with("VARVE_PIP_PINS", RESOLVED)
         .with("VARVE_PIP_BUILD_FILES", "/varve/pip-pins/build")
         .run(shell, arguments);
@@ -64,47 +58,41 @@ public record PipInstaller(Tools tools, Sources sources) {
       PipChoice choice = Json.read(line.getBytes(UTF_8), PipChoice.class, "pip's report");
       pins.add(
           choice.path().isEmpty()
-              ? choice.tree(sources)
+              ? choice.tree(tools.sources())
               : choice.file(tools.files().copyOut(choice.path(), shell), tools.mirrors()));
     }
     return PinnedFiles.sorted(pins);
   }
 
-  /** Puts pinned files into the container, fetching those that the store lacks. */
+  @Override
   public void stage(List<Pin> pins, Shell shell) throws IOException {
-    tools.files().stage(pins.stream().filter(Pin::isFile).toList(), shell);
+    tools
+        .files()
+        .stage(pins.stream().filter(pin -> pin.isPython() && pin.isFile()).toList(), shell);
     for (Pin pin : pins) {
       if (pin.kind() == Pin.Kind.PIP_GIT) {
-        SourceTree tree = sources.open(pin.commit());
+        SourceTree tree = tools.sources().open(pin.commit());
         shell.sandbox().copyIn("/", sink -> tree.into(sink.below(Name.of(path(pin)))));
       }
     }
   }
 
-  /** Installs what was staged, with no network. */
-  public void install(Pip pip, List<Pin> pins, Shell shell) throws IOException {
+  @Override
+  public void install(List<Pin> pins, Shell shell) throws IOException {
     ObjectNode listing = Json.object();
     ArrayNode install = listing.putArray("install");
     PinnedFiles.paths(pins, Pin.Kind.PIP_BUILD).forEach(listing.putArray("build")::add);
     for (Pin pin : PinnedFiles.sorted(pins)) {
-      if (pin.kind() != Pin.Kind.PIP_BUILD) {
-        install.add(describe(pin, pip));
+      if (pin.isPython() && pin.kind() != Pin.Kind.PIP_BUILD) {
+        install.add(describe(pin));
       }
     }
-    shell
-        .sandbox()
-        .copyIn(
-            "/",
-            sink -> {
-              addScripts(sink);
-              sink.addFile(LISTING, Json.bytes(listing));
-            });
-    script("install the pip packages", pip)
-        .run(shell, List.of("pip_script", "pip_install.py", LISTING));
+    copyScripts(LISTING, Json.bytes(listing), shell);
+    script("install the pip packages").run(shell, List.of("pip_script", "pip_install.py", LISTING));
   }
 
   /** Sources are not shipped, so an editable install of one would point at nothing. */
-  private static ObjectNode describe(Pin pin, Pip pip) {
+  private ObjectNode describe(Pin pin) {
     ObjectNode item =
         Json.object().put("name", pin.name()).put("path", path(pin)).put("editable", false);
     if (pin.python() != null) {
@@ -128,20 +116,28 @@ public record PipInstaller(Tools tools, Sources sources) {
     };
   }
 
-  private static void addScripts(EntrySink sink) throws IOException {
-    for (String name : SCRIPTS) {
-      sink.addFile("/varve/" + name, Varve.resource(PipInstaller.class, name).getBytes(UTF_8));
-    }
+  /** Sends the scripts, and the file through which they and Varve talk. */
+  private static void copyScripts(String path, byte[] file, Shell shell) throws IOException {
+    Entries files =
+        sink -> {
+          for (String name : SCRIPTS) {
+            sink.addFile(
+                "/varve/" + name, Varve.resource(PipInstaller.class, name).getBytes(UTF_8));
+          }
+          sink.addFile(path, file);
+          sink.addFolder("/varve/pip-pins/build");
+        };
+    shell.sandbox().copyIn("/", files);
   }
 
-  private static PackageScript script(String purpose, Pip pip) {
+  private PackageScript script(String purpose) {
     return PackageScript.call(purpose, "pip-environment.sh")
         .with("VARVE_PYTHON", pip.python())
         .with("VARVE_VENV", pip.buildOnly() ? BUILD_VENV : pip.venv().orElse(""));
   }
 
   /** Leaves the base's own choice of index alone, unless the recipe or a mirror says otherwise. */
-  private PackageScript withIndexes(PackageScript script, Pip pip) {
+  private PackageScript withIndexes(PackageScript script) {
     String index = reachable(pip.indexUrl().orElse(DEFAULT_INDEX));
     List<String> extra = pip.extraIndexUrls().stream().map(this::reachable).toList();
     PackageScript result = script;

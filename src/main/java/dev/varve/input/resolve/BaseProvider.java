@@ -4,9 +4,7 @@ import dev.varve.input.lock.LockFile;
 import java.io.IOException;
 import java.util.Optional;
 
-/**
- * Gets an image file's base ready to build on. Each method takes the lock's entry for it, if any.
- */
+/** Gets a base ready to build on. Each method takes the lock's entry for it, if any. */
 public interface BaseProvider {
   /**
    * The base if the caches have it. No engine is asked.

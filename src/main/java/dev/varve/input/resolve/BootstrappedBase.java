@@ -1,6 +1,5 @@
 package dev.varve.input.resolve;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.layer.Part;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
@@ -37,10 +36,7 @@ public record BootstrappedBase(
     Consumer<Event> events)
     implements BaseProvider {
   private record Bootstrapped(
-      @JsonProperty("layer") LayerRecord layer,
-      @JsonProperty("aptSources") List<String> aptSources,
-      @JsonProperty("pins") List<Pin> pins,
-      @JsonProperty("system") Os system) {}
+      LayerRecord layer, List<String> aptSources, List<Pin> pins, Os system) {}
 
   @Override
   public Optional<ResolvedBase> peek(Optional<LockFile.BaseLock> lock, boolean online)
@@ -83,8 +79,7 @@ public record BootstrappedBase(
     Duration time = Duration.ofNanos(System.nanoTime() - start);
     LayerRecord layer = made.layer();
     events.accept(
-        new Event.Finished(
-            new LayerReport(name, true, reason, true, layer.content(), layer.size(), time)));
+        new Event.Finished(LayerReport.ran(name, reason, layer.content(), layer.size(), time)));
     return made;
   }
 

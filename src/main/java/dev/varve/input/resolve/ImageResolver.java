@@ -136,9 +136,7 @@ public final class ImageResolver {
     return runtime ? Graph.ofRuntime(recipe.layers()) : Graph.of(recipe.layers());
   }
 
-  /**
-   * Finds what is wrong with the recipe before the base is fetched, as far as its system is known.
-   */
+  /** Finds a recipe's faults before the base is fetched, if its system is known. */
   private void checkEarly(List<BuildUnit> named) {
     if (locked && lockedBase().isEmpty()) {
       throw new VarveException(

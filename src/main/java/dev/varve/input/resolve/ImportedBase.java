@@ -2,7 +2,6 @@ package dev.varve.input.resolve;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
@@ -38,10 +37,7 @@ public record ImportedBase(
     Cache cache,
     Consumer<Event> events)
     implements BaseProvider {
-  private record Imported(
-      @JsonProperty("config") Descriptor config,
-      @JsonProperty("layers") List<Descriptor> layers,
-      @JsonProperty("system") Os system) {}
+  private record Imported(Descriptor config, List<Descriptor> layers, Os system) {}
 
   @Override
   public Optional<ResolvedBase> peek(Optional<LockFile.BaseLock> lock, boolean online)

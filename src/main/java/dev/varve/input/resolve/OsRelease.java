@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.format.layer.Layers;
 import dev.varve.format.oci.Image;
-import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.recipe.Os;
 import java.io.IOException;
@@ -25,14 +25,9 @@ final class OsRelease {
   static Os read(Image image) throws IOException {
     for (int layer = image.manifest().layers().size() - 1; layer >= 0; layer--) {
       Map<Name, String> found = new HashMap<>();
-      Layers.read(
-          image,
-          layer,
-          (entry, body) -> {
-            if (entry.type() == Entry.Type.FILE && PLACES.contains(entry.name())) {
-              found.put(entry.name(), new String(body.readNBytes(LONGEST), UTF_8));
-            }
-          });
+      EntrySink keep =
+          (entry, body) -> found.put(entry.name(), new String(body.readNBytes(LONGEST), UTF_8));
+      Layers.read(image, layer, keep.onlyFiles(PLACES::contains));
       Optional<String> text = PLACES.stream().map(found::get).filter(Objects::nonNull).findFirst();
       if (text.isPresent()) {
         return Os.parse(text.get());

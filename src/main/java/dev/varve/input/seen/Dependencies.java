@@ -11,9 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * Collects the facts on which a command's result rests. Its methods may be called from any thread.
- */
+/** Collects, from any thread, the facts on which a command's result rests. */
 public final class Dependencies {
   private final Instant started = Instant.now();
   private final Set<Fact> facts = new LinkedHashSet<>();

@@ -49,9 +49,7 @@ public record AptUri(String url, String file, long size, Digest sha256) {
         kind, Url.decode(name.group(1)), version, name.group(3), file, canonicalUrl, sha256, size);
   }
 
-  /**
-   * Picks the upstream tarball from a source package's files, or else a native package's only one.
-   */
+  /** Picks a source package's upstream tarball, or else a native package's only one. */
   public static AptUri tarball(String name, List<AptUri> files) {
     for (String pattern :
         List.of(".*\\.orig\\.tar\\.\\w+", "(?!.*\\.debian\\.tar).*\\.tar\\.\\w+")) {

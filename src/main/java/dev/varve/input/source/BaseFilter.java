@@ -18,23 +18,13 @@ import java.util.List;
 /** Removes the files of a bootstrapped system that depend on the host or its mmdebstrap. */
 final class BaseFilter implements EntrySink {
   private static final Globs LEFT_OUT =
-      Globs.of(
-          List.of(
-              "/dev",
-              "/etc/apt/sources.list",
-              "/etc/apt/sources.list.d/*",
-              "/etc/hostname",
-              "/etc/machine-id",
-              "/etc/resolv.conf",
-              "/var/cache/apt/*.bin",
-              "/var/cache/debconf/*-old",
-              "/var/cache/ldconfig/aux-cache",
-              "/var/lib/dpkg/*-old",
-              "/var/lib/dpkg/arch",
-              "/var/lib/dpkg/available",
-              "/var/lib/dpkg/cmethopt",
-              "/var/log/*.log",
-              "/var/log/apt/*"));
+      Globs.parse(
+"""
+/dev /etc/apt/sources.list /etc/apt/sources.list.d/* /etc/hostname /etc/machine-id
+/etc/resolv.conf /var/cache/apt/*.bin /var/cache/debconf/*-old /var/cache/ldconfig/aux-cache
+/var/lib/dpkg/*-old /var/lib/dpkg/arch /var/lib/dpkg/available /var/lib/dpkg/cmethopt
+/var/log/*.log /var/log/apt/*
+""");
 
   private record Addition(Entry entry, InputStream body) {}
 

@@ -1,6 +1,5 @@
 package dev.varve.input.source;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Manifest;
@@ -18,7 +17,7 @@ import java.util.stream.Stream;
 /** Keeps packages and sources in the registry cache, since distributions drop old versions. */
 public record DownloadCache(
     Store store, Sources sources, BlobFetcher blobs, Cache cache, Optional<CacheOptions> shared) {
-  private record Kept(@JsonProperty("blobs") List<Descriptor> blobs) {}
+  private record Kept(List<Descriptor> blobs) {}
 
   /** Uploads what a layer was made from, if that was asked for and the store still has it. */
   public void share(List<Pin> all, List<Source> listed) throws IOException {
@@ -37,9 +36,7 @@ public record DownloadCache(
     }
   }
 
-  /**
-   * Brings back what the store lacks and the registry cache has. The rest is downloaded as usual.
-   */
+  /** Brings back what the store lacks and the registry cache has. */
   public void recover(List<Pin> all, List<Source> listed) throws IOException {
     if (shared.isEmpty()) {
       return;

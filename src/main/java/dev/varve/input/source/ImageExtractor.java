@@ -1,6 +1,7 @@
 package dev.varve.input.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
@@ -82,15 +83,10 @@ record ImageExtractor(ImageSources images, Store store) {
           }
         }
         if (!here.isEmpty()) {
-          Layers.read(
-              image,
-              i,
-              (entry, body) -> {
-                Digest content = here.get(entry.name());
-                if (content != null && entry.type() == Entry.Type.FILE) {
-                  workspace.write(content.hex(), body::transferTo);
-                }
-              });
+          EntrySink keep =
+              (entry, body) ->
+                  workspace.write(requireNonNull(here.get(entry.name())).hex(), body::transferTo);
+          Layers.read(image, i, keep.onlyFiles(name -> here.get(name) != null));
         }
       }
       for (Map.Entry<Name, Listing.Item> file : chosen.entrySet()) {

@@ -140,14 +140,9 @@ public final class Sources {
 
   private SourceTree extracted(ImageFilesSource image, Name into) {
     Digest key = image.recordKey().orElseThrow();
-    return new Pinned(
-        into.resolve(Name.of("image")),
-        "files " + image.files() + " " + key,
-        sink ->
-            trees.read(
-                key,
-                files -> images.export(image, files),
-                Placement.begin(image.identity(), into, sink)));
+    Entries files = sink -> images.export(image, sink);
+    Entries placed = sink -> trees.read(key, files, Placement.begin(image.identity(), into, sink));
+    return new Pinned(into.resolve(Name.of("image")), "files " + image.files() + " " + key, placed);
   }
 
   private SourceTree scanned(LocalSource source, Name into) throws IOException {
@@ -193,15 +188,16 @@ public final class Sources {
   private SourceTree unpacked(UrlSource url, Name into) {
     Archive archive = new Archive(SourceUrls.printable(url.url()), url.strip());
     String strip = url.strip().isPresent() ? ", strip " + url.strip().getAsInt() : "";
-    return new Pinned(
-        into.resolve(SourceUrls.fileName(url.url())),
-        "unpacked " + url.sha256() + strip,
+    String remedy = "take it from git, with 'lfs: true'";
+    Entries files =
         sink ->
             archive.unpack(
                 downloads.file(url.url(), url.sha256()),
                 store,
                 into,
-                noticingLfs(archive.what(), "take it from git, with 'lfs: true'", sink)));
+                noticingLfs(archive.what(), remedy, sink));
+    return new Pinned(
+        into.resolve(SourceUrls.fileName(url.url())), "unpacked " + url.sha256() + strip, files);
   }
 
   private SourceTree kept(UrlSource url, Name into) {
@@ -220,21 +216,19 @@ public final class Sources {
   }
 
   private SourceTree commit(GitSource git, Name into) {
-    return new Pinned(
-        // A checkout's folder has another name on each machine.
-        into.resolve(git.isRemote() ? SourceUrls.fileName(git.url()) : Name.of("repository")),
-        "commit "
-            + git.commit()
-            + (git.submodules().all() ? " with submodules" : "")
-            + git.extras()
-            + (git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : ""),
+    // A checkout's folder has another name on each machine.
+    Name name = git.isRemote() ? SourceUrls.fileName(git.url()) : Name.of("repository");
+    String pointers = git.lfs().equals(Optional.of(false)) ? " with LFS pointers" : "";
+    String how = (git.submodules().all() ? " with submodules" : "") + git.extras() + pointers;
+    Entries tree =
         sink -> {
           EntrySink placed = Placement.begin(git.identity(), into, sink);
           trees.read(
               git.recordKey().orElseThrow(),
               files -> commits.export(git, files),
               git.lfs().isPresent() ? placed : refusingLfs(git, placed));
-        });
+        };
+    return new Pinned(into.resolve(name), "commit " + git.commit() + how, tree);
   }
 
   private static EntrySink refusingLfs(GitSource git, EntrySink sink) {

@@ -25,27 +25,12 @@ import java.util.stream.Stream;
 final class BrokenReferences {
   /** What an engine provides, or a program makes, once a container runs. */
   private static final Globs AT_RUN_TIME =
-      Globs.of(
-          List.of(
-              "/dev",
-              "/proc",
-              "/sys",
-              "/run",
-              "/var/run",
-              "/etc/hosts",
-              "/etc/hostname",
-              "/etc/resolv.conf"));
+      Globs.parse("/dev /proc /sys /run /var/run /etc/hosts /etc/hostname /etc/resolv.conf");
 
   /** Packages link their documents to those of packages that they only suggest. */
   private static final Globs DOCUMENTS =
-      Globs.of(
-          List.of(
-              "**/share/doc",
-              "**/share/man",
-              "**/share/info",
-              "/usr/share/bug",
-              "/usr/share/gtk-doc",
-              "/usr/share/licenses"));
+      Globs.parse(
+          "**/share/doc **/share/man **/share/info /usr/share/bug /usr/share/gtk-doc /usr/share/licenses");
 
   private static final String GONE = ", which only the build had. ";
 

@@ -10,7 +10,6 @@ import dev.varve.format.tar.Name;
 import dev.varve.gpu.elf.Elf;
 import dev.varve.inspect.Contents;
 import dev.varve.inspect.Excerpts;
-import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.Linker;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -50,7 +49,7 @@ public final class CheckedImage {
   public CheckedImage(List<CheckedLayer> layers, ImageConfig config) {
     this.layers = layers;
     this.config = config;
-    this.contents = LayerIndex.stack(layers.stream().map(CheckedLayer::index).toList());
+    this.contents = new Contents(layers.stream().map(CheckedLayer::index).toList(), 0);
     this.linkages = contents.linkages();
     this.linker = new Linker(contents, config.environment());
   }

@@ -83,14 +83,9 @@ final class DeviceCodeCoverage {
     }
     boolean whole =
         targets.list().stream().anyMatch(gpu -> code.lacking(gpu) == code.bundleCount());
+    boolean matters = image.isUsers(file) || (whole && image.countsOn(file));
     TargetProof.failure(file, code, targets)
-        .ifPresent(
-            fault ->
-                add(
-                    file.toString(),
-                    file,
-                    image.isUsers(file) || (whole && image.countsOn(file)),
-                    fault));
+        .ifPresent(fault -> add(file.toString(), file, matters, fault));
   }
 
   private void standalone(String folder, List<Name> files, Targets served) {

@@ -11,11 +11,7 @@ import dev.varve.recipe.FindingKind;
  * @param message what is wrong, and how to mend it
  */
 public record Finding(
-    @JsonProperty("kind") FindingKind kind,
-    @JsonProperty("severity") Severity severity,
-    @JsonProperty("subject") String subject,
-    @JsonProperty("layer") String layer,
-    @JsonProperty("message") String message) {
+    FindingKind kind, Severity severity, String subject, String layer, String message) {
   /** Whether a finding fails every build, or only a strict one. */
   public enum Severity {
     /** The image cannot do what it says. */

@@ -15,9 +15,7 @@ import java.util.stream.Stream;
  * @param exempt files to leave unchecked
  */
 public record ImageCheck(CheckedImage image, Globs exempt) {
-  /**
-   * Enters the key of a cached verdict. Raise it whenever the same files would give other findings.
-   */
+  /** In the key of a cached verdict. Raise it when the same files give other findings. */
   public static final int RULES = 2;
 
   public ImageCheck(CheckedImage image) {

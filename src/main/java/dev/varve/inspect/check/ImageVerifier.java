@@ -9,8 +9,6 @@ import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.GfxOverride;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.inspect.EntryLimit;
-import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.LayerScanner;
 import dev.varve.recipe.FindingKind;
 import java.io.IOException;
@@ -65,13 +63,9 @@ public final class ImageVerifier {
     Set<String> known =
         new ImageCheck(before)
             .findings(targets, Set.of()).stream().map(Finding::text).collect(toSet());
+    Predicate<Name> isWheels = file -> after.layerOf(file).equals(installed.layer());
     Result result =
-        verify(
-            after,
-            targets,
-            exempt,
-            file -> after.layerOf(file).equals(installed.layer()),
-            finding -> !known.contains(finding.text()));
+        verify(after, targets, exempt, isWheels, finding -> !known.contains(finding.text()));
     return new Result(
         result.targets,
         result.unresolved,
@@ -80,14 +74,8 @@ public final class ImageVerifier {
 
   private static List<CheckedLayer> layers(Image image, Path scratch) throws IOException {
     image.config().platform().require(Platform.LINUX_AMD64, "verifies");
-    try (LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.BINARIES)) {
-      return CheckedLayer.of(
-          image,
-          new EntryLimit()
-              .admit(scanner.scan(image, 0)).stream()
-                  .map(scan -> new LayerIndex(scan.listing(), scan.facts()))
-                  .toList());
-    }
+    return CheckedLayer.of(
+        image, new LayerScanner(scratch, LayerScanner.Depth.BINARIES).scan(image, 0));
   }
 
   private static Result verify(
@@ -96,10 +84,10 @@ public final class ImageVerifier {
       Globs exempt,
       Predicate<Name> checked,
       Predicate<Finding> counts) {
-    TargetProof proof = new TargetProof(targets, exempt);
-    Predicate<Name> applies = checked.and(proof::applies);
-    Maps.filterKeys(image.contents().binaries(), applies::test)
-        .forEach((name, binary) -> proof.judge(name, binary.code()));
+    TargetProof.Result proof =
+        TargetProof.check(
+            Maps.filterKeys(image.contents().binaries(), checked::test), targets, exempt);
+    Predicate<Name> applies = checked.and(file -> TargetProof.applies(file, exempt));
     List<MissingLibraries.Unresolved> unresolved =
         image.linkages().keySet().stream()
             .filter(applies)
@@ -114,9 +102,8 @@ public final class ImageVerifier {
                 // The two lists above have these, file by file.
                 .filter(finding -> finding.kind() != FindingKind.MISSING_LIBRARY)
                 .filter(
-                    finding ->
-                        proof.result().failures().stream().noneMatch(finding.message()::startsWith))
+                    finding -> proof.failures().stream().noneMatch(finding.message()::startsWith))
                 .toList();
-    return new Result(proof.result(), unresolved, findings);
+    return new Result(proof, unresolved, findings);
   }
 }

@@ -9,6 +9,7 @@ import dev.varve.format.tar.Archives;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
+import dev.varve.gpu.elf.Symbols;
 import dev.varve.inspect.Binary;
 import dev.varve.inspect.LayerIndex;
 import dev.varve.inspect.database.DistInfo;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -55,18 +57,8 @@ final class InstalledWheel {
             .orElse(Name.of("site-packages"));
     platform(tags.group(3));
     // The mark of a local install makes its files the user's own.
-    Entries files =
-        sink ->
-            Archives.read(
-                wheel,
-                (entry, body) -> {
-                  EntrySink installed = sink.below(site);
-                  installed.add(entry, body);
-                  if (DistInfo.owning(entry.name(), "RECORD").isPresent()) {
-                    String origin = entry.name().parent().text() + "/direct_url.json";
-                    installed.addFile(origin, Json.bytes(Map.of("url", wheel.toUri().toString())));
-                  }
-                });
+    byte[] origin = Json.bytes(Map.of("url", wheel.toUri().toString()));
+    Entries files = sink -> Archives.read(wheel, marking(origin, sink.below(site)));
     LayerIndex index = LayerIndex.read(files, List.of(), scratch);
     layer = new CheckedLayer(name, index, Set.of(), Optional.of(CheckedLayer.Made.UNKNOWN));
   }
@@ -93,13 +85,8 @@ final class InstalledWheel {
                 file -> Splitter.on('.').splitToStream(tag).anyMatch(one -> fits(one, abi, file)))
             .findFirst();
     if (fitting.isEmpty()) {
-      misfit(
-          "python",
-          "%s is for %s, and the image has %s"
-              .formatted(
-                  name,
-                  tag + "-" + abi,
-                  all.isEmpty() ? "no Python 3" : Joiner.on(", ").join(all)));
+      String has = all.isEmpty() ? "no Python 3" : Joiner.on(", ").join(all);
+      misfit("python", "%s is for %s-%s, and the image has %s".formatted(name, tag, abi, has));
     }
     return fitting;
   }
@@ -116,32 +103,24 @@ final class InstalledWheel {
 
   /** Beside the other packages of that Python, since a wheel may look for their libraries there. */
   private Name sitePackages(Name python) {
+    Name own =
+        python.parent().parent().resolve(Name.of("lib/" + python.fileName() + "/site-packages"));
+    Function<Name, Boolean> hasTorch =
+        site -> image.contents().resolve(site.resolve(Name.of("torch"))).isPresent();
     return image.contents().excerpts().keySet().stream()
         .flatMap(file -> DistInfo.owning(file, "RECORD").stream())
         .map(DistInfo::site)
         .filter(site -> site.parent().fileName().equals(python.fileName()))
-        .max(
-            Comparator.comparing(
-                site -> image.contents().resolve(site.resolve(Name.of("torch"))).isPresent()))
-        .orElse(
-            python
-                .parent()
-                .parent()
-                .resolve(Name.of("lib/" + python.fileName() + "/site-packages")));
+        .max(Comparator.comparing(hasTorch))
+        .orElse(own);
   }
 
   private void platform(String tag) {
-    int glibc =
-        image
-            .linker()
-            .anywhere("libc.so.6")
-            .flatMap(image.contents()::resolve)
-            .map(file -> image.contents().binaries().get(file))
-            .flatMap(Binary::symbols)
-            .stream()
-            .flatMap(symbols -> symbols.versions().stream())
-            .flatMap(version -> numbers(GLIBC, version))
-            .reduce(0, Math::max);
+    Optional<Name> libc = image.linker().anywhere("libc.so.6").flatMap(image.contents()::resolve);
+    Optional<Symbols> symbols =
+        libc.map(file -> image.contents().binaries().get(file)).flatMap(Binary::symbols);
+    List<String> versions = symbols.map(Symbols::versions).orElse(List.of());
+    int glibc = versions.stream().flatMap(version -> numbers(GLIBC, version)).reduce(0, Math::max);
 
     boolean tooOld =
         numbers(MANYLINUX, tag)
@@ -165,5 +144,14 @@ final class InstalledWheel {
 
   private void misfit(String subject, String message) {
     misfits.add(Finding.error(FindingKind.CANNOT_START, subject, name, message));
+  }
+
+  private static EntrySink marking(byte[] origin, EntrySink installed) {
+    return (entry, body) -> {
+      installed.add(entry, body);
+      if (DistInfo.owning(entry.name(), "RECORD").isPresent()) {
+        installed.addFile(entry.name().parent().text() + "/direct_url.json", origin);
+      }
+    };
   }
 }

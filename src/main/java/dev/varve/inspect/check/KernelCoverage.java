@@ -61,13 +61,11 @@ final class KernelCoverage {
         (library, slices) -> {
           Targets lacking = lacking(targets, shipped(image.contents(), library));
           if (!lacking.isEmpty()) {
+            var severity = Finding.Severity.errorIf(files(library).anyMatch(image::countsOn));
+            String name = library.name().toLowerCase(Locale.ROOT);
+            String why = explain(library, slices.built, lacking);
             findings.add(
-                new Finding(
-                    FindingKind.MISSING_KERNELS,
-                    Finding.Severity.errorIf(files(library).anyMatch(image::countsOn)),
-                    library.name().toLowerCase(Locale.ROOT),
-                    slices.layer,
-                    explain(library, slices.built, lacking)));
+                new Finding(FindingKind.MISSING_KERNELS, severity, name, slices.layer, why));
           }
         });
     return findings;

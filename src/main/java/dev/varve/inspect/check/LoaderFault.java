@@ -34,15 +34,11 @@ record LoaderFault(FindingKind kind, String subject, Name file, String need) {
               .findFirst()
               .orElse(same.get(0));
       long others = same.stream().map(LoaderFault::file).distinct().count() - 1;
-      findings.add(
-          new Finding(
-              shown.kind,
-              Finding.Severity.errorIf(image.isReached(shown.file)),
-              shown.subject,
-              image.layerOf(shown.file).name(),
-              shown.file
-                  + (others == 0 ? " needs " : " and " + others + " more need ")
-                  + shown.need));
+      var severity = Finding.Severity.errorIf(image.isReached(shown.file));
+      String text =
+          shown.file + (others == 0 ? " needs " : " and " + others + " more need ") + shown.need;
+      String layer = image.layerOf(shown.file).name();
+      findings.add(new Finding(shown.kind, severity, shown.subject, layer, text));
     }
     return findings;
   }

@@ -2,6 +2,7 @@ package dev.varve.inspect.check;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.varve.format.tar.Name;
 import dev.varve.inspect.Linker;
 import dev.varve.recipe.FindingKind;
@@ -56,15 +57,12 @@ public final class MissingLibraries {
   }
 
   static Stream<LoaderFault> faults(CheckedImage image, Name file) {
-    return of(image, file).stream()
-        .filter(Unresolved::fatal)
-        .map(
-            miss ->
-                new LoaderFault(
-                    FindingKind.MISSING_LIBRARY,
-                    miss.library(),
-                    file,
-                    miss.library() + ", " + explain(image, miss)));
+    List<LoaderFault> faults = new ArrayList<>();
+    for (Unresolved miss : Iterables.filter(of(image, file), Unresolved::fatal)) {
+      String need = miss.library() + ", " + explain(image, miss);
+      faults.add(new LoaderFault(FindingKind.MISSING_LIBRARY, miss.library(), file, need));
+    }
+    return faults.stream();
   }
 
   private static String explain(CheckedImage image, Unresolved miss) {

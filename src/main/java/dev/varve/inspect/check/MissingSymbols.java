@@ -42,20 +42,16 @@ final class MissingSymbols {
 
   private Stream<LoaderFault> versions(Name file, Name user, Linker.Loading loading) {
     List<LoaderFault> faults = new ArrayList<>();
-    symbolsOf(user)
-        .map(Symbols::neededVersions)
-        .orElse(Map.of())
-        .forEach(
-            (library, wanted) -> {
-              Name picked = loading.libraries().get(library);
-              // The loader only warns of a library that has no versions at all.
-              List<String> has = picked == null ? List.of() : versionsOf(picked);
-              wanted.stream()
-                  .filter(version -> !has.isEmpty() && !has.contains(version))
-                  .forEach(
-                      version ->
-                          faults.add(lacksVersion(file, library, requireNonNull(picked), version)));
-            });
+    var needed = symbolsOf(user).map(Symbols::neededVersions).orElse(Map.of());
+    for (String library : needed.keySet()) {
+      Name picked = loading.libraries().get(library);
+      // The loader only warns of a library that has no versions at all.
+      List<String> has = picked == null ? List.of() : versionsOf(picked);
+      requireNonNull(needed.get(library)).stream()
+          .filter(version -> !has.isEmpty() && !has.contains(version))
+          .forEach(
+              version -> faults.add(lacksVersion(file, library, requireNonNull(picked), version)));
+    }
     return faults.stream();
   }
 
@@ -82,15 +78,13 @@ final class MissingSymbols {
       return Stream.empty();
     }
     String through = user.equals(file) ? "" : " for " + user;
+    String need =
+        "the symbol %s%s, which none of the libraries that it loads defines. Ship the ones that it was built against, or link the one that has it";
     return undefined(open, program ? process(file) : possibleHosts(file)).stream()
         .map(
             symbol ->
                 new LoaderFault(
-                    FindingKind.MISSING_SYMBOL,
-                    symbol,
-                    file,
-                    "the symbol %s%s, which none of the libraries that it loads defines. Ship the ones that it was built against, or link the one that has it"
-                        .formatted(symbol, through)));
+                    FindingKind.MISSING_SYMBOL, symbol, file, need.formatted(symbol, through)));
   }
 
   /** A plug-in may be loaded beside anything, but for another copy of one of its own libraries. */

@@ -17,11 +17,7 @@ import java.util.regex.Pattern;
 /** Finds Python packages that were built for other GPUs, or that took the place of ROCm's. */
 final class PythonPackages {
   private static final List<List<String>> KNOWN =
-      Varve.resource(PythonPackages.class, "python-packages.txt")
-          .lines()
-          .filter(line -> !line.isBlank() && !line.startsWith("#"))
-          .map(Splitter.on(' ').omitEmptyStrings()::splitToList)
-          .toList();
+      Varve.table(PythonPackages.class, "python-packages.txt").stream().toList();
 
   private static final Pattern REQUIRED_NAME = Pattern.compile("[\\w.-]+");
 
@@ -131,13 +127,10 @@ final class PythonPackages {
   }
 
   private void replaced(Installed rocms, Installed other) {
+    String how = replaces(other, rocms) ? "replaced" : "overwritten";
     String message =
         "ROCm's %s is %s by %s; %s. Require a version that ROCm's build satisfies, or install without that dependency"
-            .formatted(
-                rocms.info,
-                replaces(other, rocms) ? "replaced" : "overwritten",
-                other.info,
-                whoAsked(other));
+            .formatted(rocms.info, how, other.info, whoAsked(other));
     findings.add(
         Finding.error(
             FindingKind.REPLACED_PACKAGE, rocms.info.project(), layerName(other), message));

@@ -60,8 +60,6 @@ public final class Startup {
 
   /** Why a program would not start. It ends the search, as it would end the container. */
   private static final class Refused extends Exception {
-    private static final long serialVersionUID = 1L;
-
     @FormatMethod
     Refused(String format, Object... arguments) {
       super(format.formatted(arguments));

@@ -1,19 +1,20 @@
 package dev.varve.inspect.check;
 
-import dev.varve.format.tar.Entries;
-import dev.varve.format.tar.Entry;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
 import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.elf.DeviceCode;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.gpu.rocm.Target;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.inspect.FileSpool;
-import java.io.IOException;
-import java.nio.file.Path;
+import dev.varve.inspect.Binary;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
 
 /** Proves, with no GPU, that compiled files hold code for every target that was asked for. */
 public final class TargetProof {
@@ -27,64 +28,38 @@ public final class TargetProof {
    */
   public record Result(List<String> failures, List<String> unknown, int proven, int standalone) {}
 
-  private final Targets wanted;
-  private final Globs exempt;
-  private final List<String> failures = new ArrayList<>();
-  private final List<String> unknown = new ArrayList<>();
-  private int proven;
-  private int standalone;
+  private TargetProof() {}
 
-  TargetProof(Targets wanted, Globs exempt) {
-    this.wanted = wanted;
-    this.exempt = exempt;
-  }
-
-  /** Checks each ELF file and static library; {@code scratch} holds one of them at a time. */
-  public static Result check(Entries files, Targets wanted, Globs exempt, Path scratch)
-      throws IOException {
-    TargetProof proof = new TargetProof(wanted, exempt);
-    try (FileSpool spool = new FileSpool(scratch)) {
-      files.into(
-          (entry, body) -> {
-            if (entry.type() == Entry.Type.FILE && proof.applies(entry.name())) {
-              byte[] prefix = body.readNBytes(DeviceCode.PREFIX);
-              if (DeviceCode.mayHold(prefix)) {
-                proof.judge(entry.name(), DeviceCode.read(spool.hold(prefix, body)));
-              }
-            }
-          });
+  /** Judges the binaries that {@link FileFacts} hold. */
+  public static Result check(Map<Name, Binary> binaries, Targets wanted, Globs exempt) {
+    List<String> failures = new ArrayList<>();
+    List<String> unknown = new ArrayList<>();
+    int proven = 0;
+    int standalone = 0;
+    for (Name name : new TreeSet<>(Sets.filter(binaries.keySet(), name -> applies(name, exempt)))) {
+      DeviceCode.Finding finding = requireNonNull(binaries.get(name)).code();
+      if (finding instanceof DeviceCode.Unknown unreadable) {
+        unknown.add(name + " cannot be checked: " + unreadable.reason());
+      } else if (finding instanceof DeviceCode.Standalone) {
+        standalone++;
+      } else if (finding instanceof DeviceCode.Found code) {
+        Targets missing = wanted.filter(target -> code.lacking(target) > 0);
+        String portable =
+            "%s cannot be checked: for %s it has only SPIR-V, which is compiled when it is loaded";
+        if (missing.isEmpty()) {
+          proven++;
+        } else {
+          failure(name, code, wanted)
+              .ifPresentOrElse(failures::add, () -> unknown.add(portable.formatted(name, missing)));
+        }
+      }
     }
-    return proof.result();
+    return new Result(failures, unknown, proven, standalone);
   }
 
   /** A kernel file serves one GPU by design. */
-  boolean applies(Name name) {
+  static boolean applies(Name name, Globs exempt) {
     return !exempt.matches(name) && !KernelFiles.isKernelFile(name);
-  }
-
-  void judge(Name name, DeviceCode.Finding finding) {
-    if (finding instanceof DeviceCode.Unknown unreadable) {
-      unknown.add(name + " cannot be checked: " + unreadable.reason());
-    } else if (finding instanceof DeviceCode.Found code) {
-      judge(name, code);
-    } else if (finding instanceof DeviceCode.Standalone) {
-      standalone++;
-    }
-  }
-
-  private void judge(Name name, DeviceCode.Found code) {
-    Targets missing = wanted.filter(target -> code.lacking(target) > 0);
-    if (missing.isEmpty()) {
-      proven++;
-      return;
-    }
-    failure(name, code, wanted)
-        .ifPresentOrElse(
-            failures::add,
-            () ->
-                unknown.add(
-                    "%s cannot be checked: for %s it has only SPIR-V, which is compiled when it is loaded"
-                        .formatted(name, missing)));
   }
 
   /** Every bundle counts: a program dies at the first kernel that its GPU has no code for. */
@@ -105,9 +80,5 @@ public final class TargetProof {
             ? "%s has no code for %s: it was built for %s".formatted(name, missing, instead)
             : "%s has no code for %s in %d of its %d compiled sources: that part was built for %s"
                 .formatted(name, missing, count, code.bundleCount(), instead));
-  }
-
-  Result result() {
-    return new Result(List.copyOf(failures), List.copyOf(unknown), proven, standalone);
   }
 }

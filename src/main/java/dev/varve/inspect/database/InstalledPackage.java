@@ -1,6 +1,5 @@
 package dev.varve.inspect.database;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Comparator;
 
 /**
@@ -14,12 +13,7 @@ import java.util.Comparator;
  * @param module the stream of an rpm that belongs to one; otherwise empty
  */
 public record InstalledPackage(
-    @JsonProperty("type") String type,
-    @JsonProperty("name") String name,
-    @JsonProperty("version") String version,
-    @JsonProperty("arch") String arch,
-    @JsonProperty("source") String source,
-    @JsonProperty("module") String module)
+    String type, String name, String version, String arch, String source, String module)
     implements Comparable<InstalledPackage> {
   public InstalledPackage(String type, String name, String version, String arch) {
     this(type, name, version, arch, "", "");

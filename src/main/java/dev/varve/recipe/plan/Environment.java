@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The environment variables of a build step, and of the finished image. */
 public final class Environment {
@@ -70,17 +71,11 @@ public final class Environment {
     if (node.runsScripts()) {
       apply(image, env);
     }
-    layer
-        .hip()
-        .ifPresent(
-            hip -> {
-              putTargets(hip.targets(), env);
-              env.put(
-                  "HIP_TARGETS_FLAGS",
-                  hip.targets().names().stream()
-                      .map(name -> "--offload-arch=" + name)
-                      .collect(joining(" ")));
-            });
+    for (Layer.Hip hip : layer.hip().stream().toList()) {
+      putTargets(hip.targets(), env);
+      Stream<String> flags = hip.targets().names().stream().map(name -> "--offload-arch=" + name);
+      env.put("HIP_TARGETS_FLAGS", flags.collect(joining(" ")));
+    }
     if (layer.sandbox().ccache()) {
       env.putAll(CCACHE);
     }
@@ -89,9 +84,7 @@ public final class Environment {
     return env;
   }
 
-  /**
-   * Adds the variables that follow from a layer's targets alone, and so need no place in its key.
-   */
+  /** Adds the variables that follow from a layer's targets, and so are not in its key. */
   public static SortedMap<String, String> withDerived(
       SortedMap<String, String> keyed, Layer layer) {
     SortedMap<String, String> env = new TreeMap<>(keyed);

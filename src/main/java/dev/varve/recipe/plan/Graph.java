@@ -38,13 +38,9 @@ public final class Graph {
         .forEach(draft -> place(draft, ordered, new ArrayList<>()));
     for (NodeDraft draft : ordered) {
       Set<NodeDraft> seen = draft.sees();
-      nodes.put(
-          draft.name(),
-          new Node(
-              draft.layer,
-              draft.shipped,
-              ordered.stream().filter(draft.edges()::contains).map(NodeDraft::name).toList(),
-              ordered.stream().filter(seen::contains).map(NodeDraft::name).toList()));
+      var needs = ordered.stream().filter(draft.edges()::contains).map(NodeDraft::name).toList();
+      var sees = ordered.stream().filter(seen::contains).map(NodeDraft::name).toList();
+      nodes.put(draft.name(), new Node(draft.layer, draft.shipped, needs, sees));
     }
   }
 

@@ -22,18 +22,22 @@ import java.util.Map;
 public final class Inputs {
   private final Map<KeyInput, String> all = new HashMap<>();
 
-  private Inputs() {}
+  private final RecipeCredentials credentials;
+
+  private Inputs(RecipeCredentials credentials) {
+    this.credentials = credentials;
+  }
 
   /** The inputs that a layer has from its recipe. Those of its source files are not among them. */
-  public static Map<KeyInput, String> of(Layer written, Map<String, String> environment) {
-    Layer layer = RecipeCredentials.REMOVED.in(written);
-    Inputs inputs = new Inputs();
-    inputs.addVariables(RecipeCredentials.REMOVED.in(environment), layer.parameters());
+  public static Map<KeyInput, String> of(Layer layer, Map<String, String> environment) {
+    RecipeCredentials removed = RecipeCredentials.REMOVED;
+    Inputs inputs = new Inputs(removed);
+    inputs.addVariables(removed.in(environment), removed.in(layer.parameters()));
     layer.hip().ifPresent(inputs::addTargets);
-    inputs.all.putAll(requests(layer.work()));
+    inputs.all.putAll(requests(layer.work(), removed));
     layer.work().packages().map(Packages::preferences).ifPresent(inputs::addPreferences);
 
-    Script script = Script.of(layer);
+    Script script = Script.of(layer, removed);
     inputs.addHashed(Kind.PATCHING, script.preparation());
     inputs.addHashed(Kind.SCRIPT, script.steps());
     inputs.addHashed(Kind.CHECK, script.check());
@@ -49,8 +53,8 @@ public final class Inputs {
   }
 
   /** What a layer asks for by name: the part of its key that a lock entry answers. */
-  public static Map<KeyInput, String> requests(Work work) {
-    Inputs inputs = new Inputs();
+  public static Map<KeyInput, String> requests(Work work, RecipeCredentials credentials) {
+    Inputs inputs = new Inputs(credentials);
     work.packages().ifPresent(inputs::addPackages);
     work.pip().ifPresent(inputs::addPip);
     for (DebianSource debian : work.debianSources()) {
@@ -73,8 +77,10 @@ public final class Inputs {
   }
 
   private void addPackages(Packages packages) {
-    packages.install().forEach(name -> all.put(Kind.PACKAGE.of(name), "install"));
-    packages.unpack().forEach(name -> all.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
+    credentials.in(packages.install()).forEach(name -> all.put(Kind.PACKAGE.of(name), "install"));
+    credentials
+        .in(packages.unpack())
+        .forEach(name -> all.put(Kind.UNPACKED_PACKAGE.of(name), "unpack"));
     packages.repositories().forEach(each -> add(Kind.REPOSITORY.of(each.name()), describe(each)));
     for (Packages.Suite suite : packages.suites()) {
       add(
@@ -110,7 +116,7 @@ public final class Inputs {
 
   private void add(KeyInput input, List<String> words) {
     if (!words.isEmpty()) {
-      String quoted = words.stream().map(Script::quote).collect(joining(" "));
+      String quoted = credentials.in(words).stream().map(Script::quote).collect(joining(" "));
       all.merge(input, quoted, (first, second) -> first + "\n" + second);
     }
   }

@@ -1,6 +1,5 @@
 package dev.varve.recipe.plan;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.google.common.collect.Maps;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
@@ -18,22 +17,16 @@ import org.jspecify.annotations.Nullable;
  * @param inputs by the stored spelling of each {@link KeyInput}
  * @param needs the layers in the container, lowest first; their names are not part of the digest
  */
-public record Key(
-    @JsonProperty("format") int format,
-    @JsonProperty("inputs") SortedMap<String, String> inputs,
-    @JsonProperty("needs") List<Need> needs) {
+public record Key(int format, SortedMap<String, String> inputs, List<Need> needs) {
   /**
    * Raising it empties every cache. A change that concerns only some layers is a {@link Revision}.
    */
   public static final int FORMAT = 1;
 
   /** A layer below, or the base. */
-  public record Need(@JsonProperty("name") String name, @JsonProperty("content") Digest content) {}
+  public record Need(String name, Digest content) {}
 
-  private record Hashed(
-      @JsonProperty("format") int format,
-      @JsonProperty("inputs") SortedMap<String, String> inputs,
-      @JsonProperty("needs") List<Digest> needs) {}
+  private record Hashed(int format, SortedMap<String, String> inputs, List<Digest> needs) {}
 
   public static Key of(Map<KeyInput, String> inputs, List<Need> needs) {
     return new Key(FORMAT, KeyInput.stored(inputs), needs);
@@ -58,14 +51,9 @@ public record Key(
   public Key pinned(List<Pin> pins) {
     Map<KeyInput, String> more = new HashMap<>();
     for (Pin pin : pins) {
-      more.merge(
-          KeyInput.Kind.PIN.of(pin.name()),
-          pin.version()
-              + " ("
-              + pin.sha256().hex()
-              + ")"
-              + (pin.python() == null ? "" : " as " + Digest.of(Json.bytes(pin.python())).brief()),
-          (first, second) -> first + ", " + second);
+      String how = pin.python() == null ? "" : " as " + Digest.of(Json.bytes(pin.python())).brief();
+      String text = pin.version() + " (" + pin.sha256().hex() + ")" + how;
+      more.merge(KeyInput.Kind.PIN.of(pin.name()), text, (first, second) -> first + ", " + second);
     }
     return with(more);
   }

@@ -13,46 +13,44 @@ import java.util.stream.Stream;
 public record KeyInput(Kind kind, String subject) {
   /**
    * The stored spelling is hashed, so no release may change it; one that ends in a space takes a
-   * subject. The label is what a reason for a rebuild says, and is free to change.
+   * subject.
    */
   public enum Kind {
-    SOURCE("source ", "source"),
-    SOURCE_ORDER("order of sources", "order of sources"),
-    PATCH("patch ", "patch"),
-    VARIABLE("variable ", "variable"),
-    PARAMETER("parameter ", "parameter"),
-    TARGETS("targets", "targets"),
-    EXEMPT("exempt files", "exempt files"),
-    PACKAGE("package ", "package"),
-    UNPACKED_PACKAGE("unpacked package ", "unpacked package"),
-    OPTIONAL_PACKAGES("optional packages", "optional packages"),
-    HELD_PACKAGES("held packages", "held packages"),
-    REPOSITORY("repository ", "repository"),
-    SUITE("apt suite ", "apt suite"),
-    PIP_PACKAGES("pip packages", "pip packages"),
-    PIP_REQUIREMENTS("pip requirement files", "pip requirement files"),
-    PIP_INDEXES("pip indexes", "pip indexes"),
-    PIP_INTERPRETER("pip interpreter", "pip interpreter"),
-    DEBIAN_SOURCE("Debian source ", "Debian source"),
-    PIN("locked ", "locked"),
-    PATCHING("patching", "patching"),
-    SCRIPT("script", "script"),
-    CHECK("check", "check"),
-    NETWORK("network access", "network access"),
-    DEVICES("devices", "devices"),
-    SECRETS("secrets", "secrets"),
-    CACHE_FOLDERS("cache folders", "cache folders"),
-    EXCLUDE("excluded files", "excluded files"),
-    EXPORT("exported files", "exported files"),
+    SOURCE("source "),
+    SOURCE_ORDER("order of sources"),
+    PATCH("patch "),
+    VARIABLE("variable "),
+    PARAMETER("parameter "),
+    TARGETS("targets"),
+    EXEMPT("exempt files"),
+    PACKAGE("package "),
+    UNPACKED_PACKAGE("unpacked package "),
+    OPTIONAL_PACKAGES("optional packages"),
+    HELD_PACKAGES("held packages"),
+    REPOSITORY("repository "),
+    SUITE("apt suite "),
+    PIP_PACKAGES("pip packages"),
+    PIP_REQUIREMENTS("pip requirement files"),
+    PIP_INDEXES("pip indexes"),
+    PIP_INTERPRETER("pip interpreter"),
+    DEBIAN_SOURCE("Debian source "),
+    PIN("locked "),
+    PATCHING("patching"),
+    SCRIPT("script"),
+    CHECK("check"),
+    NETWORK("network access"),
+    DEVICES("devices"),
+    SECRETS("secrets"),
+    CACHE_FOLDERS("cache folders"),
+    EXCLUDE("excluded files"),
+    EXPORT("exported files"),
     /** A {@link Revision}, whose name is the subject. It takes whatever no other kind spells. */
-    REVISION("", "");
+    REVISION("");
 
     private final String stored;
-    private final String label;
 
-    Kind(String stored, String label) {
+    Kind(String stored) {
       this.stored = stored;
-      this.label = label;
     }
 
     public KeyInput of(String subject) {
@@ -90,8 +88,6 @@ public record KeyInput(Kind kind, String subject) {
 
   /** What a message calls it. */
   public String label() {
-    return kind.label.isEmpty() || subject.isEmpty()
-        ? kind.label + subject
-        : kind.label + " " + subject;
+    return stored().strip();
   }
 }

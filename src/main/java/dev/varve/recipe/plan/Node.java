@@ -23,7 +23,7 @@ public record Node(Layer layer, boolean shipped, List<String> needs, List<String
 
   /** Whether the layer runs anything besides a package manager. */
   public boolean runsScripts() {
-    return !work().steps().isEmpty() || work().check().isPresent();
+    return !work().actions().isEmpty() || work().check().isPresent();
   }
 
   /** The folders of its cache mounts, but for ccache's. */

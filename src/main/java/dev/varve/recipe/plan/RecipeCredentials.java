@@ -7,7 +7,6 @@ import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,6 +19,7 @@ import java.util.regex.Pattern;
 /** Finds, removes or replaces the credentials in a recipe's URLs. */
 public final class RecipeCredentials {
   public static final RecipeCredentials REMOVED = new RecipeCredentials(url -> "");
+  public static final RecipeCredentials KEPT = new RecipeCredentials(Url::credentials);
 
   /** In a script, user info with any other character is shell, a pattern or a format string. */
   private static final Pattern LITERAL = Pattern.compile("(?:[\\w.~:@+=!-]++|%\\p{XDigit}{2})++");
@@ -55,107 +55,21 @@ public final class RecipeCredentials {
     return new UrlCredentials(urls);
   }
 
-  /** The layer with its parameters and its work rewritten. */
-  public Layer in(Layer layer) {
-    return new Layer(
-        layer.name(),
-        layer.position(),
-        in(layer.parameters()),
-        layer.needs(),
-        layer.hip(),
-        in(layer.work()),
-        layer.sandbox(),
-        layer.output(),
-        layer.resources(),
-        layer.settings());
-  }
-
   public Map<String, String> in(Map<String, String> values) {
-    return new LinkedHashMap<>(Maps.transformValues(values, this::text));
+    return new LinkedHashMap<>(Maps.transformValues(values, this::in));
   }
 
-  private Work in(Work work) {
-    return new Work(
-        texts(work.buildPackages()),
-        in(work.buildEnv()),
-        work.sources().stream().map(source -> source.withAddress(this::text)).toList(),
-        work.packages().map(this::packages),
-        work.patches(),
-        work.edits().stream()
-            .map(edit -> new Work.Edit(edit.files(), text(edit.find()), text(edit.replace())))
-            .toList(),
-        work.pip().map(this::pip),
-        work.steps().stream().map(this::step).toList(),
-        work.check().map(this::script));
+  public List<String> in(List<String> texts) {
+    return texts.stream().map(this::in).toList();
   }
 
-  private Packages packages(Packages packages) {
-    return new Packages(
-        packages.repositories().stream().map(this::repository).toList(),
-        texts(packages.install()),
-        texts(packages.unpack()),
-        packages.runtime().map(this::texts),
-        packages.suites(),
-        packages.preferences());
+  public String in(String text) {
+    return Url.replaceCredentials(text, replacement);
   }
 
-  private Packages.Repository repository(Packages.Repository repository) {
-    return new Packages.Repository(
-        repository.name(),
-        text(repository.url()),
-        repository.suite(),
-        repository.components(),
-        repository.priority(),
-        repository.pin(),
-        new Packages.Key(text(repository.key().url()), repository.key().fingerprints()));
-  }
-
-  private Pip pip(Pip pip) {
-    return new Pip(
-        pip.python(),
-        texts(pip.packages()),
-        pip.requirements(),
-        pip.indexUrl().map(this::text),
-        texts(pip.extraIndexUrls()),
-        pip.venv(),
-        pip.buildOnly());
-  }
-
-  private Step step(Step step) {
-    if (step instanceof Step.CMake cmake) {
-      return new Step.CMake(
-          cmake.program(),
-          cmake.source(),
-          cmake.buildFolder(),
-          cmake.prefix(),
-          cmake.buildType(),
-          cmake.generator(),
-          in(cmake.options()),
-          cmake.targets(),
-          cmake.install());
-    }
-    if (step instanceof Step.Autotools autotools) {
-      return new Step.Autotools(
-          autotools.source(),
-          texts(autotools.bootstrap()),
-          autotools.configure(),
-          autotools.prefix(),
-          texts(autotools.options()));
-    }
-    return new Step.Run(script(((Step.Run) step).script()));
-  }
-
-  private String script(String script) {
+  String inScript(String script) {
     Predicate<Url> isLiteral = url -> LITERAL.matcher(url.credentials()).matches();
     return Url.replaceCredentials(
         script, url -> isLiteral.test(url) ? replacement.apply(url) : url.credentials());
-  }
-
-  private List<String> texts(List<String> texts) {
-    return texts.stream().map(this::text).toList();
-  }
-
-  private String text(String text) {
-    return Url.replaceCredentials(text, replacement);
   }
 }

@@ -1,9 +1,9 @@
 package dev.varve.recipe.plan;
 
 import com.google.common.collect.Sets;
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -59,7 +59,7 @@ final class RuntimeChain {
     Layer layer = draft.layer;
     Work work = layer.work();
     if (layer.hip().isPresent()
-        || work.steps().stream().anyMatch(step -> !(step instanceof Step.Run))) {
+        || work.actions().stream().anyMatch(step -> !(step instanceof Action.Run))) {
       throw draft.error(
           layer.name()
               + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
@@ -74,35 +74,24 @@ final class RuntimeChain {
             new Packages.Preferences(
                 packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
                 packages.preferences().hold()));
+    // The check is written for the whole layer, and has passed there.
+    Work unchecked =
+        new Work(
+            List.of(),
+            work.buildEnv(),
+            work.sources(),
+            Optional.of(slim),
+            work.patches(),
+            work.edits(),
+            work.pip(),
+            work.actions(),
+            Optional.empty());
+    // Fewer packages leave less to exclude.
+    Layer.Output whole = layer.output();
+    Set<String> expected = Sets.difference(whole.userWritten(), Set.copyOf(whole.exclude()));
+    Layer.Output output = new Layer.Output(whole.exclude(), whole.runtime(), List.of(), expected);
     NodeDraft twin =
-        new NodeDraft(
-            new Layer(
-                layer.name() + Graph.RUNTIME_SUFFIX,
-                layer.position(),
-                layer.parameters(),
-                layer.needs(),
-                layer.hip(),
-                // The check is written for the whole layer, and has passed there.
-                new Work(
-                    List.of(),
-                    work.buildEnv(),
-                    work.sources(),
-                    Optional.of(slim),
-                    work.patches(),
-                    work.edits(),
-                    work.pip(),
-                    work.steps(),
-                    Optional.empty()),
-                layer.sandbox(),
-                // Fewer packages leave less to exclude.
-                new Layer.Output(
-                    layer.output().exclude(),
-                    layer.output().runtime(),
-                    List.of(),
-                    Sets.difference(
-                        layer.output().userWritten(), Set.copyOf(layer.output().exclude()))),
-                layer.resources(),
-                layer.settings()));
+        new NodeDraft(layer.as(layer.name() + Graph.RUNTIME_SUFFIX, unchecked, output));
     twin.shipped = true;
     return twin;
   }

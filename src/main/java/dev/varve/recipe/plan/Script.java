@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.varve.Varve;
 import dev.varve.gpu.ccache.CompileCache;
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +26,11 @@ public record Script(String preparation, String steps, String check) {
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w@%+=:,./-]+");
 
   public static Script of(Layer layer) {
+    return of(layer, RecipeCredentials.KEPT);
+  }
+
+  /** With other credentials in its URLs, for a key or for showing. */
+  public static Script of(Layer layer, RecipeCredentials credentials) {
     Work work = layer.work();
     StringBuilder preparation = new StringBuilder();
     for (int i = 0; i < work.patches().size(); i++) {
@@ -35,12 +40,13 @@ public record Script(String preparation, String steps, String check) {
           call("varve_patch", List.of(patchPath(i, patch), strip, inSources(patch.folder()))));
     }
     for (Work.Edit edit : work.edits()) {
-      preparation.append(call("varve_edit", List.of(edit.files(), edit.find(), edit.replace())));
+      preparation.append(
+          call("varve_edit", credentials.in(List.of(edit.files(), edit.find(), edit.replace()))));
     }
     return new Script(
         preparation.toString(),
-        work.steps().stream().map(step -> render(step, layer)).collect(joining()),
-        work.check().map(Script::run).orElse(""));
+        work.actions().stream().map(step -> render(step, layer, credentials)).collect(joining()),
+        work.check().map(credentials::inScript).map(Script::run).orElse(""));
   }
 
   /** The functions that a script calls. */
@@ -66,14 +72,14 @@ public record Script(String preparation, String steps, String check) {
     return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 
-  private static String render(Step step, Layer layer) {
-    if (step instanceof Step.CMake cmake) {
-      return cmake(cmake, layer);
+  private static String render(Action step, Layer layer, RecipeCredentials credentials) {
+    if (step instanceof Action.CMake cmake) {
+      return cmake(cmake, layer, credentials);
     }
-    if (step instanceof Step.Autotools autotools) {
-      return autotools(autotools);
+    if (step instanceof Action.Autotools autotools) {
+      return autotools(autotools, credentials);
     }
-    return run(((Step.Run) step).script());
+    return run(credentials.inScript(((Action.Run) step).script()));
   }
 
   private static String run(String script) {
@@ -85,17 +91,14 @@ public record Script(String preparation, String steps, String check) {
     return "varve_run <<'" + end + "'\n" + lines + end + "\n";
   }
 
-  private static String cmake(Step.CMake step, Layer layer) {
+  private static String cmake(Action.CMake step, Layer layer, RecipeCredentials credentials) {
     Map<String, String> options = new TreeMap<>();
     options.put("CMAKE_BUILD_TYPE", step.buildType());
     options.put("CMAKE_INSTALL_PREFIX", step.prefix());
-    layer
-        .hip()
-        .ifPresent(
-            hip ->
-                Stream.of("AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS")
-                    .forEach(name -> options.put(name, hip.targets().join(";"))));
-    options.putAll(step.options());
+    for (String name : List.of("AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS")) {
+      layer.hip().ifPresent(hip -> options.put(name, hip.targets().join(";")));
+    }
+    options.putAll(credentials.in(step.options()));
 
     String build = inSources(step.buildFolder());
     List<String> configure =
@@ -107,14 +110,16 @@ public record Script(String preparation, String steps, String check) {
         + (step.install() ? call("varve_cmake_install", List.of(step.program(), build)) : "");
   }
 
-  private static String autotools(Step.Autotools step) {
+  private static String autotools(Action.Autotools step, RecipeCredentials credentials) {
     List<String> source = List.of(inSources(step.source()));
-    return (step.bootstrap().isEmpty() ? "" : call("varve_in", concat(source, step.bootstrap())))
+    return (step.bootstrap().isEmpty()
+            ? ""
+            : call("varve_in", concat(source, credentials.in(step.bootstrap()))))
         + call(
             "varve_autotools",
             concat(
                 concat(source, List.of(step.configure(), "--prefix=" + step.prefix())),
-                step.options()));
+                credentials.in(step.options())));
   }
 
   private static String inSources(String folder) {

@@ -1,6 +1,4 @@
-/**
- * What to build, in which order, under which keys and with how many jobs. Nothing here does I/O.
- */
+/** What to build, in which order, under which keys and with how many jobs, with no I/O. */
 @NullMarked
 package dev.varve.recipe.plan;
 

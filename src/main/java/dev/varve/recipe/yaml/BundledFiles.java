@@ -11,6 +11,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.commons.io.function.IOFunction;
 
 /** The folders of recipe files in Varve's jar. */
 final class BundledFiles {
@@ -41,19 +42,15 @@ final class BundledFiles {
     return copy;
   }
 
-  private interface FolderReader<T> {
-    T read(Path folder) throws IOException;
-  }
-
-  private static <T> T inFolder(String folder, FolderReader<T> reader) throws IOException {
+  private static <T> T inFolder(String folder, IOFunction<Path, T> reader) throws IOException {
     String address = requireNonNull(Varve.class.getResource(folder), folder).toString();
     if (!address.startsWith("jar:")) {
-      return reader.read(Path.of(URI.create(address)));
+      return reader.apply(Path.of(URI.create(address)));
     }
     int inside = address.lastIndexOf("!/");
     Path jar = Path.of(URI.create(address.substring("jar:".length(), inside)));
     try (FileSystem files = FileSystems.newFileSystem(jar)) {
-      return reader.read(files.getPath(address.substring(inside + 1)));
+      return reader.apply(files.getPath(address.substring(inside + 1)));
     }
   }
 

@@ -6,6 +6,7 @@ import dev.varve.InputException;
 import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.ImageTest;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Policy;
@@ -176,16 +177,8 @@ public final class ImageFile {
     Policy policy = SettingsReader.policy(keys);
     List<String> shown = warnings.stream().map(Url::redact).toList();
     boolean slim = keys.flag("slim", false);
-    return new Recipe(
-        name(),
-        targets,
-        kept,
-        slim,
-        settings,
-        policy,
-        layers,
-        TestsReader.read(keys, targets),
-        shown);
+    List<ImageTest> tests = TestsReader.read(keys, targets);
+    return new Recipe(name(), targets, kept, slim, settings, policy, layers, tests, shown);
   }
 
   private void checkAssignedLayers(List<Instance> instances) {

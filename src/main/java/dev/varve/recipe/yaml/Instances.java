@@ -1,5 +1,6 @@
 package dev.varve.recipe.yaml;
 
+import com.google.common.collect.Maps;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.expr.Expression;
 import dev.varve.recipe.expr.Scalar;
@@ -64,12 +65,8 @@ record Instances(
     item.ifPresent(value -> values.put("item", value.text()));
     Table body = Grammar.BODY.expand(body(definition, scope), scope);
     // Only those that a script reads, so that the others do not enter the layer's key.
-    imageParameters.forEach(
-        (parameter, value) -> {
-          if (scriptsRead(body, parameter)) {
-            values.putIfAbsent(parameter, value);
-          }
-        });
+    Maps.filterKeys(imageParameters, parameter -> scriptsRead(body, parameter))
+        .forEach(values::putIfAbsent);
     return Optional.of(
         new Instance(name, definition.name(), definition.origin().position(), values, body, scope));
   }

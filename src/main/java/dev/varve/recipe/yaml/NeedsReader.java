@@ -19,13 +19,9 @@ record NeedsReader(List<Instance> layers, Set<String> listed) {
     Optional<List<String>> needs = layer.body().get("needs").map(given -> named(layer, "needs"));
     if (needs.isEmpty() && layer.isRepeat()) {
       // Left implicit, the layers above would include the repeats before this one.
-      needs =
-          Optional.of(
-              layers.stream()
-                  .takeWhile(above -> !above.group().equals(layer.group()))
-                  .filter(this::ships)
-                  .map(Instance::name)
-                  .toList());
+      Stream<Instance> above =
+          layers.stream().takeWhile(other -> !other.group().equals(layer.group()));
+      needs = Optional.of(above.filter(this::ships).map(Instance::name).toList());
     }
     return new Layer.Needs(needs, named(layer, "build-needs"), ship(layer));
   }

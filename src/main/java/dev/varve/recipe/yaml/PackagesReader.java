@@ -51,14 +51,8 @@ record PackagesReader(Scope scope) {
         && unpack.isEmpty()) {
       return Optional.empty();
     }
-    return Optional.of(
-        new Packages(
-            repositories,
-            install,
-            unpack,
-            packages.table("runtime").map(this::names),
-            suites,
-            preferences));
+    Optional<List<String>> runtime = packages.table("runtime").map(this::names);
+    return Optional.of(new Packages(repositories, install, unpack, runtime, suites, preferences));
   }
 
   /** The packages for any system, then those for this one's manager. */

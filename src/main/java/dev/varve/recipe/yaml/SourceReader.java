@@ -97,23 +97,15 @@ final class SourceReader {
 
   private static Source git(Table source, String into) {
     Scalar address = source.required("git");
+    String hash = "a full commit hash (a tag or a branch goes in 'ref')";
     Optional<String> commit =
-        source
-            .text("commit")
-            .map(
-                hash ->
-                    hash.matching(
-                        GitSource.FULL_HASH,
-                        "a full commit hash (a tag or a branch goes in 'ref')"));
+        source.text("commit").map(id -> id.matching(GitSource.FULL_HASH, hash));
+    String named = "the name of a tag or a branch";
+    String neither = "give a tag or a branch as 'ref', or a full hash as 'commit'";
     String ref =
         commit
-            .or(
-                () ->
-                    source
-                        .text("ref")
-                        .map(name -> name.matching(REF, "the name of a tag or a branch")))
-            .orElseThrow(
-                () -> address.error("give a tag or a branch as 'ref', or a full hash as 'commit'"));
+            .or(() -> source.text("ref").map(name -> name.matching(REF, named)))
+            .orElseThrow(() -> address.error(neither));
     return new GitSource(
         repository(address),
         GitSource.FULL_HASH.matcher(ref).matches() ? ref.toLowerCase(Locale.ROOT) : ref,

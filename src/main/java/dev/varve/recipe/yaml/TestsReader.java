@@ -5,6 +5,7 @@ import dev.varve.format.tar.Globs;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.ImageTest;
 import dev.varve.recipe.expr.Table;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,14 +45,15 @@ final class TestsReader {
       throw test.error("'dispatch' is for a test with 'run' and 'gpu: true'");
     }
     test.texts("files").forEach(pattern -> pattern.parse(text -> Globs.of(List.of(text))));
+    Optional<Duration> timeout = test.text("timeout").map(time -> time.parse(Durations::positive));
+    String name = test.required("name").text();
+    boolean dispatch = gpu && test.flag("dispatch", true);
     return new ImageTest(
-        test.required("name").text(),
+        name,
         script,
         gpu,
-        gpu && test.flag("dispatch", true),
+        dispatch,
         test.strings("files"),
-        test.text("timeout")
-            .map(time -> time.parse(Durations::positive))
-            .orElse(ImageTest.DEFAULT_TIMEOUT));
+        timeout.orElse(ImageTest.DEFAULT_TIMEOUT));
   }
 }

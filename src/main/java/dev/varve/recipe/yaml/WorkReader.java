@@ -1,8 +1,8 @@
 package dev.varve.recipe.yaml;
 
 import dev.varve.format.tar.Globs;
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Step;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Scope;
@@ -19,12 +19,12 @@ final class WorkReader {
 
   static Work read(Table layer, Scope scope) {
     PackagesReader packages = new PackagesReader(scope);
-    Stream<Optional<Step>> steps =
+    Stream<Optional<Action>> steps =
         Stream.of(
-            layer.string("prepare").map(Step.Run::new),
+            layer.string("prepare").map(Action.Run::new),
             layer.enabled("cmake").map(WorkReader::cmake),
             layer.enabled("autotools").map(WorkReader::autotools),
-            layer.string("run").map(Step.Run::new));
+            layer.string("run").map(Action.Run::new));
     return new Work(
         packages.names(layer.tableOrEmpty("build-packages")),
         SettingsReader.variables(layer.tableOrEmpty("build-env")),
@@ -78,13 +78,13 @@ final class WorkReader {
         : Optional.of(pip);
   }
 
-  private static Step cmake(Table step) {
+  private static Action cmake(Table step) {
     Map<String, String> options = new LinkedHashMap<>();
     Table written = step.tableOrEmpty("options");
     written.forEach(
         (name, value) ->
             options.put(name.replaceFirst("^-D", ""), String.join(";", value.strings())));
-    return new Step.CMake(
+    return new Action.CMake(
         step.string("program").orElse("cmake"),
         projectFolder(step),
         step.text("build-folder").map(WorkReader::buildFolder).orElse("_build"),
@@ -101,8 +101,8 @@ final class WorkReader {
     return folder.text().startsWith("/") ? folder.text() : nonEmpty(folder.sourcePath());
   }
 
-  private static Step autotools(Table step) {
-    return new Step.Autotools(
+  private static Action autotools(Table step) {
+    return new Action.Autotools(
         projectFolder(step),
         step.strings("bootstrap"),
         step.string("configure").orElse("./configure"),

@@ -112,9 +112,7 @@ public final class Api implements Closeable {
     }
   }
 
-  /**
-   * A Unix socket never uses it. Without one, docker-java would read all the system's certificates.
-   */
+  /** Unused on a Unix socket, but spares docker-java reading the system's certificates. */
   private static SSLContext trustingNobody()
       throws NoSuchAlgorithmException, KeyManagementException {
     SSLContext context = SSLContext.getInstance("TLS");

@@ -10,7 +10,6 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import dev.varve.format.tar.TarWriter;
 import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Diff;
@@ -32,10 +31,7 @@ import java.util.stream.Stream;
 
 /** A sandbox that is a running container. */
 public final class Container implements Sandbox {
-  /**
-   * Ways past the engine's daemons: a pipe for files on their way out, and a folder for those that
-   * are lent.
-   */
+  /** Ways past the engine's daemons: a pipe for outgoing files, and a folder for lent ones. */
   record Shortcuts(Fifo fifo, Path lent) {
     List<Bind> binds() {
       return List.of(fifo.bind(), new Bind(lent, LentFiles.MOUNTS, true));
@@ -77,19 +73,11 @@ public final class Container implements Sandbox {
   @Override
   public void copyIn(String folder, Entries entries) throws IOException {
     // Podman gives everything to the container's user unless copyUIDGID is off.
-    api.upload(
-        Method.PUT,
-        "/containers/" + id + "/archive?copyUIDGID=false&path=" + Api.escape(folder),
-        out -> {
-          TarWriter tar = new TarWriter(out);
-          entries.into(tar);
-          tar.close();
-        });
+    String path = "/containers/" + id + "/archive?copyUIDGID=false&path=" + Api.escape(folder);
+    api.upload(Method.PUT, path, entries::writeTar);
   }
 
-  /**
-   * An engine in a virtual machine may mount an empty folder, and SELinux may forbid reading it.
-   */
+  /** An engine in a virtual machine may mount an empty folder, and SELinux may hide it. */
   @Override
   public void lend(Map<Name, Path> files) throws IOException {
     if (shortcuts.isPresent()) {
@@ -109,10 +97,7 @@ public final class Container implements Sandbox {
     return stream(files("pack_folder", List.of(folder)));
   }
 
-  /**
-   * Scanning costs what the change costs, but takes GNU find and tar. A commit reads the whole
-   * image.
-   */
+  /** A scan costs what the change costs, but takes GNU tools. A commit reads all. */
   @Override
   public Watch watch(List<String> ignored, Path scratch) throws IOException {
     List<String> pruned = FileScan.pruned(ignored);
@@ -183,10 +168,7 @@ public final class Container implements Sandbox {
     };
   }
 
-  /**
-   * Removal takes an engine seconds for each gigabyte written, since unmounting an overlay flushes
-   * it.
-   */
+  /** Removal takes seconds for each gigabyte written, since an unmount flushes it. */
   @Override
   public void closeInBackground() {
     removing = true;

@@ -31,6 +31,8 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOSupplier;
 
 /** Makes builder containers, and sees that none outlives its session. */
 final class Containers implements Closeable {
@@ -141,15 +143,8 @@ final class Containers implements Closeable {
     }
     AtomicInteger count = new AtomicInteger();
     // Side by side, so that a container that is stuck does not keep the others running.
-    Background.forEach(
-        "removal",
-        REMOVALS_AT_ONCE,
-        ids,
-        id -> {
-          if (dryRun || remove(id)) {
-            count.incrementAndGet();
-          }
-        });
+    IOConsumer<String> removal = id -> count.addAndGet(dryRun || remove(id) ? 1 : 0);
+    Background.forEach("removal", REMOVALS_AT_ONCE, ids, removal);
     return count.get();
   }
 
@@ -159,7 +154,7 @@ final class Containers implements Closeable {
   }
 
   /** The engine finishes an abandoned request all the same, so these are always seen through. */
-  private <T> Optional<T> whileOpen(Uninterrupted.Task<T> request) throws IOException {
+  private <T> Optional<T> whileOpen(IOSupplier<T> request) throws IOException {
     lock.readLock().lock();
     try {
       return closed ? Optional.empty() : Optional.of(Uninterrupted.run(request));

@@ -3,7 +3,10 @@ package dev.varve.sandbox.docker;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.varve.Background;
 import dev.varve.Varve;
+import dev.varve.format.oci.Json;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Execution;
 import java.io.EOFException;
@@ -45,18 +48,9 @@ final class DockerExec extends Execution {
     List<String> line = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "sh", marker));
     line.add(command.folder());
     line.addAll(command.arguments());
-    Object request =
-        Map.of(
-            "Cmd",
-            line,
-            "User",
-            command.user().spec(),
-            "Env",
-            command.assignments(),
-            "AttachStdout",
-            true,
-            "AttachStderr",
-            true);
+    ObjectNode request = Json.object().put("User", command.user().spec());
+    request.put("AttachStdout", true).put("AttachStderr", true);
+    request.putPOJO("Cmd", line).putPOJO("Env", command.assignments());
     String id = api.post("/containers/" + container + "/exec", request).path("Id").asText();
     InputStream reply = api.open("/exec/" + id + "/start", Map.of("Detach", false, "Tty", false));
     return new DockerExec(api, id, new Frames(reply, stderr), marker);
@@ -77,7 +71,7 @@ final class DockerExec extends Execution {
       try {
         Thread.sleep(pause);
       } catch (InterruptedException e) {
-        throw Exchange.interrupted();
+        throw Background.interrupted("interrupted while waiting for the engine");
       }
     }
     throw new EOFException("the engine at " + api.endpoint() + " broke off a command's output");

@@ -73,14 +73,11 @@ record Endpoint(URI address, Optional<Path> certificates, String origin) {
   /** The options that point the docker command at this engine. */
   List<String> cliOptions() {
     List<String> options = new ArrayList<>(List.of("--host", toString()));
-    certificates.ifPresent(
-        folder ->
-            options.addAll(
-                List.of(
-                    "--tlsverify",
-                    "--tlscacert=" + folder.resolve("ca.pem"),
-                    "--tlscert=" + folder.resolve("cert.pem"),
-                    "--tlskey=" + folder.resolve("key.pem"))));
+    for (Path folder : certificates.stream().toList()) {
+      options.addAll(List.of("--tlsverify", "--tlscacert=" + folder.resolve("ca.pem")));
+      options.add("--tlscert=" + folder.resolve("cert.pem"));
+      options.add("--tlskey=" + folder.resolve("key.pem"));
+    }
     return options;
   }
 

@@ -70,9 +70,7 @@ public final class Engine {
     return api.product();
   }
 
-  /**
-   * The name of an image with these layers and no settings. Only layers the engine lacks are read.
-   */
+  /** The name of an image of these layers. Only those that the engine lacks are read. */
   public String stack(List<RootfsLayer> layers) throws IOException {
     return images.stack(layers);
   }

@@ -4,8 +4,6 @@ import java.io.IOException;
 
 /** The engine answered, and refused. */
 public final class EngineException extends IOException {
-  private static final long serialVersionUID = 1L;
-
   private final int status;
 
   EngineException(int status, String message) {

@@ -118,13 +118,7 @@ public final class Engines implements Closeable {
   }
 
   private static boolean closesWithin(Duration limit, Closeable resource) throws IOException {
-    Future<?> closing =
-        Background.once(
-            "engine-abort",
-            () -> {
-              resource.close();
-              return resource;
-            });
+    Future<?> closing = Background.run("engine-abort", resource::close);
     try {
       Uninterruptibles.getUninterruptibly(closing, limit);
       return true;

@@ -8,6 +8,7 @@ import com.github.dockerjava.transport.DockerHttpClient.Request;
 import com.github.dockerjava.transport.DockerHttpClient.Response;
 import com.google.common.base.Throwables;
 import dev.varve.Background;
+import dev.varve.ChunkQueue;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Json;
@@ -15,8 +16,8 @@ import java.io.BufferedOutputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,22 +35,18 @@ import org.jspecify.annotations.Nullable;
 final class Exchange extends FilterInputStream {
   private static final int CHUNK = 128 << 10;
 
-  private final Pipe requestBody = new Pipe();
-  private final Pipe replyBody;
+  private final ChunkQueue requestBody = new ChunkQueue();
+  private final ChunkQueue replyBody;
   private final CompletableFuture<@Nullable IOException> outcome = new CompletableFuture<>();
   private final AtomicReference<@Nullable Response> response = new AtomicReference<>();
   private final Thread thread;
 
   /** Prepares a request; {@code what} opens the message of any failure. */
   Exchange(DockerHttpClient http, Request.Builder request, boolean streamsBody, String what) {
-    super(new Pipe());
-    replyBody = (Pipe) in;
+    super(new ChunkQueue());
+    replyBody = (ChunkQueue) in;
     Request built = (streamsBody ? request.body(requestBody) : request).build();
     thread = Background.daemon("engine-request", () -> run(http, built, what));
-  }
-
-  static InterruptedIOException interrupted() {
-    return Background.interrupted("interrupted while waiting for the engine");
   }
 
   /**
@@ -69,7 +67,7 @@ final class Exchange extends FilterInputStream {
       accepted = true;
       return this;
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw Background.interrupted("interrupted while waiting for the engine");
     } catch (TimeoutException | ExecutionException e) {
       throw new IOException("no reply within " + limit.toSeconds() + " s", e);
     } finally {
@@ -81,19 +79,18 @@ final class Exchange extends FilterInputStream {
 
   @Override
   public void close() {
-    requestBody.end(new IOException("abandoned"));
+    requestBody.fail(new IOException("abandoned"));
     replyBody.close();
     thread.interrupt();
     release();
   }
 
   private void write(Content body) throws IOException {
+    OutputStream out = new BufferedOutputStream(requestBody.strictWriter(), CHUNK);
     try {
-      OutputStream out = new BufferedOutputStream(requestBody.sink(), CHUNK);
-      body.writeTo(out);
-      out.flush();
-      requestBody.end(null);
-    } catch (Pipe.BrokenException e) {
+      body.writeTo(CloseShieldOutputStream.wrap(out));
+      out.close();
+    } catch (ClosedChannelException e) {
       // The engine stopped listening, and the outcome says why.
     }
   }
@@ -109,11 +106,12 @@ final class Exchange extends FilterInputStream {
       }
       outcome.complete(null);
       InputStream body = reply.getBody();
-      OutputStream sink = replyBody.sink();
+      OutputStream sink = replyBody.strictWriter();
       byte[] buffer = new byte[CHUNK];
       for (int count; (count = body.read(buffer)) >= 0; ) {
         sink.write(buffer, 0, count);
       }
+      sink.close();
       failure = null;
     } catch (EngineException e) {
       failure = e;
@@ -126,7 +124,9 @@ final class Exchange extends FilterInputStream {
       release();
       requestBody.close();
       outcome.complete(failure);
-      replyBody.end(failure);
+      if (failure != null) {
+        replyBody.fail(failure);
+      }
     }
   }
 

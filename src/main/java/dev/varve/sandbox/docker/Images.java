@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
+import dev.varve.Background;
 import dev.varve.Content;
 import dev.varve.VarveException;
 import dev.varve.format.oci.BlobSource;
@@ -33,16 +34,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOIntConsumer;
 
 /** Puts images into the engine, sending as little as it can. */
 final class Images {
   static final String BUILDERS = "localhost/varve-builder";
   private static final long WORTH_DROPPING = 64 << 20;
-
-  /** Loads an image whose first {@code held} layers the engine has. */
-  private interface Sender {
-    void send(int held) throws IOException;
-  }
 
   private final Api api;
   private final Owner owner;
@@ -111,7 +108,7 @@ final class Images {
    * Calls that lack the same layer queue up behind it, and find it there when their turn comes.
    * Others load side by side.
    */
-  private void inTurn(List<Digest> chains, Sender sender) throws IOException {
+  private void inTurn(List<Digest> chains, IOIntConsumer sender) throws IOException {
     Set<Digest> listed = listChains();
     while (true) {
       int held = held(chains, listed);
@@ -120,11 +117,11 @@ final class Images {
       try {
         lock.lockInterruptibly();
       } catch (InterruptedException e) {
-        throw Exchange.interrupted();
+        throw Background.interrupted("interrupted while waiting for the engine");
       }
       try {
         if (held(chains, listed) == held) {
-          sender.send(held);
+          sender.accept(held);
           loadedChains.addAll(chains);
           return;
         }

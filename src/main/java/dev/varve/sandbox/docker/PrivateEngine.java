@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOSupplier;
 
 /**
  * The dockerd that a store runs when the machine has none. Builds on the store share it, and the
@@ -47,19 +48,15 @@ final class PrivateEngine implements Closeable {
   }
 
   Api joinOrStart() throws IOException {
+    String silent = "the private dockerd does not answer; see " + folder.resolve("data/log");
     return locked(
         () -> {
           Optional<Api> running = enter();
-          if (running.isPresent()) {
-            return running.get();
+          if (running.isEmpty()) {
+            start();
+            running = enter();
           }
-          start();
-          return enter()
-              .orElseThrow(
-                  () ->
-                      new VarveException(
-                          "the private dockerd does not answer; see "
-                              + folder.resolve("data/log")));
+          return running.orElseThrow(() -> new VarveException(silent));
         });
   }
 
@@ -141,14 +138,14 @@ final class PrivateEngine implements Closeable {
     return folder.resolve("users").resolve(Digest.of(owner.session()).brief());
   }
 
-  private <T> T locked(Uninterrupted.Task<T> task) throws IOException {
+  private <T> T locked(IOSupplier<T> task) throws IOException {
     return Uninterrupted.run(
         () -> {
           Files.createDirectories(folder.resolve("users"));
           synchronized (THIS_PROCESS) {
             try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
               lock.lock();
-              return task.run();
+              return task.get();
             }
           }
         });

@@ -1,5 +1,6 @@
 package dev.varve.sandbox.docker;
 
+import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Terminals;
@@ -7,9 +8,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * Interactive commands. Java cannot put a terminal into raw mode, so the docker command does it.
- */
+/** Interactive commands. The docker command runs them, as Java has no raw terminal. */
 record Terminal(Endpoint endpoint) {
   int run(String container, Command command) throws IOException {
     List<String> line = new ArrayList<>(List.of("docker"));
@@ -31,7 +30,7 @@ record Terminal(Endpoint endpoint) {
       return docker.waitFor();
     } catch (InterruptedException e) {
       docker.destroy();
-      throw Exchange.interrupted();
+      throw Background.interrupted("interrupted while waiting for the engine");
     }
   }
 }

@@ -34,12 +34,9 @@ public record CommandTest(
       run = sandbox.run(command, timeout, shown);
     }
     Optional<String> failure = failure(run, gpu.filter(SimulatedGpu.class::isInstance).isPresent());
-    return run.result(
-        name,
-        "",
-        gpu.map(one -> one.target().toString()).orElse(""),
-        failure.isPresent() ? TestResult.Outcome.FAILED : TestResult.Outcome.PASSED,
-        failure.orElse(""));
+    String label = gpu.map(one -> one.target().toString()).orElse("");
+    var outcome = failure.isPresent() ? TestResult.Outcome.FAILED : TestResult.Outcome.PASSED;
+    return run.result(name, "", label, outcome, failure.orElse(""));
   }
 
   private Optional<String> failure(ImageSandbox.Run run, boolean simulated) {

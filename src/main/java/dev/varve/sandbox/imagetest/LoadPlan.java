@@ -95,15 +95,15 @@ final class LoadPlan {
           || (code instanceof DeviceCode.Unknown && usesHip(name))) {
         kernels(name, elf, code);
       }
-      exercises.stream()
-          .filter(calls -> calls.appliesTo(name, contents))
-          .forEach(
-              calls ->
-                  withHip(
-                      calls.name(),
-                      name,
-                      "calls",
-                      Stream.concat(Stream.of(path(name)), calls.words().stream())));
+      for (var calls : exercises) {
+        if (calls.appliesTo(name, contents)) {
+          withHip(
+              calls.name(),
+              name,
+              "calls",
+              Stream.concat(Stream.of(path(name)), calls.words().stream()));
+        }
+      }
     }
   }
 
@@ -172,15 +172,12 @@ final class LoadPlan {
             .map(path -> contents.locate(contents.parse(path)));
     for (Name file : Stream.concat(contents.nodes().keySet().stream(), listed).toList()) {
       Optional<String> slice = KernelFiles.slice(file);
-      KernelFiles.library(file)
-          .ifPresent(
-              library -> {
-                libraries.add(library);
-                if (slice.isEmpty()
-                    || (KernelFiles.serves(slice.get(), alone) && fitsFeatures(file))) {
-                  expected.put(library, file);
-                }
-              });
+      for (KernelFiles.Library library : KernelFiles.library(file).stream().toList()) {
+        libraries.add(library);
+        if (slice.isEmpty() || (KernelFiles.serves(slice.get(), alone) && fitsFeatures(file))) {
+          expected.put(library, file);
+        }
+      }
     }
     libraries.forEach(library -> kernelFolder(library, new TreeSet<>(expected.get(library))));
   }
@@ -204,14 +201,10 @@ final class LoadPlan {
           optional ? TestResult.Outcome.UNTESTED : TestResult.Outcome.FAILED,
           optional ? why + ", and the image does without it" : why);
     } else {
-      modules(
-          library.folder(),
-          files.stream()
-              .filter(
-                  file ->
-                      KernelFiles.slice(file).isPresent()
-                          && CODE_OBJECT.matcher(file.fileName()).matches())
-              .toList());
+      Predicate<Name> loads =
+          file ->
+              KernelFiles.slice(file).isPresent() && CODE_OBJECT.matcher(file.fileName()).matches();
+      modules(library.folder(), files.stream().filter(loads).toList());
     }
   }
 
@@ -227,16 +220,13 @@ final class LoadPlan {
   /** Those outside the libraries' kernel folders. */
   private void codeObjects() {
     ListMultimap<Name, Name> byFolder = MultimapBuilder.treeKeys().arrayListValues().build();
-    contents
-        .binaries()
-        .forEach(
-            (name, binary) -> {
-              if (binary.code() instanceof DeviceCode.Standalone code
-                  && code.targets().cover(gpu)
-                  && scope.test(name)) {
-                byFolder.put(name.parent(), name);
-              }
-            });
+    for (Map.Entry<Name, Binary> file : contents.binaries().entrySet()) {
+      if (file.getValue().code() instanceof DeviceCode.Standalone code
+          && code.targets().cover(gpu)
+          && scope.test(file.getKey())) {
+        byFolder.put(file.getKey().parent(), file.getKey());
+      }
+    }
     byFolder.keySet().forEach(folder -> modules(folder, byFolder.get(folder)));
   }
 
@@ -266,14 +256,9 @@ final class LoadPlan {
   private void launch(Probe.Launch probe) {
     boolean preloads =
         contents.file(probe.command().get(0)).filter(image.linkages()::containsKey).isPresent();
-    probes.add(
-        preloads
-            ? probe
-            : new Probe.Known(
-                probe.name(),
-                probe.subject(),
-                TestResult.Outcome.UNTESTED,
-                SHELL + " is linked statically, and cannot load it"));
+    String why = SHELL + " is linked statically, and cannot load it";
+    var untested = new Probe.Known(probe.name(), probe.subject(), TestResult.Outcome.UNTESTED, why);
+    probes.add(preloads ? probe : untested);
   }
 
   private void known(Name folder, TestResult.Outcome outcome, String detail) {

@@ -90,14 +90,8 @@ public record LoadTest(TestedImage image, Predicate<Name> scope, Duration timeou
         (outcome, detail) ->
             run.result(probe.name(), probe.subject().toString(), gpu, outcome, detail);
 
-    String failure =
-        record
-            .said("failed")
-            .orElseGet(
-                () ->
-                    "it "
-                        + run.ending()
-                        + record.said("doing").map(" while "::concat).orElse(" before it started"));
+    String when = record.said("doing").map(" while "::concat).orElse(" before it started");
+    String failure = record.said("failed").orElse("it " + run.ending() + when);
     if (record.said("passed").isPresent()) {
       return result.apply(TestResult.Outcome.PASSED, record.said("passed").get());
     }

@@ -142,21 +142,19 @@ public record SimulatedGpu(Target target) implements TestGpu {
         AQL_DOORBELLS
             | SHARED_VIRTUAL_MEMORY
             | (target.features().getOrDefault("sramecc", true) ? SRAM_ECC : 0);
+    int version = major * 10_000 + rest / 16 * 100 + rest % 16;
+    int units = IntMath.divide(figures.units, figures.engines * arrays, RoundingMode.UP);
     return String.join(
         "\n",
         lines("cpu_cores_count 0, mem_banks_count 1, caches_count 2, io_links_count 1"),
-        lines(
-            "gfx_target_version %d, capability %d",
-            major * 10_000 + rest / 16 * 100 + rest % 16, capabilities),
+        lines("gfx_target_version %d, capability %d", version, capabilities),
         lines(
             "simd_count %d, simd_per_cu %d, simd_id_base %d",
             figures.units * simds, simds, FIRST_SIMD_ID),
         lines(
             "array_count %d, simd_arrays_per_engine %d, num_xcc %d",
             figures.engines * arrays, arrays, figures.dies),
-        lines(
-            "cu_per_simd_array %d",
-            IntMath.divide(figures.units, figures.engines * arrays, RoundingMode.UP)),
+        lines("cu_per_simd_array %d", units),
         lines("wave_front_size %d, max_waves_per_simd %d", rdna ? 32 : 64, rdna ? 16 : 8),
         lines("lds_size_in_kb %d, max_slots_scratch_cu 32", figures.localKibibytes),
         lines(

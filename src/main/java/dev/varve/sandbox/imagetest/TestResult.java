@@ -17,14 +17,14 @@ import java.util.TreeMap;
  * @param kernels how often it dispatched each
  */
 public record TestResult(
-    @JsonProperty("name") String name,
-    @JsonProperty("subject") String subject,
-    @JsonProperty("gpu") String gpu,
-    @JsonProperty("outcome") Outcome outcome,
-    @JsonProperty("detail") String detail,
-    @JsonProperty("output") String output,
-    @JsonProperty("kernels") SortedMap<String, Integer> kernels,
-    @JsonProperty("seconds") double seconds) {
+    String name,
+    String subject,
+    String gpu,
+    Outcome outcome,
+    String detail,
+    String output,
+    SortedMap<String, Integer> kernels,
+    double seconds) {
   /** How a test ended. */
   public enum Outcome {
     @JsonProperty("passed")

@@ -2,7 +2,7 @@ package dev.varve.sandbox.imagetest;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import dev.varve.Background;
 import dev.varve.format.oci.Digest;
@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.commons.io.function.IOFunction;
 
 /**
  * Runs an image file's tests. Those that pass are cached by the image and the test.
@@ -35,12 +36,7 @@ public record TestSuite(
 
   private static final int AT_ONCE = Math.min(4, Runtime.getRuntime().availableProcessors());
 
-  private record Verdict(@JsonProperty("results") List<TestResult> results) {}
-
-  /** Something to do for each GPU. */
-  public interface OnGpu {
-    List<TestResult> run(TestGpu gpu) throws IOException;
-  }
+  private record Verdict(List<TestResult> results) {}
 
   /** All that decides the verdicts besides the image, for a cache key. */
   public List<Object> identity() {
@@ -91,9 +87,7 @@ public record TestSuite(
     return sideBySide(SimulatedGpu.of(gpus), gpu -> test.run(gpu, this::show));
   }
 
-  /**
-   * Fails each result that falls short of what a fuller image gave, and adds those that are absent.
-   */
+  /** Fails each result that falls short of a fuller image's, and adds the absent ones. */
   public static List<TestResult> heldTo(List<TestResult> fuller, List<TestResult> results) {
     Map<List<String>, TestResult> held = new LinkedHashMap<>();
     results.forEach(result -> held.put(result.identity(), result));
@@ -112,17 +106,12 @@ public record TestSuite(
                 "%s, where the whole image gives: %s%s"
                     .formatted(thin.summary(), whole.summary(), remedy)));
       } else if (thin.passed()) {
-        Sets.difference(whole.kernels().keySet(), thin.kernels().keySet()).stream()
-            .findFirst()
-            .ifPresent(
-                kernel ->
-                    held.put(
-                        key,
-                        thin.failing(
-                            "the whole image dispatches "
-                                + kernel
-                                + ", and the runtime image does not"
-                                + remedy)));
+        for (String kernel :
+            Iterables.limit(
+                Sets.difference(whole.kernels().keySet(), thin.kernels().keySet()), 1)) {
+          String lost = "the whole image dispatches " + kernel + ", and the runtime image does not";
+          held.put(key, thin.failing(lost + remedy));
+        }
       }
     }
     return List.copyOf(held.values());
@@ -147,9 +136,10 @@ public record TestSuite(
   }
 
   /** The results in the order of the GPUs. */
-  public static List<TestResult> sideBySide(List<TestGpu> gpus, OnGpu work) throws IOException {
+  public static List<TestResult> sideBySide(
+      List<TestGpu> gpus, IOFunction<TestGpu, List<TestResult>> work) throws IOException {
     Map<TestGpu, List<TestResult>> results = new ConcurrentHashMap<>();
-    Background.forEach("gpu", AT_ONCE, gpus, gpu -> results.put(gpu, work.run(gpu)));
+    Background.forEach("gpu", AT_ONCE, gpus, gpu -> results.put(gpu, work.apply(gpu)));
     return gpus.stream().flatMap(gpu -> requireNonNull(results.get(gpu)).stream()).toList();
   }
 

@@ -25,13 +25,12 @@ final class HostExecution extends Execution {
     this.stop = stop;
     OutputStream out = output.writer();
     OutputStream errors = output.writerTo(stderr);
-    Background.once("stdout", () -> pump(process.getInputStream(), out));
-    Background.once("stderr", () -> pump(process.getErrorStream(), errors));
-    Background.once(
-        "stdin", () -> pump(new ByteArrayInputStream(input), process.getOutputStream()));
+    Background.run("stdout", () -> pump(process.getInputStream(), out));
+    Background.run("stderr", () -> pump(process.getErrorStream(), errors));
+    Background.run("stdin", () -> pump(new ByteArrayInputStream(input), process.getOutputStream()));
   }
 
-  private static boolean pump(InputStream from, OutputStream to) throws IOException {
+  private static void pump(InputStream from, OutputStream to) throws IOException {
     try (from;
         to) {
       byte[] buffer = new byte[PIPE_SIZE];
@@ -39,7 +38,6 @@ final class HostExecution extends Execution {
         to.write(buffer, 0, count);
       }
     }
-    return true;
   }
 
   @Override

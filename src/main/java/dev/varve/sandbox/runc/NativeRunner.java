@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs sandboxes with no daemon. It touches nothing until it is first needed. */
@@ -131,17 +132,8 @@ public final class NativeRunner implements Runner, Closeable {
   }
 
   private Future<?> dispose(Closeable end) {
-    Future<?> disposal =
-        Background.once(
-            "removal",
-            () -> {
-              try {
-                end.close();
-                return true;
-              } catch (IOException layersAreUnpackedInstead) {
-                return false;
-              }
-            });
+    // After a failure, the layers are unpacked from their blobs instead.
+    Future<?> disposal = Background.run("removal", () -> IOUtils.closeQuietly(end));
     disposals.add(disposal);
     return disposal;
   }

@@ -9,7 +9,6 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
-import dev.varve.format.tar.TarWriter;
 import dev.varve.sandbox.CheckedOutput;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Diff;
@@ -112,14 +111,9 @@ final class NativeSandbox implements Sandbox {
   public void copyIn(String folder, Entries entries) throws IOException {
     LinkResolver links = overlay.links();
     Name into = links.resolve(Name.of(folder));
-    root()
-        .call(
-            List.of("extract"),
-            out -> {
-              TarWriter tar = new TarWriter(out);
-              OverlayWriter.write(sink -> entries.into(sink.below(into)), links, privilege, tar);
-              tar.close();
-            });
+    Entries placed = sink -> entries.into(sink.below(into));
+    Entries safe = tar -> OverlayWriter.write(placed, links, privilege, tar);
+    root().call(List.of("extract"), safe::writeTar);
   }
 
   @Override

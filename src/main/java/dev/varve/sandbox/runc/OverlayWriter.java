@@ -17,10 +17,7 @@ import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/**
- * Turns entries into those that the host's tar can safely unpack, with deletions as overlayfs has
- * them.
- */
+/** Makes entries safe for the host's tar, with deletions as overlayfs has them. */
 final class OverlayWriter implements EntrySink {
   private static final List<String> NOT_THE_LAYERS =
       List.of("security.selinux", "trusted.", "user.overlay.");

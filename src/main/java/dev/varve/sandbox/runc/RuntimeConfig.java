@@ -39,13 +39,9 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
 
   /** The files that are mounted in {@code /etc}. On the host's network, names resolve as there. */
   Map<String, String> etc() throws IOException {
+    String hosts = ofHost("/etc/hosts", LOOPBACK) + "\n127.0.0.1\tvarve\n";
     return Map.of(
-        "hostname",
-        "varve\n",
-        "hosts",
-        ofHost("/etc/hosts", LOOPBACK) + "\n127.0.0.1\tvarve\n",
-        "resolv.conf",
-        ofHost("/etc/resolv.conf", ""));
+        "hostname", "varve\n", "hosts", hosts, "resolv.conf", ofHost("/etc/resolv.conf", ""));
   }
 
   private String ofHost(String file, String otherwise) throws IOException {
@@ -132,15 +128,7 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
   }
 
   private static JsonNode mount(String destination, String type, String source, String... options) {
-    return Json.tree(
-        Map.of(
-            "destination",
-            destination,
-            "type",
-            type,
-            "source",
-            source,
-            "options",
-            List.of(options)));
+    ObjectNode mount = Json.object().put("destination", destination).put("type", type);
+    return mount.put("source", source).set("options", Json.tree(options));
   }
 }

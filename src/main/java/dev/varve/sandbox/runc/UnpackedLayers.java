@@ -9,7 +9,6 @@ import dev.varve.format.compress.DamagedArchiveException;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
-import dev.varve.format.tar.TarWriter;
 import dev.varve.sandbox.RootfsLayer;
 import java.io.Closeable;
 import java.io.IOException;
@@ -83,15 +82,8 @@ final class UnpackedLayers {
     Entries entries =
         sink -> Layers.read(layer.blob(), CloseShieldInputStream.wrap(blob), layer.diffId(), sink);
     try {
-      workspace
-          .shell()
-          .call(
-              List.of("unpack", draft),
-              out -> {
-                TarWriter writer = new TarWriter(out);
-                OverlayWriter.write(entries, workspace.privilege(), writer);
-                writer.close();
-              });
+      Entries safe = tar -> OverlayWriter.write(entries, workspace.privilege(), tar);
+      workspace.shell().call(List.of("unpack", draft), safe::writeTar);
 
     } catch (DamagedArchiveException | VarveException e) {
       // If the blob itself is damaged, its end says so, and it is then fetched or built again.

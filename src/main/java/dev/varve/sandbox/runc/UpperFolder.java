@@ -102,16 +102,15 @@ final class UpperFolder implements Diff {
     TarWriter tar = new TarWriter(out);
     for (Map.Entry<Digest, List<Entry>> layer : layers.entrySet()) {
       Name folder = Name.of(UnpackedLayers.folder(layer.getKey()));
-      OverlayWriter.write(
-          Entries.of(layer.getValue()),
-          overlay.workspace().privilege(),
+      EntrySink linking =
           (entry, body) -> {
             if (entry.type() == Entry.Type.FILE) {
               tar.add(Entry.hardlink(folder.resolve(entry.name()), UPPER.resolve(entry.name())));
             } else {
               tar.below(folder).add(entry);
             }
-          });
+          };
+      OverlayWriter.write(Entries.of(layer.getValue()), overlay.workspace().privilege(), linking);
     }
     tar.close();
   }

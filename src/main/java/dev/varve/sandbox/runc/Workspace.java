@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Predicate;
 
 /**
  * The native runner's folder in the store, which only its owner may enter. It holds {@code caches},
@@ -34,21 +35,13 @@ record Workspace(Store store, Privilege privilege, Path boot, RootShell shell) {
       found =
           shell.call("prepare", home.toString(), boot, store.session(), privilege.mountOptions());
     } catch (RootShell.Failure e) {
+      String said = e.said().lines().findFirst().orElse("exit code " + e.status());
       throw new VarveException(
-          "%s: %s (%s)"
-              .formatted(
-                  privilege,
-                  remedy(privilege, e.status(), store),
-                  e.said().lines().findFirst().orElse("exit code " + e.status())),
-          e);
+          "%s: %s (%s)".formatted(privilege, remedy(privilege, e.status(), store), said), e);
     }
-    List<String> dead =
-        found
-            .lines()
-            .filter(
-                path ->
-                    !path.equals(boot) && !store.isAlive(path.substring(path.lastIndexOf('/') + 1)))
-            .toList();
+    Predicate<String> isDead =
+        path -> !path.equals(boot) && !store.isAlive(path.substring(path.lastIndexOf('/') + 1));
+    List<String> dead = found.lines().filter(isDead).toList();
     if (!dead.isEmpty()) {
       shell.within(home.toString()).callOn(dead, "discard");
     }

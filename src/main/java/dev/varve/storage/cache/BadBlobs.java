@@ -5,10 +5,7 @@ import dev.varve.format.oci.Digest;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/**
- * The blobs that a registry has turned out to lack or to have damaged. This outlasts one attempt at
- * a build.
- */
+/** The blobs that a registry has lost or damaged. This outlasts one attempt at a build. */
 public final class BadBlobs {
   private final Set<Digest> lost = ConcurrentHashMap.newKeySet();
   private final Set<Digest> damaged = ConcurrentHashMap.newKeySet();

@@ -143,18 +143,15 @@ public final class BlobFetcher implements BlobSource, AutoCloseable {
         continue;
       }
       if (closed) {
-        download(blob, repository);
+        download(blob, repository, in -> in);
       } else {
         started.add(
             downloads.computeIfAbsent(
-                blob.digest(), digest -> background.start(() -> download(blob, repository))));
+                blob.digest(),
+                digest -> background.start(() -> download(blob, repository, in -> in))));
       }
     }
     return started;
-  }
-
-  private Descriptor download(Descriptor blob, Reference repository) throws IOException {
-    return download(blob, repository, UnaryOperator.identity());
   }
 
   /** The first attempt's bytes pass through {@code tap}. */

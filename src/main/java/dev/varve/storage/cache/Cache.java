@@ -1,8 +1,5 @@
 package dev.varve.storage.cache;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Descriptor;
@@ -26,9 +23,8 @@ import java.util.function.Function;
 public final class Cache implements AutoCloseable {
   private static final int FORMAT = 1;
   private static final String MEDIA_TYPE = "application/vnd.varve.cache.v" + FORMAT + "+json";
-  private static final byte[] NOTHING = "{}".getBytes(UTF_8);
 
-  private record Document(@JsonProperty("key") Digest key, @JsonProperty("value") JsonNode value) {}
+  private record Document(Digest key, JsonNode value) {}
 
   /** A document, and whether it was this machine's. */
   public record Hit<T>(T value, boolean local) {}
@@ -124,11 +120,7 @@ public final class Cache implements AutoCloseable {
 
   public void save(Digest key, Object value, List<Descriptor> referred) throws IOException {
     Descriptor document = store.put(MEDIA_TYPE, Json.bytes(new Document(key, Json.tree(value))));
-    // The first release uploads the store's records as they are, and some registries want a layer.
-    Manifest record =
-        Manifest.image(
-            document,
-            referred.isEmpty() ? List.of(store.put(MediaTypes.EMPTY, NOTHING)) : referred);
+    Manifest record = Manifest.image(document, referred);
     store.putRecord(key, record);
     registry.ifPresent(shared -> shared.upload(key, record));
   }

@@ -2,7 +2,6 @@ package dev.varve.storage.cache;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.layer.PackedLayer;
 import dev.varve.format.layer.Packing;
 import dev.varve.format.layer.Part;
@@ -30,26 +29,24 @@ import org.jspecify.annotations.Nullable;
  * @param noDeviceCode whether it is a {@code hip} layer that made none
  */
 public record LayerRecord(
-    @JsonProperty("content") Digest content,
-    @JsonProperty("packaging") String packaging,
-    @JsonProperty("parts") List<Part> parts,
-    @JsonProperty("listing") Descriptor listing,
-    @JsonProperty("exports") @Nullable Descriptor exports,
-    @JsonProperty("pins") List<Pin> pins,
-    @JsonProperty("linking") LinkerEffect linking,
-    @JsonProperty("changesDatabase") boolean changesDatabase,
-    @JsonProperty("warnings") List<String> warnings,
-    @JsonProperty("facts") @Nullable Descriptor facts,
-    @JsonProperty("unmatched") List<String> unmatched,
-    @JsonProperty("noDeviceCode") boolean noDeviceCode) {
-  /** How records of the first release say {@code noDeviceCode}. */
-  private static final String NO_DEVICE_CODE =
-      "it says 'hip: true', but none of its files holds device code";
+    Digest content,
+    String packaging,
+    List<Part> parts,
+    Descriptor listing,
+    @Nullable Descriptor exports,
+    List<Pin> pins,
+    LinkerEffect linking,
+    boolean changesDatabase,
+    List<String> warnings,
+    @Nullable Descriptor facts,
+    List<String> unmatched,
+    boolean noDeviceCode) {
 
   public LayerRecord {
     unmatched = requireNonNullElse(unmatched, List.of());
-    noDeviceCode |= warnings.contains(NO_DEVICE_CODE);
-    warnings = warnings.stream().filter(warning -> !warning.equals(NO_DEVICE_CODE)).toList();
+    noDeviceCode |= warnings.contains(CacheFormatV1.NO_DEVICE_CODE);
+    warnings =
+        warnings.stream().filter(warning -> !warning.equals(CacheFormatV1.NO_DEVICE_CODE)).toList();
   }
 
   public static String packaging(Packing packing) {
@@ -77,23 +74,6 @@ public record LayerRecord(
         facts.save(blobs),
         List.of(),
         false);
-  }
-
-  /** The same layer with what its step warned of. */
-  public LayerRecord withWarnings(List<String> given) {
-    return new LayerRecord(
-        content,
-        packaging,
-        parts,
-        listing,
-        exports,
-        pins,
-        linking,
-        changesDatabase,
-        given,
-        facts,
-        unmatched,
-        noDeviceCode);
   }
 
   /** The same layer with some files left out. Its blobs are then all that identifies it. */

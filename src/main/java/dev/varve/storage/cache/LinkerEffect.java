@@ -1,6 +1,5 @@
 package dev.varve.storage.cache;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.layer.Listing;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Globs;
@@ -10,12 +9,9 @@ import java.util.regex.Pattern;
 
 /** How a layer bears on {@code /etc/ld.so.cache}. */
 public enum LinkerEffect {
-  @JsonProperty("NONE")
   NONE,
   /** It has links or deletions, which may change where others' libraries are found. */
-  @JsonProperty("PATHS")
   PATHS,
-  @JsonProperty("LIBRARIES")
   LIBRARIES;
 
   private static final Pattern LIBRARY = Pattern.compile(".*\\.so(\\..*)?");

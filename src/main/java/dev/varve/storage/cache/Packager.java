@@ -1,6 +1,5 @@
 package dev.varve.storage.cache;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Listing;
 import dev.varve.format.layer.Packing;
@@ -25,7 +24,7 @@ import java.util.function.Predicate;
  * reruns for that.
  */
 public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache cache) {
-  private record Repacked(@JsonProperty("parts") List<Part> parts) {
+  private record Repacked(List<Part> parts) {
     List<Descriptor> blobs() {
       return parts.stream().map(Part::blob).toList();
     }
@@ -46,12 +45,9 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
       return layer.parts();
     }
     // The old parts are named as well as the content: they hold the whiteouts of replaced kernels.
+    List<Digest> diffIds = layer.parts().stream().map(Part::diffId).toList();
     Digest key =
-        Cache.key(
-            "packaging",
-            layer.parts().stream().map(Part::diffId).toList(),
-            LayerRecord.packaging(packing),
-            only.orElse(List.of("**")));
+        Cache.key("packaging", diffIds, LayerRecord.packaging(packing), only.orElse(List.of("**")));
     Predicate<Name> keep = only.isPresent() ? Globs.of(only.get())::matches : name -> true;
     return cache
         .computeIfAbsent(key, Repacked.class, () -> repack(layer, keep), Repacked::blobs)
@@ -68,7 +64,9 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
 
   /** A layer's blobs with the right slices, however they are compressed or split. */
   public List<Part> sliced(LayerRecord layer) throws IOException {
-    return hasOldSlices(layer) ? parts(layer, Optional.empty()) : layer.parts();
+    return CacheFormatV1.hasOldSlices(layer, blobs)
+        ? parts(layer, Optional.empty())
+        : layer.parts();
   }
 
   /** One blob in place of neighbouring ones of a layer. */
@@ -86,19 +84,12 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
 
   private boolean isCurrent(LayerRecord layer) throws IOException {
     return layer.packaging().equals(LayerRecord.packaging(packing))
-        || (layer.packaging().equals(LayerRecord.packaging(packing, 1)) && !hasOldSlices(layer));
+        || (layer.packaging().equals(LayerRecord.packaging(packing, 1))
+            && !CacheFormatV1.hasOldSlices(layer, blobs));
   }
 
   /** As far as can be told with no blob. */
   public boolean isSurelyCurrent(LayerRecord layer) {
     return layer.packaging().equals(LayerRecord.packaging(packing));
-  }
-
-  /** The first rules differ in two files alone, for which no layer without them is repacked. */
-  private boolean hasOldSlices(LayerRecord layer) throws IOException {
-    return layer.packaging().endsWith("slicing rules 1")
-        && layer.parts().stream().anyMatch(part -> part.slice().equals("gfx908"))
-        && Listing.load(layer.listing(), blobs).files().stream()
-            .anyMatch(KernelFiles::isDefaultModel);
   }
 }

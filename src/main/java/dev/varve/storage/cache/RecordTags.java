@@ -41,18 +41,13 @@ final class RecordTags {
     return "varve-v2-" + key.hex() + (generation == 0 ? "" : "-" + generation);
   }
 
-  /** Where the first release put a record, as the store holds it. It cannot read today's. */
-  private static String releasedTag(Digest key) {
-    return "varve-v1-" + key.hex();
-  }
-
   private String tag(Digest key) {
     return tag(key, generations.getOrDefault(key, 0));
   }
 
   boolean has(Digest key) throws IOException {
     return repository.digest(tag(key)).isPresent()
-        || repository.digest(releasedTag(key)).isPresent();
+        || repository.digest(CacheFormatV1.tag(key)).isPresent();
   }
 
   /** The record under a key. If that is {@code known}, no manifest is downloaded. */
@@ -60,7 +55,7 @@ final class RecordTags {
     if (known.isPresent()) {
       Optional<Digest> found = repository.digest(tag(key));
       if (found.isEmpty()) {
-        Optional<Digest> released = repository.digest(releasedTag(key));
+        Optional<Digest> released = repository.digest(CacheFormatV1.tag(key));
         if (released.isEmpty() || released.get().equals(known.get().digest())) {
           return released.flatMap(same -> known);
         }
@@ -69,7 +64,7 @@ final class RecordTags {
       }
     }
     Optional<Manifest> head = repository.manifest(tag(key));
-    return head.isPresent() ? join(head.get()) : repository.manifest(releasedTag(key));
+    return head.isPresent() ? join(head.get()) : repository.manifest(CacheFormatV1.tag(key));
   }
 
   private Optional<Manifest> join(Manifest head) throws IOException {

@@ -26,10 +26,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
-/**
- * Cache records as tags of a repository. Each is uploaded as soon as it exists, while the build
- * goes on.
- */
+/** Cache records as tags of a repository. Each is uploaded while the build goes on. */
 public final class RegistryCache implements AutoCloseable {
   private static final int RECORDS_AT_ONCE = 4;
 

@@ -10,24 +10,21 @@ import java.io.OutputStream;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
+import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.input.TeeInputStream;
 
 /** The bytes of a download, for a second reader, while they are on their way into the store. */
 final class Relay extends BulkInputStream {
-  /** Downloads a blob, and reads it through {@code tap}. */
-  interface Download {
-    Descriptor run(UnaryOperator<InputStream> tap) throws IOException;
-  }
 
   private final ChunkQueue chunks = new ChunkQueue();
   private final FutureTask<Descriptor> task;
 
-  Relay(Download download) {
+  Relay(IOFunction<UnaryOperator<InputStream>, Descriptor> download) {
     task =
         new FutureTask<>(
             () -> {
               try (OutputStream copy = chunks.writer()) {
-                return download.run(in -> new TeeInputStream(in, copy));
+                return download.apply(in -> new TeeInputStream(in, copy));
               }
             });
   }

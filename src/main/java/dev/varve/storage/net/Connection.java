@@ -29,8 +29,6 @@ final class Connection extends DefaultManagedHttpClientConnection {
 
   /** Tells the connection's failures from those of the content that is being written. */
   static final class WriteException extends IOException {
-    private static final long serialVersionUID = 1L;
-
     WriteException(String message, @Nullable IOException cause) {
       super(message, cause);
     }

@@ -17,23 +17,18 @@ import org.jspecify.annotations.Nullable;
  * connection pool. None of it may affect a key, a lock or a layer.
  */
 public final class Network {
-  private final Mirrors mirrors;
-  private final Proxies proxies;
+  private record Settings(
+      Mirrors mirrors, Proxies proxies, boolean offline, boolean allowExpired, RetryPolicy retry) {}
+
+  private final Settings settings;
   private final Authorities authorities;
   private final Optional<ClientCertificate> identity;
-  private final boolean offline;
-  private final boolean allowExpired;
-  private final RetryPolicy retryPolicy;
   private final Set<String> answered = ConcurrentHashMap.newKeySet();
   private @Nullable ApacheClient client;
 
   public Network(
-      Mirrors mirrors,
-      Map<String, String> hostEnvironment,
-      List<Path> caFiles,
-      boolean offline,
-      boolean allowExpired) {
-    this(mirrors, hostEnvironment, caFiles, offline, allowExpired, RetryPolicy.DEFAULT);
+      Mirrors mirrors, Map<String, String> host, List<Path> cas, boolean offline, boolean expired) {
+    this(mirrors, host, cas, offline, expired, RetryPolicy.DEFAULT);
   }
 
   public Network(
@@ -48,46 +43,40 @@ public final class Network {
     if (!bundle.isEmpty()) {
       files.add(Path.of(bundle));
     }
-    this.mirrors = mirrors;
-    this.proxies = new Proxies(hostEnvironment);
+    this.settings =
+        new Settings(mirrors, new Proxies(hostEnvironment), offline, allowExpired, retryPolicy);
     this.authorities = new Authorities(List.copyOf(files));
     this.identity = Optional.empty();
-    this.offline = offline;
-    this.allowExpired = allowExpired;
-    this.retryPolicy = retryPolicy;
   }
 
-  private Network(Network other, Authorities authorities, Optional<ClientCertificate> identity) {
-    this.mirrors = other.mirrors;
-    this.proxies = other.proxies;
+  private Network(
+      Settings settings, Authorities authorities, Optional<ClientCertificate> identity) {
+    this.settings = settings;
     this.authorities = authorities;
     this.identity = identity;
-    this.offline = other.offline;
-    this.allowExpired = other.allowExpired;
-    this.retryPolicy = other.retryPolicy;
   }
 
   /** These settings with more certificates, and connections of their own. */
   public Network with(List<Path> caFiles, Optional<ClientCertificate> client) {
     List<Path> all = Stream.concat(authorities.files().stream(), caFiles.stream()).toList();
-    return new Network(this, new Authorities(all), client);
+    return new Network(settings, new Authorities(all), client);
   }
 
   public Mirrors mirrors() {
-    return mirrors;
+    return settings.mirrors;
   }
 
   public boolean offline() {
-    return offline;
+    return settings.offline;
   }
 
   /** Whether apt may use an index that is past its Valid-Until, as a snapshot mirror's are. */
   public boolean allowExpired() {
-    return allowExpired;
+    return settings.allowExpired;
   }
 
   public RetryPolicy retryPolicy() {
-    return retryPolicy;
+    return settings.retry;
   }
 
   void noteAnswer(URI uri) {
@@ -105,12 +94,12 @@ public final class Network {
 
   /** The host's proxy variables, in both lower and upper case since tools disagree. */
   public Map<String, String> proxyEnvironment() {
-    return proxies.variables();
+    return settings.proxies.variables();
   }
 
   /** The proxy, with its user and password if any, that {@code target} is reached through. */
   Optional<URI> proxy(URI target) {
-    return proxies.of(target);
+    return settings.proxies.of(target);
   }
 
   /** The certificates of {@code --ca-cert} and {@code SSL_CERT_FILE}, as PEM. */
@@ -120,14 +109,14 @@ public final class Network {
 
   synchronized ApacheClient client() {
     if (client == null) {
-      client = new ApacheClient(() -> authorities.context(identity), retryPolicy.stall());
+      client = new ApacheClient(() -> authorities.context(identity), settings.retry.stall());
     }
     return client;
   }
 
   /** Fails under {@code --offline}; {@code what} names the thing or the act that needs the net. */
   public void requireOnline(String what) {
-    if (offline) {
+    if (settings.offline) {
       throw new VarveException(
           what + " needs the network, which --offline forbids; run once without --offline");
     }

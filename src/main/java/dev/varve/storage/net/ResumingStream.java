@@ -8,7 +8,6 @@ import java.util.Optional;
 /** A download that resumes with an HTTP Range request when its connection breaks or stalls. */
 public final class ResumingStream extends BulkInputStream {
   /** Asks for the bytes once more. */
-  @FunctionalInterface
   public interface Request {
     /** Sends the request with these headers added, and throws unless the reply is a success. */
     Reply send(Map<String, String> headers) throws IOException;

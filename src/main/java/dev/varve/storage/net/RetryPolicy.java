@@ -3,6 +3,7 @@ package dev.varve.storage.net;
 import dev.varve.Background;
 import java.io.IOException;
 import java.time.Duration;
+import org.apache.commons.io.function.IOSupplier;
 
 /**
  * Retries with exponential backoff, and the time-out of a stalled connection.
@@ -20,17 +21,11 @@ public record RetryPolicy(int attempts, Duration firstPause, Duration stall) {
 
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
 
-  /** Something that is safe to do again. */
-  @FunctionalInterface
-  public interface Attempt<T> {
-    T run() throws IOException;
-  }
-
   /** Runs {@code attempt} until it ends otherwise than with a {@link TransientException}. */
-  public <T> T retry(Attempt<T> attempt) throws IOException {
+  public <T> T retry(IOSupplier<T> attempt) throws IOException {
     for (int failures = 1; ; failures++) {
       try {
-        return attempt.run();
+        return attempt.get();
       } catch (TransientException e) {
         pause(failures, e);
       }

@@ -5,8 +5,6 @@ import java.time.Duration;
 
 /** A network failure that is worth a retry, such as a time-out, an HTTP 429 or a 503. */
 public final class TransientException extends IOException {
-  private static final long serialVersionUID = 1L;
-
   private final Duration retryAfter;
   private final boolean neverReached;
 

@@ -4,8 +4,6 @@ import dev.varve.VarveException;
 
 /** A step ran to its end, but what it made is refused. Its output says nothing about that. */
 public class CheckException extends VarveException {
-  private static final long serialVersionUID = 1L;
-
   public CheckException(String message) {
     super(message);
   }

@@ -22,6 +22,9 @@ public sealed interface Event {
   /** A person takes over the terminal, so nothing more may be drawn on it. */
   record Handover(String text) implements Event {}
 
+  /** How a layer's compile caches did. */
+  record Compiled(String layer, String text) implements Event {}
+
   record Notice(String text) implements Event {}
 
   record Warning(String text) implements Event {}

@@ -22,19 +22,18 @@ public record LayerReport(
   /** The reason of a layer that the store holds. */
   public static final String UNCHANGED = "its inputs are unchanged";
 
-  public LayerReport(
-      String name,
-      boolean built,
-      String reason,
-      boolean shipped,
-      Digest content,
-      long size,
-      Duration time) {
-    this(name, built, reason, shipped, content, size, time, Optional.empty());
+  /** Of a layer or a job that has just run, with no compile cache. */
+  public static LayerReport ran(
+      String name, String reason, Digest content, long size, Duration time) {
+    return new LayerReport(name, true, reason, false, content, size, time, Optional.empty());
   }
 
   /** What the next build says of this layer. */
   public LayerReport repeated() {
-    return new LayerReport(name, false, UNCHANGED, shipped, content, size, Duration.ZERO);
+    return as(false, UNCHANGED, Duration.ZERO);
+  }
+
+  public LayerReport as(boolean ran, String why, Duration took) {
+    return new LayerReport(name, ran, why, shipped, content, size, took, Optional.empty());
   }
 }

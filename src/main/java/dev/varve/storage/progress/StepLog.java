@@ -21,20 +21,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOFunction;
 
-/**
- * A step's output: written to a file line by line with secrets masked, and its end kept for errors.
- */
+/** A step's output, with secrets masked: written to a file, and its end kept for errors. */
 public final class StepLog extends BulkOutputStream {
   private static final int TAIL_LINES = 30;
   private static final int LONGEST_LINE = 1 << 20;
   private static final int LONGEST_SHOWN = 400;
   private static final String WARNING = "varve: warning: ";
-
-  /** Work that writes to a log. */
-  public interface Logged<T> {
-    T run(StepLog log) throws IOException;
-  }
 
   private final String layer;
   private final Path path;
@@ -65,11 +59,15 @@ public final class StepLog extends BulkOutputStream {
 
   /** Does some work with a new log, and explains its failure from that. */
   public static <T> T around(
-      String layer, Collection<byte[]> secrets, Store store, Consumer<Event> events, Logged<T> work)
+      String layer,
+      Collection<byte[]> secrets,
+      Store store,
+      Consumer<Event> events,
+      IOFunction<StepLog, T> work)
       throws IOException {
     try (StepLog log = new StepLog(layer, store, secrets, events)) {
       try {
-        return work.run(log);
+        return work.apply(log);
       } catch (VarveException e) {
         throw log.explain(e);
       }
@@ -127,10 +125,7 @@ public final class StepLog extends BulkOutputStream {
     return List.copyOf(warnings);
   }
 
-  /**
-   * A failure with the layer's name, its first errors, the end of its output, and where the rest
-   * is.
-   */
+  /** A failure with its layer, its first errors, the end of its output, and its log. */
   private synchronized VarveException explain(VarveException failure) throws IOException {
     endLine();
     String message = layer + " failed: " + failure.getMessage();

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -22,13 +23,9 @@ record CertificateFolders(Map<String, String> environment) {
     List<Path> files =
         roots().flatMap(root -> files(root.resolve("certs.d").resolve(registry))).toList();
     List<Path> authorities = endingIn(".crt", files).toList();
-    Optional<ClientCertificate> client =
-        endingIn(".cert", files)
-            .findFirst()
-            .map(
-                file ->
-                    new ClientCertificate(
-                        file, Path.of(file.toString().replaceFirst("cert$", "key"))));
+    Function<Path, ClientCertificate> withKey =
+        file -> new ClientCertificate(file, Path.of(file.toString().replaceFirst("cert$", "key")));
+    Optional<ClientCertificate> client = endingIn(".cert", files).findFirst().map(withKey);
     return authorities.isEmpty() && client.isEmpty() ? network : network.with(authorities, client);
   }
 

@@ -7,8 +7,6 @@ import java.io.IOException;
  * repository that does not exist, as for one that is somebody else's.
  */
 public final class HiddenRepositoryException extends IOException {
-  private static final long serialVersionUID = 1L;
-
   HiddenRepositoryException(RegistryError denial) {
     super(denial.getMessage(), denial);
   }

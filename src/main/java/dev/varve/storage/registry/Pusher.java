@@ -23,9 +23,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 
-/**
- * Pushes images: the blobs in parallel, each at most once for each repository, then the manifest.
- */
+/** Pushes blobs in parallel, each at most once for a repository, then the manifest. */
 public final class Pusher implements Closeable {
 
   /** Called from the transfers' threads. */

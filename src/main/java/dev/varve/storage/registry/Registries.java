@@ -20,9 +20,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * The registry clients of one run, which share connections and tokens. Opening one sends nothing.
- */
+/** The registry clients of a run, with shared connections. Opening one sends nothing. */
 public final class Registries implements Closeable {
   private static final String API = "/v2/";
 
@@ -62,19 +60,14 @@ public final class Registries implements Closeable {
   public byte[] dockerConfig(List<Reference> references) throws IOException {
     Map<String, Object> auths = new HashMap<>();
     for (Reference reference : references) {
-      credentials
-          .find(reference.registry(), reference.repository())
-          .ifPresent(
-              found ->
-                  auths.putIfAbsent(
-                      reference.registry(),
-                      found.isIdentityToken()
-                          ? Map.of("identitytoken", found.secret())
-                          : Map.of(
-                              "auth",
-                              Base64.getEncoder()
-                                  .encodeToString(
-                                      (found.user() + ":" + found.secret()).getBytes(UTF_8)))));
+      for (Credential found :
+          credentials.find(reference.registry(), reference.repository()).stream().toList()) {
+        byte[] pair = (found.user() + ":" + found.secret()).getBytes(UTF_8);
+        var auth = Map.of("auth", Base64.getEncoder().encodeToString(pair));
+        auths.putIfAbsent(
+            reference.registry(),
+            found.isIdentityToken() ? Map.of("identitytoken", found.secret()) : auth);
+      }
     }
     return Json.bytes(Map.of("auths", auths));
   }

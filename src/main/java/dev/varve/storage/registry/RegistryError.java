@@ -11,7 +11,6 @@ import java.io.IOException;
 
 /** A registry's error response that a retry will not change, such as a 400 or a 403. */
 final class RegistryError extends IOException {
-  private static final long serialVersionUID = 1L;
   private static final int MAX_DETAIL = 300;
 
   private final int status;

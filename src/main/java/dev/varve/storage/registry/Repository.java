@@ -24,6 +24,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOFunction;
 
 /**
  * Pulls and pushes the manifests, blobs and referrers of one registry repository. Every call
@@ -31,15 +32,14 @@ import java.util.stream.Stream;
  */
 public final class Repository implements BlobSource {
   private static final String DIGEST_HEADER = "Docker-Content-Digest";
+  private static final List<String> TYPES =
+      List.of(
+          MediaTypes.MANIFEST,
+          MediaTypes.INDEX,
+          MediaTypes.DOCKER_MANIFEST,
+          MediaTypes.DOCKER_INDEX);
   private static final Map<String, String> ACCEPT_MANIFESTS =
-      Map.of(
-          "Accept",
-          String.join(
-              ", ",
-              MediaTypes.MANIFEST,
-              MediaTypes.INDEX,
-              MediaTypes.DOCKER_MANIFEST,
-              MediaTypes.DOCKER_INDEX));
+      Map.of("Accept", String.join(", ", TYPES));
 
   private final Reference reference;
   private final Access reads;
@@ -75,15 +75,11 @@ public final class Repository implements BlobSource {
     return lookUp(access -> fetchDigest(access, tagOrDigest));
   }
 
-  private interface Query<T> {
-    Optional<T> ask(Access access) throws IOException;
-  }
-
   /** Asks for no right to push unless it has pushed: Quay creates a repository for such a token. */
-  private <T> Optional<T> lookUp(Query<T> query) throws IOException {
+  private <T> Optional<T> lookUp(IOFunction<Access, Optional<T>> query) throws IOException {
     boolean isWriter = written;
     try {
-      return query.ask(reads);
+      return query.apply(reads);
     } catch (RegistryError e) {
       if (!e.isDenial() || !reads.server().knowsUser()) {
         throw e;
@@ -91,7 +87,7 @@ public final class Repository implements BlobSource {
       if (!isWriter) {
         throw new HiddenRepositoryException(e);
       }
-      return query.ask(writes);
+      return query.apply(writes);
     }
   }
 

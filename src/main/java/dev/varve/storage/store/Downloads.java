@@ -19,6 +19,7 @@ import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.io.function.IOFunction;
 
 /** Files from the network, kept in the store so that each is fetched once. */
 public record Downloads(Store store, Downloader downloader, UrlCredentials credentials) {
@@ -49,13 +50,9 @@ public record Downloads(Store store, Downloader downloader, UrlCredentials crede
     return fetch(pin.url(), listed, url -> fetch(url, pin.sha256(), limit));
   }
 
-  /** Downloads one address. */
-  public interface Attempt {
-    Descriptor fetch(String url) throws IOException;
-  }
-
   /** Tries the mirrors that are listed at an address, until one has the file. */
-  public Descriptor fetch(String mirrorList, Pin.Listed listed, Attempt attempt)
+  public Descriptor fetch(
+      String mirrorList, Pin.Listed listed, IOFunction<String, Descriptor> attempt)
       throws IOException {
     List<String> mirrors;
     try (InputStream list = open(mirrorList)) {
@@ -64,7 +61,7 @@ public record Downloads(Store store, Downloader downloader, UrlCredentials crede
     String failure = "the list names none";
     for (String mirror : Iterables.limit(mirrors, MIRRORS_TRIED)) {
       try {
-        return attempt.fetch(mirror + listed.path());
+        return attempt.apply(mirror + listed.path());
       } catch (InterruptedIOException | StoreFullException e) {
         throw e;
       } catch (IOException | VarveException e) {

@@ -75,16 +75,15 @@ public final class HostCommands implements Closeable {
       return Optional.empty();
     }
     Optional<Path> system = SYSTEM_BUNDLES.stream().map(Path::of).filter(Files::exists).findFirst();
-    return Optional.of(
-        write(
-            "authorities.pem",
-            out -> {
-              out.write(extra.get());
-              if (system.isPresent()) {
-                out.write('\n');
-                Files.copy(system.get(), out);
-              }
-            }));
+    Content both =
+        out -> {
+          out.write(extra.get());
+          if (system.isPresent()) {
+            out.write('\n');
+            Files.copy(system.get(), out);
+          }
+        };
+    return Optional.of(write("authorities.pem", both));
   }
 
   /** Runs a program here with exactly this environment, and no input. */
@@ -92,9 +91,7 @@ public final class HostCommands implements Closeable {
     return run(command, environment, Path.of("/dev/null"));
   }
 
-  /**
-   * Runs a program on a file. Files rather than pipes leave only a wait that can be interrupted.
-   */
+  /** Runs a program on a file. With no pipe, the only wait can be interrupted. */
   public Outcome run(List<String> command, Map<String, String> environment, Path input)
       throws IOException {
     String name = UUID.randomUUID().toString();

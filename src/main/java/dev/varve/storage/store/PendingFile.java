@@ -54,20 +54,12 @@ final class PendingFile extends BulkOutputStream {
     }
   }
 
-  /**
-   * Lets the disk work while the rest is written, so that little is left to wait for at the end.
-   */
+  /** Lets the disk work while the rest is written, so that the last wait is short. */
   private void syncAhead() throws IOException {
     // The kernel reports a failed write to one sync only, so none may go unheard.
     Background.await(syncing);
     unsynced = 0;
-    syncing =
-        Background.once(
-            "sync",
-            () -> {
-              out.getFD().sync();
-              return file;
-            });
+    syncing = Background.run("sync", () -> out.getFD().sync());
   }
 
   /** Syncs, then renames. The folder is not synced: a rename lost to a power cut is only a miss. */

@@ -261,10 +261,7 @@ public final class Store implements BlobSource, BlobSink, Closeable {
     return folder.engine();
   }
 
-  /**
-   * Where the native runner keeps unpacked layers and cache mounts. It makes the folder, and clears
-   * it.
-   */
+  /** Where the native runner keeps layers and cache mounts. It makes and clears that. */
   public Path nativeFolder() {
     return folder.nativeRunner();
   }

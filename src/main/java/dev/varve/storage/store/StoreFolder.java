@@ -1,6 +1,5 @@
 package dev.varve.storage.store;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.varve.InputException;
 import dev.varve.Lease;
 import dev.varve.VarveException;
@@ -26,7 +25,7 @@ record StoreFolder(Path root) {
   private static final Set<String> HARMLESS = Set.of(GATE, NEW_MARKER, "lost+found");
   private static final long NEARLY_NOTHING = 1 << 20;
 
-  private record Marker(@JsonProperty("format") int format, @JsonProperty("id") String id) {}
+  private record Marker(int format, String id) {}
 
   /** Takes an existing folder, unless it holds something that is not Varve's to manage. */
   static StoreFolder at(Path root) throws IOException {

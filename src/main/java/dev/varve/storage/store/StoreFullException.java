@@ -5,8 +5,6 @@ import java.nio.file.Path;
 
 /** The disk that holds the store has no room left. */
 public final class StoreFullException extends IOException {
-  private static final long serialVersionUID = 1L;
-
   StoreFullException(Path root, IOException cause) {
     super(
         "the disk that holds the store %s is full; free space with `varve gc`, or name a larger disk with --store"

@@ -3,13 +3,12 @@ package dev.varve.tool.doctor;
 import dev.varve.Programs;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
-import dev.varve.input.image.ImageSources;
+import dev.varve.builder.pipeline.Services;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.docker.Engine;
-import dev.varve.sandbox.docker.Engines;
 import dev.varve.sandbox.runc.NativeRunner;
 import dev.varve.storage.registry.Reference;
-import dev.varve.storage.store.Store;
+import dev.varve.storage.registry.Repository;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,17 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Checks that a machine can build. It starts no engine, and asks only the registries of the images
- * named.
- */
+/** Checks that a machine can build. It starts no engine, and asks only named registries. */
 public record Doctor(
-    Map<String, String> environment,
-    Store store,
-    Engines engines,
-    NativeRunner nativeRunner,
-    ImageSources images,
-    Path root) {
+    Map<String, String> environment, Services services, NativeRunner nativeRunner, Path root) {
   /** AMD's HIP SDK in the engine, and its compressed copy in the store. */
   private static final long AMPLE_DISK = 40_000_000_000L;
 
@@ -41,7 +32,7 @@ public record Doctor(
     Capacity capacity = Capacity.here();
     Diagnosis daemonless = tryNative(onlyNative);
     try {
-      Optional<Engine> engine = onlyNative ? Optional.empty() : engines.running();
+      Optional<Engine> engine = onlyNative ? Optional.empty() : services.engines().running();
       if (engine.isPresent()) {
         all.add(trial(engine.get()));
         capacity = engine.get().capacity();
@@ -58,7 +49,7 @@ public record Doctor(
       all.add(Diagnosis.failed("engine", String.valueOf(e.getMessage()), ""));
     }
     all.add(daemonless);
-    all.add(disk(store.root(), store.freeSpace()));
+    all.add(disk(services.store().root(), services.store().freeSpace()));
     all.add(memory(capacity));
     all.add(Logins.check(environment));
     for (String name : names) {
@@ -116,14 +107,11 @@ public record Doctor(
 
   private List<Diagnosis> image(String name) throws IOException {
     List<Diagnosis> found = new ArrayList<>();
-    Optional<Reference> reference = images.reference(name);
+    Optional<Reference> reference = services.images().reference(name);
     if (reference.isPresent()) {
       try {
-        if (images
-            .registries()
-            .open(reference.get())
-            .digest(reference.get().qualifier())
-            .isEmpty()) {
+        Repository repository = services.registries().open(reference.get());
+        if (repository.digest(reference.get().qualifier()).isEmpty()) {
           return List.of(
               Diagnosis.ok(
                   "registry", reference.get() + " can be asked for, and is not there yet"));
@@ -139,7 +127,7 @@ public record Doctor(
       }
       found.add(Diagnosis.ok("registry", reference.get() + " can be pulled"));
     }
-    found.add(new HostGpus(root).match(name, images.open(name).config()));
+    found.add(new HostGpus(root).match(name, services.images().open(name).config()));
     return found;
   }
 

@@ -56,7 +56,7 @@ public record HostGpus(Path root) {
     return missing.list().size() < gpus.list().size()
         ? Diagnosis.warning("gpu", found, remedy + ", or hide that with ROCR_VISIBLE_DEVICES.")
         : Diagnosis.failed(
-            "gpu", found, remedy + ", or see HSA_OVERRIDE_GFX_VERSION in docs/running.md.");
+            "gpu", found, remedy + ", or see HSA_OVERRIDE_GFX_VERSION in docs/using.md.");
   }
 
   /** A node that is a CPU has the version 0. Of a GPU's, 90010 is 9.0.10, or gfx90a. */

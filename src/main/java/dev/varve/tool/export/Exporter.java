@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.builder.pipeline.OpenRecipe;
-import dev.varve.input.packages.PackageManager;
+import dev.varve.input.packages.Installer;
 import dev.varve.input.source.SigningKeys;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
@@ -34,16 +34,9 @@ import java.util.stream.Stream;
 public record Exporter(Store store, Network network, OpenRecipe open) {
   private static final List<String> OWN_SCRIPTS =
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
-  private static final List<String> PACKAGE_SCRIPTS =
-      List.of(
-          "apt-suites.sh",
-          "deb-unpack.sh",
-          "local-packages.sh",
-          "pip_overlay.py",
-          "pip-environment.sh",
-          "preferences.sh",
-          "rpm-unpack.sh",
-          "rpm-verify.sh");
+  private static final String PACKAGE_SCRIPTS =
+      "apt-suites.sh deb-unpack.sh local-packages.sh pip_overlay.py pip-environment.sh"
+          + " preferences.sh rpm-unpack.sh rpm-verify.sh";
 
   /** Refuses a folder in which an export would meet other files. */
   public static void requireEmpty(Path folder) throws IOException {
@@ -82,8 +75,8 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
     List<String> parts = new ArrayList<>(List.of(from(context)));
     context.add("varve/steps.sh", Script.library());
     OWN_SCRIPTS.forEach(name -> context.add("varve/" + name, Varve.resource(Exporter.class, name)));
-    PACKAGE_SCRIPTS.forEach(
-        name -> context.add("varve/" + name, Varve.resource(PackageManager.class, name)));
+    List.of(PACKAGE_SCRIPTS.split(" "))
+        .forEach(name -> context.add("varve/" + name, Varve.resource(Installer.class, name)));
     for (Node node : graph.nodes()) {
       Map<String, String> environment =
           Environment.withDerived(
@@ -91,13 +84,11 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
                   open.base().config().environment(), node, graph, recipe.settings()),
               node.layer());
       String home = stages.id(node) + "/";
+      Map<String, String> hidden = secrets.hide(node, environment);
+      boolean copied = stages.isCopied(node);
       String script =
           LayerScript.of(
-              secrets.hide(node),
-              secrets.hide(node, environment),
-              secrets.logins(node),
-              stages.isCopied(node),
-              network.allowExpired());
+              node, secrets.ids(), hidden, secrets.logins(node), copied, network.allowExpired());
       context.add(home + "layer.sh", script);
       addInputs(node, home, context);
       parts.add(stages.of(node, secrets.neededBy(script)));

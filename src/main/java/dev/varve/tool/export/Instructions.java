@@ -3,6 +3,7 @@ package dev.varve.tool.export;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
 import dev.varve.InputException;
 import dev.varve.builder.pipeline.OpenRecipe;
 import dev.varve.format.oci.ImageConfig;
@@ -29,13 +30,9 @@ final class Instructions {
     ImageConfig config = open.base().config();
     Instructions instructions = new Instructions();
     Map<String, String> inherited = open.baseName().isPresent() ? config.environment() : Map.of();
-    Environment.ofImage(config.environment(), graph, recipe)
-        .forEach(
-            (name, value) -> {
-              if (!value.equals(inherited.get(name))) {
-                instructions.pair("ENV", name, value);
-              }
-            });
+    var variables = Environment.ofImage(config.environment(), graph, recipe);
+    Maps.filterEntries(variables, one -> !one.getValue().equals(inherited.get(one.getKey())))
+        .forEach((name, value) -> instructions.pair("ENV", name, value));
     if (open.baseName().isEmpty()) {
       instructions.repeat(config.settings());
     }

@@ -11,6 +11,7 @@ import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.plan.Script;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +36,7 @@ final class LayerScript {
    */
   static String of(
       Node node,
+      RecipeCredentials ids,
       Map<String, String> environment,
       List<String> logins,
       boolean copied,
@@ -57,10 +59,10 @@ final class LayerScript {
     if (copied) {
       script.call("stage_watch", node.cacheFolders().stream());
     }
-    node.packages().ifPresent(script::packages);
-    Script work = Script.of(node.layer());
+    node.packages().ifPresent(packages -> script.packages(packages, ids));
+    Script work = Script.of(node.layer(), ids);
     script.text.append(work.preparation());
-    node.work().pip().ifPresent(script::pip);
+    node.work().pip().ifPresent(pip -> script.pip(pip, ids));
     script.text.append(work.steps());
     if (copied) {
       script.call("stage_capture", node.layer().output().exclude().stream().map(LayerScript::glob));
@@ -96,7 +98,7 @@ final class LayerScript {
     }
   }
 
-  private void packages(Packages packages) {
+  private void packages(Packages packages, RecipeCredentials ids) {
     for (Packages.Repository repository : packages.repositories()) {
       call(
           "stage_repository",
@@ -121,7 +123,7 @@ final class LayerScript {
         .filter(Packages.Repository::isPinnedByHost)
         .forEach(each -> call("stage_narrow_priority", each.name(), each.suite()));
     if (!packages.unpack().isEmpty()) {
-      call("stage_unpack", packages.unpack().stream());
+      call("stage_unpack", ids.in(packages.unpack()).stream());
     }
     if (!packages.install().isEmpty()) {
       Packages.Preferences preferences = packages.preferences();
@@ -136,13 +138,15 @@ final class LayerScript {
             "stage_files",
             packages.install().stream().filter(Packages::isFile).collect(joining("\n")));
       }
-      call("stage_install", packages.install().stream().filter(name -> !Packages.isFile(name)));
+      call(
+          "stage_install",
+          ids.in(packages.install()).stream().filter(name -> !Packages.isFile(name)));
     } else if (!packages.unpack().isEmpty()) {
       call("stage_forget_repositories");
     }
   }
 
-  private void pip(Pip pip) {
+  private void pip(Pip pip, RecipeCredentials ids) {
     String venv = pip.buildOnly() ? PipInstaller.BUILD_VENV : pip.venv().orElse("");
     List<String> arguments = new ArrayList<>(List.of(pip.python(), venv));
     if (!pip.packages().isEmpty() || !pip.requirements().isEmpty()) {
@@ -152,7 +156,7 @@ final class LayerScript {
       arguments.add("--");
       arguments.addAll(pip.packages());
     }
-    call("stage_pip", arguments.stream());
+    call("stage_pip", ids.in(arguments).stream());
     if (pip.buildOnly()) {
       text.append("PATH=" + PipInstaller.BUILD_VENV + "/bin:$PATH\n");
     }

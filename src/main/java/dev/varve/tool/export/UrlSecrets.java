@@ -33,9 +33,9 @@ final class UrlSecrets {
     this.baseEnvironment = baseEnvironment;
   }
 
-  Node hide(Node node) {
-    Layer hidden = new RecipeCredentials(this::id).in(node.layer());
-    return new Node(hidden, node.shipped(), node.needs(), node.sees());
+  /** Puts secrets' ids in the place of credentials. */
+  RecipeCredentials ids() {
+    return new RecipeCredentials(this::id);
   }
 
   /** A step's variables. Those of the base stay as they are, since the image has them anyway. */

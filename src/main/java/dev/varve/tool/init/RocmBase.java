@@ -66,14 +66,11 @@ record RocmBase(
     targets.processors().stream()
         .filter(tooNew.asMatchPredicate())
         .forEach(gpu -> objections.add("is older than " + gpu));
-    needs
-        .dependencies()
-        .forEach(
-            (name, dependency) -> {
-              if (name.equals("torch") ? !hasTorchFor(needs) : !has(dependency)) {
-                objections.add("has no " + name + " for this project");
-              }
-            });
+    for (var need : needs.dependencies().entrySet()) {
+      if (need.getKey().equals("torch") ? !hasTorchFor(needs) : !has(need.getValue())) {
+        objections.add("has no " + need.getKey() + " for this project");
+      }
+    }
     // On Ubuntu, the layer cmake brings a newer one.
     if (isDebian() && !needs.accepts(Tool.CMAKE, cmake)) {
       objections.add("comes with too old a CMake");

@@ -89,17 +89,13 @@ record StackLayers(RocmBase base, Needs needs, BuildSystem build, YamlLines out)
       }
     }
     if (build instanceof PythonBuild python) {
+      List<String> listed = python.requirements().stream().map(YamlLines::literal).toList();
       out.layer(
               "name: requirements",
               "They are listed here because the project builds with no network.")
           .add(4, "pip:")
           .add(6, "venv: /opt/venv")
-          .list(
-              6,
-              "packages",
-              python.requirements().isEmpty()
-                  ? List.of("pip")
-                  : python.requirements().stream().map(YamlLines::literal).toList())
+          .list(6, "packages", listed.isEmpty() ? List.of("pip") : listed)
           .add(4, "paths: {PATH: /opt/venv/bin}");
     }
   }

@@ -77,23 +77,16 @@ public record Starter(String text, List<String> notes) {
 
   private static List<String> guesses(Needs needs, RocmBase base, Targets targets) {
     List<String> guesses = new ArrayList<>();
+    String floor = "It needs ROCm %s or later (%s).";
     guesses.add(
         needs
             .oldest(Tool.ROCM)
-            .map(
-                floor ->
-                    "It needs ROCm %s or later (%s)."
-                        .formatted(floor.version().brief(), floor.place()))
+            .map(one -> floor.formatted(one.version().brief(), one.place()))
             .orElse("It names no oldest ROCm."));
     RocmBase usual = RocmBase.first();
-    guesses.add(
-        "It gets "
-            + base.title()
-            + usual.objections(needs, targets).stream()
-                .filter(why -> !base.equals(usual))
-                .findFirst()
-                .map(why -> ", since " + usual.suite() + "'s " + why + ".")
-                .orElse("."));
+    List<String> why = base.equals(usual) ? List.of() : usual.objections(needs, targets);
+    String since = why.isEmpty() ? "" : ", since " + usual.suite() + "'s " + why.get(0);
+    guesses.add("It gets " + base.title() + since + ".");
     if (!needs.dependencies().isEmpty()) {
       guesses.add("It uses " + String.join(", ", needs.dependencies().keySet()) + ".");
     }

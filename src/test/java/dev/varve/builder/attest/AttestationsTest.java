@@ -12,7 +12,9 @@ import dev.varve.format.oci.Json;
 import dev.varve.format.oci.Manifest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.input.lock.LockFile;
 import dev.varve.inspect.database.InstalledPackage;
+import dev.varve.recipe.Base;
 import dev.varve.recipe.GitSource;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
@@ -70,10 +72,12 @@ class AttestationsTest {
     return new BuildFacts(
         "stack",
         IMAGE,
-        "oci:" + checkout + "/base:v1",
-        Digest.of("base"),
-        SYSTEM,
-        List.of(pin(Pin.Kind.DEB, "libc6", "2.41-1")),
+        new LockFile.BaseLock(
+            new Base.Layout(Path.of(checkout, "base"), Optional.of("v1")).describe(),
+            Digest.of("base"),
+            SYSTEM,
+            List.of(),
+            List.of(pin(Pin.Kind.DEB, "libc6", "2.41-1"))),
         Targets.parse("gfx1100"),
         List.of(
             layer(

@@ -147,7 +147,7 @@ class KubernetesIT {
     assertThat(outcome("whole").err())
         .contains(
             "[app@gfx90a] its pod was lost",
-            "[app] ccache had 2 of 2 GPU parts",
+            "[app] ccache had 2 of 2 GPU objects",
             "[image:tests] in ",
             "Tests: 2 passed");
     assertThat(outcome("whole").err())

@@ -113,12 +113,7 @@ final class MemoryBuilds implements Closeable {
   private Pipeline pipeline() {
     Options options =
         new Options(
-            false,
-            false,
-            runtime,
-            false,
-            true,
-            false,
+            runtime ? Set.of(Options.Flag.RUNTIME) : Set.of(),
             packing,
             cache,
             OptionalInt.empty(),

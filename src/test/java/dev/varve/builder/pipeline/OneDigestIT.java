@@ -19,9 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * After any edit, a warm store, a fresh store with the registry cache, and {@code --no-cache} give
- * one digest, and they take turns on the two runners. The long run takes its seeds from {@code
- * -Dvarve.seeds=FIRST-LAST}.
+ * After any edit, a warm store, its stamp, a fresh store with the registry cache, and {@code
+ * --no-cache} give one digest, and they take turns on the two runners. The long run takes its seeds
+ * from {@code -Dvarve.seeds=FIRST-LAST}.
  */
 class OneDigestIT {
   @TempDir Path folder;
@@ -54,6 +54,7 @@ class OneDigestIT {
     try (FaultyRegistry registry = new FaultyRegistry()) {
       String cache = "--cache=" + registry.address() + "/cache";
       build(project, warm, cache, "--cache-mounts");
+      untilStamped(project, warm);
       for (int edit = 1; edit <= edits; edit++) {
         String before = project.toString();
         project.edit();
@@ -67,6 +68,7 @@ class OneDigestIT {
           results.add(build(project, fresh, cache, "--cache-mounts", "--cache-read-only"));
         }
         results.add(build(project, warm, cache, "--cache-mounts"));
+        results.addAll(untilStamped(project, warm));
         if (!freshFirst) {
           results.add(build(project, fresh, cache));
         }
@@ -83,22 +85,34 @@ class OneDigestIT {
     }
   }
 
-  /** The digest and the findings. With only {@code --export}, the image is sent nowhere. */
+  /** A build that writes no cache leaves a stamp. The first meets that of before the edit. */
+  private static List<String> untilStamped(RandomProject project, Workdir workdir)
+      throws IOException {
+    List<String> results = new ArrayList<>();
+    boolean stamped = false;
+    while (!stamped) {
+      assertThat(results).as("builds that left no stamp").hasSizeLessThan(20);
+      Workdir.Outcome outcome = run(project, workdir);
+      stamped = outcome.err().contains("Nothing has changed.");
+      results.add(outcome.digest() + " " + outcome.findings());
+    }
+    return results;
+  }
+
+  /** The digest and the findings. */
   private static String build(RandomProject project, Workdir workdir, String... options)
       throws IOException {
-    project.write(workdir);
-    Workdir.Outcome outcome =
-        workdir.varve(
-            Stream.concat(
-                    Stream.of(
-                        "build",
-                        workdir.path("image.yaml"),
-                        "--json",
-                        "--export",
-                        workdir.path("none")),
-                    Stream.of(options))
-                .toArray());
+    Workdir.Outcome outcome = run(project, workdir, options);
     return outcome.digest() + " " + outcome.findings();
+  }
+
+  /** With only {@code --export}, the image is sent nowhere. */
+  private static Workdir.Outcome run(RandomProject project, Workdir workdir, String... options)
+      throws IOException {
+    project.write(workdir);
+    Stream<Object> build =
+        Stream.of("build", workdir.path("image.yaml"), "--json", "--export", workdir.path("none"));
+    return workdir.varve(Stream.concat(build, Stream.of(options)).toArray());
   }
 
   private static void forget(Workdir workdir) {

@@ -10,9 +10,12 @@ import dev.varve.testing.TestEngine;
 import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.GenericContainer;
@@ -80,5 +83,30 @@ class OtherToolsIT {
     Workdir.Outcome run = workdir.run("docker", "run", "--rm", "--network=none", base + ":more");
     workdir.run("docker", "rmi", base + ":more");
     assertThat(run.succeeded().out()).isEqualTo("below\nabove\nvarve\n");
+  }
+
+  @Test
+  @Tag("long")
+  void theImageOfVarveItselfHasVarveAndWhatItCalls() throws IOException {
+    String name = TestRegistry.address() + "/varve-" + UUID.randomUUID() + ":1";
+    Path archive;
+    try (Stream<Path> made = Files.list(Path.of("target").toAbsolutePath())) {
+      archive = made.filter(file -> file.toString().endsWith(".tar.gz")).findFirst().orElseThrow();
+    }
+
+    workdir.run(Path.of("scripts/image").toAbsolutePath(), archive, name).succeeded();
+
+    Workdir.Outcome run =
+        workdir.run(
+            "docker",
+            "run",
+            "--rm",
+            "--network=none",
+            name,
+            "sh",
+            "-ec",
+            "varve layers; jq --version; git --version; crun --version");
+    workdir.run("docker", "rmi", name);
+    assertThat(run.succeeded().out()).contains("rocm", "jq-", "git version", "crun version");
   }
 }

@@ -9,8 +9,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
@@ -57,6 +59,7 @@ final class RandomProject {
 
   private final Random random;
   private final List<Layer> layers = new ArrayList<>();
+  private final Map<Path, String> written = new HashMap<>();
   private List<String> targets;
   private List<String> keepTargets;
 
@@ -110,18 +113,26 @@ final class RandomProject {
     }
   }
 
-  /** Writes the project anew, with times that say nothing. */
+  /** Writes what has changed, with times that say nothing. */
   void write(Workdir workdir) throws IOException {
-    workdir.image(recipe());
+    if (!recipe().equals(written.put(workdir.path("image.yaml"), recipe()))) {
+      workdir.image(recipe());
+    }
     for (int i = 0; i < layers.size(); i++) {
 
-      Path folder = workdir.write("s" + i + "/Makefile", MAKEFILE).getParent();
-      workdir.write("s" + i + "/x", "x\n");
-      workdir.write("s" + i + "/y", "y\n");
+      Path folder = workdir.path("s" + i);
+      if (!Files.exists(folder)) {
+        workdir.write("s" + i + "/Makefile", MAKEFILE);
+        workdir.write("s" + i + "/x", "x\n");
+        workdir.write("s" + i + "/y", "y\n");
+      }
       for (String name : NAMES) {
         Path file = folder.resolve(name);
-        Files.deleteIfExists(file);
         String content = layers.get(i).files.get(name);
+        if (Objects.equals(content, written.put(file, content))) {
+          continue;
+        }
+        Files.deleteIfExists(file);
         if (content != null && content.startsWith("->")) {
           Files.createSymbolicLink(file, Path.of(content.substring(2)));
         } else if (content != null) {

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
@@ -27,8 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class AptIT extends PackageManagerContract {
   @Override
-  PackageManager manager(Tools tools) {
-    return new Apt(tools);
+  Installer manager(Tools tools, Packages request) {
+    return new Apt(request, List.of(), tools);
   }
 
   @Override
@@ -94,7 +94,7 @@ class AptIT extends PackageManagerContract {
         """);
     run(shell, "echo 'deb [trusted=yes] " + transport + ":/repo ./' >/etc/apt/sources.list");
     Packages request = install(List.of(), "local");
-    List<Pin> pins = manager(bench.tools()).resolve(request, shell);
+    List<Pin> pins = manager(bench.tools(), request).resolve(shell);
     assertThat(pins).extracting(Pin::version).containsExactly("1:1");
 
     Shell other = bench.offline(image);
@@ -112,7 +112,7 @@ class AptIT extends PackageManagerContract {
   void debiansPackagesGiveTheSameFilesTwice() throws IOException {
     // Between them they compile bytecode, add users, build caches and register alternatives.
     Packages request = install(List.of(), "python3-six", "dbus", "fontconfig", "less");
-    List<Pin> pins = manager(bench.tools()).resolve(request, bench.online(image));
+    List<Pin> pins = manager(bench.tools(), request).resolve(bench.online(image));
     Shell first = bench.offline(image);
     Shell second = bench.offline(image);
 
@@ -127,13 +127,17 @@ class AptIT extends PackageManagerContract {
     Tools tools = bench.tools();
     Shell shell = bench.online(image);
     Pin pin =
-        manager(tools)
-            .resolveSource(new DebianSource("hello", "trixie", Optional.empty(), ""), shell);
+        new Apt(
+                Packages.NONE,
+                List.of(new DebianSource("hello", "trixie", Optional.empty(), "")),
+                tools)
+            .resolve(shell)
+            .get(0);
     assertThat(pin.file()).isEqualTo("hello_2.10.orig.tar.gz");
     assertThat(tools.store().has(pin.blob())).isTrue();
 
     DebianSource other = new DebianSource("hello", "trixie", Optional.of(Digest.of("other")), "");
-    assertThatThrownBy(() -> manager(tools).resolveSource(other, shell))
+    assertThatThrownBy(() -> new Apt(Packages.NONE, List.of(other), tools).resolve(shell))
         .isInstanceOf(VarveException.class)
         .hasMessageContainingAll(pin.sha256().hex(), Digest.of("other").hex());
   }
@@ -198,7 +202,7 @@ class AptIT extends PackageManagerContract {
     byte[] key = bench.tools().store().read(bench.tools().keys().resolve(repository).blob());
     shell.sandbox().copyIn("/", sink -> sink.addFile("/etc/apt/trusted.gpg.d/base.asc", key));
 
-    assertThat(manager(bench.tools()).resolve(request, shell))
+    assertThat(manager(bench.tools(), request).resolve(shell))
         .extracting(pin -> pin.name() + " " + pin.version())
         .containsExactly("extra 9", "manual 1.0");
   }

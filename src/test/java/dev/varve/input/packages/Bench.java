@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.varve.Varve;
 import dev.varve.format.tar.Name;
 import dev.varve.input.image.ImageSources;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.input.source.OwnFiles;
 import dev.varve.input.source.SigningKeys;
@@ -63,25 +63,22 @@ final class Bench implements Closeable {
         new Network(Mirrors.parse(List.of(mirrors)), System.getenv(), List.of(), false, true));
   }
 
-  Sources sources() {
-    Tools tools = tools();
-    return new Sources(
-        store,
-        tools.downloads(),
-        tools.network(),
-        new ImageSources(store, null, null, false),
-        new OwnFiles(Path.of("image.yaml"), Optional.empty()),
-        new Dependencies(),
-        warning -> {});
-  }
-
   Tools offlineTools() {
     return tools(new Network(Mirrors.NONE, Map.of(), List.of(), true, false));
   }
 
   private Tools tools(Network network) {
     Downloads downloads = new Downloads(store, new Downloader(network));
-    return new Tools(store, downloads, new SigningKeys(store, downloads), network);
+    Sources sources =
+        new Sources(
+            store,
+            downloads,
+            network,
+            new ImageSources(store, null, null, false),
+            new OwnFiles(Path.of("image.yaml"), Optional.empty()),
+            new Dependencies(),
+            warning -> {});
+    return new Tools(store, downloads, new SigningKeys(store, downloads), network, sources);
   }
 
   Shell online(String image) throws IOException {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.VarveException;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
 import dev.varve.recipe.Pin;
@@ -25,8 +25,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class DnfIT extends PackageManagerContract {
   @Override
-  PackageManager manager(Tools tools) {
-    return new Dnf(tools);
+  Installer manager(Tools tools, Packages request) {
+    return new Dnf(request, List.of(), tools);
   }
 
   @Override
@@ -127,7 +127,7 @@ class DnfIT extends PackageManagerContract {
             installs ? List.of() : names,
             Optional.empty());
 
-    Pin pin = manager(bench.tools()).resolve(request, shell).get(0);
+    Pin pin = manager(bench.tools(), request).resolve(shell).get(0);
 
     assertThat(pin.url()).isEqualTo(list);
     assertThat(pin.listed()).isEqualTo(new Pin.Listed("baseos", "manual-1.0-1.x86_64.rpm"));

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.format.tar.Entries;
-import dev.varve.input.packages.PackageManager.Tools;
+import dev.varve.input.packages.Installer.Tools;
 import dev.varve.inspect.PackageSize;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Packages.Repository;
@@ -36,7 +36,7 @@ abstract class PackageManagerContract {
   Bench bench;
   String image;
 
-  abstract PackageManager manager(Tools tools);
+  abstract Installer manager(Tools tools, Packages request);
 
   abstract String image() throws IOException;
 
@@ -112,11 +112,10 @@ abstract class PackageManagerContract {
     Shell shell = online();
     install(bench.tools(), request, resolve(request), shell);
 
-    PackageManager manager = manager(bench.tools());
     Packages again = install(List.of(), "sdk");
-    assertThat(manager.resolve(again, shell)).isEmpty();
+    assertThat(manager(bench.tools(), again).resolve(shell)).isEmpty();
     install(bench.tools(), again, List.of(), shell);
-    assertThat(manager.resolve(install(List.of(), "manual"), shell))
+    assertThat(manager(bench.tools(), install(List.of(), "manual")).resolve(shell))
         .extracting(Pin::name)
         .containsExactly("manual");
     run(shell, installByHand("manual"));
@@ -153,7 +152,7 @@ abstract class PackageManagerContract {
             List.of(),
             new Packages.Preferences(List.of("absent", "manual"), List.of("s?k*", "manual")));
 
-    assertThat(manager(bench.tools()).resolve(request, shell))
+    assertThat(manager(bench.tools(), request).resolve(shell))
         .extracting(Pin::name)
         .contains("manual")
         .doesNotContain("sdk");
@@ -171,11 +170,11 @@ abstract class PackageManagerContract {
         sink -> sink.addFile("/src/dist/" + file, bench.tools().store().read(sdk.blob()));
     Packages request = install(List.of(repository), "./dist/*" + file.substring(2));
     Shell resolver = online();
-    assertThatThrownBy(() -> manager(bench.tools()).resolve(request, resolver))
+    assertThatThrownBy(() -> manager(bench.tools(), request).resolve(resolver))
         .hasMessageContaining("add the file to the layer's 'sources'");
     resolver.sandbox().copyIn("/", source);
 
-    List<Pin> pins = manager(bench.tools()).resolve(request, resolver);
+    List<Pin> pins = manager(bench.tools(), request).resolve(resolver);
 
     assertThat(pins).extracting(Pin::name).containsExactlyInAnyOrder("vendor", "runtime++");
     Shell shell = bench.offline(image);
@@ -191,7 +190,7 @@ abstract class PackageManagerContract {
         install(
             List.of(repository("vendor", canonical, OptionalInt.of(winningPriority()))), "manual");
     Tools tools = bench.tools("https://vendor.invalid/=" + vendor.url(""));
-    List<Pin> pins = manager(tools).resolve(request, online());
+    List<Pin> pins = manager(tools, request).resolve(online());
     assertThat(pins.get(0).url()).startsWith(canonical + "/");
 
     Shell shell = online();
@@ -199,7 +198,7 @@ abstract class PackageManagerContract {
     assertThat(run(shell, "grep -rhs /rocm/7.2 /etc/apt /etc/yum.repos.d || true"))
         .contains(canonical)
         .doesNotContain("127.0.0.1");
-    assertThat(manager(tools).resolve(install(List.of(), "runtime++"), shell))
+    assertThat(manager(tools, install(List.of(), "runtime++")).resolve(shell))
         .singleElement()
         .extracting(Pin::url)
         .asString()
@@ -254,12 +253,14 @@ abstract class PackageManagerContract {
   @Test
   void aNameIsText() throws IOException {
     Shell shell = online();
-    PackageManager manager = manager(bench.tools());
 
-    assertThatThrownBy(() -> manager.resolve(install(List.of(repository), "--help"), shell))
+    assertThatThrownBy(
+            () -> manager(bench.tools(), install(List.of(repository), "--help")).resolve(shell))
         .isInstanceOf(InputException.class);
     assertThatThrownBy(
-            () -> manager.resolve(install(List.of(repository), "sdk;$(touch /ran)"), shell))
+            () ->
+                manager(bench.tools(), install(List.of(repository), "sdk;$(touch /ran)"))
+                    .resolve(shell))
         .isInstanceOf(VarveException.class)
         .hasMessageContaining("sdk;$(touch");
     assertThat(run(shell, "ls /")).doesNotContain("ran");
@@ -273,12 +274,12 @@ abstract class PackageManagerContract {
   }
 
   List<Pin> resolve(Packages request) throws IOException {
-    return manager(bench.tools()).resolve(request, online());
+    return manager(bench.tools(), request).resolve(online());
   }
 
   void install(Tools tools, Packages request, List<Pin> pins, Shell shell) throws IOException {
-    manager(tools).stage(pins, shell);
-    manager(tools).install(request, pins, shell);
+    manager(tools, request).stage(pins, shell);
+    manager(tools, request).install(pins, shell);
   }
 
   static Packages install(List<Repository> repositories, String... names) {

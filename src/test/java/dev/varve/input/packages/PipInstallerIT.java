@@ -10,6 +10,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
+import dev.varve.testing.PipIndex;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -27,14 +28,13 @@ class PipInstallerIT {
   private PipIndex index;
   private Bench bench;
   private String image;
-  private PipInstaller installer;
 
   @BeforeAll
   void startIndex(@TempDir Path folder) throws IOException {
     index = new PipIndex();
     bench = new Bench(folder);
     image = EnterpriseBase.image(bench.engine());
-    installer = new PipInstaller(bench.tools(), bench.sources());
+
     index.wheel("vision", "1.0", "Requires-Dist: tensor\n");
     index.wheel("tensor", "2.6+rocm6.4", "");
     index.sdist("plain", PipIndex.project("plain", "[]", "[]", "'plain'"));
@@ -49,7 +49,7 @@ class PipInstallerIT {
   @Test
   void installsWheelsAndSdistsOfflineAndGivesTheSameFilesTwice() throws IOException {
     Pip request = pip(index.url("simple"), Optional.empty(), false, "vision", "plain");
-    List<Pin> pins = installer.resolve(request, bench.online(image));
+    List<Pin> pins = installer(request).resolve(bench.online(image));
     assertThat(pins).extracting(Pin::name).containsExactly("plain", "tensor", "vision");
     assertThat(pins.get(1).url())
         .isEqualTo(index.url("files/tensor-2.6%2Brocm6.4-py3-none-any.whl"));
@@ -68,7 +68,7 @@ class PipInstallerIT {
   void leavesWhatIsInstalledAlone() throws IOException {
     Shell shell = bench.online(image);
     Pip tensor = pip(index.url("simple"), Optional.empty(), false, "tensor");
-    install(tensor, installer.resolve(tensor, shell), shell);
+    install(tensor, installer(tensor).resolve(shell), shell);
 
     run(shell, "mkdir -p /src && echo vision >/src/needs.txt");
     Pip vision =
@@ -80,7 +80,7 @@ class PipInstallerIT {
             List.of(),
             Optional.empty(),
             false);
-    assertThat(installer.resolve(vision, shell)).extracting(Pin::name).containsExactly("vision");
+    assertThat(installer(vision).resolve(shell)).extracting(Pin::name).containsExactly("vision");
   }
 
   @Test
@@ -90,10 +90,10 @@ class PipInstallerIT {
     index.sdist("stated", PipIndex.project("stated", "['tensor']", "[]", imports));
     Shell shell = bench.online(image);
     Pip tensor = pip(index.url("simple"), Optional.empty(), false, "tensor");
-    install(tensor, installer.resolve(tensor, shell), shell);
+    install(tensor, installer(tensor).resolve(shell), shell);
     Pip request = pip(index.url("simple"), Optional.empty(), false, "silent", "stated");
 
-    List<Pin> pins = installer.resolve(request, shell);
+    List<Pin> pins = installer(request).resolve(shell);
 
     assertThat(pins).extracting(Pin::name).containsExactly("silent", "stated");
     install(request, pins, shell);
@@ -106,7 +106,7 @@ class PipInstallerIT {
   void aLockOfTheFirstReleaseStillInstallsAnSdistWithoutItsBuildRequirements() throws IOException {
     index.sdist("needy", PipIndex.project("needy", "['vision']", "[]", "'built'"));
     Pip request = pip(index.url("simple"), Optional.empty(), false, "needy");
-    Pin now = installer.resolve(request, bench.online(image)).get(0);
+    Pin now = installer(request).resolve(bench.online(image)).get(0);
     Pin released =
         new Pin(
             now.kind(),
@@ -150,7 +150,7 @@ class PipInstallerIT {
             Optional.empty(),
             false);
 
-    install(request, installer.resolve(request, shell), shell);
+    install(request, installer(request).resolve(shell), shell);
 
     assertThat(run(shell, "rm -r /src; python3 -c 'import local; print(local.VERSION)'"))
         .isEqualTo("{'gpu': 'gfx90a'}");
@@ -159,7 +159,7 @@ class PipInstallerIT {
   @Test
   void makesAVirtualEnvironmentWithTheSameFilesTwice() throws IOException {
     Pip request = pip(index.url("simple"), Optional.of("/opt/venv"), false, "tensor");
-    List<Pin> pins = installer.resolve(request, bench.online(image));
+    List<Pin> pins = installer(request).resolve(bench.online(image));
     Shell first = bench.offline(image);
     Shell second = bench.offline(image);
 
@@ -174,7 +174,7 @@ class PipInstallerIT {
     Pip request = pip(index.url("simple"), Optional.empty(), true, "tensor");
     Shell shell = bench.online(image);
     run(shell, "rm -r /usr/lib/python3*/ensurepip");
-    List<Pin> pins = installer.resolve(request, shell);
+    List<Pin> pins = installer(request).resolve(shell);
 
     assertThat(Bench.written(shell, () -> install(request, pins, shell))).isEmpty();
     assertThat(
@@ -190,12 +190,12 @@ class PipInstallerIT {
     String url = index.url("simple").replace("://", "://someone:s3cret@");
     Shell shell = bench.online(image);
 
-    assertThat(installer.resolve(pip(url, Optional.empty(), false, "tensor"), shell))
+    assertThat(installer(pip(url, Optional.empty(), false, "tensor")).resolve(shell))
         .singleElement()
         .extracting(Pin::url)
         .asString()
         .startsWith(index.url("files/"));
-    assertThatThrownBy(() -> installer.resolve(pip(url, Optional.empty(), false, "absent"), shell))
+    assertThatThrownBy(() -> installer(pip(url, Optional.empty(), false, "absent")).resolve(shell))
         .isInstanceOf(VarveException.class)
         .hasMessageContaining("absent")
         .hasMessageNotContaining("s3cret");
@@ -203,8 +203,12 @@ class PipInstallerIT {
   }
 
   private void install(Pip request, List<Pin> pins, Shell shell) throws IOException {
-    installer.stage(pins, shell);
-    installer.install(request, pins, shell);
+    installer(request).stage(pins, shell);
+    installer(request).install(pins, shell);
+  }
+
+  private Installer installer(Pip request) {
+    return new PipInstaller(request, bench.tools());
   }
 
   private static Pip pip(

@@ -10,6 +10,7 @@ import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Shell;
 import dev.varve.testing.EnterpriseBase;
 import dev.varve.testing.OldPython;
+import dev.varve.testing.PipIndex;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,12 +18,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever plain pip installs, Varve pins and then installs offline: the same files. */
-@Tag("long")
 class PipParityIT {
 
   private static final String INSTALLED =
@@ -30,10 +29,19 @@ class PipParityIT {
 
   @TempDir Path folder;
 
-  /** The second is the pip of Ubuntu 22.04, which cannot report what it would install. */
-  @ParameterizedTest
-  @ValueSource(strings = {"python3", "/opt/old/bin/python"})
-  void overTheFormsThatRequirementsTake(String python) throws IOException {
+  @Test
+  void onTheBasesPip() throws IOException {
+    overTheFormsThatRequirementsTake("python3");
+  }
+
+  /** The pip of Ubuntu 22.04 cannot report what it would install. */
+  @Test
+  @Tag("long")
+  void onAnOldPip() throws IOException {
+    overTheFormsThatRequirementsTake("/opt/old/bin/python");
+  }
+
+  private void overTheFormsThatRequirementsTake(String python) throws IOException {
     try (PipIndex index = new PipIndex();
         Bench bench = new Bench(folder.resolve("store"))) {
       Map<String, String> sources = publish(index);
@@ -53,15 +61,15 @@ class PipParityIT {
       for (Shell shell : List.of(plain, resolver, offline)) {
         prepare(shell, python, sources);
       }
-      PipInstaller installer = new PipInstaller(bench.tools(), bench.sources());
+      PipInstaller installer = new PipInstaller(pip, bench.tools());
 
       run(
           plain,
           "cd /src; /opt/venv/bin/python -m pip install -i %s '%s' -r requirements/all.txt"
               .formatted(index.url("simple"), pip.packages().get(0)));
-      List<Pin> pins = installer.resolve(pip, resolver);
+      List<Pin> pins = installer.resolve(resolver);
       installer.stage(pins, offline);
-      installer.install(pip, pins, offline);
+      installer.install(pins, offline);
 
       assertThat(
               run(

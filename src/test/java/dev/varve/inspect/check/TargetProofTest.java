@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.TarReader;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.inspect.LayerIndex;
 import dev.varve.testing.Fixtures;
 import dev.varve.testing.TestImage;
 import java.io.ByteArrayInputStream;
@@ -83,9 +84,13 @@ class TargetProofTest {
 
   private TargetProof.Result check(String targets, TestImage.Member... files) throws IOException {
     return TargetProof.check(
-        sink -> TarReader.read(new ByteArrayInputStream(TestImage.tar(files)), sink),
+        LayerIndex.read(
+                sink -> TarReader.read(new ByteArrayInputStream(TestImage.tar(files)), sink),
+                List.of(),
+                scratch)
+            .facts()
+            .binaries(),
         Targets.parse(targets),
-        Globs.of(List.of("/exempt")),
-        scratch);
+        Globs.of(List.of("/exempt")));
   }
 }

@@ -6,12 +6,12 @@ import static dev.varve.recipe.yaml.Recipes.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Step;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -170,7 +170,7 @@ class ImageFileTest {
             "a.text=" + awkward,
             "a.list=[p q, r]");
 
-    assertThat(step(layer(recipe, "a"), Step.Autotools.class).options())
+    assertThat(step(layer(recipe, "a"), Action.Autotools.class).options())
         .containsExactly("--x=" + awkward, "p q", "r");
     assertThat(layer(recipe, "a").parameters())
         .isEqualTo(Map.of("text", awkward, "list", "p q\nr", "flag", "true", "read", "1"));
@@ -216,7 +216,7 @@ class ImageFileTest {
 
     assertThat(part.work().packages().orElseThrow().install()).containsExactly("a", "b");
     assertThat(part.output().exclude()).containsExactly("/c");
-    assertThat(step(part, Step.CMake.class).options()).isEqualTo(Map.of("A", "1", "B", "2"));
+    assertThat(step(part, Action.CMake.class).options()).isEqualTo(Map.of("A", "1", "B", "2"));
     assertThat(recipe.warnings()).containsExactly("part: v is 2");
     recipes.refusal(image, "part.v=3").hasMessageEndingWith("image.yaml:1: part: too new");
   }

@@ -3,9 +3,9 @@ package dev.varve.recipe.yaml;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.InputException;
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Step;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,8 +32,8 @@ record Recipes(Path folder) {
     return recipe.layers().stream().map(Layer::name).toList();
   }
 
-  static <T extends Step> T step(Layer layer, Class<T> kind) {
-    return layer.work().steps().stream()
+  static <T extends Action> T step(Layer layer, Class<T> kind) {
+    return layer.work().actions().stream()
         .filter(kind::isInstance)
         .map(kind::cast)
         .findFirst()

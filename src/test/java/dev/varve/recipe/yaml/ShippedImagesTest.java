@@ -6,12 +6,12 @@ import static dev.varve.recipe.yaml.Recipes.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.varve.recipe.Action;
 import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Step;
 import dev.varve.recipe.UrlSource;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,12 +69,12 @@ class ShippedImagesTest {
         .as("the last to add to PATH comes first on it")
         .last()
         .isEqualTo(layer(recipe, "cmake"));
-    assertThat(step(layer(recipe, "onednn"), Step.CMake.class).options())
+    assertThat(step(layer(recipe, "onednn"), Action.CMake.class).options())
         .containsEntry("ONEDNN_ENABLE_PRIMITIVE", "CONVOLUTION;REORDER")
         .containsEntry("ONEDNN_LIBRARY_TYPE", "STATIC");
     assertThat(((UrlSource) layer(recipe, "openmpi").work().sources().get(0)).url())
         .isEqualTo("https://download.open-mpi.org/release/open-mpi/v4.1/openmpi-4.1.6.tar.bz2");
-    assertThat(step(layer(recipe, "openmpi"), Step.Autotools.class).options()).isEmpty();
+    assertThat(step(layer(recipe, "openmpi"), Action.Autotools.class).options()).isEmpty();
   }
 
   @Test
@@ -90,7 +90,7 @@ class ShippedImagesTest {
                 "0d8bcd362ac75ef860ef161d6f0efad0ae439ff0",
                 true,
                 ""));
-    assertThat(step(layer(recipe, "ctranslate2"), Step.CMake.class).options())
+    assertThat(step(layer(recipe, "ctranslate2"), Action.CMake.class).options())
         .containsAllEntriesOf(
             Map.of("CMAKE_CXX_COMPILER", "amdclang++", "WITH_HIP", "ON", "OPENMP_RUNTIME", "COMP"));
     assertThat(wheel.parameters()).containsEntry("leave-out", "/opt/rocm/lib/lib*");
@@ -107,14 +107,14 @@ class ShippedImagesTest {
     Recipe recipe = image("rocshmem-deps");
     Recipe shared = image("rocshmem-deps", "prefix=/opt/mpi", "shared-prefix=yes");
 
-    assertThat(step(layer(recipe, "ucx"), Step.Autotools.class).options())
+    assertThat(step(layer(recipe, "ucx"), Action.Autotools.class).options())
         .contains("--with-rocm=/opt/rocm", "--enable-mt", "--without-knem");
     assertThat(layer(recipe, "ucx").work().check().orElseThrow()).contains("libuct_rocm.so");
-    assertThat(step(layer(recipe, "openmpi"), Step.Autotools.class).options())
+    assertThat(step(layer(recipe, "openmpi"), Action.Autotools.class).options())
         .contains("--with-ucx=/opt/ucx", "--with-prrte=internal");
     assertThat(layer(recipe, "openmpi").work().pip().orElseThrow().buildOnly()).isTrue();
     assertThat(List.of("ucx", "openmpi"))
-        .map(name -> step(layer(shared, name), Step.Autotools.class).prefix())
+        .map(name -> step(layer(shared, name), Action.Autotools.class).prefix())
         .containsOnly("/opt/mpi");
   }
 
@@ -150,7 +150,7 @@ class ShippedImagesTest {
     assertThat(names(recipe))
         .endsWith("miopen/default", "miopen/gfx9", "miopen/gfx10", "miopen/gfx11");
     assertThat(family.hip().orElseThrow().targets().names()).containsExactly("gfx1030");
-    assertThat(step(family, Step.CMake.class).prefix()).isEqualTo("/usr/lib64/rocm/gfx10");
+    assertThat(step(family, Action.CMake.class).prefix()).isEqualTo("/usr/lib64/rocm/gfx10");
     assertThat(family.resources())
         .isEqualTo(new Layer.Resources(4_000_000_000L, 32_000_000_000L, true, 2_000_000_000L));
     assertThat(family.work().edits()).hasSize(11);
@@ -172,11 +172,11 @@ class ShippedImagesTest {
             "graphbolt/b-python");
 
     assertThat(only.work().buildEnv()).isEqualTo(Map.of("CC", "hipcc", "CXX", "hipcc"));
-    assertThat(step(only, Step.CMake.class).options())
+    assertThat(step(only, Action.CMake.class).options())
         .containsKeys("USE_HIP", "GPU_CACHE_BUILD_DIR")
         .doesNotContainKey("PYTHON_INTERP");
     assertThat(only.output().export()).containsExactly("/opt/dgl/build/graphbolt/*.so");
-    assertThat(step(second, Step.CMake.class).options())
+    assertThat(step(second, Action.CMake.class).options())
         .containsEntry("PYTHON_INTERP", "/b/python");
     assertThat(second.needs().layers()).contains(List.of("toolchain", "rocm", "pytorch", "cmake"));
   }

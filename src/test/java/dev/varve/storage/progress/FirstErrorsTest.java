@@ -9,6 +9,7 @@ import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,7 +73,7 @@ class FirstErrorsTest {
   }
 
   private String failure(String output) throws IOException {
-    StepLog.Logged<String> step =
+    IOFunction<StepLog, String> step =
         log -> {
           log.write(output.getBytes(UTF_8));
           throw new VarveException("exit code 1");

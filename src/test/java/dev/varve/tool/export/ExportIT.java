@@ -14,7 +14,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-@Tag("long")
 class ExportIT {
   private static final String RECIPE =
       """
@@ -106,6 +105,7 @@ class ExportIT {
   }
 
   @Test
+  @Tag("long")
   void aBaseWithoutANameTravelsInTheContext() throws IOException {
     Workdir box = Workdir.in(folder);
     box.image(

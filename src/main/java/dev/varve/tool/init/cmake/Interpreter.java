@@ -21,12 +21,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * One dry run: the control flow. It goes on after an error, to learn all that the project wants.
- */
+/** One dry run's control flow. It goes on after an error, to learn all that is wanted. */
 final class Interpreter {
   private static final int MAX_STATEMENTS = 300_000;
   private static final int MAX_DEPTH = 150;
@@ -90,13 +89,9 @@ final class Interpreter {
     }
     Invocation head = blocks.get(0).head();
     List<String> outer = guards;
-    guards =
-        Stream.concat(
-                head.words().stream()
-                    .flatMap(w -> NAME.matcher(w.text()).results())
-                    .map(m -> m.group()),
-                outer.stream())
-            .toList();
+    Stream<MatchResult> names =
+        head.words().stream().flatMap(w -> NAME.matcher(w.text()).results());
+    guards = Stream.concat(names.map(MatchResult::group), outer.stream()).toList();
     Truth holds = head.name().equals("else") ? Truth.YES : evaluate(head.words());
     Supplier<Exit> taken = () -> run(blocks.get(0).body());
     Supplier<Exit> rest = () -> branch(blocks.subList(1, blocks.size()));

@@ -49,9 +49,7 @@ public final class ListFiles {
         : Truth.MAYBE;
   }
 
-  /**
-   * The file on the module path, or else the topmost of that name, since the path may be unknown.
-   */
+  /** The file on the module path or, as that may be unknown, the topmost of that name. */
   Optional<String> module(String name, List<String> modulePath) {
     return modulePath.stream()
         .map(folder -> resolve(folder, name + ".cmake"))

@@ -34,13 +34,11 @@ record Macros(Map<String, String> parameters) {
   }
 
   private Word word(Word word) {
+    Matcher references = REFERENCE.matcher(word.text());
     String text =
-        REFERENCE
-            .matcher(word.text())
-            .replaceAll(
-                found ->
-                    Matcher.quoteReplacement(
-                        parameters.getOrDefault(found.group(1), found.group())));
+        references.replaceAll(
+            found ->
+                Matcher.quoteReplacement(parameters.getOrDefault(found.group(1), found.group())));
     return new Word(text, word.quoted());
   }
 }

@@ -67,14 +67,11 @@ record SourceScan(
   }
 
   private static void noteReleases(String file, String text, Map<String, String> releases) {
-    USUAL
-        .newInRocm()
-        .forEach(
-            (release, sign) -> {
-              if (sign.matcher(text).find()) {
-                releases.putIfAbsent(release, file);
-              }
-            });
+    for (var sign : USUAL.newInRocm().entrySet()) {
+      if (sign.getValue().matcher(text).find()) {
+        releases.putIfAbsent(sign.getKey(), file);
+      }
+    }
     for (Matcher refusal = USUAL.refusesHipBelow().matcher(text); refusal.find(); ) {
       // HIP_VERSION is major * 10,000,000 + minor * 100,000 + patch.
       int number = Integer.parseInt(refusal.group(1));

@@ -4,6 +4,7 @@ import dev.varve.InputException;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -60,26 +61,21 @@ public record Survey(BuildSystem build, Needs needs, boolean hip) {
     if (autotools && !cmakeHip) {
       return AutotoolsSurvey.report(checkout, needs);
     }
-    return cmake
-        .orElseThrow(
-            () ->
-                new InputException(
-                    checkout.folder()
-                        + " has neither CMakeLists.txt nor pyproject.toml, setup.py or configure.ac; name the folder that does, or write an image file with a 'run' step"))
-        .report(needs);
+    String none =
+        " has neither CMakeLists.txt nor pyproject.toml, setup.py or configure.ac; name the folder that does, or write an image file with a 'run' step";
+    return cmake.orElseThrow(() -> new InputException(checkout.folder() + none)).report(needs);
   }
 
   private static void warnOfEmptySubmodules(Checkout checkout, Needs needs) {
-    SUBMODULE
-        .matcher(checkout.has(".git") ? checkout.text(".gitmodules") : "")
+    String missing =
+        "the submodule %s is not checked out; if the build needs it, run 'git submodule update --init --recursive' and init again";
+    Matcher submodules =
+        SUBMODULE.matcher(checkout.has(".git") ? checkout.text(".gitmodules") : "");
+    submodules
         .results()
         .map(path -> path.group(1))
         .filter(path -> !checkout.has(path + "/.git"))
         .findFirst()
-        .ifPresent(
-            path ->
-                needs.warn(
-                    "the submodule %s is not checked out; if the build needs it, run 'git submodule update --init --recursive' and init again"
-                        .formatted(path)));
+        .ifPresent(path -> needs.warn(missing.formatted(path)));
   }
 }

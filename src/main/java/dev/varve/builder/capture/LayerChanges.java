@@ -1,0 +1,122 @@
+package dev.varve.builder.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.varve.format.layer.LayerWriter;
+import dev.varve.format.layer.Slicing;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Globs;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.input.packages.PackageFiles;
+import dev.varve.sandbox.Change;
+import dev.varve.sandbox.Diff;
+import dev.varve.storage.progress.CheckException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+
+/** Those of a step's changes that belong in its layer. */
+public final class LayerChanges {
+
+  /** What an engine or Varve puts into every container, and what is derived. */
+  private static final Globs NEVER =
+      Globs.parse(
+"""
+/.dockerenv /dev/* /etc/hostname /etc/hosts /etc/ld.so.cache /etc/resolv.conf /proc/*
+/run/.containerenv /sys/* /var/cache/ldconfig/* **/.varve-sources
+""");
+
+  private final NavigableMap<Name, Change> changes = new TreeMap<>();
+  private final boolean database;
+
+  /**
+   * Keeps what belongs in a layer.
+   *
+   * @param excluded files that the recipe leaves out
+   */
+  public LayerChanges(Map<Name, Change> all, Predicate<Name> excluded) {
+    Globs litter = PackageFiles.litter();
+    database =
+        Maps.filterValues(all, change -> !change.directory()).keySet().stream()
+            .anyMatch(name -> PackageFiles.isDatabase(name) && !litter.matches(name));
+    all.forEach(
+        (name, change) -> {
+          boolean littered = (database || PackageFiles.isDatabase(name)) && litter.matches(name);
+          if (database && PackageFiles.isPageCache(name)) {
+            changes.put(name, Change.REMOVED);
+          } else if (!NEVER.matches(name)
+              && (database || !PackageFiles.isLeftByQuery(name))
+              && (change.kind() == Change.Kind.REMOVED || !(littered || excluded.test(name)))) {
+            changes.put(name, change);
+          }
+        });
+    for (Name name : List.copyOf(changes.keySet())) {
+      if (name.fileName().startsWith(".wh.")
+          && requireNonNull(changes.get(name)).kind() != Change.Kind.REMOVED) {
+        throw new CheckException(
+            "it wrote "
+                + name
+                + ", but in an image a name that starts with .wh. marks a deletion; rename the file or exclude it");
+      }
+      Name parent = name.parent();
+      while (!parent.isRoot() && changes.putIfAbsent(parent, Change.PARENT) == null) {
+        parent = parent.parent();
+      }
+    }
+  }
+
+  /**
+   * Writes the files and the whiteouts in order; each file passes through {@code guard} on its way.
+   */
+  public void write(Diff diff, UnaryOperator<EntrySink> guard, LayerWriter writer)
+      throws IOException {
+    Predicate<Change> isRemoved = change -> change.kind() == Change.Kind.REMOVED;
+    Deque<Name> removed = new ArrayDeque<>(Maps.filterValues(changes, isRemoved::test).keySet());
+    EntrySink merging =
+        (entry, body) -> {
+          while (!removed.isEmpty() && removed.element().compareTo(entry.name()) < 0) {
+            writer.add(Entry.whiteout(removed.remove()), InputStream.nullInputStream());
+          }
+          boolean touched =
+              changes.getOrDefault(entry.name(), Change.PARENT).kind() == Change.Kind.TOUCHED;
+          if (touched && entry.type() == Entry.Type.DIRECTORY && !entry.hasXattrs()) {
+            writer.addIfNeeded(entry);
+          } else {
+            writer.add(entry, body);
+          }
+        };
+    diff.copyOut(
+        Maps.filterValues(changes, isRemoved.negate()::test).navigableKeySet(),
+        guard.apply(merging));
+    for (Name name : removed) {
+      writer.add(Entry.whiteout(name), InputStream.nullInputStream());
+    }
+  }
+
+  public boolean changesDatabase() {
+    return database;
+  }
+
+  public Slicing slicing() {
+    List<Slicing.Item> items = new ArrayList<>();
+    for (Name name : changes.keySet()) {
+      Change change = requireNonNull(changes.get(name));
+      if (change.kind() == Change.Kind.WRITTEN) {
+        items.add(
+            new Slicing.Item(name, change.linkGroup(), change.replaces() && !change.directory()));
+      }
+    }
+    return Slicing.of(items, KernelFiles::slice);
+  }
+}

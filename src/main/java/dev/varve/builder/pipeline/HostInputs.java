@@ -1,0 +1,111 @@
+package dev.varve.builder.pipeline;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
+import com.google.common.io.MoreFiles;
+import dev.varve.InputException;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
+import dev.varve.input.image.OciLayout;
+import dev.varve.input.seen.Dependencies;
+import dev.varve.input.source.Sources;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.GitSource;
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.LocalSource;
+import dev.varve.recipe.Packages;
+import dev.varve.recipe.Source;
+import dev.varve.recipe.yaml.ImageFile;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The files of the host that a build reads. A stamp holds while they stay as they are, and a
+ * fleet's workers are sent them.
+ *
+ * @param files all but what lies in a layout or in a local source
+ */
+record HostInputs(List<Path> files, List<Base> images, List<Source> sources) {
+
+  static HostInputs of(ImageFile file, List<Layer> layers) {
+    List<Path> files = new ArrayList<>(file.files());
+    files.add(file.lockPath());
+    List<Base> images = new ArrayList<>(List.of(file.base()));
+    for (Layer layer : layers) {
+      layer.work().patches().forEach(patch -> files.add(patch.file()));
+      layer.work().packages().orElse(Packages.NONE).repositories().stream()
+          .map(repository -> repository.key().url())
+          .filter(url -> url.startsWith("file:"))
+          .forEach(url -> files.add(Path.of(URI.create(url))));
+    }
+    List<Source> sources =
+        layers.stream().flatMap(layer -> layer.work().sources().stream()).distinct().toList();
+    sources.forEach(source -> source.fromImage().ifPresent(images::add));
+    for (Base image : images) {
+      if (image instanceof Base.Layout layout) {
+        files.addAll(OciLayout.files(layout.folder(), List.of()));
+      } else if (image instanceof Base.Archive archive) {
+        files.add(archive.file());
+      } else if (image instanceof Base.Rootfs rootfs) {
+        files.add(rootfs.file());
+      }
+    }
+    return new HostInputs(files, images, sources);
+  }
+
+  /** Local sources note themselves, as they are scanned. */
+  void noteIn(Dependencies seen) throws IOException {
+    for (Path file : files) {
+      seen.input(file);
+    }
+  }
+
+  /** Sends each under its absolute path, and returns the sink. */
+  EntrySink into(Sources opener, EntrySink sink) throws IOException {
+    Set<Path> all = new LinkedHashSet<>(files);
+    for (Base image : images) {
+      if (image instanceof Base.Daemon) {
+        throw new InputException(
+            "another machine cannot read " + image.describe() + "; push it to a registry");
+      }
+      if (image instanceof Base.Layout layout) {
+        MoreFiles.fileTraverser().breadthFirst(layout.folder()).forEach(all::add);
+      }
+    }
+    for (Source source : sources) {
+      if (source instanceof GitSource git && !git.isRemote()) {
+        throw new InputException(
+            "another machine cannot read the repository %s; name its remote address, or take it as a 'path'"
+                .formatted(git.url()));
+      }
+    }
+    for (LocalSource local : Iterables.filter(sources, LocalSource.class)) {
+      local.ignoreFile().ifPresent(all::add);
+      all.add(local.path().resolve(LocalSource.IGNORE_FILE));
+      Path folder =
+          Files.isDirectory(local.path()) ? local.path() : local.path().resolveSibling("");
+      sink.add(Entry.directory(name(folder), 0755));
+      Source atTop =
+          new LocalSource(local.path(), local.ignoreFile(), local.ignore(), local.keepGit(), "");
+      opener.open(atTop).into(sink.below(name(folder)));
+    }
+    for (Path path : Sets.filter(all, Files::isRegularFile)) {
+      boolean runs =
+          Files.getPosixFilePermissions(path).contains(PosixFilePermission.OWNER_EXECUTE);
+      sink.addFile(name(path), runs ? 0755 : 0644, path);
+    }
+    return sink;
+  }
+
+  private static Name name(Path path) {
+    return Name.of(path.toAbsolutePath().normalize().toString());
+  }
+}

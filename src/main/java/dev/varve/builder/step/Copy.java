@@ -1,0 +1,36 @@
+package dev.varve.builder.step;
+
+import dev.varve.recipe.Layer;
+import dev.varve.recipe.plan.Machine;
+import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.plan.Revision;
+import dev.varve.recipe.plan.Script;
+import dev.varve.storage.cache.LayerRecord;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
+
+/** A layer that runs no program, and so needs no sandbox. It has settings alone. */
+record Copy() implements Operation {
+  static boolean suffices(Node node) {
+    Layer layer = node.layer();
+    return !node.resolvesNames()
+        && Script.of(layer).whole().isEmpty()
+        && layer.work().packages().isEmpty()
+        && layer.hip().isEmpty()
+        && layer.sandbox().equals(Layer.SandboxOptions.CLOSED)
+        && layer.output().export().isEmpty()
+        && layer.output().exclude().isEmpty();
+  }
+
+  @Override
+  public Set<Revision> revisions(boolean usesRpm) {
+    return Set.of();
+  }
+
+  @Override
+  public StepExecutor.Made<LayerRecord> run(Task task, Machine.Jobs jobs, StepExecutor steps)
+      throws IOException {
+    return new StepExecutor.Made<>(steps.capture().packager().write(sink -> {}), Optional.empty());
+  }
+}
