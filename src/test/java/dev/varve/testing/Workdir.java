@@ -140,7 +140,9 @@ public final class Workdir {
 
   /** Writes {@code image.yaml}, on the test base. */
   public Path image(String yaml) throws IOException {
-    if (!environment.get("DOCKER_HOST").endsWith("no-engine") && !Files.exists(path("store"))) {
+    if (OTHER_JAR.isEmpty()
+        && !environment.get("DOCKER_HOST").endsWith("no-engine")
+        && !Files.exists(path("store"))) {
       BaseIndexSeed.addTo(path("store"));
     }
     return write("image.yaml", "base: " + base() + "\n" + yaml);

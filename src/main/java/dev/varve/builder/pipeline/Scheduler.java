@@ -183,10 +183,8 @@ final class Scheduler {
   }
 
   private void start(CompletionService<LayerResult> completions) throws IOException {
-    if (waiting.isEmpty()) {
-      return;
-    }
-    Machine machine = machine();
+    boolean runs = waiting.stream().anyMatch(next -> next.task().operation().needsRunner());
+    Machine machine = runs ? machine() : new Machine(1, 1, 0);
     int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
     // Once a script waits for memory, only package installs pass it, so that its turn comes.
     boolean blocked = false;

@@ -3,12 +3,10 @@ package dev.varve.builder.step;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.plan.Node;
-import dev.varve.recipe.plan.Revision;
 import dev.varve.recipe.plan.Script;
 import dev.varve.storage.cache.LayerRecord;
 import java.io.IOException;
 import java.util.Optional;
-import java.util.Set;
 
 /** A layer that runs no program, and so needs no sandbox. It has settings alone. */
 record Copy() implements Operation {
@@ -24,8 +22,8 @@ record Copy() implements Operation {
   }
 
   @Override
-  public Set<Revision> revisions(boolean usesRpm) {
-    return Set.of();
+  public boolean needsRunner() {
+    return false;
   }
 
   @Override

@@ -21,7 +21,9 @@ public sealed interface Operation permits Copy, Install, Exec {
   }
 
   /** Its version, for its key: the changes in Varve that could have changed this layer. */
-  Set<Revision> revisions(boolean usesRpm);
+  default Set<Revision> revisions(boolean usesRpm) {
+    return Set.of();
+  }
 
   /** The keys under which its layer is cached, given one of them. */
   default List<Key> aliases(Key key) {
@@ -39,6 +41,10 @@ public sealed interface Operation permits Copy, Install, Exec {
   /** Whether its sources must look newer than the files that they may replace. */
   default boolean datesSources() {
     return false;
+  }
+
+  default boolean needsRunner() {
+    return true;
   }
 
   /** Whether nothing but the capture reads what it wrote. */

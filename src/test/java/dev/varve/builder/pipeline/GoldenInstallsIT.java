@@ -33,7 +33,8 @@ class GoldenInstallsIT {
    */
   private static final Globs VARYING =
       Globs.parse(
-          "/var/lib/dpkg/status /var/lib/apt/extended_states **/rpmdb.sqlite /etc/apt/keyrings/* /etc/pki/rpm-gpg/*");
+          "/var/lib/dpkg/status /var/lib/apt/extended_states **/rpmdb.sqlite /var/cache/debconf"
+              + " /etc/apt/keyrings/* /etc/pki/rpm-gpg/*");
 
   private static final String PACKAGES =
       """
