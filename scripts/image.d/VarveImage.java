@@ -1,4 +1,5 @@
 import com.google.cloud.tools.jib.api.Containerizer;
+import com.google.cloud.tools.jib.api.Credential;
 import com.google.cloud.tools.jib.api.ImageReference;
 import com.google.cloud.tools.jib.api.Jib;
 import com.google.cloud.tools.jib.api.RegistryImage;
@@ -6,9 +7,10 @@ import com.google.cloud.tools.jib.api.buildplan.AbsoluteUnixPath;
 import com.google.cloud.tools.jib.api.buildplan.FileEntriesLayer;
 import com.google.cloud.tools.jib.api.buildplan.FilePermissions;
 import com.google.cloud.tools.jib.api.buildplan.ImageFormat;
-import com.google.cloud.tools.jib.frontend.CredentialRetrieverFactory;
+import com.google.cloud.tools.jib.registry.credentials.DockerConfigCredentialRetriever;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** BASE FOLDER REF: puts an unpacked release into /usr/local of a base, and prints the digest. */
 final class VarveImage {
@@ -40,10 +42,12 @@ final class VarveImage {
 
   private static RegistryImage image(String name) throws Exception {
     ImageReference reference = ImageReference.parse(name);
-    var logins = CredentialRetrieverFactory.forImage(reference, event -> {});
     String folder =
         System.getenv().getOrDefault("DOCKER_CONFIG", System.getProperty("user.home") + "/.docker");
-    return RegistryImage.named(reference)
-        .addCredentialRetriever(logins.dockerConfig(Path.of(folder, "config.json")));
+    var logins =
+        DockerConfigCredentialRetriever.create(
+            reference.getRegistry(), Path.of(folder, "config.json"));
+    Optional<Credential> login = logins.retrieve(event -> {});
+    return RegistryImage.named(reference).addCredentialRetriever(() -> login);
   }
 }
