@@ -320,7 +320,7 @@
               <executable>bash</executable>
               <arguments>
                 <argument>${project.basedir}/src/main/c/build.sh</argument>
-                <argument>${project.build.outputDirectory}/dev/varve/sandbox/imagetest</argument>
+                <argument>${project.build.outputDirectory}/dev/varve/sandbox</argument>
               </arguments>
             </configuration>
           </execution>

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# build.sh FOLDER: compiles the libraries that a test preloads in an image. Maven runs this.
+# build.sh FOLDER: compiles what Varve brings into containers, for the classes in that folder. Maven runs this.
 set -euo pipefail
-mkdir -p "$1"
+mkdir -p "$1"/{docker,imagetest}
 out=$(cd "$1" && pwd)
 cd "$(dirname "$0")"
 
@@ -12,11 +12,14 @@ if [[ $("$compiler" -dumpmachine 2>/dev/null) != x86_64*linux* ]]; then
   exit 1
 fi
 
+flags=(-std=gnu11 -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Wshadow -Werror -fno-stack-protector
+  -nostdlib -s '-Wl,--build-id=none')
+
+"$compiler" "${flags[@]}" -ffreestanding -fno-strict-aliasing -fno-pie -static -o "$out/docker/files" files/*.c
+
 # Linked without libc, a library asks for no symbol version, and so loads under an older glibc than
 # the one it was built on. Before glibc 2.34, dlsym and pthread_create lay in libraries of their own.
 for library in driver probe tracer; do
-  "$compiler" -std=gnu11 -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Wshadow -Werror \
-    -fPIC -fvisibility=hidden -fno-stack-protector -I. -shared -nostdlib -s \
-    -o "$out/$library.so" report.c "$library"/*.c \
-    -Wl,--build-id=none,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+  "$compiler" "${flags[@]}" -fPIC -fvisibility=hidden -I. -shared -o "$out/imagetest/$library.so" \
+    report.c "$library"/*.c -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
 done

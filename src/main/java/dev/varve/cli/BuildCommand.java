@@ -81,7 +81,7 @@ final class BuildCommand extends Subcommand {
     Dependencies seen = new Dependencies();
     List<ImageFile> images = recipe.readAll(file);
     Options options = how.resolve(host());
-    List<Outputs> outputs = destinations.resolve(images, only.isEmpty());
+    List<Outputs> outputs = destinations.resolve(images, only.isEmpty(), host());
     List<BuildReport> reports = new ArrayList<>();
     boolean cacheIsWhole;
     StringBuilder unchanged = new StringBuilder();

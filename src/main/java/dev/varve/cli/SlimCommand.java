@@ -138,7 +138,8 @@ final class SlimCommand extends Subcommand {
         push.stream().map(named).map(Reference::parse).toList(),
         load.stream().map(named).toList(),
         Optional.empty(),
-        false);
+        false,
+        Optional.empty());
   }
 
   private void print(List<SlimReport> reports) {

@@ -15,6 +15,8 @@ public sealed interface Action {
    * @param program the cmake to run
    * @param generator absent for CMake's own choice
    * @param options cache variables, without {@code -D}
+   * @param userWritten those of them that come from no built-in layer, and so are expected to be
+   *     used
    * @param targets what to build; empty for the default target
    */
   record CMake(
@@ -25,6 +27,7 @@ public sealed interface Action {
       String buildType,
       Optional<String> generator,
       Map<String, String> options,
+      List<String> userWritten,
       List<String> targets,
       boolean install)
       implements Action {}

@@ -10,10 +10,16 @@ import java.util.Optional;
  * A file, or a folder's contents less what the {@code .dockerignore}-style rules leave out.
  *
  * @param ignoreFile a file of more rules
+ * @param dockerignore whether the nearest {@code .dockerignore} is followed
  * @param keepGit whether the folder's git history goes with it
  */
 public record LocalSource(
-    Path path, Optional<Path> ignoreFile, List<String> ignore, boolean keepGit, String into)
+    Path path,
+    Optional<Path> ignoreFile,
+    boolean dockerignore,
+    List<String> ignore,
+    boolean keepGit,
+    String into)
     implements Source {
   /** In the source's folder, it lists what to leave out. */
   public static final String IGNORE_FILE = ".varveignore";

@@ -69,6 +69,7 @@ public record Pin(
    * @param directUrl its direct_url.json, if it was named by its address
    * @param options for pip's build of it
    * @param tags those in its history, if it is a commit
+   * @param order when pip installs it, from 1; 0 in a lock that does not say
    */
   public record Python(
       boolean requested,
@@ -79,7 +80,9 @@ public record Pin(
       @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
           List<String> options,
       @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
-          SortedMap<String, String> tags) {}
+          SortedMap<String, String> tags,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) @JsonSetter(nulls = Nulls.AS_EMPTY)
+          int order) {}
 
   /** What the file is, and what becomes of it. */
   public enum Kind {
@@ -107,6 +110,12 @@ public record Pin(
   @JsonIgnore
   public boolean isSystemPackage() {
     return !isPython() && kind != Kind.DEBIAN_SOURCE;
+  }
+
+  /** Whether pip has to build it, which anything in its environment may steer. */
+  @JsonIgnore
+  public boolean isBuiltByPip() {
+    return isPython() && !file.endsWith(".whl");
   }
 
   public boolean isPython() {

@@ -1,8 +1,10 @@
 package dev.varve.recipe;
 
+import com.google.common.collect.Maps;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * The runtime configuration that a layer or an image file sets: environment, entrypoint, user and
@@ -36,4 +38,20 @@ public record Settings(
           List.of(),
           Optional.empty(),
           Optional.empty());
+
+  /** These variables and search paths, and no other setting. */
+  public Settings withOnlyVariables(Predicate<String> names) {
+    return new Settings(
+        Maps.filterKeys(env, names::test),
+        Maps.filterKeys(paths, names::test),
+        NONE.entrypoint,
+        NONE.command,
+        NONE.user,
+        NONE.workdir,
+        Map.of(),
+        List.of(),
+        List.of(),
+        NONE.stopSignal,
+        NONE.healthcheck);
+  }
 }

@@ -3,8 +3,6 @@ package dev.varve.sandbox;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.varve.BulkOutputStream;
-import dev.varve.Varve;
-import dev.varve.VarveException;
 import dev.varve.format.tar.Name;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -12,7 +10,6 @@ import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
@@ -21,17 +18,13 @@ import java.util.stream.Stream;
  * set back, so two scans find every change without reading any file.
  */
 public final class FileScan {
-  /** The shell functions that list and pack files, wherever a runner has them run. */
-  public static final String SCRIPT = Varve.resource(FileScan.class, "files.sh");
 
-  /** Runs the script's {@code scan} on some patterns, and returns its exit code. */
+  /** Writes a record for each file outside the {@link #pruned} folders. */
   public interface Lister {
-    int scan(List<String> patterns, OutputStream records) throws IOException;
+    void scan(OutputStream records) throws IOException;
   }
 
-  private static final int NO_GNU_TOOLS = 3;
-
-  /** What {@code find} says of one file. The ctime's digits are good only for telling a change. */
+  /** What a scan says of one file. The ctime's digits are good only for telling a change. */
   public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
     boolean isDirectory() {
       return type == 'd';
@@ -50,24 +43,14 @@ public final class FileScan {
     return Stream.concat(Stream.of("/dev", "/proc", "/sys"), ignored.stream()).toList();
   }
 
-  /** Every file outside {@code pruned}; empty if the image lacks the tools to list them. */
-  public static Optional<Map<Name, Stat>> all(Lister lister, List<String> pruned)
-      throws IOException {
+  public static Map<Name, Stat> all(Lister lister) throws IOException {
     Map<Name, Stat> files = new HashMap<>();
-    return run(lister, pruned, files::put) ? Optional.of(files) : Optional.empty();
+    run(lister, files::put);
+    return files;
   }
 
-  /** Reports every file outside {@code pruned}; false if the image lacks the tools for that. */
-  static boolean run(Lister lister, List<String> pruned, BiConsumer<Name, Stat> files)
-      throws IOException {
-    List<String> patterns =
-        pruned.stream().map(folder -> folder.replaceAll("[\\\\*?\\[]", "\\\\$0")).toList();
-    int status = lister.scan(patterns, new Records(files));
-    if (status != 0 && status != NO_GNU_TOOLS) {
-      throw new VarveException(
-          "its files could not be listed: find ended with exit code " + status);
-    }
-    return status == 0;
+  static void run(Lister lister, BiConsumer<Name, Stat> files) throws IOException {
+    lister.scan(new Records(files));
   }
 
   /**

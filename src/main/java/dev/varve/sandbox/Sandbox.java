@@ -51,12 +51,8 @@ public interface Sandbox extends Closeable {
   /** A tar of what a folder holds, with owners and times. */
   InputStream copyOut(String folder) throws IOException;
 
-  /**
-   * Starts to note changes to files outside the folders {@code ignored}.
-   *
-   * @param scratch a folder of the host for whatever must be set aside
-   */
-  Watch watch(List<String> ignored, Path scratch) throws IOException;
+  /** Starts to note changes to files outside the folders {@code ignored}. */
+  Watch watch(List<String> ignored) throws IOException;
 
   /** Whether the kernel has killed one of its processes for lack of memory. */
   boolean outOfMemory() throws IOException;

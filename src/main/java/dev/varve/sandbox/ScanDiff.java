@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -25,12 +24,8 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
     InputStream pack(byte[] list) throws IOException;
   }
 
-  /**
-   * Compares a sandbox's files with those in {@code before}, which it uses up. Empty if the step
-   * has removed the tools for that.
-   */
-  public static Optional<Diff> since(
-      Map<Name, FileScan.Stat> before, FileScan.Lister lister, Packer packer, List<String> pruned)
+  /** Compares a sandbox's files with those in {@code before}, which it uses up. */
+  public static Diff since(Map<Name, FileScan.Stat> before, FileScan.Lister lister, Packer packer)
       throws IOException {
     Map<Name, Change> all = new HashMap<>();
     Set<Name> noLongerFolders = new HashSet<>();
@@ -48,17 +43,14 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
               .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
               .ifPresent(change -> all.put(name, change));
         };
-    boolean scanned = FileScan.run(lister, pruned, compare);
-    if (!scanned) {
-      return Optional.empty();
-    }
+    FileScan.run(lister, compare);
     // One whiteout takes a folder with all that is in it, and none may lie under a file.
     for (Name gone : before.keySet()) {
       if (!before.containsKey(gone.parent()) && !noLongerFolders.contains(gone.parent())) {
         all.put(gone, Change.REMOVED);
       }
     }
-    return Optional.of(new ScanDiff(packer, all));
+    return new ScanDiff(packer, all);
   }
 
   private static Optional<Change.Kind> compare(FileScan.@Nullable Stat old, FileScan.Stat now) {
@@ -90,7 +82,7 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
       list.write(0);
     }
     try (InputStream tar = packer.pack(list.toByteArray())) {
-      TarReader.readPlain(tar, sink);
+      TarReader.readPlain(tar, GnuTar.unescaping(sink));
     }
   }
 }

@@ -72,7 +72,7 @@ class EveryKeyTest {
   @Test
   void reachesTheCacheKeyTheExportAndTheManual() throws IOException {
     Workdir workdir = Workdir.withoutEngine(folder);
-    Path tar = Path.of("src/test/resources/dev/varve/released/base.tar").toAbsolutePath();
+    Path tar = Path.of("src/test/resources/dev/varve/released/1ea67a7/base.tar").toAbsolutePath();
     workdir
         .varve(
             "build",

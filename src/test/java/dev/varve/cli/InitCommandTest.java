@@ -166,7 +166,7 @@ class InitCommandTest {
 
     assertThat(box.path("app/image.yaml"))
         .content()
-        .contains("--enable-hip", "librocblas-dev", "ignore-file: .dockerignore", "ccache: true");
+        .contains("--enable-hip", "librocblas-dev", "ccache: true");
     assertThat(plan().succeeded().err()).doesNotContain(".dockerignore");
   }
 

@@ -129,7 +129,7 @@ class UrlCredentialsTest {
     assertThat(LockFile.read(box.path("image.lock")).orElseThrow().layers().get("plain"))
         .isEqualTo(before.layers().get("plain"));
     assertThat(box.varve("plan", file, "--json").layer("plain").path("key").asText())
-        .isEqualTo("sha256:3c90774854423cb289f9c2759c2a1773b1a1ea6ce3324e655da3073dce93512a");
+        .isEqualTo("sha256:c71e88e9cc024974bf15d284fd1a41cbbaed9663e3a9b8a78a7fe961989f3a28");
   }
 
   @Test

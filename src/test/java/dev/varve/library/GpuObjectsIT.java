@@ -7,6 +7,7 @@ import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -326,5 +327,74 @@ class GpuObjectsIT {
     """);
 
     assertThat(counts()).isEqualTo("had 2 of 4 GPU objects, 1 of 2 host objects");
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @ValueSource(strings = {"trixie", "forky"})
+  void whatNoListOfDependenciesNamesIsNeverStale(String suite) throws IOException {
+    workdir.write(
+        "app/raw.hip",
+        "#include <hip/hip_runtime.h>\n__global__ void k() { asm volatile(R\"(.include \"body.s\")\"); }\n");
+    workdir.write(
+        "app/macro.cpp",
+        "#define TEXT(...) #__VA_ARGS__\n#define EMBED(a, b) asm(TEXT(.a##b \"body.s\"))\nEMBED(inc, bin);\n");
+    workdir.write("app/clock.hip", "const char* built = __DATE__ __TIME__;\n");
+    image(
+        suite,
+        """
+        compare() {
+          "$@" -o k.o && mv k.o direct.o
+          ccache "$@" -o k.o && cmp direct.o k.o || exit
+        }
+        hip=(hipcc --offload-arch=gfx90a -cuid=one -c)
+        for count in 1 2; do
+          echo "s_nop $count" >body.s
+          compare "${hip[@]}" raw.hip
+          compare "${hip[@]}" -x hip macro.cpp
+          compare g++ -c macro.cpp
+        done
+        compare "${hip[@]}" -frecord-command-line clock.hip
+        cp k.o /k.o
+        unset SOURCE_DATE_EPOCH
+        ccache "${hip[@]}" clock.hip -o k.o && mv k.o early.o && sleep 1
+        ccache "${hip[@]}" clock.hip -o k.o
+        if cmp early.o k.o; then exit 1; fi
+        """);
+
+    assertThat(counts()).contains("0 of");
+  }
+
+  @Tag("long")
+  @Test
+  void aChangedLibraryOfTheCompilerIsAMiss() throws IOException {
+    image("trixie", "ccache hipcc --offload-arch=gfx90a -c kernel.hip -o /k.o");
+    Path file = workdir.path("image.yaml");
+    String patch =
+        "  - {name: patch, parameters: {level: 1}, run: 'echo $PARAM_LEVEL >>$(realpath /usr/lib/llvm-*/lib/libclang-cpp.so.* | head -1)'}\n";
+    Files.writeString(
+        file, Files.readString(file).replace("  - name: " + app, patch + "  - name: " + app));
+    String missed = "had 0 of 1 GPU objects, 0 of 1 host objects";
+
+    assertThat(counts()).isEqualTo(missed);
+    assertThat(counts("--set=patch.level=2")).isEqualTo(missed);
+  }
+
+  @Tag("long")
+  @Test
+  void aMisspeltCmakeOptionIsWarnedOf() throws IOException {
+    workdir.write(
+        "app/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(app NONE)\noption(WITH_HIP on)\n");
+    image("trixie", "touch /made");
+    Files.writeString(
+        workdir.path("image.yaml"),
+        "    cmake: {options: {WITH_HIP: ON, WITH_HPI: ON}, install: false}\n",
+        StandardOpenOption.APPEND);
+
+    assertThat(build(app).succeeded().err().lines().filter(line -> line.contains("cmake option")))
+        .singleElement()
+        .asString()
+        .contains("does not use the cmake option WITH_HPI");
   }
 }

@@ -135,7 +135,7 @@ public abstract class LinuxSandboxContract extends SandboxContract {
   @Test
   void anEditThatKeepsSizeAndTimeIsAChange() throws IOException {
     sh(sandbox, "echo one >/file; touch -d @1000 /file");
-    Sandbox.Watch watch = sandbox.watch(List.of("/varve"), scratch);
+    Sandbox.Watch watch = sandbox.watch(List.of("/varve"));
     sh(sandbox, "echo two >/file; touch -d @1000 /file; setfattr -n user.a -v b /file");
 
     try (Diff diff = watch.diff()) {

@@ -15,7 +15,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +81,7 @@ record MemorySandbox(MemoryRunner runner, SandboxSpec spec, MemoryFiles disk) im
   }
 
   @Override
-  public Watch watch(List<String> ignored, Path scratch) {
+  public Watch watch(List<String> ignored) {
     Map<Name, MemoryFiles.File> before = disk.copy().files;
     return () -> {
       Map<Name, Change> changes = new HashMap<>();

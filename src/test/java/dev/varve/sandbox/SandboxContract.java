@@ -148,7 +148,7 @@ public abstract class SandboxContract {
   @Test
   void theDiffHasWhatChangedSinceTheWatchBeganAsSortedEntries() throws IOException {
     sh(sandbox, "mkdir /old /ignored && echo 1 >/old/a && echo 1 >/edited && echo 1 >/same");
-    Sandbox.Watch watch = sandbox.watch(List.of("/ignored", "/varve"), scratch);
+    Sandbox.Watch watch = sandbox.watch(List.of("/ignored", "/varve"));
     sh(
         sandbox,
         "rm -r /old && mkdir /z && echo 2 >/z/b && ln -s b /z/a && echo 2 >/edited && echo 2 >/ignored/c");

@@ -25,6 +25,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.apache.commons.io.function.IOPredicate;
 
 /** Those of a step's changes that belong in its layer. */
 public final class LayerChanges {
@@ -34,25 +35,35 @@ public final class LayerChanges {
       Globs.parse(
 """
 /.dockerenv /dev/* /etc/hostname /etc/hosts /etc/ld.so.cache /etc/resolv.conf /proc/*
-/run/.containerenv /sys/* /var/cache/ldconfig/* **/.varve-sources
+/run/.containerenv /sys/* /var/cache/ldconfig/* **/.varve-sources **/.varve-secrets
 """);
 
   private final NavigableMap<Name, Change> changes = new TreeMap<>();
   private final boolean database;
+  private final IOPredicate<Name> hadAttributes;
 
   /**
    * Keeps what belongs in a layer.
    *
+   * @param byScript the files that changed after Varve had installed the layer's packages
    * @param excluded files that the recipe leaves out
+   * @param hadAttributes whether a folder of the layers below has extended attributes
    */
-  public LayerChanges(Map<Name, Change> all, Predicate<Name> excluded) {
+  public LayerChanges(
+      Map<Name, Change> all,
+      Map<Name, Change> byScript,
+      Predicate<Name> excluded,
+      IOPredicate<Name> hadAttributes) {
+    this.hadAttributes = hadAttributes;
+    database = changesDatabase(all);
+    boolean scriptInstalls = changesDatabase(byScript);
     Globs litter = PackageFiles.litter();
-    database =
-        Maps.filterValues(all, change -> !change.directory()).keySet().stream()
-            .anyMatch(name -> PackageFiles.isDatabase(name) && !litter.matches(name));
     all.forEach(
         (name, change) -> {
-          boolean littered = (database || PackageFiles.isDatabase(name)) && litter.matches(name);
+          boolean littered =
+              byScript.containsKey(name)
+                  ? (scriptInstalls || PackageFiles.isLeftByQuery(name)) && litter.matches(name)
+                  : database && (litter.matches(name) || PackageFiles.isLog(name));
           if (database && PackageFiles.isPageCache(name)) {
             changes.put(name, Change.REMOVED);
           } else if (!NEVER.matches(name)
@@ -83,6 +94,7 @@ public final class LayerChanges {
       throws IOException {
     Predicate<Change> isRemoved = change -> change.kind() == Change.Kind.REMOVED;
     Deque<Name> removed = new ArrayDeque<>(Maps.filterValues(changes, isRemoved::test).keySet());
+    InheritedAcls acls = new InheritedAcls();
     EntrySink merging =
         (entry, body) -> {
           while (!removed.isEmpty() && removed.element().compareTo(entry.name()) < 0) {
@@ -90,10 +102,14 @@ public final class LayerChanges {
           }
           boolean touched =
               changes.getOrDefault(entry.name(), Change.PARENT).kind() == Change.Kind.TOUCHED;
-          if (touched && entry.type() == Entry.Type.DIRECTORY && !entry.hasXattrs()) {
+          if (touched
+              && entry.type() == Entry.Type.DIRECTORY
+              && !entry.hasXattrs()
+              && !hadAttributes.test(entry.name())
+              && !acls.wouldInherit(entry)) {
             writer.addIfNeeded(entry);
           } else {
-            writer.add(entry, body);
+            writer.add(acls.stated(entry), body);
           }
         };
     diff.copyOut(
@@ -102,6 +118,10 @@ public final class LayerChanges {
     for (Name name : removed) {
       writer.add(Entry.whiteout(name), InputStream.nullInputStream());
     }
+  }
+
+  private static boolean changesDatabase(Map<Name, Change> changes) {
+    return changes.keySet().stream().anyMatch(PackageFiles::isDatabase);
   }
 
   public boolean changesDatabase() {

@@ -1,7 +1,6 @@
 package dev.varve.builder.fleet;
 
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
-import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Stopwatch;
 import dev.varve.Background;
@@ -13,7 +12,6 @@ import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.builder.pipeline.Services;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
-import dev.varve.format.tar.Name;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.Base;
 import dev.varve.recipe.Recipe;
@@ -113,11 +111,7 @@ public final class Fleet {
         named.isPresent()
             ? services.registries().open(named.get()).image(named.get().qualifier())
             : image.buildBase(new Pipeline(services, options.plain(), new Dependencies()));
-    Set<Name> recipes =
-        Stream.concat(file.files().stream(), Stream.of(file.lockPath()))
-            .map(path -> Name.of(path.toAbsolutePath().normalize().toString()))
-            .collect(toSet());
-    return image.push(base, sink -> planner.hostFiles(file, secret.keeping(recipes, sink)));
+    return image.push(base, sink -> planner.hostFiles(file, sink), secret.filesKey());
   }
 
   private JobManifests.Requests requests(Optional<BuildPlan.Entry> layer) {

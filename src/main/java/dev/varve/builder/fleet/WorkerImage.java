@@ -23,6 +23,7 @@ import dev.varve.format.oci.ImageConfig;
 import dev.varve.format.oci.Manifest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Name;
 import dev.varve.input.image.DockerArchive;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.recipe.yaml.Overrides;
@@ -64,9 +65,12 @@ record WorkerImage(Services services, Reference repository) {
   }
 
   /** Pushes it to the cache's repository, and returns its name there. */
-  Reference push(Image base, Entries files) throws IOException {
+  Reference push(Image base, Entries local, byte[] key) throws IOException {
     Store store = services.store();
     Image varve = varve(store);
+    Path sealed = store.scratch().resolve("files");
+    SealedFiles.seal(local, key, sealed);
+    Entries files = sink -> sink.addFile(Name.of(SealedFiles.PATH), 0644, sealed);
     MessageDigest hasher = Digest.hasher();
     Descriptor context =
         Codec.GZIP.store(store, out -> files.writeTar(new DigestOutputStream(out, hasher)));

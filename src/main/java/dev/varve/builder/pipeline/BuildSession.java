@@ -12,12 +12,15 @@ import dev.varve.builder.assemble.Findings;
 import dev.varve.builder.assemble.RuntimePatterns;
 import dev.varve.builder.assemble.ShippedFiles;
 import dev.varve.builder.assemble.Thinner;
+import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.builder.rootfs.RootfsLoader;
+import dev.varve.builder.rootfs.StrayWhiteouts;
 import dev.varve.builder.slim.ImageSlimmer;
 import dev.varve.builder.step.CacheMounts;
+import dev.varve.builder.step.EarlierLayers;
 import dev.varve.builder.step.FailedSteps;
 import dev.varve.builder.step.GpuObjects;
 import dev.varve.builder.step.InputStager;
@@ -29,6 +32,7 @@ import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.StepShell;
 import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.tar.EntrySink;
+import dev.varve.format.url.Url;
 import dev.varve.input.image.ImageSink;
 import dev.varve.input.image.LayoutSink;
 import dev.varve.input.lock.LockFile;
@@ -65,6 +69,7 @@ import dev.varve.storage.registry.Reference;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -155,7 +160,15 @@ final class BuildSession implements AutoCloseable {
     private final ResolvedImage image;
     private final FileIndexes indexes = new FileIndexes(store, blobs, cache);
     private final KeyHistory history = new KeyHistory(store, file.lockPath());
-    private final LayerCache layers = new LayerCache(store, blobs, cache, history, downloadCache);
+    private final LayerCache layers =
+        new LayerCache(
+            store,
+            blobs,
+            cache,
+            history,
+            new EarlierLayers(indexes),
+            new StrayWhiteouts(indexes, packager),
+            downloadCache);
     private final TaskFactory tasks;
     private final GpuObjects gpuObjects;
     private final StepExecutor steps;
@@ -169,19 +182,23 @@ final class BuildSession implements AutoCloseable {
       ConflictCheck conflicts = new ConflictCheck(cache, blobs);
       LinkerCache linker = new LinkerCache(image.base(), cache, packager, loader, runner);
       Optional<CacheOptions> shared = options.cache().filter(CacheOptions::mounts);
+      List<Url> logins = new ArrayList<>(RecipeCredentials.all(image.recipe()));
+      network.proxyEnvironment().values().forEach(proxy -> logins.addAll(Url.findAll(proxy)));
+      Secrets secrets = new Secrets(options.secrets(), logins);
       CacheMounts mounts =
-          new CacheMounts(store, blobs, cache, shared, options.has(NO_CACHE), options.secrets());
+          new CacheMounts(store, blobs, cache, shared, options.has(NO_CACHE), secrets);
       Downloads authorized = downloads.with(RecipeCredentials.of(image.recipe()));
       Installer.Tools tools =
           new Installer.Tools(
               store, authorized, new SigningKeys(store, authorized), network, sources);
       InputStager inputs = new InputStager(image.pinning(), tools, downloadCache, indexes, events);
       tasks = new TaskFactory(image, sources);
-      var launcher = new SandboxLauncher(image, runner, loader, conflicts, mounts, network, events);
-      var capture = new LayerCapture(packager, store, linker);
+      var launcher =
+          new SandboxLauncher(image, runner, loader, conflicts, mounts, secrets, network, events);
+      var capture = new LayerCapture(packager, indexes, secrets, store, linker);
       var failed = new FailedSteps(image, runner, options.has(KEEP_FAILED));
       gpuObjects = new GpuObjects(cache, mounts);
-      var secrets = options.secrets();
+
       steps =
           new StepExecutor(
               launcher, inputs, mounts, gpuObjects, capture, failed, secrets, store, events);
@@ -202,7 +219,9 @@ final class BuildSession implements AutoCloseable {
           outputs.attest()
               ? Optional.of(new Attestor(image, store, cache, blobs))
               : Optional.empty();
-      Publisher publisher = new Publisher(sinks(), attestor, outputs.export(), cache, blobs, own);
+      Publisher publisher =
+          new Publisher(
+              sinks(), attestor, outputs.export(), outputs.created(), store, cache, blobs, own);
       Optional<ImageSlimmer> slimmer =
           options.has(SLIM) || image.recipe().slim()
               ? Optional.of(

@@ -94,7 +94,13 @@ record HostInputs(List<Path> files, List<Base> images, List<Source> sources) {
           Files.isDirectory(local.path()) ? local.path() : local.path().resolveSibling("");
       sink.add(Entry.directory(name(folder), 0755));
       Source atTop =
-          new LocalSource(local.path(), local.ignoreFile(), local.ignore(), local.keepGit(), "");
+          new LocalSource(
+              local.path(),
+              local.ignoreFile(),
+              local.dockerignore(),
+              local.ignore(),
+              local.keepGit(),
+              "");
       opener.open(atTop).into(sink.below(name(folder)));
     }
     for (Path path : Sets.filter(all, Files::isRegularFile)) {

@@ -108,13 +108,14 @@ record ImageBuilder(
     if (!judgement.refuses()) {
       judgement = judgement.with(tests.run(shipping, files, thinning));
     }
+    Image dated = publisher.dated(shipping);
     if (!judgement.refuses()) {
       tests.notePassed(shipped);
-      publisher.publish(shipping, thinning, done);
+      publisher.publish(dated, thinning, done);
     }
     long leftOut = assembled.leftOut() + Saving.total(slimmed.savings());
     return new Finished(
-        Optional.of(shipping),
+        Optional.of(dated),
         new BuildResult.OtherGpus(leftOut, slimmer.isPresent() ? 0 : verdict.slimSaves()),
         judgement);
   }

@@ -6,6 +6,7 @@ import dev.varve.input.image.LayoutSink;
 import dev.varve.input.image.RegistrySink;
 import dev.varve.storage.registry.Reference;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,15 +18,18 @@ import java.util.stream.Stream;
  * @param load names to give it in the engine
  * @param export a folder for the files that layers export
  * @param attest whether an SBOM and provenance go with it
+ * @param created its date, if not the fixed one
  */
 public record Outputs(
     Optional<LayoutSink> layout,
     List<Reference> push,
     List<String> load,
     Optional<Path> export,
-    boolean attest) {
+    boolean attest,
+    Optional<Instant> created) {
   public static final Outputs NONE =
-      new Outputs(Optional.empty(), List.of(), List.of(), Optional.empty(), false);
+      new Outputs(
+          Optional.empty(), List.of(), List.of(), Optional.empty(), false, Optional.empty());
 
   /** {@code cache} is a repository to which every layer is being uploaded anyway. */
   List<ImageSink> sinks(Optional<Reference> cache, Services services, Services.Transfers via) {

@@ -10,6 +10,8 @@ import dev.varve.format.layer.Parts;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.inspect.FileFacts;
 import dev.varve.inspect.LayerIndex;
@@ -24,7 +26,9 @@ import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.commons.io.function.IOFunction;
 
 /** The listings and facts of a base and of layers. What no record holds is read once. */
@@ -109,5 +113,22 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         .mapToLong(item -> item.entry().mtime())
         .filter(time -> time <= now)
         .reduce(Varve.EPOCH.getEpochSecond(), Math::max);
+  }
+
+  public Listing listing(LayerRecord layer) throws IOException {
+    return Listing.load(layer.listing(), blobs);
+  }
+
+  /** The folders that have extended attributes in any of these layers. */
+  public Set<Name> foldersWithAttributes(List<Descriptor> listings) throws IOException {
+    Set<Name> all = new HashSet<>();
+    for (Descriptor listing : listings) {
+      for (Entry folder : Listing.load(listing, blobs).folders()) {
+        if (folder.hasXattrs()) {
+          all.add(folder.name());
+        }
+      }
+    }
+    return all;
   }
 }

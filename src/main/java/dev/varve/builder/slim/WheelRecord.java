@@ -7,6 +7,8 @@ import dev.varve.format.tar.Name;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A wheel's {@code RECORD}, which lists its files with their hashes. Rows that do not change keep
@@ -16,22 +18,17 @@ import java.util.Map;
  *     format</a>
  */
 final class WheelRecord {
+  /** A path is in quotes if it holds a comma, a quote or a line break. */
+  private static final Pattern ROW =
+      Pattern.compile("(?:\"((?:[^\"]++|\"\")*+)\"|([^,\\r\\n]++))[^\\r\\n]*+");
+
   private final Map<Name, String> rows = new LinkedHashMap<>();
 
   WheelRecord(byte[] contents) {
-    new String(contents, UTF_8)
-        .lines()
-        .filter(row -> !row.isBlank())
-        .forEach(row -> rows.put(path(row), row));
-  }
-
-  /** The first of three fields. Only that can hold a comma, and is then in quotes. */
-  private static Name path(String row) {
-    String field = row.replaceFirst(",[^,]*,[^,]*$", "");
-    return Name.of(
-        field.matches("\".*\"")
-            ? field.substring(1, field.length() - 1).replace("\"\"", "\"")
-            : field);
+    for (Matcher row = ROW.matcher(new String(contents, UTF_8)); row.find(); ) {
+      String path = row.group(1) == null ? row.group(2) : row.group(1).replace("\"\"", "\"");
+      rows.put(Name.of(path), row.group());
+    }
   }
 
   void remove(Name name) {
@@ -40,7 +37,7 @@ final class WheelRecord {
 
   void put(Name name, byte[] sha256, long size) {
     String path = name.text();
-    String field = path.matches("[^\",]*") ? path : '"' + path.replace("\"", "\"\"") + '"';
+    String field = path.matches("[^\",\\r\\n]*") ? path : '"' + path.replace("\"", "\"\"") + '"';
     String hash = Base64.getUrlEncoder().withoutPadding().encodeToString(sha256);
     rows.put(name, field + ",sha256=" + hash + "," + size);
   }

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Cuts a wheel down to some GPUs. Members that do not change are copied compressed. */
 public final class WheelSlimmer {
@@ -107,8 +108,9 @@ public final class WheelSlimmer {
     try (ZipCopy zip = new ZipCopy(wheel, file)) {
       EntrySink keep =
           (entry, body) -> {
-            // RECORD's signatures, RECORD.jws and RECORD.p7s, would no longer hold.
-            if (!entry.name().text().startsWith(record.text()) && !entry.name().equals(origin)) {
+            // RECORD's signatures would no longer hold.
+            if (!entry.name().text().matches(Pattern.quote(record.text()) + "(\\.jws|\\.p7s)?")
+                && !entry.name().equals(origin)) {
               zip.keep(entry.name());
             }
           };

@@ -2,205 +2,181 @@ package dev.varve.builder.step;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
 import dev.varve.input.source.SourceTree;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.plan.KeyInput;
 import dev.varve.sandbox.Sandbox;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.TreeSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a build tree in a cache mount from giving what an empty mount would not. Tools such as make
- * go by time, and the times of sources and layers say nothing. So each mount notes what it last
- * saw:
- *
- * <ul>
- *   <li>a local file whose content differs is dated now, and keeps that date;
- *   <li>if a source is gone or a link leads elsewhere, the mount is emptied, since what was made
- *       from it lingers;
- *   <li>after any other change the mount is backdated, so that all is made again but downloads
- *       stay.
- * </ul>
+ * Keeps a cache mount from giving what an empty one would not. Tools such as make go by time,
+ * remove nothing that they no longer make, and believe a file that was half written. So a mount is
+ * kept only from a step that ended, for a step that differs in nothing but the content of local
+ * files. Those are then dated now, and keep that date.
  */
 final class BuildTrees {
-  static final String NOTE = ".varve-sources";
+  private static final String NOTE = ".varve-sources";
 
-  private static final Digest NO_CONTEXT = Digest.of("");
+  /**
+   * What compilers read, and documents. Any other file may say what is made, and a tree may then
+   * hold what nothing makes any more.
+   */
+  private static final Pattern MERE_SOURCE =
+      Pattern.compile(
+          "(?i).*\\.(c|cc|cl|cpp|cu|cuh|cxx|f|f\\d\\d|go|h|hh|hip|hpp|hxx|inc|inl|ipp|md|rs|rst|s|tpp)");
+
+  /**
+   * Their tools find a download by its content or its address, and write it whole or not at all.
+   */
+  private static final Pattern TOOLS_OWN =
+      Pattern.compile(
+          ".*/(\\.cache(/(ccache|go-build|huggingface|pip|sccache|uv|yarn))?|\\.(ccache|gradle|m2(/repository)?|npm)|\\.cargo/(git|registry)|pkg/mod|pkgs)|/var/cache/(apt(/archives)?|dnf|yum)");
 
   private record Dated(String identity, long time) {}
 
   /**
-   * What a mount last saw.
+   * What a mount saw in its last step.
    *
-   * @param context all of the key but the content of local files
-   * @param names the sources that each layer has had since the mount was last empty; the first
-   *     release noted none
+   * @param context all of the key but the content of the {@code files}
+   * @param listing of the names that the step left in it, which a clean-up by age would change
    */
-  private record Note(
-      Digest context, Map<String, Dated> files, @Nullable Map<String, NavigableSet<String>> names) {
-    Map<String, NavigableSet<String>> namesByLayer() {
-      return requireNonNullElse(names, Map.of());
-    }
-  }
+  private record Note(Digest context, Map<String, Dated> files, @Nullable Digest listing) {}
 
   private final Sandbox sandbox;
   private final long time;
+  private final List<String> folders;
+  private final Map<Name, Integer> products = new HashMap<>();
+  private final Map<String, String> identities = new HashMap<>();
   private final Map<String, Dated> files = new HashMap<>();
-  private final Map<String, Note> notes = new HashMap<>();
-
-  private BuildTrees(Sandbox sandbox, long time) {
-    this.sandbox = sandbox;
-    this.time = time;
-  }
+  private final Digest context;
 
   /**
    * Readies a step's mounts for its sources, which are dated {@code time} unless they have changed.
    */
-  static BuildTrees prepare(Task task, List<Pin> pins, Sandbox sandbox, long time)
-      throws IOException {
-    BuildTrees trees = new BuildTrees(sandbox, time);
-    if (!task.node().cacheFolders().isEmpty()) {
-      trees.update(task, pins);
-      trees.writeNotes();
+  BuildTrees(Task task, List<Pin> pins, Sandbox sandbox, long time) throws IOException {
+    this.sandbox = sandbox;
+    this.folders = folders(task);
+    for (SourceTree tree :
+        task.operation().datesSources() ? task.sources().values() : List.<SourceTree>of()) {
+      products.putAll(tree.products());
     }
-    return trees;
-  }
-
-  /** Has the next step make everything again, as after a person has worked in the mounts. */
-  static void distrust(Task task, Sandbox sandbox) throws IOException {
-    for (String folder : task.node().cacheFolders()) {
-      Optional<Note> note = read(sandbox, folder);
-      if (note.isPresent()) {
-        write(sandbox, folder, new Note(NO_CONTEXT, Map.of(), note.get().names()));
-      }
-    }
-  }
-
-  EntrySink dating(EntrySink sink) {
-    return (entry, body) -> {
-      Dated file = files.get(entry.name().text());
-      sink.add(entry.withMtime(file == null ? time : file.time()), body);
-    };
-  }
-
-  /** Also called after the step, which may have swept its note away with other unknown files. */
-  void writeNotes() throws IOException {
-    for (Map.Entry<String, Note> note : notes.entrySet()) {
-      write(sandbox, note.getKey(), note.getValue());
-    }
-  }
-
-  private void update(Task task, List<Pin> pins) throws IOException {
-    Map<String, String> identities = localFiles(task);
-    Map<KeyInput, String> anyContent = new HashMap<>();
-    identities.keySet().forEach(path -> anyContent.put(KeyInput.Kind.SOURCE.of(path), "file"));
-    Digest context = task.unpinned().with(anyContent).pinned(pins).digest();
-    List<Note> current = new ArrayList<>();
-    for (String folder : task.node().cacheFolders()) {
-      Optional<Note> note = read(sandbox, folder);
-      if (note.isPresent() && note.get().context().equals(context)) {
-        current.add(note.get());
-        notes.put(folder, new Note(context, files, note.get().names()));
-      } else {
-        notes.put(
-            folder, new Note(context, files, reset(folder, note, task.name(), names(task, pins))));
-      }
-    }
-    Map<String, Long> known = new HashMap<>();
-    identities.forEach(
-        (path, identity) ->
-            timeIn(current, path, identity).ifPresent(seen -> known.put(path, seen)));
-    long now =
-        known.size() == identities.size()
-            ? time
-            : Long.parseLong(new String(sandbox.output(StepScripts.helper("next_second")), UTF_8));
-    identities.forEach(
-        (path, identity) -> files.put(path, new Dated(identity, known.getOrDefault(path, now))));
-  }
-
-  /** The time that a file has had in these notes; empty if one of them saw other content. */
-  private Optional<Long> timeIn(List<Note> current, String path, String identity) {
-    long latest = time;
-    for (Note note : current) {
-      Dated seen = note.files().get(path);
-      if (seen == null || !seen.identity().equals(identity)) {
-        return Optional.empty();
-      }
-      latest = Math.max(latest, seen.time());
-    }
-    return Optional.of(latest);
-  }
-
-  /** Empties or backdates a mount, and returns the names for its next note. */
-  private Map<String, NavigableSet<String>> reset(
-      String folder, Optional<Note> note, String layer, NavigableSet<String> names)
-      throws IOException {
-    Map<String, NavigableSet<String>> had =
-        new HashMap<>(note.map(Note::namesByLayer).orElse(Map.of()));
-    // A layer that is new to the mount may be an old one under another name.
-    Collection<NavigableSet<String>> earlier =
-        had.containsKey(layer) ? List.of(had.get(layer)) : had.values();
-    boolean lost =
-        had.isEmpty() ? !names.isEmpty() : !earlier.stream().allMatch(names::containsAll);
-    sandbox.output(StepScripts.helper(lost ? "empty" : "backdate", folder));
-    if (lost) {
-      had.replaceAll((other, unused) -> new TreeSet<>());
-    }
-    had.put(layer, names);
-    return had;
-  }
-
-  /** The identity of each regular local file whose name needs no escape. */
-  private static Map<String, String> localFiles(Task task) {
-    Map<String, String> identities = new HashMap<>();
-    for (LocalSource source : task.node().work().localSources()) {
+    this.time = products.isEmpty() ? time : time + 1;
+    for (LocalSource source :
+        folders.isEmpty() ? List.<LocalSource>of() : task.node().work().localSources()) {
       for (String path : requireNonNull(task.sources().get(source)).identity().keySet()) {
         String identity = requireNonNull(task.unpinned().get(KeyInput.Kind.SOURCE.of(path)));
-        if (identity.matches("(file|executable) [^ ]+") && !path.contains("\\")) {
+        // A name that had to be escaped is left to the context.
+        if (identity.matches("(file|executable) [^ ]+")
+            && !path.contains("\\")
+            && MERE_SOURCE.matcher(path).matches()
+            && !products.containsKey(Name.of(path))) {
           identities.put(path, identity);
         }
       }
     }
-    return identities;
-  }
-
-  /** A text for each source file, which differs with its type and, for a link, its target. */
-  private static NavigableSet<String> names(Task task, List<Pin> pins) throws IOException {
-    NavigableSet<String> names = new TreeSet<>();
-    for (SourceTree tree : task.sources().values()) {
-      tree.into((entry, body) -> names.add(entry.name() + " " + entry.type() + " " + entry.link()));
+    Map<KeyInput, String> anyContent = new HashMap<>();
+    identities.keySet().forEach(path -> anyContent.put(KeyInput.Kind.SOURCE.of(path), "file"));
+    context = task.unpinned().with(anyContent).pinned(pins).digest();
+    if (!folders.isEmpty()) {
+      begin();
     }
-    pins.stream()
-        .filter(pin -> pin.kind() == Pin.Kind.DEBIAN_SOURCE || pin.kind() == Pin.Kind.UNPACKED)
-        .forEach(pin -> names.add(pin.sha256().toString()));
-    return names;
+    for (String folder :
+        Sets.difference(Set.copyOf(task.node().cacheFolders()), Set.copyOf(folders))) {
+
+      sandbox.output(
+          StepScripts.helper("keep_downloads", folder, task.knowsSecrets() ? "mark" : ""));
+    }
   }
 
-  private static Optional<Note> read(Sandbox sandbox, String folder) throws IOException {
-    byte[] bytes = sandbox.output(StepScripts.helper("show", folder + "/" + NOTE));
+  /** The mounts that may hold a build tree. */
+  private static List<String> folders(Task task) {
+    return task.node().cacheFolders().stream()
+        .filter(folder -> !TOOLS_OWN.matcher(folder).matches())
+        .toList();
+  }
+
+  /** Has the next step start afresh, as after a person has worked in the mounts. */
+  static void distrust(Task task, Sandbox sandbox) throws IOException {
+    for (String folder : folders(task)) {
+      sandbox.output(StepScripts.helper("take", folder + "/" + NOTE));
+    }
+  }
+
+  /**
+   * What a build on the host left among the sources is older than they are, and so is made again.
+   */
+  EntrySink dating(EntrySink sink) {
+    return (entry, body) -> {
+      Dated file = files.get(entry.name().text());
+      long usual = time - products.getOrDefault(entry.name(), 0);
+      sink.add(entry.withMtime(file == null ? usual : file.time()), body);
+    };
+  }
+
+  /** Notes that the step's programs have ended well. Until then the mounts have no note. */
+  void finish() throws IOException {
+    for (String folder : folders) {
+      byte[] note = Json.bytes(new Note(context, files, listing(folder)));
+      sandbox.copyIn(folder, sink -> sink.addFile(NOTE, note));
+    }
+  }
+
+  /** Mounts may refer to each other, so all are kept or none. */
+  private void begin() throws IOException {
+    Set<Map<String, Dated>> seen = new HashSet<>();
+    boolean trusted = true;
+    for (String folder : folders) {
+      Optional<Note> note = take(folder).filter(last -> context.equals(last.context()));
+      trusted = trusted && note.isPresent() && listing(folder).equals(note.get().listing());
+      note.ifPresent(last -> seen.add(last.files()));
+    }
+    if (!trusted || seen.size() != 1) {
+      sandbox.output(
+          StepScripts.helper(
+              Stream.concat(Stream.of("empty"), folders.stream()).toArray(String[]::new)));
+      identities.forEach((path, identity) -> files.put(path, new Dated(identity, time)));
+      return;
+    }
+    files.putAll(
+        Maps.filterEntries(
+            seen.iterator().next(),
+            last -> last.getValue().identity().equals(identities.get(last.getKey()))));
+    if (files.size() < identities.size()) {
+      long now =
+          Long.parseLong(new String(sandbox.output(StepScripts.helper("next_second")), UTF_8));
+      identities.forEach((path, identity) -> files.putIfAbsent(path, new Dated(identity, now)));
+    }
+  }
+
+  private Digest listing(String folder) throws IOException {
+    return Digest.of(sandbox.output(StepScripts.helper("list", folder)));
+  }
+
+  /** Reads a mount's note, and removes it. */
+  private Optional<Note> take(String folder) throws IOException {
+    byte[] bytes = sandbox.output(StepScripts.helper("take", folder + "/" + NOTE));
     try {
       return Optional.of(Json.read(bytes, Note.class, NOTE));
     } catch (VarveException missingOrTorn) {
       return Optional.empty();
     }
-  }
-
-  private static void write(Sandbox sandbox, String folder, Note note) throws IOException {
-    sandbox.copyIn(folder, sink -> sink.addFile(NOTE, Json.bytes(note)));
   }
 }

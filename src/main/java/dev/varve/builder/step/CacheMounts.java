@@ -3,6 +3,7 @@ package dev.varve.builder.step;
 import com.google.common.io.Closer;
 import dev.varve.builder.capture.SecretLeakException;
 import dev.varve.builder.capture.SecretSearch;
+import dev.varve.builder.capture.Secrets;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
@@ -33,13 +34,14 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 
 /**
  * Cache mounts: the folders that outlive a step, and their way to and from a registry.
  *
  * @param shared the registry cache, if mounts travel through it
  * @param noCache whether steps get empty folders in their place
- * @param secrets what no mount may hold when it is uploaded
+ * @param secrets what no mount may keep
  */
 public record CacheMounts(
     Store store,
@@ -47,7 +49,7 @@ public record CacheMounts(
     Cache cache,
     Optional<CacheOptions> shared,
     boolean noCache,
-    Map<String, byte[]> secrets) {
+    Secrets secrets) {
 
   record Saved(Descriptor tar) {}
 
@@ -132,7 +134,10 @@ public record CacheMounts(
 
   /** Keeps a folder's files under a key, and returns their blob. */
   Descriptor save(Digest key, String folder, Sandbox sandbox) throws IOException {
-    refuseSecrets(folder, sandbox);
+    refuseSecrets(
+        folder,
+        sandbox,
+        "--cache-mounts would upload it, so the mount has been emptied; remove that file before the step ends");
     try (InputStream tar = sandbox.copyOut(folder)) {
       Descriptor blob = Codec.GZIP.store(store, tar::transferTo);
       cache.save(key, new Saved(blob), List.of(blob));
@@ -140,11 +145,24 @@ public record CacheMounts(
     }
   }
 
-  private void refuseSecrets(String folder, Sandbox sandbox) throws IOException {
+  /**
+   * Empties each mount in which a step has left a secret. A later build may not know that secret,
+   * and so could not refuse it.
+   */
+  void purge(Node node, Sandbox sandbox, Consumer<String> warnings) throws IOException {
+    for (String folder : noCache ? List.<String>of() : node.cacheFolders()) {
+      try {
+        refuseSecrets(folder, sandbox, "its cache mount has been emptied");
+      } catch (SecretLeakException e) {
+        warnings.accept(String.valueOf(e.getMessage()));
+      }
+      sandbox.output(StepScripts.helper("take", folder + "/.varve-secrets"));
+    }
+  }
+
+  private void refuseSecrets(String folder, Sandbox sandbox, String remedy) throws IOException {
     SecretSearch search =
-        new SecretSearch(
-            secrets,
-            "--cache-mounts would upload it, so the mount has been emptied; remove that file before the step ends");
+        secrets.search(secrets.given().keySet(), Optional.of(store.scratch()), remedy);
     if (search.isEmpty()) {
       return;
     }

@@ -1,7 +1,5 @@
 package dev.varve.builder.step;
 
-import com.google.common.collect.Maps;
-import com.google.common.collect.Sets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.plan.Machine;
@@ -11,7 +9,6 @@ import dev.varve.recipe.plan.Script;
 import dev.varve.storage.cache.LayerRecord;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -23,16 +20,25 @@ record Exec(Node node) implements Operation {
   @Override
   public Set<Revision> revisions(boolean usesRpm) {
     Layer.SandboxOptions sandbox = node.layer().sandbox();
-    Map<Revision, Boolean> own =
-        Map.of(
-            Revision.SOURCE_TIMES, datesSources(),
-            Revision.BUILD_TREES, !sandbox.caches().isEmpty(),
-            Revision.SECRET_SEARCH, !sandbox.secrets().isEmpty(),
-            Revision.CCACHE, sandbox.ccache(),
-            Revision.UNIT_IDS, sandbox.ccache() && node.layer().hip().isPresent(),
-            Revision.RPM_QUERIES, QUERIES_RPM.matcher(Script.of(node.layer()).steps()).find());
-    return Sets.union(
-        new Install(node).revisions(usesRpm), Maps.filterValues(own, applies -> applies).keySet());
+    Set<Revision> all = new Install(node).revisions(usesRpm);
+    if (datesSources()) {
+      all.add(Revision.SOURCE_TIMES);
+    }
+    if (!sandbox.caches().isEmpty()) {
+      all.addAll(List.of(Revision.BUILD_TREES, Revision.FRESH_TREES));
+    }
+    if (!sandbox.secrets().isEmpty()) {
+      all.addAll(List.of(Revision.SECRET_SEARCH, Revision.SECRET_FORMS));
+    }
+
+    if (sandbox.ccache()) {
+      all.addAll(List.of(Revision.CCACHE, Revision.COMPILER_INPUTS));
+      node.layer().hip().ifPresent(hip -> all.add(Revision.UNIT_IDS));
+    }
+    if (QUERIES_RPM.matcher(Script.of(node.layer()).steps()).find()) {
+      all.add(Revision.RPM_QUERIES);
+    }
+    return all;
   }
 
   @Override

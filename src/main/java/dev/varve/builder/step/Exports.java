@@ -45,14 +45,22 @@ public final class Exports {
       return Optional.empty();
     }
     String[] words = Stream.concat(Stream.of("exports"), patterns.stream()).toArray(String[]::new);
-    try (InputStream tar = sandbox.stream(StepScripts.helper(words))) {
-      Entries files = sink -> TarReader.readPlain(tar, guard.apply(undated(sink)));
+    sandbox.output(StepScripts.helper(words));
+    try (InputStream tar = sandbox.copyOut("/varve/exports")) {
+      Entries files = sink -> TarReader.readPlain(tar, unnumbered(guard.apply(sink)));
       return Optional.of(Codec.GZIP.store(store, files::writeTar));
     }
   }
 
-  private static EntrySink undated(EntrySink sink) {
-    return (entry, body) -> sink.add(entry.withMtime(Varve.EPOCH.getEpochSecond()), body);
+  /** Takes entries out of the folders that keep the matches apart. */
+  private static EntrySink unnumbered(EntrySink sink) {
+    return (entry, body) -> {
+      String[] path = entry.name().latin1().split("/", 2);
+      if (path.length == 2) {
+        sink.add(
+            entry.withName(Name.ofLatin1(path[1])).withMtime(Varve.EPOCH.getEpochSecond()), body);
+      }
+    };
   }
 
   /** The index of the exported files, with each wheel replaced by what is in it. */

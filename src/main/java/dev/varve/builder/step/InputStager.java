@@ -18,6 +18,8 @@ import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.Script;
 import dev.varve.sandbox.Shell;
+import dev.varve.storage.cache.LayerResult;
+import dev.varve.storage.progress.CheckException;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,9 +29,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Pins a step's packages, and brings those and its sources into its sandbox. */
 public record InputStager(
@@ -61,7 +65,7 @@ public record InputStager(
   }
 
   /** Those that have work in a layer, in the order in which they run. */
-  private List<Installer> installers(Task task) {
+  private List<Installer> installers(Task task) throws IOException {
     Node node = task.node();
     List<DebianSource> debian = node.work().debianSources();
     List<Installer> all = new ArrayList<>();
@@ -73,8 +77,49 @@ public record InputStager(
     if (!Script.of(node.layer()).preparation().isEmpty()) {
       all.add(new Patcher(task));
     }
-    node.work().pip().ifPresent(pip -> all.add(new PipInstaller(pip, tools)));
+    for (Pip pip : node.work().pip().stream().toList()) {
+      all.add(new PipInstaller(pip, pip.buildOnly() ? List.of() : unshipped(task), tools));
+    }
     return all;
+  }
+
+  /** The Python distributions that only the build has. */
+  private List<Name> unshipped(Task task) throws IOException {
+    Set<Name> all = new TreeSet<>();
+    for (LayerResult layer : task.buildOnly()) {
+      for (Name name : indexes.listing(layer.record()).files()) {
+        Stream.of(name, name.parent()).filter(InputStager::isDistribution).forEach(all::add);
+      }
+    }
+    return List.copyOf(all);
+  }
+
+  /**
+   * pip cannot see a distribution that ships if a build-only layer has removed it, and would add a
+   * second one.
+   */
+  private void refuseReplaced(Task task, List<Pin> pins) throws IOException {
+    boolean ships = task.node().work().pip().filter(pip -> !pip.buildOnly()).isPresent();
+    for (LayerResult layer : ships ? task.buildOnly() : List.<LayerResult>of()) {
+      for (Name removed : indexes.listing(layer.record()).whiteouts()) {
+        String name = removed.fileName().replaceFirst("-.*", "").replaceAll("[_.]+", "-");
+        if (isDistribution(removed)
+            && pins.stream()
+                .anyMatch(
+                    pin ->
+                        pin.kind() != Pin.Kind.PIP_BUILD
+                            && pin.isPython()
+                            && pin.name().equalsIgnoreCase(name))) {
+          throw new CheckException(
+              "it needs %s, of which the build-only layer %s has replaced the version that ships; have that layer install into a 'venv', or ship it"
+                  .formatted(name, layer.name()));
+        }
+      }
+    }
+  }
+
+  private static boolean isDistribution(Name name) {
+    return name.fileName().matches(".*\\.(dist|egg)-info");
   }
 
   /** Pins a layer's packages. The sandbox needs a network, and is spoilt afterwards. */
@@ -99,12 +144,13 @@ public record InputStager(
   /** Brings in sources, patches and pinned files. All of them land outside the layer. */
   BuildTrees stage(Task task, List<Pin> pins, Shell shell) throws IOException {
     events.accept(new Event.Phase(task.name(), "fetching inputs"));
+    refuseReplaced(task, pins);
     downloadCache.recover(pins, task.node().work().sources());
     long time =
         task.operation().datesSources()
             ? indexes.base(task.base()).newest() + SOURCES_LATER_BY
             : Varve.EPOCH.getEpochSecond();
-    BuildTrees trees = BuildTrees.prepare(task, pins, shell.sandbox(), time);
+    BuildTrees trees = new BuildTrees(task, pins, shell.sandbox(), time);
     copySources(task, pins, shell, trees::dating);
     for (Installer installer : installers(task)) {
       installer.stage(pins, shell);

@@ -15,7 +15,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A layer that its installers make, with no script. */
@@ -32,6 +31,7 @@ record Install(Node node) implements Operation {
       }
     }
     for (Pip pip : node.work().pip().stream().toList()) {
+      all.add(Revision.PIP_ORDER);
       // Only a file of requirements or an address can replace an installed package of its version.
       if (!pip.requirements().isEmpty()
           || pip.packages().stream().anyMatch(name -> name.contains("/"))) {
@@ -60,9 +60,9 @@ record Install(Node node) implements Operation {
   /** pip does, for what is not a wheel. */
   @Override
   public boolean mayCompile(Optional<List<Pin>> pins) {
-    Predicate<Pin> isBuilt = pin -> pin.isPython() && !pin.file().endsWith(".whl");
+
     return node.work().pip().isPresent()
-        && (pins.isEmpty() || pins.get().stream().anyMatch(isBuilt));
+        && (pins.isEmpty() || pins.get().stream().anyMatch(Pin::isBuiltByPip));
   }
 
   @Override

@@ -1,18 +1,23 @@
 package dev.varve.builder.step;
 
 import dev.varve.builder.capture.LayerChanges;
+import dev.varve.builder.capture.SecretSearch;
+import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.capture.ZeroFiles;
+import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.PackedLayer;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.inspect.FactFinder;
 import dev.varve.inspect.FileFacts;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.plan.Node;
+import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.storage.cache.Cache;
@@ -27,20 +32,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.io.function.IOPredicate;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
-public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
+public record LayerCapture(
+    Packager packager, FileIndexes indexes, Secrets secrets, Store store, LinkerCache linker) {
   /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
-  Sandbox.Watch watch(Node node, Secrets secrets, Sandbox sandbox) throws IOException {
+  Sandbox.Watch watch(Node node, Sandbox sandbox) throws IOException {
     List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));
     ignored.addAll(CacheMounts.folders(node).values());
-    ignored.addAll(secrets.mounts());
-    return sandbox.watch(ignored, store.scratch());
+    ignored.addAll(Secrets.mounts(node));
+    return sandbox.watch(ignored);
   }
 
   /**
    * Stores the layer and its exports, unless they hold a secret or lack a GPU's code.
    *
+   * @param byScript what changed once its packages were installed
    * @param topmost whether no other step of the image sees this layer
    */
   LayerRecord store(
@@ -48,14 +57,18 @@ public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
       boolean topmost,
       List<Pin> pins,
       Diff diff,
-      Secrets secrets,
+      Map<Name, Change> byScript,
       Sandbox sandbox,
       StepLog log)
       throws IOException {
     Node node = task.node();
     List<String> patterns = node.layer().output().exclude();
     Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
-    LayerChanges changes = new LayerChanges(diff.changes(), excluded.globs()::matches);
+    Cache.Computation<Set<Name>> marked = Cache.Computation.once(() -> foldersWithAttributes(task));
+    IOPredicate<Name> hadAttributes =
+        folder -> !byScript.isEmpty() && marked.compute().contains(folder);
+    LayerChanges changes =
+        new LayerChanges(diff.changes(), byScript, excluded.globs()::matches, hadAttributes);
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
     if (topmost && task.operation().onlyWrites()) {
       // The disk is at its fullest now, with both the files and their blobs.
@@ -63,6 +76,13 @@ public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
       linkerCache = () -> early;
       diff.mayDestroyFiles();
     }
+    // A package's archives were made by others, and are not worth opening.
+    boolean ownFiles = !byScript.isEmpty() || task.mayCompile();
+    SecretSearch search =
+        secrets.search(
+            node.layer().sandbox().secrets(),
+            ownFiles ? Optional.of(store.scratch()) : Optional.empty(),
+            "remove that file before the step ends, or exclude it");
     PackedLayer packed;
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
@@ -72,11 +92,11 @@ public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
         writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
       }
       ZeroFiles zeros = new ZeroFiles(log::warn);
-      changes.write(diff, sink -> secrets.guard(zeros.passingTo(finder.passingTo(sink))), writer);
+      changes.write(diff, sink -> search.guard(zeros.passingTo(finder.passingTo(sink))), writer);
       packed = writer.finish();
       facts = finder.facts();
     }
-    Optional<Descriptor> exports = Exports.collect(node, sandbox, secrets::guard, store);
+    Optional<Descriptor> exports = Exports.collect(node, sandbox, search::guard, store);
     Optional<Layer.Hip> hip = node.layer().hip();
     boolean noDeviceCode =
         hip.isPresent() && !DeviceCodeCheck.run(hip.get(), facts, exports, store, log);
@@ -95,6 +115,13 @@ public record LayerCapture(Packager packager, Store store, LinkerCache linker) {
         log.warnings(),
         facts.save(store),
         excluded.unmatched(),
-        noDeviceCode);
+        noDeviceCode,
+        LayerRecord.RULES);
+  }
+
+  private Set<Name> foldersWithAttributes(Task task) throws IOException {
+    List<Descriptor> listings = new ArrayList<>(List.of(indexes.base(task.base()).listing()));
+    task.below().forEach(layer -> listings.add(layer.record().listing()));
+    return indexes.foldersWithAttributes(listings);
   }
 }

@@ -1,7 +1,10 @@
 package dev.varve.builder.step;
 
+import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.RootfsLoader;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
 import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.NetworkAccess;
 import dev.varve.input.resolve.ResolvedImage;
@@ -16,6 +19,7 @@ import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +33,7 @@ public record SandboxLauncher(
     RootfsLoader loader,
     ConflictCheck conflicts,
     CacheMounts mounts,
+    Secrets secrets,
     Network network,
     Consumer<Event> events) {
 
@@ -40,18 +45,23 @@ public record SandboxLauncher(
   }
 
   /** The sandbox in which a step runs. Its sources and packages are not there yet. */
-  Shell start(Task task, String rootfs, Machine.Jobs jobs, Secrets secrets, OutputStream log)
-      throws IOException {
+  Shell start(Task task, String rootfs, Machine.Jobs jobs, OutputStream log) throws IOException {
+    secrets.require(task.node());
     Layer.SandboxOptions options = task.node().layer().sandbox();
     if (options.network()) {
       network.requireOnline(task.name() + ", which says 'network: true',");
     }
     Map<String, String> caches = mounts.volumes(task.node());
     SandboxSpec spec =
-        new SandboxSpec(rootfs, options.network(), caches, options.devices(), secrets.mounts());
+        new SandboxSpec(
+            rootfs, options.network(), caches, options.devices(), Secrets.mounts(task.node()));
     Map<String, String> shares = new HashMap<>(Map.of("LINK_JOBS", Integer.toString(jobs.link())));
     for (String name : List.of("JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")) {
       shares.put(name, Integer.toString(jobs.compile()));
+    }
+    // The compile caches remember the digests of the programs in these layers.
+    if (options.ccache() && !task.node().resolvesNames()) {
+      shares.put("VARVE_BELOW", Digest.of(Json.bytes(task.unpinned().needs())).hex());
     }
     // A make that Ninja, setuptools or a script starts has no job server to learn the count from.
     if (!task.environment().containsKey("MAKEFLAGS")) {
@@ -59,7 +69,12 @@ public record SandboxLauncher(
     }
     IOUnaryOperator<Shell> setUp =
         shell -> {
-          secrets.giveTo(shell.sandbox());
+          for (String name : options.secrets()) {
+            String encoded = Base64.getEncoder().encodeToString(secrets.given().get(name));
+            shell
+                .sandbox()
+                .output(StepScripts.helper("secret", name).withEnv(Map.of("SECRET", encoded)));
+          }
           return mounts.prepare(task.node(), shell.withEnv(shares));
         };
     return start(task, spec, log, setUp);

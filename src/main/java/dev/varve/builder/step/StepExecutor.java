@@ -1,13 +1,24 @@
 package dev.varve.builder.step;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toCollection;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Sets;
 import dev.varve.VarveException;
+import dev.varve.builder.capture.Secrets;
+import dev.varve.format.tar.Name;
+import dev.varve.input.packages.PipInstaller;
 import dev.varve.inspect.PackageSize;
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.Pip;
 import dev.varve.recipe.plan.Machine;
+import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Shell;
 import dev.varve.storage.cache.LayerRecord;
+import dev.varve.storage.progress.CheckException;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
@@ -17,6 +28,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IOFunction;
@@ -29,14 +42,14 @@ public record StepExecutor(
     GpuObjects gpuObjects,
     LayerCapture capture,
     FailedSteps failed,
-    Map<String, byte[]> secretValues,
+    Secrets secrets,
     Store store,
     Consumer<Event> events) {
   /** What a step made, and how its compile caches did, if it has them. */
   public record Made<T>(T result, Optional<String> compiles) {}
 
   /** A step's sandbox that has been started, and has no inputs yet. */
-  record Started(Shell shell, List<Pin> pins, Secrets secrets, StepLog log) {}
+  record Started(Shell shell, List<Pin> pins, StepLog log) {}
 
   /** Makes a layer in a sandbox. {@code work} runs once its packages are installed. */
   Made<LayerRecord> make(Task task, Machine.Jobs jobs, IOConsumer<Shell> work) throws IOException {
@@ -53,27 +66,54 @@ public record StepExecutor(
       gpuObjects.restore(task, sandbox);
 
       // The layer begins here: installed packages are in it, and staged files are not.
-      Sandbox.Watch watch = capture.watch(task.node(), step.secrets, sandbox);
+      Sandbox.Watch watch = capture.watch(task.node(), sandbox);
 
       Shell installed = inputs.install(task, step.pins, step.shell);
+      // What a package manager leaves is dropped, and what a script writes is not.
+      boolean script = !task.node().work().actions().isEmpty();
+      Optional<Sandbox.Watch> afterPackages =
+          script && task.node().packages().isPresent()
+              ? Optional.of(capture.watch(task.node(), sandbox))
+              : Optional.empty();
       work.accept(installed);
+      trees.finish();
       Optional<String> compiles = countCompiles(task, sandbox);
-
       events.accept(new Event.Phase(task.name(), "capturing"));
       LayerRecord layer;
-      try (Diff diff = watch.diff()) {
-
-        layer =
-            capture.store(task, isTopmost(task), step.pins, diff, step.secrets, sandbox, step.log);
+      try (Diff late = afterPackages.isPresent() ? afterPackages.get().diff() : null;
+          Diff diff = watch.diff()) {
+        Map<Name, Change> byScript =
+            late != null ? late.changes() : script ? diff.changes() : Map.of();
+        layer = capture.store(task, isTopmost(task), step.pins, diff, byScript, sandbox, step.log);
       }
-      runCheck(task, installed);
-      trees.writeNotes();
+      if (task.node().work().check().isPresent()) {
+
+        events.accept(new Event.Phase(task.name(), "checking"));
+        StepScripts.run(StepScripts.CHECK, "its check", installed);
+        trees.finish();
+      }
       mounts.save(task.node(), sandbox);
+      purge(task, sandbox);
       failed.forget(task);
       sandbox.closeInBackground();
       return new Made<>(layer, compiles);
     } catch (VarveException e) {
-      throw failed.diagnose(task, jobs, sandbox, e);
+      VarveException explained = failed.diagnose(task, jobs, sandbox, e);
+      try {
+        purge(task, sandbox);
+      } catch (IOException | VarveException another) {
+        explained.addSuppressed(another);
+      }
+      throw explained;
+    }
+  }
+
+  private void purge(Task task, Sandbox sandbox) throws IOException {
+    if (task.knowsSecrets()) {
+      mounts.purge(
+          task.node(),
+          sandbox,
+          text -> events.accept(new Event.Warning(task.name() + ": " + text)));
     }
   }
 
@@ -83,16 +123,16 @@ public record StepExecutor(
   }
 
   <T> T inSandbox(Task task, Machine.Jobs jobs, IOFunction<Started, T> action) throws IOException {
-    Secrets secrets = new Secrets(task.node(), secretValues);
+    secrets.require(task.node());
     String rootfs = launcher.loadRootfs(task);
     IOFunction<StepLog, T> logged =
         log -> {
           List<Pin> pins = pins(task, rootfs, log);
-          try (Shell shell = launcher.start(task, rootfs, jobs, secrets, log)) {
-            return action.apply(new Started(shell, pins, secrets, log));
+          try (Shell shell = launcher.start(task, rootfs, jobs, log)) {
+            return action.apply(new Started(shell, pins, log));
           }
         };
-    return StepLog.around(task.name(), secrets.values(), store, events, logged);
+    return StepLog.around(task.name(), secrets.given().values(), store, events, logged);
   }
 
   /** Runs a layer's script for one GPU's code, and returns the bytes that it caches. */
@@ -153,7 +193,31 @@ public record StepExecutor(
         new Event.Phase(
             task.name(),
             "running with " + jobs.compile() + (jobs.compile() == 1 ? " job" : " jobs")));
+    Set<String> before = buildVenvFiles(task, shell);
     StepScripts.run(StepScripts.LAYER, "its script", shell);
+    Set<String> lost = Sets.difference(buildVenvFiles(task, shell), before);
+    if (!lost.isEmpty()) {
+      throw new CheckException(
+          "it installed %s into the environment of its build-only packages, which does not ship. Install with the image's own interpreter, as in /usr/bin/python3 -m pip, or give the build that interpreter or a prefix"
+              .formatted(lost.iterator().next()));
+    }
+  }
+
+  /**
+   * While that environment is first on the path, a project takes its place for that of the image's
+   * Python.
+   */
+  private static Set<String> buildVenvFiles(Task task, Shell shell) throws IOException {
+    if (!task.node().shipped() || task.node().work().pip().filter(Pip::buildOnly).isEmpty()) {
+      return Set.of();
+    }
+    String all =
+        new String(
+            shell.sandbox().output(StepScripts.helper("list", PipInstaller.BUILD_VENV)), UTF_8);
+    return Splitter.on('\0')
+        .splitToStream(all)
+        .filter(path -> !path.contains("__pycache__"))
+        .collect(toCollection(TreeSet::new));
   }
 
   private Optional<String> countCompiles(Task task, Sandbox sandbox) throws IOException {
@@ -163,12 +227,5 @@ public record StepExecutor(
     String counts = CompileCounts.describe(sandbox);
     events.accept(new Event.Compiled(task.name(), counts));
     return Optional.of(counts);
-  }
-
-  private void runCheck(Task task, Shell shell) throws IOException {
-    if (task.node().work().check().isPresent()) {
-      events.accept(new Event.Phase(task.name(), "checking"));
-      StepScripts.run(StepScripts.CHECK, "its check", shell);
-    }
   }
 }

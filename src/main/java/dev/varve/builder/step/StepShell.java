@@ -26,11 +26,9 @@ public record StepShell(StepExecutor steps, LayerCache layers) {
     Optional<LayerResult> cached = layers.peek(task);
     Optional<String> snapshot = cached.isEmpty() ? steps.failed().snapshot(task) : Optional.empty();
     if (snapshot.isPresent()) {
-      Secrets secrets = new Secrets(task.node(), steps.secretValues());
+
       try (Shell shell =
-          steps
-              .launcher()
-              .start(task, snapshot.get(), jobs, secrets, OutputStream.nullOutputStream())) {
+          steps.launcher().start(task, snapshot.get(), jobs, OutputStream.nullOutputStream())) {
         return attach(
             task, "as its failed step left it", InputStager.withBuildVenv(task, shell), command);
       }

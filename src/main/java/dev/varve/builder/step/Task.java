@@ -1,5 +1,6 @@
 package dev.varve.builder.step;
 
+import dev.varve.format.url.Url;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.input.source.SourceTree;
 import dev.varve.recipe.Layer;
@@ -8,6 +9,7 @@ import dev.varve.recipe.Pin;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.Key;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.plan.Script;
 import dev.varve.storage.cache.LayerResult;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +21,7 @@ import java.util.SortedMap;
  *
  * @param system that of its base, once that is known
  * @param unpinned its key without what the lock says
+ * @param ifOnlyWheels that key without the variables that could steer only a build by pip
  * @param pins what the lock says, if it has a current entry for the layer
  * @param below the layers in its container, lowest first
  * @param sources its sources, but for Debian's, which must be resolved first
@@ -29,6 +32,7 @@ public record Task(
     ResolvedBase base,
     Optional<Os> system,
     Key unpinned,
+    Key ifOnlyWheels,
     Optional<List<Pin>> pins,
     List<LayerResult> below,
     SortedMap<String, String> environment,
@@ -48,11 +52,23 @@ public record Task(
 
   /** This task, under the same key, with another layer's work. */
   Task with(Layer layer, Optional<List<Pin>> pinned, List<LayerResult> layers) {
-    Node other = new Node(layer, node.shipped(), node.needs(), node.sees());
-    return new Task(other, base, system, unpinned, pinned, layers, environment, sources, patches);
+    Node other = new Node(layer, node.shipped(), node.needs(), node.sees(), node.buildOnly());
+    return new Task(
+        other, base, system, unpinned, ifOnlyWheels, pinned, layers, environment, sources, patches);
   }
 
   public boolean mayCompile() {
     return operation().mayCompile(pins);
+  }
+
+  /** The layers below it that are not there where it is used. */
+  List<LayerResult> buildOnly() {
+    return below.stream().filter(layer -> node.buildOnly().contains(layer.name())).toList();
+  }
+
+  /** Whether its step is told any secret or password. */
+  boolean knowsSecrets() {
+    String told = Script.of(node.layer()).whole() + " " + String.join(" ", environment.values());
+    return !node.layer().sandbox().secrets().isEmpty() || !Url.findAll(told).isEmpty();
   }
 }

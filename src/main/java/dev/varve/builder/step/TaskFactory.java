@@ -10,6 +10,7 @@ import dev.varve.input.source.Sources;
 import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
+import dev.varve.recipe.Settings;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Environment;
@@ -99,9 +100,7 @@ public final class TaskFactory {
       inputs.merge(input, Digest.of(bytes).toString(), String::concat);
     }
 
-    SortedMap<String, String> environment =
-        Environment.ofStep(
-            image.base().config().environment(), node, image.graph(), image.recipe().settings());
+    SortedMap<String, String> environment = environment(node, /* onlyWheels= */ false);
     List<LayerResult> below = node.sees().stream().map(done::get).filter(Objects::nonNull).toList();
     List<Key.Need> needs =
         new ArrayList<>(List.of(new Key.Need("the base", image.base().content())));
@@ -110,22 +109,36 @@ public final class TaskFactory {
         below.stream()
             .flatMap(need -> need.record().parts().stream())
             .anyMatch(part -> !part.slice().isEmpty());
-    inputs.putAll(Inputs.of(node.layer(), environment));
+    if (node.work().pip().filter(pip -> !pip.buildOnly()).isPresent()
+        && !node.buildOnly().isEmpty()) {
+      inputs.put(
+          Kind.BUILD_ONLY.alone(),
+          node.buildOnly().stream().map(node.sees()::indexOf).toList().toString());
+    }
     boolean usesRpm = image.system().flatMap(Os::manager).equals(Optional.of(Os.Manager.DNF));
     Operation.of(node).revisions(usesRpm).forEach(revision -> inputs.put(revision.input(), "2"));
     if (sliced && !image.visibleTargets(node).isEmpty()) {
       inputs.put(Revision.VISIBLE_KERNELS.input(), image.visibleTargets(node).join(";"));
     }
-    Key key = Key.of(inputs, needs);
+    Key common = Key.of(inputs, needs);
+    Key key = common.with(Inputs.of(node.layer(), environment));
+    Key ifOnlyWheels =
+        common.with(Inputs.of(node.layer(), environment(node, /* onlyWheels= */ true)));
     return new Task(
         node,
         image.base(),
         image.system(),
         key,
+        ifOnlyWheels,
         image.pinning().pins(node),
         below,
         Environment.withDerived(environment, node.layer()),
         trees,
         patches);
+  }
+
+  private SortedMap<String, String> environment(Node node, boolean onlyWheels) {
+    Settings seen = Environment.seenBy(node, image.recipe().settings(), onlyWheels);
+    return Environment.ofStep(image.base().config().environment(), node, image.graph(), seen);
   }
 }

@@ -1,5 +1,6 @@
 package dev.varve.cli.options;
 
+import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.builder.pipeline.Outputs;
 import dev.varve.input.image.ImageNames;
@@ -7,6 +8,7 @@ import dev.varve.input.image.LayoutSink;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.registry.Reference;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -50,7 +52,8 @@ public final class Destinations {
    *
    * @param whole whether images are to be assembled, rather than only some layers built
    */
-  public List<Outputs> resolve(List<ImageFile> images, boolean whole) {
+  public List<Outputs> resolve(List<ImageFile> images, boolean whole, Host host) {
+    Optional<Instant> created = host.variable("SOURCE_DATE_EPOCH").map(Destinations::date);
     boolean sendsImage = output != null || !push.isEmpty() || !load.isEmpty();
     if (!whole && (sendsImage || attest)) {
       throw new InputException(
@@ -63,20 +66,33 @@ public final class Destinations {
     boolean byDefault = whole && !sendsImage && export == null;
     List<Outputs> all =
         images.stream()
-            .map(image -> of(image, byDefault ? List.of(ImageNames.ofFile(image.name())) : load))
+            .map(
+                image ->
+                    of(image, byDefault ? List.of(ImageNames.ofFile(image.name())) : load, created))
             .toList();
     refuseSharedNames(all);
     return all;
   }
 
-  private Outputs of(ImageFile image, List<String> names) {
+  private Outputs of(ImageFile image, List<String> names, Optional<Instant> created) {
     List<String> tags = image.tags();
     return new Outputs(
         Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
         tagged(push, tags).stream().map(Reference::parse).toList(),
         tagged(names, tags),
         Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),
-        attest);
+        attest,
+        created);
+  }
+
+  private static Instant date(String seconds) {
+    if (!seconds.strip().matches("\\d{1,11}")) {
+      throw new InputException(
+          "SOURCE_DATE_EPOCH is '"
+              + seconds
+              + "'; expected seconds since 1970, as 'git log -1 --format=%ct' prints");
+    }
+    return Instant.ofEpochSecond(Long.parseLong(seconds.strip()));
   }
 
   private static List<String> tagged(List<String> names, List<String> tags) {

@@ -148,4 +148,18 @@ public final class Listing {
       throw new DamagedArchiveException(what + " ends too soon", e);
     }
   }
+
+  public List<Name> whiteouts() {
+    return encoded.stream()
+        .filter(item -> item.type() == Entry.Type.WHITEOUT)
+        .map(EncodedItem::name)
+        .toList();
+  }
+
+  public List<Entry> folders() {
+    return encoded().stream()
+        .filter(item -> item.type() == Entry.Type.DIRECTORY)
+        .map(item -> item.decode().entry())
+        .toList();
+  }
 }

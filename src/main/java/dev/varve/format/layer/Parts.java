@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -77,6 +78,21 @@ public final class Parts {
       read(parts, from, filter);
       return writer.finish();
     }
+  }
+
+  /** Packs a layer anew, without some of its whiteouts. */
+  public static PackedLayer without(
+      Set<Name> whiteouts, List<Part> parts, BlobSource from, LayerWriter writer)
+      throws IOException {
+    read(
+        parts,
+        from,
+        (entry, body) -> {
+          if (entry.type() != Entry.Type.WHITEOUT || !whiteouts.contains(entry.name())) {
+            writer.add(entry, body);
+          }
+        });
+    return writer.finish();
   }
 
   /** Makes one part of neighbouring parts of a layer, whatever their size and slices. */

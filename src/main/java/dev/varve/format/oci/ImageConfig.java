@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -126,5 +127,10 @@ public final class ImageConfig {
     copy.put("created", Varve.EPOCH.toString());
     edit.accept(copy);
     return new ImageConfig(Json.bytes(copy), copy);
+  }
+
+  /** This image with another date of creation. */
+  public ImageConfig createdAt(Instant time) {
+    return edited(copy -> copy.put("created", time.toString()));
   }
 }

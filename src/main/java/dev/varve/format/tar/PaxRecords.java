@@ -2,6 +2,7 @@ package dev.varve.format.tar;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.varve.VarveException;
 import dev.varve.format.compress.DamagedArchiveException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -77,9 +78,7 @@ final class PaxRecords {
     Map<String, Bytes> xattrs = new HashMap<>();
     for (Field field : fields) {
       if (field.key.startsWith(XATTR)) {
-        // GNU tar escapes the one character that would end the key.
-        String name = field.key.substring(XATTR.length()).replace("%3D", "=").replace("%25", "%");
-        xattrs.put(name, Bytes.ofLatin1(field.value));
+        xattrs.put(field.key.substring(XATTR.length()), Bytes.ofLatin1(field.value));
       }
     }
     return xattrs;
@@ -90,7 +89,11 @@ final class PaxRecords {
   }
 
   void putXattr(String name, Bytes value) {
-    put(XATTR + name.replace("%", "%25").replace("=", "%3D"), value.latin1());
+    if (name.contains("=")) {
+      throw new VarveException(
+          "no image can hold the attribute " + name + ", since its name has an '='");
+    }
+    put(XATTR + name, value.latin1());
   }
 
   byte[] encode() {

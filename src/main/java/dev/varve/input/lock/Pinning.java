@@ -2,14 +2,18 @@ package dev.varve.input.lock;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
+import dev.varve.recipe.Settings;
 import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.plan.BuildUnit;
+import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Inputs;
 import dev.varve.recipe.plan.KeyInput;
@@ -26,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -34,15 +39,26 @@ import java.util.stream.Collectors;
  * to bring.
  */
 public final class Pinning {
+  private static final Pattern CHOOSE =
+      Pattern.compile(
+          "PIP_(CONSTRAINT|REQUIREMENT|PRE|NO_DEP\\w+|(ONLY|NO|PREFER)_BINARY|UPGRADE\\w*|IGNORE_\\w+|FORCE_REINSTALL|(EXTRA_)?INDEX_URL|FIND_LINKS|NO_INDEX|CONFIG_FILE)");
+
   private final Graph graph;
   private final LockFile.BaseLock base;
   private final Map<String, LockFile.LayerLock> entries;
   private final Optional<String> baseDrift;
   private final Sources sources;
+  private final Settings image;
   private final Map<String, Digest> requests = new HashMap<>();
 
-  public Pinning(Graph graph, LockFile.BaseLock base, Optional<LockFile> lock, Sources sources) {
+  public Pinning(
+      Graph graph,
+      Settings image,
+      LockFile.BaseLock base,
+      Optional<LockFile> lock,
+      Sources sources) {
     this.graph = graph;
+    this.image = image;
     this.base = base;
     this.sources = sources;
     this.entries = new TreeMap<>(lock.map(LockFile::layers).orElse(Collections.emptySortedMap()));
@@ -70,22 +86,32 @@ public final class Pinning {
     return current ? Optional.of(requireNonNull(entry).pins()) : Optional.empty();
   }
 
-  /** In a lock of the first release, the digest of the request covers the credentials too. */
   private boolean answers(LockFile.LayerLock entry, Node node) throws IOException {
-    if (entry.request().equals(request(node, entry.pins()))) {
+    Digest request = request(node, entry.pins());
+    if (entry.request().equals(withChoices(request, node))) {
       return true;
     }
+    // The first two releases noted no choices, and the very first covered the credentials too.
     Digest withCredentials = digest(node, RecipeCredentials.KEPT);
-    return !withCredentials.equals(request(node)) && entry.request().equals(withCredentials);
+    boolean pipSawAll =
+        node.runsScripts() || pipSettings(node, image).equals(pipSettings(node, Settings.NONE));
+    return pipSawAll
+        && (entry.request().equals(request)
+            || (!withCredentials.equals(request(node)) && entry.request().equals(withCredentials)));
   }
 
   /** Records what a layer is now. Layers must be pinned in the graph's order. */
   public synchronized void pin(Node node, List<Pin> pins) throws IOException {
     Layer layer = node.layer();
+    Digest request = request(node, pins);
+    // An entry of an earlier release stays as it is while it fits.
+    boolean earlier =
+        pins(node).equals(Optional.of(pins))
+            && !entry(node.name()).orElseThrow().request().equals(withChoices(request, node));
     entries.put(
         node.name(),
         new LockFile.LayerLock(
-            request(node, pins),
+            earlier ? request : withChoices(request, node),
             layer.parameters(),
             fetched(node),
             SourcePins.entries(layer),
@@ -168,6 +194,28 @@ public final class Pinning {
   private Digest request(Node node, List<Pin> pins) throws IOException {
     List<String> local = ResolverInputs.behind(pins, node.layer(), sources);
     return local.isEmpty() ? request(node) : Digest.of(Json.bytes(List.of(request(node), local)));
+  }
+
+  /** The variables that steer pip's choice. */
+  private Map<String, String> pipSettings(Node node, Settings seen) {
+    Map<String, String> all =
+        node.work().pip().isEmpty() ? Map.of() : Environment.ofStep(Map.of(), node, graph, seen);
+    return RecipeCredentials.REMOVED.in(
+        Maps.filterKeys(all, name -> CHOOSE.matcher(name).matches()));
+  }
+
+  /** Adds what steers the choice among packages. */
+  private Digest withChoices(Digest request, Node node) throws IOException {
+    Map<String, String> settings = pipSettings(node, image);
+    List<String> files = ResolverInputs.namedBy(settings.values(), node.layer(), sources);
+    List<List<String>> wishes =
+        node.packages()
+            .map(Packages::preferences)
+            .map(asked -> List.of(asked.optional(), asked.hold()))
+            .orElse(List.of());
+    return node.resolvesNames()
+        ? Digest.of(Json.bytes(List.of(request, settings, files, wishes)))
+        : request;
   }
 
   private Digest request(Node node) throws IOException {

@@ -2,6 +2,7 @@ package dev.varve.input.lock;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
@@ -19,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -62,6 +64,22 @@ final class ResolverInputs {
       } else {
         inputs.add(source.identity());
       }
+    }
+    return inputs;
+  }
+
+  /** The local files that pip's settings name, with those that they include. */
+  static List<String> namedBy(Collection<String> settings, Layer layer, Sources sources)
+      throws IOException {
+    List<String> inputs = new ArrayList<>();
+    for (LocalSource local :
+        settings.isEmpty() ? List.<LocalSource>of() : layer.work().localSources()) {
+      Map<String, String> identity = sources.open(local).identity();
+      Set<String> read = new TreeSet<>();
+      for (String word : Splitter.on(' ').split(String.join(" ", settings))) {
+        follow(Path.of(word.replaceFirst("^(\\./|/src/)", "")), local, identity.keySet(), read);
+      }
+      read.stream().map(identity::get).filter(Objects::nonNull).forEach(inputs::add);
     }
     return inputs;
   }

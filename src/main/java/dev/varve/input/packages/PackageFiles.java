@@ -40,6 +40,11 @@ public final class PackageFiles {
     return LITTER;
   }
 
+  /** A package's script may leave any log. One that a layer's own script wrote is the user's. */
+  public static boolean isLog(Name name) {
+    return name.text().matches("var/log/[^/]*\\.log");
+  }
+
   /** Whether this is the file in which dpkg or rpm lists what is installed. */
   public static boolean isDatabase(Name name) {
     return DATABASES.matches(name);

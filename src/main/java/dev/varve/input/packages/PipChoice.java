@@ -25,6 +25,7 @@ import java.util.TreeMap;
  * @param origin in the form of direct_url.json
  * @param exact false if pip is too old to tell it from what is installed already
  * @param direct whether it was named by its address
+ * @param order its place among those that pip would install, from 1
  */
 record PipChoice(
     boolean build,
@@ -35,6 +36,7 @@ record PipChoice(
     boolean exact,
     boolean direct,
     boolean requested,
+    int order,
     List<String> options) {
 
   Pin file(Descriptor blob, Mirrors mirrors) {
@@ -72,7 +74,7 @@ record PipChoice(
   private Pin.Python facts(String url, SortedMap<String, String> tags) {
     Map<String, Object> directUrl = new TreeMap<>(origin);
     directUrl.put("url", Url.of(url).toString());
-    return new Pin.Python(requested, direct ? directUrl : Map.of(), options, tags);
+    return new Pin.Python(requested, direct ? directUrl : Map.of(), options, tags, order);
   }
 
   private String url() {

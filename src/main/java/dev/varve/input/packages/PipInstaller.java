@@ -1,6 +1,7 @@
 package dev.varve.input.packages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -19,13 +20,18 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Python packages. pip chooses them, and what it needs to build them. */
-public record PipInstaller(Pip pip, Tools tools) implements Installer {
+/**
+ * Python packages. pip chooses them, and what it needs to build them.
+ *
+ * @param unshipped the metadata of distributions that are installed, but must meet no requirement
+ */
+public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implements Installer {
   /** Where build-only packages go. */
   public static final String BUILD_VENV = "/varve/venv";
 
   private static final List<String> SCRIPTS =
-      List.of("pip_install.py", "pip_overlay.py", "pip_report.py", "pip_resolve.py");
+      List.of(
+          "pip_install.py", "pip_overlay.py", "pip_pinned.py", "pip_report.py", "pip_resolve.py");
   private static final String RESOLVED = "/varve/pip-pins/pins.json";
   private static final String LISTING = "/varve/pip-install.json";
   private static final String DEFAULT_INDEX = "https://pypi.org/simple";
@@ -101,9 +107,6 @@ public record PipInstaller(Pip pip, Tools tools) implements Installer {
           && folder.remove("editable") != null) {
         item.put("editable", !Name.of(path(pin)).startsWith(Name.of("src")));
       }
-    } else if (pip.packages().stream().anyMatch(name -> Url.redact(name).contains(pin.url()))) {
-      // A lock of the first release does not say that this one replaces what is installed.
-      item.putObject("python").put("requested", true);
     }
     return item;
   }
@@ -132,6 +135,9 @@ public record PipInstaller(Pip pip, Tools tools) implements Installer {
 
   private PackageScript script(String purpose) {
     return PackageScript.call(purpose, "pip-environment.sh")
+        .with(
+            "VARVE_PIP_UNSHIPPED",
+            unshipped.stream().map(name -> "/" + name.text()).collect(joining("\n")))
         .with("VARVE_PYTHON", pip.python())
         .with("VARVE_VENV", pip.buildOnly() ? BUILD_VENV : pip.venv().orElse(""));
   }

@@ -129,7 +129,11 @@ public final class ImageResolver {
   private ResolvedImage on(ResolvedBase base, Optional<Os> system, Recipe recipe) {
     Graph graph = graph(recipe);
     return new ResolvedImage(
-        recipe, graph, base, system, new Pinning(graph, base.lock(), lock, sources));
+        recipe,
+        graph,
+        base,
+        system,
+        new Pinning(graph, recipe.settings(), base.lock(), lock, sources));
   }
 
   private Graph graph(Recipe recipe) {

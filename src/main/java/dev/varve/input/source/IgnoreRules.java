@@ -1,11 +1,16 @@
 package dev.varve.input.source;
 
 import static com.google.common.io.Files.simplifyPath;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
 import dev.varve.InputException;
 import dev.varve.format.tar.GlobDialect;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -29,17 +34,39 @@ public record IgnoreRules(List<Rule> rules) {
             .toList());
   }
 
+  static List<String> lines(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "").lines().toList();
+  }
+
   IgnoreRules then(IgnoreRules later) {
     return new IgnoreRules(Stream.concat(rules.stream(), later.rules.stream()).toList());
   }
 
   public boolean ignores(String path) {
+    return decides(path).orElse(false);
+  }
+
+  /** Whether they ignore a path; empty if none of them matches it. */
+  Optional<Boolean> decides(String path) {
     for (int i = rules.size() - 1; i >= 0; i--) {
       if (rules.get(i).pathOrBelow.matcher(path).matches()) {
-        return !rules.get(i).keeps;
+        return Optional.of(!rules.get(i).keeps);
       }
     }
-    return false;
+    return Optional.empty();
+  }
+
+  /**
+   * These rules, for a folder that is wanted. Those that would leave it out stay only if an
+   * exception names some of it.
+   */
+  IgnoreRules sparing(String folder) {
+    boolean chosen =
+        rules.stream().anyMatch(rule -> rule.keeps && rule.stem.startsWith(folder + "/"));
+    return chosen || !ignores(folder)
+        ? this
+        : new IgnoreRules(
+            rules.stream().filter(rule -> !rule.pathOrBelow.matcher(folder).matches()).toList());
   }
 
   /** Whether an exception might bring back something inside an ignored folder. */

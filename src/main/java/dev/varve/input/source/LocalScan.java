@@ -1,9 +1,9 @@
 package dev.varve.input.source;
 
 import static dev.varve.recipe.LocalSource.IGNORE_FILE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.MoreFiles;
 import dev.varve.InputException;
@@ -21,7 +21,6 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** Lists and hashes the files of a local source. */
 final class LocalScan {
@@ -34,6 +33,8 @@ final class LocalScan {
   private final OwnFiles own;
   private final Dependencies seen;
   private final List<LocalFile> files = new ArrayList<>();
+  private IgnoreRules dockers = new IgnoreRules(List.of());
+  private String prefix = "";
 
   private LocalScan(IgnoreRules rules, FileHashes hashes, OwnFiles own, Dependencies seen) {
     this.own = own;
@@ -43,12 +44,7 @@ final class LocalScan {
   }
 
   /** The source's own path may be a link; links inside it stay links. */
-  static LocalScan of(
-      LocalSource source,
-      FileHashes hashes,
-      OwnFiles own,
-      Dependencies seen,
-      Consumer<String> warnings)
+  static LocalScan of(LocalSource source, FileHashes hashes, OwnFiles own, Dependencies seen)
       throws IOException {
     seen.input(source.path());
     if (!Files.exists(source.path())) {
@@ -60,15 +56,20 @@ final class LocalScan {
       if (source.ignoreFile().isPresent()) {
         seen.input(source.ignoreFile().get());
       }
+      // The image file shows the umask even where all of a source is private, as a folder of keys
+      // is.
+      int usual = Files.exists(own.imageFile()) ? readers(own.imageFile()) : 0;
       if (Files.isDirectory(top)) {
         seen.input(top.resolve(IGNORE_FILE));
-        seen.input(top.resolve(DOCKER_IGNORE_FILE));
-        scan.addContents(top, Name.ROOT);
-        if (source.ignoreFile().isEmpty()) {
-          scan.checkDockerignore(top.resolve(DOCKER_IGNORE_FILE), warnings);
+        if (source.dockerignore()) {
+          scan.followDockerignore(top);
         }
+        scan.addContents(top, Name.ROOT, usual);
       } else if (Files.isRegularFile(top)) {
-        scan.add(top, Name.of(PathBytes.of(source.path().getFileName())));
+        scan.add(
+            top,
+            Name.of(PathBytes.of(source.path().getFileName())),
+            usual | readers(requireNonNull(top.getParent())));
       } else {
         throw new InputException("the source " + source.path() + " is not a file or a folder");
       }
@@ -88,36 +89,52 @@ final class LocalScan {
 
   /** Whether the rules let a path through, be it there or not. */
   boolean takes(Name name) {
-    return !rules.ignores(name.text());
-  }
-
-  /** Following it unasked would take files from recipes that need them. */
-  private void checkDockerignore(Path file, Consumer<String> warnings) throws IOException {
-    if (!Files.isRegularFile(file)) {
-      return;
-    }
-    try {
-      IgnoreRules dockers = read(file);
-      List<String> named =
-          files().stream()
-              .filter(taken -> taken.entry().type() != Entry.Type.DIRECTORY)
-              .map(taken -> taken.entry().name().text())
-              .filter(dockers::ignores)
-              .limit(3)
-              .toList();
-      if (!named.isEmpty()) {
-        warnings.accept(
-            "%s is not followed, so the source takes files that it names, such as %s; to follow it, give the source 'ignore-file: %s'"
-                .formatted(file, String.join(", ", named), DOCKER_IGNORE_FILE));
-      }
-    } catch (InputException unusable) {
-      warnings.accept(file + " is not followed, and could not be: " + unusable.getMessage());
-    }
+    return !ignores(name);
   }
 
   private static IgnoreRules read(Path file) throws IOException {
-    String text = new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "");
-    return IgnoreRules.parse(text.lines().toList(), file.toString());
+    return IgnoreRules.parse(IgnoreRules.lines(file), file.toString());
+  }
+
+  /** Follows the nearest such file, up to the first folder that holds the image file too. */
+  private void followDockerignore(Path top) throws IOException {
+    Path context = requireNonNull(own.imageFile().toAbsolutePath().getParent()).toRealPath();
+    for (Path folder = top;
+        folder != null;
+        folder = context.startsWith(folder) ? null : folder.getParent()) {
+      Path file = folder.resolve(DOCKER_IGNORE_FILE);
+      seen.input(file);
+      if (Files.isRegularFile(file)) {
+        String inside = folder.relativize(top).toString();
+        dockers = inside.isEmpty() ? read(file) : read(file).sparing(inside);
+        prefix = inside.isEmpty() ? "" : inside + "/";
+        return;
+      }
+    }
+  }
+
+  /** The source's own rules come later, and so have the last word. */
+  private boolean ignores(Name name) {
+    return rules.decides(name.text()).orElseGet(() -> dockers.ignores(prefix + name.text()));
+  }
+
+  /**
+   * Who besides its owner may read a file or a folder. A checkout's own umask shows in its {@code
+   * .git}.
+   */
+  private static int readers(Path path) throws IOException {
+    Path git = path.resolve(".git");
+    return (Integer) Files.getAttribute(Files.exists(git) ? git : path, "unix:mode") & 0044;
+  }
+
+  /**
+   * A umask takes the same readers from all files, and so says nothing. One with fewer than its
+   * folders have was made private.
+   */
+  private static int mode(int usual, Path path, int readers) throws IOException {
+    int own = (Integer) Files.getAttribute(path, "unix:mode");
+    boolean hidden = (readers & 0004) != 0 ? (own & 0004) == 0 : readers != 0 && (own & 0044) == 0;
+    return hidden ? usual & 0700 : usual;
   }
 
   private static IgnoreRules rules(LocalSource source, Path top) throws IOException {
@@ -140,20 +157,25 @@ final class LocalScan {
    * Adds what a folder holds, and says whether it holds nothing but Varve's own files. Such a
    * folder was most likely made for them, and must not make the next build a miss.
    */
-  private boolean addContents(Path folder, Name name) throws IOException {
+  private boolean addContents(Path folder, Name name, int readersAbove) throws IOException {
     seen.input(folder);
     List<Path> children = MoreFiles.listFiles(folder);
     boolean onlyOwn = !children.isEmpty();
+    int readers =
+        Files.exists(folder.resolve(".git")) ? readers(folder) : readersAbove | readers(folder);
     for (Path child : children) {
-      onlyOwn &= add(child, name.resolve(Name.of(PathBytes.of(child.getFileName()))));
+      onlyOwn &= add(child, name.resolve(Name.of(PathBytes.of(child.getFileName()))), readers);
     }
     return onlyOwn;
   }
 
   /** Adds a path unless it is left out, and says whether it is Varve's own. */
-  private boolean add(Path path, Name name) throws IOException {
-    boolean ignored = rules.ignores(name.text());
-    if (ignored && !(rules.mayKeepInside(name.text()) && isOpenFolder(path))) {
+  private boolean add(Path path, Name name, int readers) throws IOException {
+    boolean ignored = ignores(name);
+    boolean mayKeep =
+        ignored
+            && (rules.mayKeepInside(name.text()) || dockers.mayKeepInside(prefix + name.text()));
+    if (ignored && !(mayKeep && isOpenFolder(path))) {
       return false;
     }
     PosixFileAttributes file =
@@ -164,11 +186,11 @@ final class LocalScan {
         seen.input(OwnFiles.marker(path));
         return true;
       }
-      if (addContents(path, name)) {
+      if (addContents(path, name, readers)) {
         return true;
       }
       if (!ignored || files.size() > before) {
-        files.add(new LocalFile(Entry.directory(name, 0755), path, null));
+        files.add(new LocalFile(Entry.directory(name, mode(0755, path, readers)), path, null));
       }
     } else if (file.isSymbolicLink()) {
       byte[] target = PathBytes.of(Files.readSymbolicLink(path));
@@ -178,7 +200,7 @@ final class LocalScan {
       if (OwnFiles.isLockFile(path)) {
         return true;
       }
-      int mode = file.permissions().contains(OWNER_EXECUTE) ? 0755 : 0644;
+      int mode = mode(file.permissions().contains(OWNER_EXECUTE) ? 0755 : 0644, path, readers);
       files.add(new LocalFile(Entry.file(name, mode, file.size()), path, hashes.of(path)));
     }
     return false;

@@ -16,6 +16,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,17 +45,25 @@ record LocalTree(
       Entry entry = file.entry();
       identity.put(
           spell(folder.resolve(entry.name()).bytes()),
-          switch (entry.type()) {
-            case DIRECTORY -> "folder";
-            case SYMLINK -> "link to " + spell(entry.linkTarget());
-            default -> (entry.mode() == 0755 ? "executable " : "file ") + file.content();
-          });
+          ((entry.mode() & 0077) == 0 ? "private " : "")
+              + switch (entry.type()) {
+                case DIRECTORY -> "folder";
+                case SYMLINK -> "link to " + spell(entry.linkTarget());
+                default -> ((entry.mode() & 0100) == 0 ? "file " : "executable ") + file.content();
+              });
     }
     history
         .map(LocalHistory::identity)
         .orElse(Map.of())
         .forEach((name, text) -> identity.put(spell(folder.resolve(name).bytes()), text));
     return identity;
+  }
+
+  @Override
+  public Map<Name, Integer> products() throws IOException {
+    Map<Name, Integer> ages = new HashMap<>();
+    BuildProducts.among(files).forEach((name, age) -> ages.put(folder.resolve(name), age));
+    return ages;
   }
 
   /** Readable text that differs whenever the bytes do: a backslash cannot pass for an escape. */
@@ -65,7 +74,17 @@ record LocalTree(
 
   @Override
   public void into(EntrySink sink) throws IOException {
-    Placement placement = Placement.begin("a local source", folder, watch.apply(sink));
+    Map<Name, Integer> privateModes = new HashMap<>();
+    files.stream()
+        .map(LocalFile::entry)
+        .filter(entry -> (entry.mode() & 0077) == 0)
+        .forEach(entry -> privateModes.put(folder.resolve(entry.name()), entry.mode()));
+    EntrySink watched = watch.apply(sink);
+    EntrySink keepingPrivate =
+        (entry, body) ->
+            watched.add(
+                entry.withMode(privateModes.getOrDefault(entry.name(), entry.mode())), body);
+    Placement placement = Placement.begin("a local source", folder, keepingPrivate);
     for (LocalFile file : files) {
       Digest content = file.content();
       if (content == null) {

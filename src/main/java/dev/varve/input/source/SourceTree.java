@@ -1,6 +1,9 @@
 package dev.varve.input.source;
 
 import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.Name;
+import java.io.IOException;
+import java.util.Map;
 import java.util.SortedMap;
 
 /**
@@ -13,4 +16,12 @@ public interface SourceTree extends Entries {
    * path, or one for a whole download or commit.
    */
   SortedMap<String, String> identity();
+
+  /**
+   * The files that a build on the host seems to have made, by their names below {@code /src}, each
+   * with the number of seconds by which it is to be older than the rest.
+   */
+  default Map<Name, Integer> products() throws IOException {
+    return Map.of();
+  }
 }

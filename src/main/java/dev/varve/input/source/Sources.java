@@ -11,6 +11,7 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.input.git.Commits;
+import dev.varve.input.git.IncompleteCheckout;
 import dev.varve.input.git.LfsPointer;
 import dev.varve.input.git.LocalHistory;
 import dev.varve.input.image.ImageSources;
@@ -29,6 +30,7 @@ import dev.varve.storage.store.FileHashes;
 import dev.varve.storage.store.Store;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -146,7 +148,10 @@ public final class Sources {
   }
 
   private SourceTree scanned(LocalSource source, Name into) throws IOException {
-    LocalScan scan = LocalScan.of(source, hashes, own, seen, this::warn);
+    LocalScan scan = LocalScan.of(source, hashes, own, seen);
+    if (Files.isDirectory(source.path())) {
+      IncompleteCheckout.of(commits, source.path().toRealPath(), scan::takes).forEach(this::warn);
+    }
     hashes.save();
     Optional<LocalHistory> history = Optional.empty();
     if (source.keepGit()) {

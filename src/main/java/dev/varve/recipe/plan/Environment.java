@@ -3,9 +3,12 @@ package dev.varve.recipe.plan;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.varve.Varve;
 import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.recipe.Action;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
@@ -13,9 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The environment variables of a build step, and of the finished image. */
@@ -27,7 +32,7 @@ public final class Environment {
   public static final String DEFAULT_PATH =
       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-  private static final Map<String, String> FIXED =
+  private static final Map<String, String> DEFAULTS =
       Map.of(
           "DEBIAN_FRONTEND", "noninteractive",
           "HOME", "/root",
@@ -56,21 +61,53 @@ public final class Environment {
           "GPU_TARGETS",
           "PYTORCH_ROCM_ARCH");
 
+  /** The variables that apt, dnf and packages' own scripts are known to read. */
+  private static final Pattern STEER_PACKAGES =
+      Pattern.compile(
+          "(APT|DEB|DNF|DPKG|NEEDRESTART|RPM|UCF|YUM)\\w*|\\w*(ACCEPT|EULA|LICEN[CS]E)\\w*|SOURCE_DATE_EPOCH|TZ");
+
+  /** Those that pip reads, when it builds nothing. */
+  private static final Pattern STEER_WHEELS =
+      Pattern.compile("(PIP_|PYTHON|PYENV|CONDA|VIRTUAL_ENV|XDG_|LD_)\\w*|HOME|PATH");
+
   private Environment() {}
 
-  /** What a layer's step runs with, job counts and proxies apart. */
+  /**
+   * The image file's settings that a step sees. Gigabytes of packages are not installed again
+   * because the image gained a variable.
+   *
+   * @param onlyWheels whether pip is known to build nothing
+   */
+  public static Settings seenBy(Node node, Settings image, boolean onlyWheels) {
+    boolean pip = node.work().pip().isPresent();
+    boolean packages = node.packages().isPresent();
+    return node.runsScripts() || (pip && !onlyWheels)
+        ? image
+        : image.withOnlyVariables(
+            name ->
+                (packages && STEER_PACKAGES.matcher(name).matches())
+                    || (pip && STEER_WHEELS.matcher(name).matches()));
+  }
+
+  /**
+   * What a layer's step runs with, job counts and proxies apart; {@code image} is from {@link
+   * #seenBy}.
+   */
   public static SortedMap<String, String> ofStep(
       Map<String, String> base, Node node, Graph graph, Settings image) {
     Layer layer = node.layer();
-    SortedMap<String, String> env = new TreeMap<>(base);
+    NavigableMap<String, String> env = new TreeMap<>(base);
     env.putIfAbsent("PATH", DEFAULT_PATH);
     node.sees().forEach(name -> apply(graph.node(name).layer().settings(), env));
-    env.putAll(FIXED);
     apply(layer.settings(), env);
-    // Gigabytes of packages are not installed again because the image gained a variable.
-    if (node.runsScripts()) {
-      apply(image, env);
-    }
+    apply(image, env);
+    // LC_ALL would overrule a locale that is set in any other way.
+    boolean hasLocale =
+        Stream.concat(env.entrySet().stream(), layer.work().buildEnv().entrySet().stream())
+            .anyMatch(
+                one -> one.getKey().matches("LANG|LC_.*") && !one.getValue().equals("C.UTF-8"));
+    Maps.filterKeys(DEFAULTS, name -> !hasLocale || !name.equals("LC_ALL"))
+        .forEach(env::putIfAbsent);
     for (Layer.Hip hip : layer.hip().stream().toList()) {
       putTargets(hip.targets(), env);
       Stream<String> flags = hip.targets().names().stream().map(name -> "--offload-arch=" + name);
@@ -84,7 +121,7 @@ public final class Environment {
     return env;
   }
 
-  /** Adds the variables that follow from a layer's targets, and so are not in its key. */
+  /** Adds the variables that follow from a layer's recipe, and so are not in its key. */
   public static SortedMap<String, String> withDerived(
       SortedMap<String, String> keyed, Layer layer) {
     SortedMap<String, String> env = new TreeMap<>(keyed);
@@ -93,6 +130,9 @@ public final class Environment {
         .hip()
         .ifPresent(
             hip -> env.putIfAbsent("GPU_ARCHS", String.join(";", hip.targets().processors())));
+    for (Action.CMake cmake : Iterables.filter(layer.work().actions(), Action.CMake.class)) {
+      env.put("VARVE_CMAKE_OPTIONS", String.join(" ", cmake.userWritten()));
+    }
     return env;
   }
 

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * An image's layers in the order they are stacked: package layers first, so that the big layers
@@ -40,7 +41,13 @@ public final class Graph {
       Set<NodeDraft> seen = draft.sees();
       var needs = ordered.stream().filter(draft.edges()::contains).map(NodeDraft::name).toList();
       var sees = ordered.stream().filter(seen::contains).map(NodeDraft::name).toList();
-      nodes.put(draft.name(), new Node(draft.layer, draft.shipped, needs, sees));
+      Predicate<NodeDraft> isLeftBehind =
+          other ->
+              other.buildOnly
+                  && (!draft.buildOnly || other.name().equals(draft.name() + BUILD_SUFFIX));
+      var buildOnly =
+          ordered.stream().filter(isLeftBehind.and(seen::contains)).map(NodeDraft::name).toList();
+      nodes.put(draft.name(), new Node(draft.layer, draft.shipped, needs, sees, buildOnly));
     }
   }
 

@@ -7,8 +7,12 @@ import dev.varve.recipe.Pin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,18 +63,23 @@ public record Key(int format, SortedMap<String, String> inputs, List<Need> needs
   }
 
   public Key withoutParameters() {
-    return without(KeyInput.Kind.PARAMETER);
+    return without(input -> input.kind() == KeyInput.Kind.PARAMETER);
   }
 
-  /** The key that this layer had before any {@link Revision}. */
-  public Key unrevised() {
-    return without(KeyInput.Kind.REVISION);
+  /** The key that this layer had before a {@link Revision}, and all later ones. */
+  public Key before(Revision first) {
+    Set<KeyInput> later =
+        Stream.of(Revision.values())
+            .filter(change -> change.compareTo(first) >= 0)
+            .map(Revision::input)
+            .collect(Collectors.toSet());
+    return without(later::contains);
   }
 
-  private Key without(KeyInput.Kind kind) {
+  private Key without(Predicate<KeyInput> dropped) {
     return new Key(
         format,
-        new TreeMap<>(Maps.filterKeys(inputs, name -> KeyInput.parse(name).kind() != kind)),
+        new TreeMap<>(Maps.filterKeys(inputs, name -> !dropped.test(KeyInput.parse(name)))),
         needs);
   }
 

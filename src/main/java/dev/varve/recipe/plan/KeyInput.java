@@ -33,6 +33,7 @@ public record KeyInput(Kind kind, String subject) {
     PIP_REQUIREMENTS("pip requirement files"),
     PIP_INDEXES("pip indexes"),
     PIP_INTERPRETER("pip interpreter"),
+    BUILD_ONLY("build-only layers"),
     DEBIAN_SOURCE("Debian source "),
     PIN("locked "),
     PATCHING("patching"),

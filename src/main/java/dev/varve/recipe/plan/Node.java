@@ -11,8 +11,10 @@ import java.util.Optional;
  *
  * @param needs the layers it names or is chained to, build-only ones included
  * @param sees every layer in its container, lowest first
+ * @param buildOnly those of them that are not there where it is used
  */
-public record Node(Layer layer, boolean shipped, List<String> needs, List<String> sees) {
+public record Node(
+    Layer layer, boolean shipped, List<String> needs, List<String> sees, List<String> buildOnly) {
   public String name() {
     return layer.name();
   }

@@ -16,6 +16,9 @@ final class NodeDraft {
   final Set<NodeDraft> buildNeeds = new LinkedHashSet<>();
   boolean shipped;
 
+  /** Whether it is left out of the whole image, and not only of the runtime one. */
+  boolean buildOnly;
+
   NodeDraft(Layer layer) {
     this.layer = layer;
   }

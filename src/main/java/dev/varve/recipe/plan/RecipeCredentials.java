@@ -55,6 +55,19 @@ public final class RecipeCredentials {
     return new UrlCredentials(urls);
   }
 
+  /** Every URL in a recipe that has credentials. */
+  public static List<Url> all(Recipe recipe) {
+    List<Url> urls = new ArrayList<>(of(recipe).known());
+    for (Layer layer : recipe.layers()) {
+      layer.parameters().values().forEach(value -> urls.addAll(Url.findAll(value)));
+      layer.work().sources().forEach(source -> source.address().map(Url::of).ifPresent(urls::add));
+      Url.findAll(Script.of(layer).whole()).stream()
+          .filter(url -> LITERAL.matcher(url.credentials()).matches())
+          .forEach(urls::add);
+    }
+    return urls.stream().filter(Url::hasCredentials).toList();
+  }
+
   public Map<String, String> in(Map<String, String> values) {
     return new LinkedHashMap<>(Maps.transformValues(values, this::in));
   }

@@ -53,7 +53,7 @@ public record Script(String preparation, String steps, String check) {
   public static String library() {
     return Varve.resource(Script.class, "steps.sh")
         + CompileCache.script("fatbin.sh")
-        + CompileCache.script("parts.sh")
+        + CompileCache.script("objects.sh")
         + CompileCache.script("hip.sh")
         + CompileCache.script("ccache.sh");
   }

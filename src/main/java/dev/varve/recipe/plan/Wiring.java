@@ -35,6 +35,7 @@ final class Wiring {
       branchBuildPackages(draft).ifPresent(drafts::add);
       refuseMixedDatabase(draft);
     }
+    drafts.forEach(draft -> draft.buildOnly = !draft.shipped);
     return drafts;
   }
 

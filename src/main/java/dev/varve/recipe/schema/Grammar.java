@@ -70,7 +70,10 @@ public final class Grammar {
       ObjectShape.named("source")
           .shorthand("path", TEXT, "A local file, or a folder whose contents are taken.")
           .key("ignore", TEXTS, "With path: what to leave out, as in .dockerignore.")
-          .key("ignore-file", TEXT, "With path: a file of such rules, relative to that folder.")
+          .key(
+              "ignore-file",
+              TEXT,
+              "With path: a file of such rules, relative to that folder, or none; in place of .dockerignore.")
           .key("url", TEXT, "A file to download.")
           .key("sha256", TEXT, "With url or debian: the SHA-256 of the file.")
           .key("unpack", TEXT, "With url: whether it is an archive. By default its name decides.")

@@ -2,6 +2,7 @@ package dev.varve.recipe.yaml;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Maps;
 import dev.varve.InputException;
 import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
@@ -37,7 +38,12 @@ import java.util.regex.Pattern;
  * {@link #resolve} does the rest.
  */
 public final class ImageFile {
-  private static final Pattern VARIABLE_IN_PATH = Pattern.compile("(^|:)\\$\\{?[A-Za-z_]");
+  private static final Pattern EXPANSION =
+      Pattern.compile(
+          "(^|:)\\$\\{?[A-Za-z_]|\\$\\(|`.+`|(^|[ =]|-[IL])\\$(?!\\{?ORIGIN)\\{?[A-Za-z_]\\w*}?/");
+
+  /** Every layer may see all before it, so more would take minutes to plan. */
+  private static final int MOST_LAYERS = 500;
 
   private static final Pattern TAG = Pattern.compile("\\w[\\w.-]{0,127}");
 
@@ -160,6 +166,13 @@ public final class ImageFile {
     Instances spelling = new Instances(image, parameters, assignments, warnings::add);
     List<Instance> instances =
         document.layers().values().stream().flatMap(layer -> spelling.of(layer).stream()).toList();
+    if (instances.size() > MOST_LAYERS) {
+      throw document
+          .keys()
+          .error(
+              "it has %d layers, and Varve takes at most %d; join some"
+                  .formatted(instances.size(), MOST_LAYERS));
+    }
     checkAssignedLayers(instances);
 
     NeedsReader needs = new NeedsReader(instances, document.layers().keySet());
@@ -172,7 +185,10 @@ public final class ImageFile {
             document.keys().without("parameters", "base", "matrix", "tags"), image);
     Settings settings = SettingsReader.read(keys);
     warnOfVariables(settings, warnings);
-    layers.forEach(layer -> warnOfVariables(layer.settings(), warnings));
+    for (Layer layer : layers) {
+      warnOfVariables(layer.settings(), warnings);
+      warnOfLiterals("build-env", layer.work().buildEnv(), warnings);
+    }
     Targets kept = writtenTargets("keep-targets");
     Policy policy = SettingsReader.policy(keys);
     List<String> shown = warnings.stream().map(Url::redact).toList();
@@ -194,18 +210,17 @@ public final class ImageFile {
   }
 
   private static void warnOfVariables(Settings settings, Set<String> warnings) {
-    for (Map.Entry<String, String> variable : settings.env().entrySet()) {
-      String name = variable.getKey();
-      String value = variable.getValue();
-      if (!Url.findAll(value).isEmpty()) {
-        warnings.add("the image gets " + name + " without the credentials in its URL");
-      }
-      if (VARIABLE_IN_PATH.matcher(value).find()) {
-        warnings.add(
-            "%s is set to '%s' literally: variables in 'env' are not expanded"
-                .formatted(name, value));
-      }
+    for (String name :
+        Maps.filterValues(settings.env(), value -> !Url.findAll(value).isEmpty()).keySet()) {
+      warnings.add("the image gets " + name + " without the credentials in its URL");
     }
+    warnOfLiterals("env", settings.env(), warnings);
+  }
+
+  private static void warnOfLiterals(String key, Map<String, String> env, Set<String> warnings) {
+    String text = "%s is set to '%s' literally: variables in '%s' are not expanded";
+    Maps.filterValues(env, value -> EXPANSION.matcher(value).find())
+        .forEach((name, value) -> warnings.add(text.formatted(name, value, key)));
   }
 
   private Base writtenBase() {

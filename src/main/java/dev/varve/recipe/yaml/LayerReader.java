@@ -1,5 +1,6 @@
 package dev.varve.recipe.yaml;
 
+import static com.google.common.io.Files.simplifyPath;
 import static java.util.stream.Collectors.toSet;
 
 import dev.varve.Sizes;
@@ -50,7 +51,9 @@ final class LayerReader {
         layer.texts("secrets").stream()
             .map(name -> name.matching(Grammar.NAME, Grammar.A_NAME))
             .toList(),
-        layer.tableOrEmpty("caches").read((name, folder) -> folder.single().absolutePath()),
+        layer
+            .tableOrEmpty("caches")
+            .read((name, folder) -> simplifyPath(folder.single().absolutePath())),
         layer.flag("ccache", false));
   }
 

@@ -90,9 +90,15 @@ final class SourceReader {
     Optional<Path> ignoreFile =
         source
             .text("ignore-file")
+            .filter(name -> !name.text().equals("none"))
             .map(name -> name.with(name.parse(path::resolve).toString()).hostFile());
     return new LocalSource(
-        path, ignoreFile, source.strings("ignore"), source.flag("keep-git", false), into);
+        path,
+        ignoreFile,
+        source.text("ignore-file").isEmpty(),
+        source.strings("ignore"),
+        source.flag("keep-git", false),
+        into);
   }
 
   private static Source git(Table source, String into) {

@@ -7,6 +7,7 @@ import dev.varve.recipe.Work;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Scope;
 import dev.varve.recipe.expr.Table;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,9 +82,15 @@ final class WorkReader {
   private static Action cmake(Table step) {
     Map<String, String> options = new LinkedHashMap<>();
     Table written = step.tableOrEmpty("options");
+    List<String> userWritten = new ArrayList<>();
     written.forEach(
-        (name, value) ->
-            options.put(name.replaceFirst("^-D", ""), String.join(";", value.strings())));
+        (given, value) -> {
+          String name = given.replaceFirst("^-D", "");
+          options.put(name, String.join(";", value.strings()));
+          if (!value.origin().builtIn()) {
+            userWritten.add(name.replaceFirst(":.*", ""));
+          }
+        });
     return new Action.CMake(
         step.string("program").orElse("cmake"),
         projectFolder(step),
@@ -92,6 +99,7 @@ final class WorkReader {
         step.string("build-type").orElse("Release"),
         step.string("generator"),
         options,
+        userWritten,
         step.strings("targets"),
         step.flag("install", true));
   }

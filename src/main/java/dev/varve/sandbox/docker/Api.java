@@ -65,7 +65,8 @@ public final class Api implements Closeable {
   private Api(Endpoint endpoint, DockerHttpClient http) throws IOException {
     this.endpoint = endpoint;
     this.http = http;
-    Request.Builder request = Request.builder().method(Method.GET).path("/version");
+    Request.Builder request =
+        Request.builder().method(Method.GET).path("/version").putHeader("Connection", "close");
     server = json(new Exchange(http, request, false, "cannot connect").send(null, GREETING));
     int offered = minor(server.path("ApiVersion"));
     if (offered < OLDEST) {
@@ -261,10 +262,8 @@ public final class Api implements Closeable {
   }
 
   private InputStream send(Request.Builder request, @Nullable Content body) throws IOException {
-    // Podman closes a connection that has been idle for 10 s, and docker-java would still use it.
-    if (isPodman()) {
-      request.putHeader("Connection", "close");
-    }
+    // Podman and proxies close a connection that has been idle, and docker-java would still use it.
+    request.putHeader("Connection", "close");
     return new Exchange(http, request, body != null, "the engine at " + endpoint)
         .send(body, FOREVER);
   }

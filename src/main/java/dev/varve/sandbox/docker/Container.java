@@ -1,24 +1,20 @@
 package dev.varve.sandbox.docker;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
-import com.google.common.collect.Iterables;
+import com.google.common.io.Resources;
 import dev.varve.Varve;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
-import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
-import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Execution;
 import dev.varve.sandbox.FileScan;
 import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.ScanDiff;
-import java.io.Closeable;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -38,11 +34,14 @@ public final class Container implements Sandbox {
     }
   }
 
+  private static final String FILES = "/varve/files";
+
   private final Api api;
   private final String id;
   private final Containers maker;
   private final Optional<Shortcuts> shortcuts;
   private volatile boolean removing;
+  private boolean hasFiles;
 
   Container(Api api, String id, Containers maker, Optional<Shortcuts> shortcuts) {
     this.api = api;
@@ -84,7 +83,7 @@ public final class Container implements Sandbox {
       List<Entry> links =
           LentFiles.link(files, Files.createTempDirectory(shortcuts.get().lent(), null));
       List<String> targets = links.stream().map(link -> link.link().latin1()).toList();
-      if (Bash.status(this, files("can_read", targets), OutputStream.nullOutputStream()) == 0) {
+      if (Bash.status(this, shortcut("can_read", targets), OutputStream.nullOutputStream()) == 0) {
         copyIn("/", Entries.of(links));
         return;
       }
@@ -94,35 +93,51 @@ public final class Container implements Sandbox {
 
   @Override
   public InputStream copyOut(String folder) throws IOException {
-    return stream(files("pack_folder", List.of(folder)));
+    return stream(files("pack_folder").in(folder));
   }
 
-  /** A scan costs what the change costs, but takes GNU tools. A commit reads all. */
   @Override
-  public Watch watch(List<String> ignored, Path scratch) throws IOException {
+  public Watch watch(List<String> ignored) throws IOException {
     List<String> pruned = FileScan.pruned(ignored);
-    FileScan.Lister lister = (patterns, out) -> Bash.status(this, files("scan", patterns), out);
-    Optional<Map<Name, FileScan.Stat>> before = FileScan.all(lister, pruned);
-    return () -> {
-      Optional<Diff> scanned =
-          before.isPresent()
-              ? ScanDiff.since(before.get(), lister, this::pack, pruned)
-              : Optional.empty();
-      return scanned.isPresent() ? scanned.get() : CommitDiff.of(this, pruned, scratch);
-    };
+    Command scan = files(Stream.concat(Stream.of("scan"), pruned.stream()).toArray(String[]::new));
+    FileScan.Lister lister =
+        records -> {
+          try (InputStream in = stream(scan)) {
+            in.transferTo(records);
+          }
+        };
+    Map<Name, FileScan.Stat> before = FileScan.all(lister);
+    return () -> ScanDiff.since(before, lister, this::pack);
   }
 
-  /** A function of {@code files.sh}. */
-  static Command files(String function, List<String> arguments) {
+  /** Varve's own program for that, so that the image needs no find or tar. */
+  private synchronized Command files(String... arguments) throws IOException {
+    if (!hasFiles) {
+      byte[] program = Resources.toByteArray(Resources.getResource(Container.class, "files"));
+      copyIn(
+          "/",
+          sink ->
+              sink.add(
+                  Entry.file(Name.of(FILES), 0755, program.length),
+                  new ByteArrayInputStream(program)));
+      hasFiles = true;
+    }
+    return Command.of(Stream.concat(Stream.of(FILES), Stream.of(arguments)).toArray(String[]::new));
+  }
+
+  /** A function of {@code shortcuts.sh}. */
+  static Command shortcut(String function, List<String> arguments) {
     return Bash.script(
-        FileScan.SCRIPT, Stream.concat(Stream.of(function), arguments.stream()).toList());
+        Varve.resource(Container.class, "shortcuts.sh"),
+        Stream.concat(Stream.of(function), arguments.stream()).toList());
   }
 
   private InputStream pack(byte[] list) throws IOException {
     copyIn("/", sink -> sink.addFile("/varve/changed", list));
+    Command pack = files("pack", "/varve/changed");
     return shortcuts.isPresent()
-        ? shortcuts.get().fifo().stream(this, "pack")
-        : stream(files("pack", List.of()));
+        ? shortcuts.get().fifo().stream(this, pack.arguments().toArray(String[]::new))
+        : stream(pack);
   }
 
   @Override
@@ -141,31 +156,6 @@ public final class Container implements Sandbox {
   @Override
   public void snapshot(String name, Digest version) throws IOException {
     maker.snapshots().keep(id, name, version);
-  }
-
-  /**
-   * What has changed since the container started, as the engine sees it, mount points included.
-   * This needs no program in the image, but reads the whole image and loses {@code user.*}
-   * attributes.
-   */
-  void commit(Path scratch, EntrySink sink) throws IOException {
-    String image = api.ask(docker -> docker.commitCmd(id));
-    Closeable committed =
-        () -> api.remove(docker -> docker.removeImageCmd(image).withNoPrune(true));
-    try (committed;
-        InputStream saved = api.download("/images/get?names=" + image)) {
-      Digest top = requireNonNull(Iterables.getLast(Images.diffIds(api, image)));
-      SavedLayer.read(saved, top, scratch, api.isPodman() ? withoutMtab(sink) : sink);
-    }
-  }
-
-  /** Podman adds this link to every container. */
-  private static EntrySink withoutMtab(EntrySink sink) {
-    return (entry, body) -> {
-      if (entry.type() != Entry.Type.SYMLINK || !entry.name().equals(Name.of("etc/mtab"))) {
-        sink.add(entry, body);
-      }
-    };
   }
 
   /** Removal takes seconds for each gigabyte written, since an unmount flushes it. */

@@ -26,6 +26,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.io.output.CloseShieldOutputStream;
+import org.apache.commons.io.output.ProxyOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,11 +56,11 @@ final class Exchange extends FilterInputStream {
    */
   Exchange send(@Nullable Content body, Duration limit) throws IOException {
     boolean accepted = false;
-    thread.start();
     try {
       if (body != null) {
         write(body);
       }
+      begin();
       IOException failure = outcome.get(limit.toMillis(), TimeUnit.MILLISECONDS);
       if (failure != null) {
         throw failure;
@@ -86,12 +87,26 @@ final class Exchange extends FilterInputStream {
   }
 
   private void write(Content body) throws IOException {
-    OutputStream out = new BufferedOutputStream(requestBody.strictWriter(), CHUNK);
+    // A body may first wait for a download, and a proxy would not keep the request open for that.
+    OutputStream lazy =
+        new ProxyOutputStream(requestBody.strictWriter()) {
+          @Override
+          protected void beforeWrite(int count) {
+            begin();
+          }
+        };
+    OutputStream out = new BufferedOutputStream(lazy, CHUNK);
     try {
       body.writeTo(CloseShieldOutputStream.wrap(out));
       out.close();
     } catch (ClosedChannelException e) {
       // The engine stopped listening, and the outcome says why.
+    }
+  }
+
+  private void begin() {
+    if (thread.getState() == Thread.State.NEW) {
+      thread.start();
     }
   }
 

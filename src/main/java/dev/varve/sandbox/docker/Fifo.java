@@ -48,12 +48,12 @@ record Fifo(Path path) {
     return new Bind(path, IN_CONTAINER, false);
   }
 
-  /** The output of a function of {@code files.sh}, or of a program, whichever way it comes. */
+  /** The output of a program, whichever way it comes. */
   InputStream stream(Container container, String... job) throws IOException {
     // While it is open both ways, opening it again does not block, and it keeps the line.
     try (FileChannel held = FileChannel.open(path, READ, WRITE)) {
       held.write(ByteBuffer.wrap(new byte[] {'\n'}));
-      InputStream output = container.stream(Container.files("piped", List.of(job)));
+      InputStream output = container.stream(Container.shortcut("piped", List.of(job)));
       try {
         return output.read() == THROUGH_THE_PIPE
             ? new Piped(FileChannel.open(path, READ), output)

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
@@ -30,7 +29,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -134,14 +132,12 @@ final class NativeSandbox implements Sandbox {
   }
 
   @Override
-  public Watch watch(List<String> ignored, Path scratch) throws IOException {
+  public Watch watch(List<String> ignored) throws IOException {
     List<String> pruned = FileScan.pruned(ignored);
-    Supplier<VarveException> noTools =
-        () -> new VarveException("the native runner needs GNU find and GNU tar on the host");
-    Map<Name, FileScan.Stat> before = FileScan.all(lister("root"), pruned).orElseThrow(noTools);
+    Map<Name, FileScan.Stat> before = FileScan.all(lister("root", pruned));
     return () -> {
-      Diff diff = ScanDiff.since(before, lister("root"), this::pack, pruned).orElseThrow(noTools);
-      upper = new UpperFolder(overlay, diff, lister("upper"), pruned);
+      Diff diff = ScanDiff.since(before, lister("root", pruned), this::pack);
+      upper = new UpperFolder(overlay, diff, lister("upper", pruned));
       return upper;
     };
   }
@@ -150,15 +146,21 @@ final class NativeSandbox implements Sandbox {
     return tar(list, upper == null || upper.canBeKept() ? "pack" : "pack_while_freed", "-");
   }
 
-  private FileScan.Lister lister(String folder) {
-    return (patterns, records) -> {
-      byte[] input =
-          patterns.stream().map(pattern -> pattern + "\0").collect(joining()).getBytes(UTF_8);
-      Process find = overlay.inside().within(folder).start(List.of("with_input", "scan"));
-      try (Execution scan =
-          new HostExecution(find, input, OutputStream.nullOutputStream(), () -> {})) {
-        scan.transferTo(records);
-        return scan.exitCode();
+  private FileScan.Lister lister(String folder, List<String> pruned) {
+    byte[] patterns =
+        pruned.stream()
+            .map(path -> path.replaceAll("[\\\\*?\\[]", "\\\\$0") + "\0")
+            .collect(joining())
+            .getBytes(UTF_8);
+    RootShell shell = overlay.inside().within(folder);
+    return records -> {
+      try (InputStream in =
+          new CheckedOutput(
+              "find",
+              stderr ->
+                  new HostExecution(
+                      shell.start(List.of("with_input", "scan")), patterns, stderr, () -> {}))) {
+        in.transferTo(records);
       }
     };
   }

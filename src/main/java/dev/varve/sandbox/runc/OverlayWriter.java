@@ -6,6 +6,7 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
+import dev.varve.sandbox.GnuTar;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ final class OverlayWriter implements EntrySink {
     this.links = links;
     this.opaqueAttribute = privilege.opaqueAttribute();
     this.makesDevices = !privilege.isNamespaced();
-    this.out = out;
+    this.out = GnuTar.escaping(out);
   }
 
   /** Writes entries for a new, empty folder. */

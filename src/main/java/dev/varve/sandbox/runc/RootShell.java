@@ -7,7 +7,6 @@ import dev.varve.Background;
 import dev.varve.BulkOutputStream;
 import dev.varve.Content;
 import dev.varve.Varve;
-import dev.varve.sandbox.FileScan;
 import dev.varve.storage.store.Store;
 import java.io.File;
 import java.io.IOException;
@@ -27,7 +26,7 @@ import java.util.stream.Stream;
  */
 record RootShell(Store store, String searchPath, List<String> prefix, List<String> lead) {
   private static final String SCRIPT =
-      Varve.resource(RootShell.class, "overlay.sh") + FileScan.SCRIPT;
+      Varve.resource(RootShell.class, "overlay.sh") + Varve.resource(RootShell.class, "files.sh");
   private static final int ERRORS_KEPT = 2 << 10;
 
   /** A function that did not end well. */

@@ -27,6 +27,7 @@ final class UnpackedLayers {
   private static final int AT_ONCE = 4;
 
   private final Workspace workspace;
+  private final Set<String> sound = ConcurrentHashMap.newKeySet();
   private final Map<Digest, Future<?>> adoptions = new ConcurrentHashMap<>();
 
   UnpackedLayers(Workspace workspace) {
@@ -74,7 +75,8 @@ final class UnpackedLayers {
         extract(layer, blob, draft);
       }
       // Only now, since tar takes input that breaks off between two files for whole.
-      workspace.shell().call("publish", draft, folder);
+      workspace.shell().call("publish_layer", draft, folder);
+      sound.add(folder);
     }
   }
 
@@ -92,7 +94,12 @@ final class UnpackedLayers {
     }
   }
 
+  /** Each is looked through once in a command. */
   private List<String> missing(Set<String> folders) throws IOException {
-    return workspace.shell().callOn(folders, "missing").lines().toList();
+    List<String> unseen = folders.stream().filter(folder -> !sound.contains(folder)).toList();
+    List<String> missing =
+        unseen.isEmpty() ? List.of() : workspace.shell().callOn(unseen, "damaged").lines().toList();
+    unseen.stream().filter(folder -> !missing.contains(folder)).forEach(sound::add);
+    return missing;
   }
 }

@@ -32,17 +32,16 @@ final class UpperFolder implements Diff {
   private final Overlay overlay;
   private final Diff diff;
   private final FileScan.Lister lister;
-  private final List<String> pruned;
+
   private Map<Name, FileScan.Stat> captured = Map.of();
   private Map<Digest, List<Entry>> layers = Map.of();
   private boolean expendable;
 
   /** {@code lister} scans the upper folder. */
-  UpperFolder(Overlay overlay, Diff diff, FileScan.Lister lister, List<String> pruned) {
+  UpperFolder(Overlay overlay, Diff diff, FileScan.Lister lister) {
     this.overlay = overlay;
     this.diff = diff;
     this.lister = lister;
-    this.pruned = pruned;
   }
 
   @Override
@@ -53,7 +52,7 @@ final class UpperFolder implements Diff {
   @Override
   public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
     if (!expendable && captured.isEmpty()) {
-      captured = FileScan.all(lister, pruned).orElse(Map.of());
+      captured = FileScan.all(lister);
     }
     diff.copyOut(
         names,
@@ -81,7 +80,7 @@ final class UpperFolder implements Diff {
 
   /** Makes the layers, unless a later command changed one of their files. It spoils the overlay. */
   void adopt() throws IOException {
-    Map<Name, FileScan.Stat> now = FileScan.all(lister, pruned).orElse(Map.of());
+    Map<Name, FileScan.Stat> now = FileScan.all(lister);
     boolean unchanged =
         layers.values().stream()
             .flatMap(List::stream)

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param facts for the check of an image; absent in records of the first release
  * @param unmatched those of its {@code exclude} patterns that matched nothing
  * @param noDeviceCode whether it is a {@code hip} layer that made none
+ * @param rules the version of the rules for steps that it was made under
  */
 public record LayerRecord(
     Digest content,
@@ -40,7 +41,10 @@ public record LayerRecord(
     List<String> warnings,
     @Nullable Descriptor facts,
     List<String> unmatched,
-    boolean noDeviceCode) {
+    boolean noDeviceCode,
+    int rules) {
+  /** Those of today. A layer that was made under earlier ones is looked at before it is used. */
+  public static final int RULES = 1;
 
   public LayerRecord {
     unmatched = requireNonNullElse(unmatched, List.of());
@@ -73,16 +77,21 @@ public record LayerRecord(
         List.of(),
         facts.save(blobs),
         List.of(),
-        false);
+        false,
+        RULES);
   }
 
   /** The same layer with some files left out. Its blobs are then all that identifies it. */
   LayerRecord reducedTo(List<Part> kept) {
-    Digest identity = Digest.of(Json.bytes(kept.stream().map(Part::diffId).toList()));
+    return with(
+        Digest.of(Json.bytes(kept.stream().map(Part::diffId).toList())), packaging, kept, listing);
+  }
+
+  LayerRecord with(Digest content, String packaging, List<Part> parts, Descriptor listing) {
     return new LayerRecord(
-        identity,
+        content,
         packaging,
-        kept,
+        parts,
         listing,
         exports,
         pins,
@@ -91,7 +100,8 @@ public record LayerRecord(
         warnings,
         facts,
         unmatched,
-        noDeviceCode);
+        noDeviceCode,
+        rules);
   }
 
   public List<Descriptor> blobs() {

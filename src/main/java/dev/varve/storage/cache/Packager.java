@@ -2,6 +2,7 @@ package dev.varve.storage.cache;
 
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Listing;
+import dev.varve.format.layer.PackedLayer;
 import dev.varve.format.layer.Packing;
 import dev.varve.format.layer.Part;
 import dev.varve.format.layer.Parts;
@@ -17,6 +18,7 @@ import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -60,6 +62,29 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
     return new Repacked(
         Parts.repack(layer.parts(), listing, blobs, keep, KernelFiles::slice, packing, store)
             .parts());
+  }
+
+  public LayerRecord withoutWhiteouts(LayerRecord layer, Set<Name> whiteouts) throws IOException {
+    List<String> names = whiteouts.stream().sorted().map(Name::latin1).toList();
+    Cache.Computation<LayerRecord> repack =
+        () -> {
+          blobs.fetch(layer.blobs());
+          Slicing slicing =
+              Parts.slicing(Listing.load(layer.listing(), blobs), name -> true, KernelFiles::slice);
+          try (LayerWriter writer = new LayerWriter(packing, slicing, store)) {
+            PackedLayer packed = Parts.without(whiteouts, layer.parts(), blobs, writer);
+            return layer.with(
+                packed.content(),
+                LayerRecord.packaging(packing),
+                packed.parts(),
+                packed.listing().save(store));
+          }
+        };
+    return cache.computeIfAbsent(
+        Cache.key("without whiteouts", layer, names),
+        LayerRecord.class,
+        repack,
+        LayerRecord::blobs);
   }
 
   /** A layer's blobs with the right slices, however they are compressed or split. */

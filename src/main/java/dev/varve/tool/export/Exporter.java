@@ -81,7 +81,10 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
       Map<String, String> environment =
           Environment.withDerived(
               Environment.ofStep(
-                  open.base().config().environment(), node, graph, recipe.settings()),
+                  open.base().config().environment(),
+                  node,
+                  graph,
+                  Environment.seenBy(node, recipe.settings(), /* onlyWheels= */ false)),
               node.layer());
       String home = stages.id(node) + "/";
       Map<String, String> hidden = secrets.hide(node, environment);

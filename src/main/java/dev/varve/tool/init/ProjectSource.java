@@ -14,8 +14,8 @@ record ProjectSource(Checkout checkout, Survey survey) {
 
   void write(YamlLines out) {
     out.add(4, "sources:").add(6, "- path: .");
-    if (checkout.has(DOCKERIGNORE) && !hidesTheBuild()) {
-      out.add(8, "ignore-file: " + DOCKERIGNORE);
+    if (hidesTheBuild()) {
+      out.add(8, "ignore-file: none");
     }
     out.list(8, "ignore", ignored());
     survey

@@ -19,26 +19,38 @@ secret() {
   (umask 077 && base64 -d <<<"$SECRET" >"/run/secrets/$1")
 }
 
-# PATTERN...: a tar of what matches, each under its last name.
+# PATTERN...: copies each match, under its last name, into a numbered folder in /varve/exports.
 exports() {
   cd /src
   shopt -s nullglob globstar
-  local IFS='' pattern path files=() found
+  local IFS='' pattern path count=0 before
   for pattern; do
-    found=''
+    before=$count
     for path in $pattern; do
       [[ -e $path ]] || continue
-      [[ $path == /* ]] || path=/src/$path
-      path=${path%/}
-      files+=(--directory="${path%/*}/" "./${path##*/}")
-      found=yes
+      mkdir -p "/varve/exports/$((++count))"
+      cp -RLp -- "${path%/}" "/varve/exports/$count/"
     done
-    [[ $found ]] || {
+    ((count > before)) || {
       echo "no file matches the export '$pattern'" >&2
       exit 1
     }
   done
-  exec tar --create --file=- --dereference --hard-dereference --no-unquote "${files[@]}"
+}
+
+# FILE: prints it if it is there, and removes it.
+take() {
+  show "$1"
+  rm -f -- "$1"
+}
+
+# FOLDER: prints the path of all that is in it but Varve's note, each ended by a NUL.
+list() {
+  shopt -s nullglob dotglob globstar
+  local path
+  for path in "$1"/**; do
+    [[ $path == */.varve-sources ]] || printf '%s\0' "$path"
+  done
 }
 
 # FILE: prints it if it is there.
@@ -59,21 +71,54 @@ is_empty() {
   ((${#files[@]} == 0))
 }
 
-# FOLDER
+# FOLDER...
 empty() {
   shopt -s nullglob dotglob
-  rm -rf -- "${1:?}"/*
+  local folder
+  for folder; do
+    rm -rf -- "${folder:?}"/*
+  done
 }
 
-# FOLDER: makes all that is in it older than any source or layer, or failing that, removes it.
-backdate() {
-  find "$1" -exec touch -h -t 199901010000 {} + 2>/dev/null || empty "$1"
+# FOLDER MARK: leaves in a tool's cache only what the tool cannot mistake. pip and uv know what they built by
+# its address alone. A step with secrets gives a MARK, which stays if it is killed before the folder is searched.
+keep_downloads() {
+  shopt -s nullglob dotglob
+  local path
+  [[ ! -e $1/.varve-secrets ]] || empty "$1"
+  for path in "$1"/*; do
+    [[ $1 != */.cache || $path =~ /(ccache|go-build|huggingface|pip|sccache|uv|yarn)$ ]] || rm -rf -- "$path"
+  done
+  case $1 in
+    */.cache) rm -rf -- "$1"/pip/wheels "$1"/uv/{built-wheels,sdists}-v* ;;
+    */pip | */uv) rm -rf -- "$1"/wheels "$1"/{built-wheels,sdists}-v* ;;
+  esac
+  [[ -z $2 ]] || : >"$1/.varve-secrets"
+}
+
+# Every link, each ended by a NUL. The shell alone takes several times as long as find.
+links() {
+  if type -P find >/dev/null; then
+    find / -xdev -type l -print0 2>/dev/null || true
+    return
+  fi
+  shopt -s nullglob dotglob globstar
+  local top path
+  for top in /*; do
+    if [[ -L $top ]]; then
+      printf '%s\0' "$top"
+    elif [[ ! $top =~ ^/(dev|proc|sys)$ ]]; then
+      for path in "$top"/**; do
+        [[ ! -L $path ]] || printf '%s\0' "$path"
+      done
+    fi
+  done
 }
 
 # Each link to a folder, and the real path of that folder, both ended by a NUL.
 folder_links() {
   local link
-  { find / -xdev -type l -print0 2>/dev/null || true; } | while IFS='' read -r -d '' link; do
+  links | while IFS='' read -r -d '' link; do
     if cd -P -- "$link" 2>/dev/null; then
       printf '%s\0%s\0' "$link" "$PWD"
     fi

@@ -23,7 +23,7 @@ varve_compiler_digest() {
     {
       echo "$settings $plan"
       tr -s '" ' '\n' <<<"$1 $(type -P as) $plan" | sort -u | while read -r word; do
-        [[ $word != /* || ! -f $word ]] || sha256sum -- "$word"
+        [[ $word != /* || ! -f $word ]] || varve_program_digest "$word"
       done
     } | sha256sum | cut -c-64
   )
@@ -43,6 +43,8 @@ varve_launch() {
     [[ ${CCACHE_DISABLE-} ]] || varve_split "$@"
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
   fi
+  # ccache does not hash what plain assembly includes, and changes the command that a compiler would record.
+  [[ $1 == -* || ! " $* " =~ \.s\ |-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
   for word; do
     # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
     [[ $word != -Xarch_* && $previous != -Xarch_* ]] || arguments+=(--ccache-skip)
@@ -61,6 +63,18 @@ varve_launch() {
   exec /varve/ccache.d/ccache "${arguments[@]}"
 }
 
+# PREPROCESSOR ARGUMENT...: runs it for ccache, which compiles without its cache if this fails.
+varve_preprocess() {
+  local output=/varve/ccache.d/expanded.$$ word previous='' named='' status=0
+  for word; do
+    [[ $previous != -o ]] || named=$word
+    previous=$word
+  done
+  "$@" >"$output" || status=$?
+  ((status)) || ! varve_assembler_reads "$output" ${named:+"$named"} || status=1
+  cat "$output" && rm "$output" && return "$status"
+}
+
 # Puts varve_launch in front of ccache, or does without if the container has none.
 varve_use_ccache() {
   local folder=/varve/ccache.d name
@@ -73,20 +87,22 @@ varve_use_ccache() {
   mkdir -p $folder/{compilers,launcher}
   ln -sf "$name" $folder/ccache
   : >$folder/compilers.known
+  [[ -e $folder/ccache.began ]] || : >$folder/ccache.began
   # shellcheck disable=SC2046 # each name is a word
   printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f $(compgen -A function varve_))" \
     >$folder/launcher/ccache
-  chmod +x $folder/launcher/ccache
+  printf '#!%s\n%s\nvarve_preprocess "$@"\n' "$BASH" "$(declare -f varve_preprocess varve_assembler_reads)" >$folder/preprocess
+  chmod +x $folder/launcher/ccache $folder/preprocess
   for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$' | sort -u); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
   PATH=$folder/launcher:$PATH
   if [[ ${HIP_TARGETS_FLAGS-} ]]; then
-    varve_trim_parts
+    varve_trim_objects
     if type -P flock >/dev/null; then export VARVE_SLOTS=${JOBS:-1}; fi
   fi
   # The direct mode would not notice a new header that hides an old one.
-  export CCACHE_NODIRECT=1 VARVE_COMPILERS=$folder/compilers
+  export CCACHE_NODIRECT=1 CCACHE_PREFIX_CPP=$folder/preprocess VARVE_COMPILERS=$folder/compilers
 }
 
 if [[ ${CCACHE_DIR-} == /varve/ccache ]]; then

@@ -1,9 +1,9 @@
-# shellcheck shell=bash disable=SC2034 # parts.sh reads listing, link, trial and version
-# Compiles a HIP file as one part for each GPU and one for the host, each cached apart.
+# shellcheck shell=bash disable=SC2034 # objects.sh reads listing, link, trial and version
+# Compiles a HIP file as one object for each GPU and one for the host, each cached apart.
 #
 # Clang's driver says, with -###, which programs it would run: a compiler and a linker for each GPU, the
 # bundler, and a compiler for the host. Those very commands are run here, so the object is the same.
-# parts.sh caches them. The host's is compiled around a placeholder, which fatbin.sh replaces with the bundle.
+# objects.sh caches them. The host's is compiled around a placeholder, which fatbin.sh replaces with the bundle.
 
 # Waits until fewer than JOBS compilers run. The descriptor in 'slot' then holds one place.
 varve_take_slot() {
@@ -45,43 +45,43 @@ varve_read_host_job() {
   varve_find_option -fcuda-include-gpubinary && compile[place]=$1 && varve_find_option -o && compile[place]=$2
 }
 
-# INDEX: makes the code object of the GPU whose two jobs begin there. Fails as varve_make_part does.
-varve_make_gpu_part() {
+# INDEX: makes the code object of the GPU whose two jobs begin there. Fails as varve_make_object does.
+varve_make_gpu_object() {
   local compile listing link output gpu
   varve_read_job "${jobs[$1]}"
-  compile=("${job[@]}") listing=("${job[@]}" -dependency-file "$work/$1.d" -MT part -sys-header-deps)
+  compile=("${job[@]}") listing=("${job[@]}" -dependency-file "$work/$1.d" -MT object -sys-header-deps)
   varve_find_option -target-cpu || return 2
   gpu=$value
   varve_read_job "${jobs[$1 + 1]}"
   link=("${job[@]}")
   if [[ ${VARVE_ONLY_GPU:-$gpu} == "$gpu" ]]; then
-    varve_make_part "$work/$1" "$gpu" "$output"
+    varve_make_object "$work/$1" "$gpu" "$output"
   else
     touch "$output" "$work/$1.log"
   fi
 }
 
 # INDEX: makes the host's object, and the project's dependency file, which is that of this pass.
-varve_make_host_part() {
+varve_make_host_object() {
   local compile listing link=() output rule=''
   varve_read_host_job "$work/placeholder" "$work/host.o" || return 2
   ! varve_find_option -dependency-file || rule=$value
   listing=("${compile[@]}" -dependency-file "$work/$1.d")
   if [[ $rule && $rule != - && ${jobs[-1]} == *'"-sys-header-deps"'* ]]; then
     # With -MD, that file is the very list that the cache needs.
-    varve_make_part "$work/$1" host "$output" || return
+    varve_make_object "$work/$1" host "$output" || return
     cp -- "$work/$1.d" "$rule" || return 2
   else
     [[ -z $rule ]] || varve_scan "${compile[@]}" || return 2
-    listing+=(-MT part -sys-header-deps)
-    varve_make_part "$work/$1" host "$output"
+    listing+=(-MT object -sys-header-deps)
+    varve_make_object "$work/$1" host "$output"
   fi
 }
 
-# INDEX: makes the part whose jobs begin there, and notes how that went.
-varve_run_part() {
+# INDEX: makes the object whose jobs begin there, and notes how that went.
+varve_run_object() {
   local status=0
-  if (($1 < ${#jobs[@]} - 2)); then varve_make_gpu_part "$1"; else varve_make_host_part "$1"; fi || status=$?
+  if (($1 < ${#jobs[@]} - 2)); then varve_make_gpu_object "$1"; else varve_make_host_object "$1"; fi || status=$?
   echo "$status" >"$work/$1.status"
   ((status == 0)) || : >"$work/failed"
 }
@@ -91,7 +91,7 @@ varve_is_splittable() {
   local count=${#jobs[@]} index
   local unusual='"-(split-dwarf|ftime-|opt-record|serialize-diag|coverage-(notes|data)|stack-usage|fmodule|fgpu-rdc'
   unusual+='|fdump-|fplugin|save-temps|stats-file|diagnostic-log|header-include|fembed-bitcode|ivfsoverlay'
-  unusual+='|working-directory|(load|v|H|P|dM|dD|dI)")'
+  unusual+='|record-command-line|dwarf-debug-flags|working-directory|(load|v|H|P|dM|dD|dI)")'
   ((count >= 4 && count % 2 == 0)) && [[ ! ${jobs[*]} =~ $unusual ]] || return
   for ((index = 0; index < count - 2; index += 2)); do
     [[ ${jobs[index]} == *'"-fcuda-is-device"'*"\"-o\" \"$work/"* && ${jobs[index + 1]} == *'"elf64_amdgpu"'* ]] || return
@@ -101,8 +101,8 @@ varve_is_splittable() {
   [[ -f ${job[-1]} && $output != - && ! -L $output && (-f $output || ! -e $output) ]]
 }
 
-# OBJECT: makes the parts, and joins them there. Fails as varve_make_part does.
-varve_make_object() {
+# OBJECT: makes the objects, and joins them there. Fails as varve_make_object does.
+varve_join_objects() {
   local index slot status compile output bundle end=${#jobs[@]} entangled=''
   # With these, the host's object holds more of the bundle than its bytes, and must wait for it.
   [[ ! ${jobs[-1]} =~ \"-(mcmodel|ffat-lto|-compress-debug) ]] || entangled=yes end=$((end - 2))
@@ -111,10 +111,10 @@ varve_make_object() {
     [[ ! -e $work/failed ]] || break
     if [[ ${VARVE_SLOTS-} ]]; then
       varve_take_slot
-      varve_run_part "$index" &
+      varve_run_object "$index" &
       exec {slot}>&-
     else
-      varve_run_part "$index"
+      varve_run_object "$index"
     fi
   done
   wait
@@ -138,7 +138,7 @@ varve_make_object() {
   mv -f -- "$work/whole.o" "$1" || return 2
 }
 
-# COMPILER ARGUMENT...: runs a HIP compile in parts, and exits. Returns if it is none, or is not understood.
+# COMPILER ARGUMENT...: runs a HIP compile GPU by GPU, and exits. Returns if it is none, or is not understood.
 varve_split() {
   local work line version='' notes='' jobs=() job place value output cuid='' trial='' logs=() status=0
   [[ ${1##*/} == *hipcc* || (${1##*/} == *clang* && "$*" =~ offload-arch|hip|gpu|\ @) ]] || return 0
@@ -169,7 +169,7 @@ varve_split() {
     line=$({ varve_print_settings "${job[@]}" && echo "$PWD $output"; } | varve_hash)
     cuid+=${line:0:16}
   fi
-  varve_make_object "$output" || status=$?
+  varve_join_objects "$output" || status=$?
   if ((status < 2)); then
     { printf %s "$notes" && cat -- "${logs[@]}"; } >&2
     ((status == 0)) || rm -f -- "$output"

@@ -5,6 +5,7 @@ umask 022
 export PIP_BREAK_SYSTEM_PACKAGES=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_INPUT=1
 export PIP_PROGRESS_BAR=off PIP_ROOT_USER_ACTION=ignore PIP_CACHE_DIR=/varve/pip-cache
 export PYTHONDONTWRITEBYTECODE=1 PYTHONHASHSEED=0
+unset PYTHONSAFEPATH # the scripts beside this one import each other
 # A pip that runs from its wheel, as under ensurepip, leaves its certificates there.
 export TMPDIR=/varve/tmp
 mkdir -p "$TMPDIR"

@@ -2,60 +2,73 @@
 
 Wheels go first, so that the rest can be built against them.
 """
-import base64
-import csv
+import email
 import glob
-import hashlib
 import json
 import os
 import re
 import shutil
 import sys
-import sysconfig
 from zipfile import ZipFile, is_zipfile
 
+from pip._vendor.packaging.requirements import Requirement
+
+import pip_overlay
 from pip_overlay import pip
 
 WORK = "/varve/pip-install"
 
 
 def install(packages):
-    """By name, since pip would record a file's path as where the package is from."""
-    for exact in False, True:
-        wheels = [each["path"] for each in packages if ("python" in each) == exact]
-        if wheels:
-            folder = os.path.dirname(wheels[0])
-            names = ["==".join(os.path.basename(wheel).split("-")[:2]) for wheel in wheels]
-            # To pip, 3.4.0+cpu is 3.4.0 already.
-            pip("install", "--no-deps", "--find-links", folder, *["--force-reinstall"][:exact], "--", *names)
-    for each in packages:
-        if "python" in each:
-            record_origin(each["path"], each["python"])
+    """In the order given, and each in place of what is installed: to pip, 3.4.0+cpu is 3.4.0 already."""
+    if packages:
+        listing = os.path.join(WORK, "wheels.json")
+        with open(listing, "w", encoding="utf-8") as out:
+            json.dump(packages, out)
+        pip_overlay.run(sys.executable, "pip_pinned.py", listing)
 
 
-def record_origin(wheel, facts):
-    """Leaves in a package's dist-info what plain pip would: see PEP 376 and PEP 610."""
-    def is_its(folder):
-        names = os.path.basename(folder), os.path.basename(wheel)
-        return len({re.sub(r"[_.]+", "_", name.split("-")[0]).lower() for name in names}) == 1
+def canonical(name):
+    return re.sub(r"[-_.]+", "-", name).lower()
 
-    sites = [sysconfig.get_path("purelib"), sysconfig.get_path("platlib")] + sys.path[1:]
-    folder = next(folder for site in sites for folder in glob.glob(os.path.join(glob.escape(site), "*.dist-info"))
-                  if is_its(folder) and os.path.exists(os.path.join(folder, "INSTALLER")))
-    inside = os.path.basename(folder) + "/"
-    with open(os.path.join(folder, "RECORD"), newline="", encoding="utf-8") as text:
-        rows = list(csv.reader(text))
-    if not facts["requested"] and os.path.exists(os.path.join(folder, "REQUESTED")):
-        os.remove(os.path.join(folder, "REQUESTED"))
-        rows = [row for row in rows if row[0] != inside + "REQUESTED"]
-    if facts.get("direct-url"):
-        data = json.dumps(facts["direct-url"], sort_keys=True).encode()
-        with open(os.path.join(folder, "direct_url.json"), "wb") as out:
-            out.write(data)
-        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
-        rows.append([inside + "direct_url.json", "sha256=" + digest, str(len(data))])
-    with open(os.path.join(folder, "RECORD"), "w", newline="", encoding="utf-8") as out:
-        csv.writer(out).writerows(sorted(rows))
+
+def requirements(package):
+    """The names that a wheel needs here, without its extras."""
+    if not package["path"].endswith(".whl"):
+        return []
+    with ZipFile(package["path"]) as wheel:
+        name = next(each for each in wheel.namelist() if re.match(r"[^/]+\.dist-info/METADATA$", each))
+        lines = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+    stated = [Requirement(line) for line in lines]
+    return [canonical(each.name) for each in stated if not each.marker or each.marker.evaluate({"extra": ""})]
+
+
+def in_order(packages):
+    """As the lock says. One that has no order gets each package after those that it needs."""
+    if all(each.get("python", {}).get("order") for each in packages):
+        return sorted(packages, key=lambda each: each["python"]["order"])
+    waiting = {canonical(each["name"]): each for each in packages}
+    lacking = {canonical(os.path.basename(path).split("-")[0].rsplit(".egg", 1)[0])
+               for path in pip_overlay.unshipped()} - set(waiting)
+    ordered = []
+
+    def place(name):
+        if name in lacking:
+            sys.exit("ERROR: the lock lacks %s, which only a build-only layer has; run 'varve lock --update'" % name)
+        package = waiting.pop(name, None)
+        if package:
+            for need in requirements(package):
+                place(need)
+            ordered.append(package)
+
+    for name in sorted(waiting, reverse=True):
+        place(name)
+    return ordered
+
+
+def files(package):
+    with ZipFile(package["path"]) as wheel:
+        return {name for name in wheel.namelist() if not name.endswith("/")}
 
 
 def source_tree(package):
@@ -87,11 +100,10 @@ def gather(paths, name):
     """Links files into one folder, for --find-links."""
     folder = os.path.join(WORK, name)
     os.makedirs(folder)
-    links = [os.path.join(folder, os.path.basename(path)) for path in paths]
-    for path, link in zip(paths, links):
+    for path in paths:
+        link = os.path.join(folder, os.path.basename(path))
         if not os.path.exists(link):
             os.symlink(path, link)
-    return links
 
 
 def main(listing):
@@ -99,23 +111,29 @@ def main(listing):
         wanted = json.load(text)
     shutil.rmtree(WORK, ignore_errors=True)
     gather(wanted["build"], "build")
-    wheels = [each for each in wanted["install"] if each["path"].endswith(".whl")]
-    editable = [each for each in wanted["install"] if each["editable"]]
-    others = [each for each in wanted["install"] if each not in wheels + editable]
+    packages = in_order(wanted["install"])
+    wheels = [each for each in packages if each["path"].endswith(".whl")]
+    editable = [each for each in packages if each["editable"]]
+    others = [each for each in packages if each not in wheels + editable]
 
-    for each, link in zip(wheels, gather([each["path"] for each in wheels], "wheels")):
-        each["path"] = link
     install(wheels)
     # A lock of the first release pins no build requirements, so its sdists get none.
     pinned = wanted["build"] or all("python" in each for each in others)
     os.environ["VARVE_PIP_BUILD_FILES"] = os.path.join(WORK, "build") if pinned else ""
-    for each, link in zip(others, gather([build(each) for each in others], "others")):
-        each["path"] = link
-    install(others)
+    for each in others:
+        each["path"] = build(each)
+    # A wheel that pip installs later than one of those has the last word on the files that they share.
+    again, written = [], set()
+    for each in packages if others else []:
+        if each in others or (each in wheels and files(each) & written):
+            again.append(each)
+            written |= files(each)
+    install(again)
     for each in editable:
         pip("install", "--no-deps", *options(each), "--editable", source_tree(each))
 
 
 if __name__ == "__main__":
     os.environ["PIP_NO_INDEX"] = "1"
+    pip_overlay.forget_requirements()
     main(sys.argv[1])

@@ -16,6 +16,9 @@ import site
 import subprocess
 import sys
 
+import pip as pip_package
+
+PIP_VERSION = tuple(map(int, re.findall(r"\d+", pip_package.__version__)[:2]))
 HERE = os.path.dirname(os.path.abspath(__file__))
 DEFAULT_BUILD_SYSTEM = {"requires": ["setuptools"]}
 ASK_BACKEND = """
@@ -42,6 +45,17 @@ def pip(*arguments):
     run(sys.executable, "pip_overlay.py", *arguments)
 
 
+def forget_requirements():
+    """The settings that say what to install have had their say. They must not reach the calls that carry it out."""
+    os.environ.setdefault("VARVE_PIP_CONSTRAINT", os.environ.get("PIP_CONSTRAINT", ""))
+    os.environ.update(PIP_REQUIREMENT=os.devnull, PIP_CONSTRAINT=os.devnull, PIP_REQUIRE_HASHES="0")
+
+
+def unshipped():
+    """The metadata of the distributions that are here only for the build, in layers that do not ship."""
+    return os.environ.get("VARVE_PIP_UNSHIPPED", "").splitlines()
+
+
 def build_system(folder):
     path = os.path.join(folder, "pyproject.toml")
     if not os.path.isfile(path):
@@ -59,14 +73,22 @@ def build_system(folder):
 def provide(python, requirements):
     if not requirements:
         return
+    forget_requirements()
+    os.environ.update(PIP_NO_DEPS="0", PIP_NO_DEPENDENCIES="0", VARVE_PIP_UNSHIPPED="")
+    if os.environ.get("VARVE_PIP_BUILD_FILES") is None or "VARVE_PIP_PINS" in os.environ:
+        # Constraints also hold while build requirements are chosen. pip ignores an empty variable.
+        os.environ["PIP_CONSTRAINT"] = os.environ["VARVE_PIP_CONSTRAINT"]
     if "VARVE_PIP_PINS" in os.environ:
         run(python, "pip_resolve.py", "build", *requirements)
     files = os.environ.get("VARVE_PIP_BUILD_FILES")
+    # The user's settings may name another place.
+    install = ["install", "--quiet", "--no-user", "--target=", "--root=/",
+               "--prefix=" + os.path.dirname(os.path.dirname(python))]
     if files is None:
-        run(python, "pip_overlay.py", "install", "--quiet", *requirements)
+        run(python, "pip_overlay.py", *install, *requirements)
     elif files:
         names = [re.sub(r"\s*@\s*\S+", " ", each) for each in requirements]
-        run(python, "pip_overlay.py", "install", "--quiet", "--no-index", "--find-links", files, *names)
+        run(python, "pip_overlay.py", *install, "--no-index", "--find-links", files, *names)
 
 
 def make_overlay(folder):
@@ -109,10 +131,37 @@ class BuildInOverlay(subprocess.Popen):
         super().__init__(command, *more, **options)
 
 
-def main(arguments):
+def hide(paths):
+    """pip finds what is installed by listing folders, whichever library it reads metadata with."""
+    hidden, listdir = set(map(os.path.realpath, paths)), os.listdir
+
+    def without_hidden(folder="."):
+        names = listdir(folder)
+        if isinstance(folder, (int, bytes)):
+            return names
+        real = os.path.realpath(folder)
+        return [name for name in names if os.path.join(real, name) not in hidden]
+
+    os.listdir = without_hidden
+
+
+def main(arguments, adapt=None):
+    """ADAPT is given the resolver of a pip that chooses or installs what ships."""
     subprocess.Popen = BuildInOverlay
     # pip reads this variable backwards: it holds the value of build_isolation.
     os.environ["PIP_NO_BUILD_ISOLATION"] = "0"
+    if adapt and unshipped():
+        hide(unshipped())
+    if adapt and PIP_VERSION >= (20, 0):
+        from pip._internal.cli.req_command import RequirementCommand
+        make_resolver = RequirementCommand.make_resolver
+
+        def make(*more, **options):
+            resolver = make_resolver(*more, **options)
+            adapt(resolver)
+            return resolver
+
+        RequirementCommand.make_resolver = staticmethod(make)
     sys.argv = ["pip"] + arguments
     runpy.run_module("pip", run_name="__main__", alter_sys=True)
 

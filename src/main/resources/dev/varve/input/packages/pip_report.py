@@ -1,13 +1,13 @@
-"""FILE ARGUMENT...: `pip install --dry-run --report FILE ARGUMENT...` for pip 20.0 to 22.1.
+"""FILE ARGUMENT...: `pip install --dry-run --report FILE ARGUMENT...`, in the order in which pip would install.
 
-Those lack the options. They no longer change, so their internals are safe to use.
+pip's own report is in another order. Before 22.2 there is none; those versions no longer change, so
+their internals are safe to use.
 """
 import json
 import os
 import sys
 
 import pip_overlay
-from pip._internal.cli.req_command import RequirementCommand
 
 
 def describe(requirement):
@@ -38,22 +38,24 @@ def describe(requirement):
     }
 
 
-def reporting(make_resolver, path):
-    def make(*arguments, **options):
-        resolver = make_resolver(*arguments, **options)
-        resolve = resolver.resolve
-
-        def resolve_and_stop(wanted, *more, **others):
-            chosen = resolver.get_installation_order(resolve(wanted, *more, **others) or wanted)
-            with open(path, "w", encoding="utf-8") as out:
-                json.dump({"install": [describe(each) for each in chosen]}, out)
-            os._exit(0)  # pip would take an exception for a failure.
-
-        resolver.resolve = resolve_and_stop
-        return resolver
-
-    return staticmethod(make)
+def report(chosen):
+    if pip_overlay.PIP_VERSION < (22, 2):
+        return {"install": [describe(each) for each in chosen]}
+    from pip._internal.models.installation_report import InstallationReport
+    return InstallationReport(chosen).to_dict()
 
 
-RequirementCommand.make_resolver = reporting(RequirementCommand.make_resolver, sys.argv[1])
-pip_overlay.main(["install"] + sys.argv[2:])
+def stop_after_resolving(resolver, path=sys.argv[1]):
+    resolve = resolver.resolve
+
+    def resolve_and_stop(wanted, *more, **others):
+        chosen = resolver.get_installation_order(resolve(wanted, *more, **others) or wanted)
+        with open(path, "w", encoding="utf-8") as out:
+            json.dump(report(chosen), out)
+        os._exit(0)  # pip would take an exception for a failure.
+
+    resolver.resolve = resolve_and_stop
+
+
+dry_run = ["--dry-run"] if pip_overlay.PIP_VERSION >= (22, 2) else []
+pip_overlay.main(["install"] + dry_run + sys.argv[2:], stop_after_resolving)

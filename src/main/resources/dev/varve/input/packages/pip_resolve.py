@@ -14,9 +14,8 @@ from urllib.parse import unquote, urlsplit
 
 import pip as pip_package
 import pip_overlay
-from pip_overlay import pip
+from pip_overlay import PIP_VERSION, pip
 
-PIP_VERSION = tuple(map(int, re.findall(r"\d+", pip_package.__version__)[:2]))
 INDEX_OPTION = re.compile(
     r"-[if]|--(index-url|extra-index-url|find-links|no-index|trusted-host|pre\b|(no|only|prefer)-binary)")
 LOGIN = re.compile(r"(https?://)([^\s/]*@)([^\s/]+)")
@@ -42,12 +41,9 @@ def requirement_lines(path):
 def report(arguments, work):
     """What pip would install, in the form of its installation report."""
     path = os.path.join(work, "report.json")
-    if PIP_VERSION >= (22, 2):
-        pip("install", "--dry-run", "--report", path, *arguments)
-    elif PIP_VERSION >= (20, 0):
-        pip_overlay.run(sys.executable, "pip_report.py", path, *arguments)
-    else:
+    if PIP_VERSION < (20, 0):
         return downloaded(arguments, work)
+    pip_overlay.run(sys.executable, "pip_report.py", path, *arguments)
     with open(path, encoding="utf-8") as text:
         return json.load(text)["install"]
 
@@ -128,9 +124,10 @@ def main(use, arguments):
     logins = {host: login for _, login, host in LOGIN.findall(" ".join(arguments + lines))}
 
     items = report(arguments + (options if use == "build" else []), work)
+    pip_overlay.forget_requirements()
     download([item for item in items if "archive_info" in item["download_info"]], options, logins, work)
     with open(os.environ["VARVE_PIP_PINS"], "a", encoding="utf-8") as out:
-        for item in items:
+        for order, item in enumerate(items, 1):
             if use == "build" and "path" in item:
                 shutil.copy(item["path"], os.environ["VARVE_PIP_BUILD_FILES"])
             print(json.dumps({
@@ -142,6 +139,7 @@ def main(use, arguments):
                 "exact": item.get("exact", True),
                 "direct": item.get("is_direct", False),
                 "requested": item.get("requested", False),
+                "order": order,
                 "options": config_settings(item, lines),
             }), file=out)
 

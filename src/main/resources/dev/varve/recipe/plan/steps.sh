@@ -79,7 +79,21 @@ varve_cmake_configure() {
   fi
   # A build tree in a cache mount keeps its objects, but must forget earlier options and compilers.
   rm -rf -- "$build/CMakeCache.txt" "$build"/CMakeFiles/[0-9]*.[0-9]*/
-  "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} --no-warn-unused-cli "$@"
+  "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} "$@" 2>&1 | varve_warn_of_unused
+}
+
+# Passes CMake's output on, and warns of those of the user's own options that it did not use.
+varve_warn_of_unused() {
+  local line name listing=''
+  while IFS='' read -r line || [[ $line ]]; do
+    printf '%s\n' "$line"
+    name=${line#    }
+    if [[ $line == *'variables were not used by the project'* ]]; then
+      listing=yes
+    elif [[ $listing && $name && " ${VARVE_CMAKE_OPTIONS-} " == *" $name "* ]]; then
+      echo "varve: warning: the project does not use the cmake option $name; check its spelling"
+    fi
+  done
 }
 
 # PROGRAM BUILD TARGET...

@@ -53,7 +53,7 @@ prepare() {
     mkdir -p caches
   fi
   cd -- "$1"
-  mkdir -p "$2"/{layers,snapshots} "$trial/lower"
+  mkdir -p "$2"/{layers,seals,snapshots} "$trial/lower"
   (cd "$trial" && isolated try_mounts "$4") || status=$?
   rm -rf "$trial"
   ((status == 0)) || exit $((status == 72 ? 72 : 71))
@@ -76,12 +76,28 @@ discard() {
   done
 }
 
-# PATH...: prints those that do not exist.
-missing() {
+# LAYER: prints a sum of its state. Whatever is done to a file, or to a folder's list, moves a ctime.
+seal_of() {
+  local sum
+  sum=$(find "$1" -mindepth 1 -printf '%C@ %P\0' | cksum)
+  echo "${sum// /-}"
+}
+
+# LAYER...: removes and prints those that are not as they were published, as after a clean-up by age.
+damaged() {
   local path
   for path; do
-    [[ -e $path ]] || echo "$path"
+    if [[ ! -d $path || ! -e seals/${path##*/}-$(seal_of "$path") ]]; then
+      discard "$path"
+      echo "$path"
+    fi
   done
+}
+
+# FOLDER LAYER: publishes a layer, with its seal.
+publish_layer() {
+  : >"${2%layers/*}seals/${2##*/}-$(seal_of "$1")"
+  publish "$1" "$2"
 }
 
 # FOLDER
@@ -257,6 +273,6 @@ publish_adopted() {
   local layer
   [[ ! -e upper ]] || return 0
   for layer in layers/*; do
-    publish "$layer" "../../../$layer"
+    publish_layer "$layer" "../../../$layer"
   done
 }

@@ -68,7 +68,7 @@ class AttestationsTest {
 
   private static BuildFacts facts(String checkout) {
     Source local =
-        new LocalSource(Path.of(checkout, "app"), Optional.empty(), List.of(), false, "");
+        new LocalSource(Path.of(checkout, "app"), Optional.empty(), true, List.of(), false, "");
     return new BuildFacts(
         "stack",
         IMAGE,

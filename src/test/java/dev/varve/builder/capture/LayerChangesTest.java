@@ -48,7 +48,8 @@ class LayerChangesTest {
         };
     try (LayerWriter writer =
         new LayerWriter(new Packing(Codec.GZIP, 1 << 20), Slicing.NONE, new MemoryBlobs())) {
-      new LayerChanges(changes, name -> false).write(nothing, sink -> sink, writer);
+      new LayerChanges(changes, changes, name -> false, name -> false)
+          .write(nothing, sink -> sink, writer);
       return writer.finish().listing().items().stream().map(Listing.Item::entry).toList();
     }
   }

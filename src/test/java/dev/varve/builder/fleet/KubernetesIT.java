@@ -160,8 +160,8 @@ class KubernetesIT {
             workdir
                 .run("bash", "-c", "find registry -name data -size -1000 -exec zcat -f {} +")
                 .out())
-        .contains("kernel.hip")
-        .doesNotContain(TOKEN, "a-password-in-a-url");
+        .contains("varve-worker/files")
+        .doesNotContain(TOKEN, "a-password-in-a-url", "kernel<<<1, 1>>>");
     assertThat(outcome("failing").failedWith(1))
         .contains("exit code 7", "| the cause")
         .doesNotContain("again");

@@ -177,6 +177,19 @@ class LockIT {
   }
 
   @Test
+  void aLockNoticesAnOptionalPackageThatWasAdded() throws IOException {
+    vendor.deb("apt", "stable", "vendor", TOOL, LIBRARY);
+    Workdir workdir = Workdir.in(folder);
+    String layers = layers("url: " + REAL + "apt, suite: stable");
+    workdir.varve("lock", workdir.image(layers), mirror).succeeded();
+
+    Path file = workdir.image(layers + "      optional: [more]\n");
+
+    assertThat(workdir.varve("plan", file, "--locked").failedWith(1))
+        .contains("it asks for other packages");
+  }
+
+  @Test
   void aLockedBuildRefusesAnOpenNetwork() throws IOException {
     Workdir workdir = Workdir.withoutEngine(folder);
     workdir

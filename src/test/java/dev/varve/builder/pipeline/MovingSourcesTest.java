@@ -63,19 +63,6 @@ class MovingSourcesTest extends OnMemoryRunner {
         .hasMessageContaining("/etc/absent");
   }
 
-  @Test
-  void aDockerignoreIsPointedOutUntilItIsFollowed() throws IOException {
-    commands().write("app/.dockerignore", ".env\r\n");
-    commands().write("app/.env", "TOKEN=1");
-    String recipe = "layers: [{name: app, sources: [{path: app%s}], run: echo >/ran}]";
-
-    builds.build(recipe.formatted(""));
-
-    assertThat(builds.events.toString()).contains(".env", "ignore-file: .dockerignore");
-    assertThat(MemoryBuilds.built(builds.build(recipe.formatted(", ignore-file: .dockerignore"))))
-        .containsExactly("app: source .env was removed");
-  }
-
   private Workdir commands() throws IOException {
     return Workdir.withoutEngine(builds.folder);
   }

@@ -3,6 +3,7 @@ package dev.varve.builder.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.FaultyRegistry;
+import dev.varve.testing.Seeds;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,9 +33,7 @@ class OneDigestIT {
   }
 
   static LongStream seeds() {
-    String[] range = System.getProperty("varve.seeds", "1-25").split("-", 2);
-    return LongStream.rangeClosed(
-        Long.parseLong(range[0]), Long.parseLong(range[range.length - 1]));
+    return Seeds.range("1-25");
   }
 
   @Tag("long")

@@ -23,16 +23,16 @@ import java.util.stream.Stream;
 /** A random recipe and its sources, which can be edited at random. Every such recipe builds. */
 final class RandomProject {
   private static final List<String> GPUS = List.of("gfx908", "gfx90a", "gfx1030", "gfx1100");
-  private static final List<String> NAMES = List.of("a.txt", "b.txt", "c.txt", "d.txt");
+  private static final List<String> NAMES = List.of("a.c", "b.c", "c.c", "d.c");
 
   /**
    * A correct incremental build, whose objects also depend on the layers below and on a parameter.
    */
   private static final String MAKEFILE =
       """
-      /tree/all: Makefile $(patsubst %.txt,/tree/%.o,$(wildcard *.txt))
+      /tree/all: Makefile $(patsubst %.c,/tree/%.o,$(wildcard *.c))
       \tcat $^ >$@
-      /tree/%.o: %.txt
+      /tree/%.o: %.c
       \t{ cat $< /dev/null $(wildcard /opt/*/seen); echo $(PARAM_FLAG); } >$@
       """;
 
@@ -179,10 +179,10 @@ final class RandomProject {
               .formatted(lower));
     }
     if (traits.contains(Trait.DELETES)) {
-      script.add("rm -rf %1$s/files/a.txt %1$s/rocblas/library/lazy_gfx908.dat".formatted(lower));
+      script.add("rm -rf %1$s/files/a.c %1$s/rocblas/library/lazy_gfx908.dat".formatted(lower));
     }
     if (traits.contains(Trait.EXCLUDES)) {
-      keys.add("exclude: [/opt/l" + index + "/link/b.txt]");
+      keys.add("exclude: [/opt/l" + index + "/link/b.c]");
       script.add("ln -s files $own/link");
     }
     keys.add("hip: " + traits.contains(Trait.HIP));

@@ -87,12 +87,12 @@ class RebuildsIT {
 
     FileTime time = FileTime.fromMillis(1_000_000_000_000L);
     Files.setLastModifiedTime(file, time);
-    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--r--r--"));
     assertThat(planned("app")).startsWith("cached");
 
-    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr--r--"));
     assertThat(planned("app")).isEqualTo("build: source main.hip changed");
-    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-rw-r--"));
 
     Files.setLastModifiedTime(Files.writeString(file, "bbb"), time);
     assertThat(planned("app")).isEqualTo("build: source main.hip changed");
@@ -125,14 +125,14 @@ class RebuildsIT {
   @Test
   void aChangedSourceWithAnOldTimeIsCompiledDespiteAWarmCacheMount() throws IOException {
     workdir.write(
-        "app/Makefile", "all: /tree/a /tree/b\n/tree/%: %.txt\n\tcp $< $@ && echo $* >>/made\n");
-    workdir.write("app/b.txt", "b\n");
-    workdir.write("app/a.txt", "old\n");
+        "app/Makefile", "all: /tree/a /tree/b\n/tree/%: %.c\n\tcp $< $@ && echo $* >>/made\n");
+    workdir.write("app/b.c", "b\n");
+    workdir.write("app/a.c", "old\n");
     workdir.image(
         "layers: [{name: app, sources: [{path: app}], caches: {tree: /tree}, run: make -j1 && cp /tree/a /a}]");
     assertThat(workdir.inImage("cat /a /made; [ ! -e /tree ]")).isEqualTo("old\na\nb\n");
 
-    Files.setLastModifiedTime(workdir.write("app/a.txt", "new\n"), FileTime.fromMillis(0));
+    Files.setLastModifiedTime(workdir.write("app/a.c", "new\n"), FileTime.fromMillis(0));
 
     assertThat(workdir.inImage("cat /a /made")).isEqualTo("new\na\n");
   }

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the first release stored still opens, with no engine, and gives the images that it gave. */
+/** What the releases stored still opens, with no engine, and gives the images that it gave. */
 class ReleasedFormatsTest {
   private static final Path FIXTURES = Path.of("src/test/resources/dev/varve/released");
   private static final String IMAGE =
@@ -31,12 +31,20 @@ class ReleasedFormatsTest {
           "c20a870f217ef7f73755de0bcd9581e136e7e743be933423e08cda845fe317f8",
           "9a5421a0a2807c8e6509b002b1da180431d0b3e1bdc585a22e19e23e48bf94cd");
 
+  private static final String SECOND_IMAGE =
+      "sha256:385330eeb2146a809430ade3b6806e2939d531a8c7f8e1bb36588755921fd15a";
+
+  @TempDir Path folder;
   private Workdir workdir;
 
   @BeforeEach
-  void unpack(@TempDir Path folder) throws IOException {
-    workdir = Workdir.withoutEngine(folder);
-    workdir.run("cp", "-R", FIXTURES.toAbsolutePath() + "/.", ".").succeeded();
+  void unpackTheFirst() throws IOException {
+    unpack("1ea67a7");
+  }
+
+  private void unpack(String release) throws IOException {
+    workdir = Workdir.withoutEngine(folder.resolve(release));
+    workdir.run("cp", "-R", FIXTURES.resolve(release).toAbsolutePath() + "/.", ".").succeeded();
     workdir.run("tar", "-xzf", "caches.tar.gz").succeeded();
   }
 
@@ -119,6 +127,65 @@ class ReleasedFormatsTest {
     assertThat(workdir.entries("model").stream().map(entry -> entry.name().fileName()))
         .contains("gfx908.tn.model")
         .doesNotContain("gfx90878.db");
+  }
+
+  @Test
+  void aPackageWhoseScriptCouldReadTheRealDateIsInstalledAgain() throws IOException {
+    workdir.run("tar", "-xzf", "dated.tar.gz").succeeded();
+
+    assertThat(
+            workdir
+                .varve("plan", workdir.path("dated.yaml"), "--locked", "--json")
+                .layer("dated")
+                .path("reason")
+                .asText())
+        .isEqualTo("this version of Varve tells packages' scripts the fixed time");
+  }
+
+  @Test
+  void theSecondReleasesStoreLockAndRegistryCacheGiveItsImages() throws IOException {
+    unpack("213da72");
+    String lock = Files.readString(workdir.path("image.lock"));
+
+    assertThat(workdir.build("--locked", "--offline", "--attest").digest()).isEqualTo(SECOND_IMAGE);
+    assertThat(workdir.build("--locked", "--offline", "--runtime").digest())
+        .isEqualTo("sha256:e996256780b2591b65d4af73c83132bccf2378c48961e76e69c42dd1b89e62f4");
+    workdir.varve("lock", workdir.path("image.yaml"), "--offline").succeeded();
+    assertThat(workdir.path("image.lock")).hasContent(lock);
+    try (FaultyRegistry registry = serve()) {
+      assertThat(workdir.build("--locked", "--cache", registry.address() + "/cache").digest())
+          .isEqualTo(SECOND_IMAGE);
+    }
+  }
+
+  @Test
+  void ofTheSecondReleasesLayersThoseThatCouldBeWrongMiss() throws IOException {
+    unpack("213da72");
+    try (FaultyRegistry registry = serve()) {
+      Workdir.Outcome plan =
+          workdir.varve(
+              "plan",
+              workdir.path("revised.yaml"),
+              "--json",
+              "--cache",
+              registry.address() + "/cache");
+
+      Map.of(
+              "tree",
+              "empties a cache mount",
+              "compiled",
+              "tells the compile caches",
+              "secret",
+              "also looks for parts",
+              "products",
+              "dates what a build on the host left",
+              "marked",
+              "keeps extended attributes")
+          .forEach(
+              (layer, why) ->
+                  assertThat(plan.layer(layer).path("reason").asText())
+                      .startsWith("this version of Varve " + why));
+    }
   }
 
   private static void assertRevised(Workdir.Outcome plan) {

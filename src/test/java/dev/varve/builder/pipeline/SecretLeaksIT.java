@@ -89,4 +89,57 @@ class SecretLeaksIT {
 
     assertThat(shell.succeeded().out().lines()).contains("src").doesNotContain("leak");
   }
+
+  @Test
+  void aSecretThatOneLayerLeavesInAMountDoesNotShipInAnother() throws IOException {
+    workdir.environment().put("TOKEN", SECRET);
+    workdir.image(
+        """
+        layers:
+          - {name: a, secrets: [token], caches: {memo: /memo}, run: cp /run/secrets/token /memo/netrc}
+          - {name: b, caches: {memo: /memo}, run: cp -r /memo /copy}
+        """);
+
+    assertThat(workdir.inImage("ls /copy", "--secret", "token=env:TOKEN")).isEmpty();
+  }
+
+  @Test
+  void everyLayerIsSearchedForEverySecretAndPassword() throws IOException {
+    workdir.environment().put("TOKEN", SECRET);
+    workdir.write("app/netrc", "password " + SECRET);
+    workdir.image("layers: [{name: a, sources: [app], run: cp netrc /}]");
+    assertThat(workdir.build("--secret", "token=env:TOKEN").failedWith(1))
+        .contains("the secret 'token' into /netrc");
+
+    workdir.image(
+        "layers: [{name: a, build-env: {INDEX: 'https://ci:%s@example.org'}, run: echo $INDEX >/pip.conf}]"
+            .formatted(SECRET));
+    assertThat(workdir.build().failedWith(1))
+        .contains("the password of", "/pip.conf")
+        .doesNotContain(SECRET);
+
+    String layer =
+        "layers: [{name: a, build-env: {REPOSITORY: 'https://%s@example.org/contosoltd'}, run: echo %s >/file}]";
+    workdir.image(layer.formatted(SECRET + ":x-oauth-basic", SECRET));
+    workdir.build().failedWith(1);
+    workdir.image(layer.formatted("contosoltd", "Copyright contosoltd"));
+    workdir.build().succeeded();
+  }
+
+  @Test
+  void aDockerignoreIsFollowedAndAPrivateFileStaysPrivate() throws IOException {
+    workdir.write(".dockerignore", "app\r\n!**/.gitkeep\r\n**/.env\r\n");
+    workdir.write("app/.env", "TOKEN=1");
+    workdir.write("app/key", "private");
+    workdir.write("app/public", "public");
+    workdir
+        .run("bash", "-ec", "chmod 700 app; chmod 644 app/public; chmod 600 app/key")
+        .succeeded();
+    workdir.image("layers: [{name: a, sources: [app], run: cp -a . /app}]");
+
+    assertThat(workdir.inImage("cd /app; stat -c '%n %a' $(ls -A)"))
+        .isEqualTo("key 600\npublic 644\n");
+    workdir.image("layers: [{name: a, sources: [{path: app, ignore-file: none}], run: cp .env /}]");
+    workdir.build().succeeded();
+  }
 }

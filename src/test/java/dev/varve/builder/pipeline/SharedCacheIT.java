@@ -96,7 +96,7 @@ class SharedCacheIT {
   @Test
   void cacheMountsTravel() throws IOException {
     String layers =
-        "layers: [{name: a, caches: {memo: /memo}, run: echo %s >>/memo/seen && cp /memo/seen /seen}]";
+        "layers: [{name: a, caches: {memo: /root/.npm}, run: echo %s >>/root/.npm/seen && cp /root/.npm/seen /seen}]";
     push(machine("first", true, layers.formatted("one")), "app", "--cache-mounts").succeeded();
 
     assertThat(

@@ -7,17 +7,20 @@ import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ways in which an old file could reach a new image. */
 class StaleFilesIT {
   private static final String MAKEFILE =
       """
-      /tree/all: $(patsubst %.txt,/tree/%.o,$(wildcard *.txt))
+      /tree/all: $(patsubst %.c,/tree/%.o,$(wildcard *.c))
       \tcat /tree/*.o >$@
-      /tree/%.o: %.txt /flags
+      /tree/%.o: %.c /flags
       \tcat $^ >$@
       """;
 
@@ -56,7 +59,7 @@ class StaleFilesIT {
 
   private void project(String afterMake) throws IOException {
     workdir.write("app/Makefile", MAKEFILE);
-    workdir.write("app/a.txt", "a\n");
+    workdir.write("app/a.c", "a\n");
     workdir.image(
         """
         layers:
@@ -69,10 +72,10 @@ class StaleFilesIT {
   @Test
   void aDeletedSourceOrAMovedLinkLeavesNothingInABuildTree() throws IOException {
     project("true");
-    Path gone = workdir.write("app/b.txt", "b\n");
+    Path gone = workdir.write("app/b.c", "b\n");
     workdir.write("app/x", "x\n");
     workdir.write("app/y", "y\n");
-    Path link = Files.createSymbolicLink(workdir.path("app/c.txt"), Path.of("x"));
+    Path link = Files.createSymbolicLink(workdir.path("app/c.c"), Path.of("x"));
     workdir.build().succeeded();
 
     Files.delete(gone);
@@ -88,7 +91,7 @@ class StaleFilesIT {
     project("find /tree -name \".*\" -delete");
     workdir.build().succeeded();
 
-    workdir.write("app/a.txt", "new\n");
+    workdir.write("app/a.c", "new\n");
     assertThat(workdir.inImage("cat /made/all")).isEqualTo("new\n");
     assertThat(workdir.inImage("cat /made/all", "--set", "flags.level=2")).isEqualTo("new\n2");
   }
@@ -132,5 +135,99 @@ class StaleFilesIT {
       assertThat(workdir.build().failedWith(1))
           .contains(word + " changed while the build was running");
     }
+  }
+
+  @Test
+  void whatAnInterruptedStepLeftInABuildTreeIsNotTrusted() throws Exception {
+    workdir.write("app/Makefile", "/tree/out: in.c\n\techo half >$@; sh pause.h; cp in.c $@\n");
+    workdir.write("app/in.c", "whole\n");
+    workdir.write("app/pause.h", "echo started; trap '' INT TERM; sleep 600");
+    workdir.image(
+        "layers: [{name: app, sources: [app], caches: {tree: /tree}, run: make && cp /tree/out /out}]");
+    Process varve =
+        workdir.process(List.of(), "build", "image.yaml", "--output=out", "--verbose").start();
+    assertThat(varve.errorReader().lines().anyMatch(line -> line.endsWith("| started"))).isTrue();
+    varve.toHandle().destroy();
+    varve.waitFor();
+
+    workdir.write("app/pause.h", "true");
+
+    assertThat(workdir.inImage("cat /out")).isEqualTo("whole\n");
+  }
+
+  @Test
+  void aBuildTreeOfAnotherParameterIsNotUsed() throws IOException {
+    workdir.image(
+        """
+        layers:
+          - {name: app, parameters: {mode: debug}, caches: {tree: /tree}, run: touch /tree/$PARAM_MODE.so && cp -r /tree /made}
+        """);
+    workdir.build().succeeded();
+
+    assertThat(workdir.inImage("ls /made", "--set", "app.mode=release")).isEqualTo("release.so\n");
+  }
+
+  @Test
+  void anObjectThatWasBuiltOnTheHostIsMadeAgain() throws IOException {
+    workdir.write(
+        "app/Makefile",
+        "kernel.o: kernel.hip\n\tcp $< $@\ntable.h: kernel.hip\n\tcp $< $@\ndeps/lib.o: deps/lib.c\n\tcp $< $@\n");
+    workdir.write("app/.gitignore", "*.h\ndeps/\n");
+    workdir.write("app/deps/lib.c", "new\n");
+    workdir.write("app/deps/lib.o", "old\n");
+    workdir.write("app/kernel.o", "old\n");
+    workdir.write("app/table.h", "old\n");
+    workdir.write("app/kernel.hip", "new\n");
+    workdir.image(
+        "layers: [{name: app, sources: [app], run: make *.o *.h deps/*.o && cat *.o *.h deps/*.o >/out}]");
+
+    assertThat(workdir.inImage("cat /out")).isEqualTo("new\nnew\nnew\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"rm", "chown 7"})
+  void anUnpackedLayerThatWasTamperedWithIsUnpackedAgain(String damage) throws IOException {
+    workdir.environment().put("VARVE_RUNNER", "native");
+    workdir.image(
+        """
+        layers:
+          - {name: low, run: mkdir /low && touch /low/precious}
+          - {name: high, parameters: {round: 1}, run: find /low -type f -printf '%f %U' >/seen}
+        """);
+    workdir.build().succeeded();
+    assertThat(
+            workdir
+                .run(
+                    "bash",
+                    "-ec",
+                    "find store/native -name precious -print -exec " + damage + " {} +")
+                .succeeded()
+                .out())
+        .isNotEmpty();
+
+    assertThat(workdir.inImage("cat /seen", "--set", "high.round=2")).isEqualTo("precious 0");
+  }
+
+  @Test
+  void aToolsCacheKeepsOnlyItsDownloadsAndATreeOnlyOutlivesEditsToCode() throws IOException {
+    workdir.write("app/requirements.txt", "old");
+    workdir.image(
+        """
+        layers:
+          - name: app
+            sources: [app]
+            caches: {tools: /root/.cache/, deps: /deps}
+            run: |
+              mkdir -p /root/.cache/{pip/{http,wheels},triton}
+              for folder in /deps /root/.cache/{pip/*,triton}; do touch "$folder/$(<requirements.txt)"; done
+              find /deps /root/.cache -name old >/left
+        """);
+    workdir.build().succeeded();
+    workdir.write("app/requirements.txt", "new");
+
+    assertThat(workdir.inImage("cat /left; ls -A /root"))
+        .contains("/root/.cache/pip/http/old\n")
+        .containsOnlyOnce("old")
+        .doesNotContain("\n.cache");
   }
 }

@@ -101,4 +101,29 @@ class WheelSlimmerIT {
         .run(Stream.concat(Stream.of("/usr/bin/python3", "-m"), Stream.of(arguments)).toArray())
         .succeeded();
   }
+
+  @Test
+  void oddNamesSurvive() throws IOException {
+    workdir.write("demo-1.0/demo-1.0.dist-info/RECORD.txt", "kept");
+    workdir.write("demo-1.0/demo/two\nlines", "kept");
+    python("wheel", "pack", "demo-1.0");
+
+    workdir
+        .varve("slim", workdir.path(NAME), "--targets", "gfx1100", "-o", workdir.path("out"))
+        .succeeded();
+    python("pip", "install", "--no-index", "--target", "site", "out/" + NAME);
+
+    assertThat(workdir.path("site/demo-1.0.dist-info/RECORD.txt")).hasContent("kept");
+    assertThat(
+            workdir
+                .run(
+                    "/usr/bin/python3",
+                    "-c",
+                    "import csv, io, sys, zipfile; z = zipfile.ZipFile(sys.argv[1]);"
+                        + " print({row[0] for row in csv.reader(io.StringIO(z.read('demo-1.0.dist-info/RECORD').decode()))} ^ set(z.namelist()))",
+                    "out/" + NAME)
+                .succeeded()
+                .out())
+        .isEqualTo("set()\n");
+  }
 }

@@ -44,7 +44,7 @@ class TarTest {
         .with(Entry.symlink(Name.of("link"), "t".repeat(101).getBytes(UTF_8)))
         .with(
             Entry.file(Name.of("nice"), 0755, 0)
-                .withXattrs(Map.of("security.capability", CAPABILITY, "user.a=%3D", Bytes.EMPTY)))
+                .withXattrs(Map.of("security.capability", CAPABILITY, "user.a%3D", Bytes.EMPTY)))
         .with(Entry.file(Name.of("old"), 0644, 0).withMtime(-5))
         .with(
             new Entry(

@@ -208,7 +208,7 @@ class PipInstallerIT {
   }
 
   private Installer installer(Pip request) {
-    return new PipInstaller(request, bench.tools());
+    return new PipInstaller(request, List.of(), bench.tools());
   }
 
   private static Pip pip(

@@ -61,7 +61,7 @@ class PipParityIT {
       for (Shell shell : List.of(plain, resolver, offline)) {
         prepare(shell, python, sources);
       }
-      PipInstaller installer = new PipInstaller(pip, bench.tools());
+      PipInstaller installer = new PipInstaller(pip, List.of(), bench.tools());
 
       run(
           plain,

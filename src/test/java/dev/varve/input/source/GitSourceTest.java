@@ -201,7 +201,7 @@ class GitSourceTest extends Fixture {
     commit("app", "printf 1 >a; mkdir docs; touch docs/page");
     sh("cd app; git tag v3; git remote add origin https://me:s3cret@example.org/app");
     LocalSource source =
-        new LocalSource(temp.resolve("app"), Optional.empty(), List.of("docs"), true, "");
+        new LocalSource(temp.resolve("app"), Optional.empty(), true, List.of("docs"), true, "");
 
     assertThat(
             inCopyOf(

@@ -41,7 +41,7 @@ class LocalSourceTest extends Fixture {
                 sources(OFFLINE)
                     .open(
                         new LocalSource(
-                            temp.resolve("app"), Optional.empty(), List.of(), false, "x/y"))))
+                            temp.resolve("app"), Optional.empty(), true, List.of(), false, "x/y"))))
         .containsExactly(
             "/x/ 755",
             "/x/y/ 755",
@@ -117,7 +117,7 @@ class LocalSourceTest extends Fixture {
         List.of(),
         store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
-        .markOutput(List.of(new LocalSource(temp, Optional.empty(), List.of(), false, "")));
+        .markOutput(List.of(new LocalSource(temp, Optional.empty(), true, List.of(), false, "")));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
         .write(temp.resolve("image.lock"));
@@ -183,7 +183,7 @@ class LocalSourceTest extends Fixture {
                   new OwnFiles(Path.of("image.yaml"), Optional.empty()),
                   new Dependencies(),
                   System.err::println)
-              .open(new LocalSource(Path.of("app"), Optional.empty(), List.of(), false, ""));
+              .open(new LocalSource(Path.of("app"), Optional.empty(), true, List.of(), false, ""));
       HexFormat hex = HexFormat.of();
       tree.into(
           (entry, body) ->
@@ -195,6 +195,8 @@ class LocalSourceTest extends Fixture {
 
   private SourceTree open(String path, String... ignore) throws IOException {
     return sources(OFFLINE)
-        .open(new LocalSource(temp.resolve(path), Optional.empty(), List.of(ignore), false, ""));
+        .open(
+            new LocalSource(
+                temp.resolve(path), Optional.empty(), true, List.of(ignore), false, ""));
   }
 }

@@ -24,7 +24,10 @@ class KeyTest {
     Graph graph = Graph.of(recipe.layers());
     Node node = graph.node("a");
     return Key.of(
-        Inputs.of(node.layer(), Environment.ofStep(Map.of(), node, graph, recipe.settings())),
+        Inputs.of(
+            node.layer(),
+            Environment.ofStep(
+                Map.of(), node, graph, Environment.seenBy(node, recipe.settings(), false))),
         List.of(needs));
   }
 
@@ -95,10 +98,12 @@ class KeyTest {
   }
 
   @Test
-  void theImagesVariablesDoNotReinstallPackages() throws IOException {
+  void onlyVariablesThatSteerThemReinstallPackages() throws IOException {
     assertThat(key("env: {CC: x}\nlayers: [{name: a, packages: [make]}]", BASE))
         .isEqualTo(key("layers: [{name: a, packages: [make]}]", BASE));
     assertThat(key("env: {CC: x}\nlayers: [{name: a, run: make}]", BASE).inputs())
         .containsEntry("variable CC", "x");
+    assertThat(key("env: {ACCEPT_EULA: Y}\nlayers: [{name: a, packages: [make]}]", BASE).inputs())
+        .containsEntry("variable ACCEPT_EULA", "Y");
   }
 }

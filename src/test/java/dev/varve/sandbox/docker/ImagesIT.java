@@ -13,7 +13,6 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.DigestMismatchException;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.oci.VerifyingInputStream;
-import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.TarReader;
 import dev.varve.format.tar.TarWriter;
 import dev.varve.sandbox.RootfsLayer;
@@ -24,12 +23,9 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -40,7 +36,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class ImagesIT {
   private final Engines engines = TestEngine.engines();
@@ -179,19 +174,6 @@ class ImagesIT {
     TestEngine.docker("rmi", local, remote);
     assertThat(engine.imageId(local)).isEmpty();
     assertThatThrownBy(() -> engine.save(local)).hasMessageContaining(engine.address());
-  }
-
-  @Test
-  void readsChangesThroughACommit(@TempDir Path scratch) throws IOException {
-    Map<String, Entry.Type> changes = new HashMap<>();
-    String image = engine.stack(List.of(base(), layer("old")));
-    try (Container container = engine.start(SandboxSpec.of(image))) {
-      sh(container, "rm /old; touch /new");
-      container.commit(scratch, (entry, body) -> changes.put(entry.name().text(), entry.type()));
-    }
-    assertThat(changes).isEqualTo(Map.of("old", Entry.Type.WHITEOUT, "new", Entry.Type.FILE));
-    assertThat(scratch).isEmptyDirectory();
-    assertThat(engine.clear(false, true).images()).isOne();
   }
 
   @Test

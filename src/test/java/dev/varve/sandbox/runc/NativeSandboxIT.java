@@ -233,7 +233,7 @@ class NativeSandboxIT extends LinuxSandboxContract {
 
   @Test
   void filesThatMayBeDestroyedArriveWholeAndLeaveTheDisk() throws IOException {
-    Sandbox.Watch watch = sandbox.watch(List.of(), scratch);
+    Sandbox.Watch watch = sandbox.watch(List.of());
     String sum =
         sh(
             sandbox,

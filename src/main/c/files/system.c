@@ -1,0 +1,116 @@
+// The little of a C library that this program needs.
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "files.h"
+
+// As much as a pipe holds.
+static char buffer[64 << 10];
+static size_t buffered;
+
+long call(long number, long a, long b, long c, long d) {
+  // Only mmap has a fifth and a sixth argument: no file, and no offset.
+  register long fourth __asm__("r10") = d, fifth __asm__("r8") = -1, sixth __asm__("r9") = 0;
+  long result;
+  __asm__ volatile("syscall"
+                   : "=a"(result)
+                   : "a"(number), "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                   : "rcx", "r11", "memory");
+  return result;
+}
+
+// The compiler calls these two on its own.
+void *memcpy(void *to, const void *from, size_t count) {
+  void *start = to;
+  __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
+  return start;
+}
+
+void *memset(void *to, int value, size_t count) {
+  void *start = to;
+  __asm__ volatile("rep stosb" : "+D"(to), "+c"(count) : "a"(value) : "memory");
+  return start;
+}
+
+long must(long result, const char *path) {
+  if (result < 0) {
+    char code[32] = ": errno ";
+    *format(code + length(code), -result, 10, 1) = '\n';
+    CALL(write, 2, path, length(path), 0);
+    CALL(write, 2, code, length(code), 0);
+    CALL(exit, 1, 0, 0, 0);
+  }
+  return result;
+}
+
+void *allocate(size_t size) {
+  static char *next;
+  static size_t left;
+  size = (size + 15) & ~15UL;
+  if (size > left) {
+    left = size + (1 << 20);
+    next = (char *)must(CALL(mmap, 0, left, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS),
+                        "memory");
+  }
+  left -= size;
+  next += size;
+  return next - size;
+}
+
+size_t length(const char *text) {
+  size_t count = 0;
+  while (text[count]) {
+    count++;
+  }
+  return count;
+}
+
+int equal(const char *one, const char *other) {
+  while (*one && *one == *other) {
+    one++, other++;
+  }
+  return *one == *other;
+}
+
+char *format(char *to, unsigned long value, unsigned radix, int digits) {
+  if (value >= radix || digits > 1) {
+    to = format(to, value / radix, radix, digits - 1);
+  }
+  *to++ = '0' + value % radix;
+  *to = 0;
+  return to;
+}
+
+void flush(void) {
+  for (size_t sent = 0; sent < buffered;) {
+    sent += must(CALL(write, 1, buffer + sent, buffered - sent, 0), "standard output");
+  }
+  buffered = 0;
+}
+
+// How much of so many bytes the buffer takes now, which is at least one.
+static size_t room_for(size_t count) {
+  if (buffered == sizeof buffer) {
+    flush();
+  }
+  return count < sizeof buffer - buffered ? count : sizeof buffer - buffered;
+}
+
+void put(const void *bytes, size_t count) {
+  for (size_t done = 0, next; done < count; done += next, buffered += next) {
+    next = room_for(count - done);
+    memcpy(buffer + buffered, (const char *)bytes + done, next);
+  }
+}
+
+void put_text(const char *text) { put(text, length(text)); }
+
+void put_file(const char *path, size_t size) {
+  long file = must(CALL(open, path, O_RDONLY | O_NOFOLLOW, 0, 0), path);
+  for (size_t next; size; size -= next, buffered += next) {
+    next = room_for(size);
+    // A file that ends early is still being changed.
+    next = must(CALL(read, file, buffer + buffered, next, 0) ?: -ESTALE, path);
+  }
+  CALL(close, file, 0, 0, 0);
+}
