@@ -56,6 +56,7 @@ class GpuObjectsIT {
         """
         base: {bootstrap: %s}
         targets: [gfx90a, gfx1100]
+        allow: [no-device-code]
         layers:
           - name: hip
             packages: [ccache, cmake, g++, hipcc, libamdhip64-dev, make]
@@ -368,7 +369,7 @@ class GpuObjectsIT {
   @Tag("long")
   @Test
   void aChangedLibraryOfTheCompilerIsAMiss() throws IOException {
-    image("trixie", "ccache hipcc --offload-arch=gfx90a -c kernel.hip -o /k.o");
+    image("trixie", "ccache hipcc --offload-arch=gfx90a -c kernel.hip");
     Path file = workdir.path("image.yaml");
     String patch =
         "  - {name: patch, parameters: {level: 1}, run: 'echo $PARAM_LEVEL >>$(realpath /usr/lib/llvm-*/lib/libclang-cpp.so.* | head -1)'}\n";

@@ -106,6 +106,14 @@ def gather(paths, name):
             os.symlink(path, link)
 
 
+def target():
+    """The folder that pip's settings name to install into, if any."""
+    if pip_overlay.PIP_VERSION < (20, 0):
+        return os.environ.get("PIP_TARGET")
+    from pip._internal.commands import create_command
+    return create_command("install").parse_args([])[0].target_dir
+
+
 def main(listing):
     with open(listing, encoding="utf-8") as text:
         wanted = json.load(text)
@@ -116,7 +124,11 @@ def main(listing):
     editable = [each for each in packages if each["editable"]]
     others = [each for each in packages if each not in wheels + editable]
 
-    install(wheels)
+    if not packages and target():
+        os.makedirs(os.path.join("/src", target()), exist_ok=True)
+    # In a target, a second call would skip the folders that the first made.
+    at_once = others and target()
+    install([] if at_once else wheels)
     # A lock of the first release pins no build requirements, so its sdists get none.
     pinned = wanted["build"] or all("python" in each for each in others)
     os.environ["VARVE_PIP_BUILD_FILES"] = os.path.join(WORK, "build") if pinned else ""
@@ -125,7 +137,7 @@ def main(listing):
     # A wheel that pip installs later than one of those has the last word on the files that they share.
     again, written = [], set()
     for each in packages if others else []:
-        if each in others or (each in wheels and files(each) & written):
+        if each in others or (each in wheels and (at_once or files(each) & written)):
             again.append(each)
             written |= files(each)
     install(again)

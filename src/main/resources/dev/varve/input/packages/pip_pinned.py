@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import sys
+import tempfile
 from typing import Any, Dict, List
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ import pip_overlay
 
 with open(sys.argv[1], encoding="utf-8") as listing:
     PACKAGES: Dict[str, Dict[str, Any]] = {each["path"]: each for each in json.load(listing)}
-replace = os.replace
+replace, mkdtemp = os.replace, tempfile.mkdtemp
 
 
 def record_origin(folder: str) -> None:
@@ -51,6 +52,15 @@ def replace_and_record(source: str, target: str) -> None:
         record_origin(os.path.dirname(target))
 
 
+def make_folder(*arguments: Any, **options: Any) -> Any:
+    """With a target, pip compiles bytecode in a temporary folder, whose name the bytecode keeps."""
+    if options.get("prefix") != "pip-target-":
+        return mkdtemp(*arguments, **options)
+    folder = os.path.join(tempfile.gettempdir(), "pip-target")
+    os.mkdir(folder)
+    return folder
+
+
 def keep_order(resolver: Any) -> None:
     paths = list(PACKAGES)
     unordered = resolver.get_installation_order
@@ -61,5 +71,6 @@ def keep_order(resolver: Any) -> None:
     resolver.get_installation_order = ordered
 
 
-setattr(os, "replace", replace_and_record)  # noqa: B010 # its type has more parameters than pip uses
+vars(os).update(replace=replace_and_record)
+vars(tempfile).update(mkdtemp=make_folder)
 pip_overlay.main(["install", "--no-deps", "--force-reinstall", "--", *PACKAGES], keep_order)
