@@ -33,7 +33,10 @@ import org.apache.commons.io.function.IOSupplier;
  * Builds a recipe on both runners and with the plain tools, and compares what Docker finds in each.
  */
 final class Judge implements Closeable {
-  /** The manual's list of files that may differ, those that Docker gives a container, and bytecode in which plain pip records a random folder. */
+  /**
+   * The manual's list of files that may differ, those that Docker gives a container, and bytecode
+   * in which plain pip records a random folder.
+   */
   private static final Pattern MAY_DIFFER =
       Pattern.compile(
           "(/var/log/(apt/.*|dpkg.log|dnf.*.log|hawkey.log)|/var/cache/(apt|dnf|ldconfig)/.*|/var/lib/(apt/lists|dnf)/.*|/var/(lib/dpkg|cache/debconf)/.*-old"
