@@ -1,13 +1,22 @@
 name: Varve
-description: Installs Varve, frees the runner's disk, and builds an image file.
+description: Installs Varve, frees the runner's disk, and builds an image file or a Dockerfile.
 
 inputs:
   file:
-    description: The image file.
+    description: The image file, or a Dockerfile.
     default: image.yaml
   working-directory:
     description: The folder to run in.
     default: .
+  context:
+    description: A Dockerfile's build context. With none, its folder.
+    default: ""
+  target:
+    description: The stage of a Dockerfile to build. With none, the last.
+    default: ""
+  build-args:
+    description: A Dockerfile's arguments, one NAME=VALUE a line.
+    default: ""
   push:
     description: Where to push, one reference a line. With none, the image is loaded into Docker.
     default: ""
@@ -98,6 +107,9 @@ runs:
         FROM_FORK: ${{ github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
         IN_CONTAINER: ${{ job.container.id != '' }}
         INPUT_FILE: ${{ inputs.file }}
+        INPUT_CONTEXT: ${{ inputs.context }}
+        INPUT_TARGET: ${{ inputs.target }}
+        INPUT_BUILD_ARGS: ${{ inputs.build-args }}
         INPUT_PUSH: ${{ inputs.push }}
         INPUT_CACHE: ${{ inputs.cache }}
         INPUT_CELL: ${{ inputs.cell }}

@@ -33,6 +33,19 @@ with_buildkit() {
   command+=(--output "$output")
 }
 
+# The same Dockerfile and the same command line, but for the program.
+with_buildx() {
+  with_buildkit "$@"
+  command=("${varve[@]}" buildx "${command[@]:1}" --runner native)
+  command=("${command[@]/\/buildkit/\/buildx}")
+}
+
+# BuildKit under another name, so that its figures stay with those that were measured beside them.
+with_docker() {
+  with_buildkit "$@"
+  command=("${command[@]/\/buildkit/\/docker}")
+}
+
 # Buildah keeps cache mounts below TMPDIR. It does not notice an edit in a mounted folder, so the
 # project is copied in, and older versions do not know COPY --link.
 with_buildah() {

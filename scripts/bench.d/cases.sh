@@ -66,19 +66,25 @@ unchanged_and_edited() {
   for _ in 1 2 3; do timed_edit edit "$1"; done
 }
 
-switched_and_fresh() {
+save_cache() {
   edit_project
   "with_$1" stack "$three_targets" save-cache
   quietly save-cache "$1" "${command[@]}"
+}
 
+fresh() {
+  fresh_runner
+  "with_$1" stack "$three_targets" use-cache
+  timed_edit fresh "$1"
+}
+
+switched_and_fresh() {
+  save_cache "$1"
   "with_$1" blas gfx1100
   quietly install-blas "$1" "${command[@]}"
   "with_$1" blas gfx90a
   timed switch "$1" "${command[@]}"
-
-  fresh_runner
-  "with_$1" stack "$three_targets" use-cache
-  timed_edit fresh "$1"
+  fresh "$1"
 }
 
 bench_runner() {
@@ -107,6 +113,17 @@ bench_buildkit() {
   cold cold buildkit default
   unchanged_and_edited buildkit
   switched_and_fresh buildkit
+}
+
+bench_dockerfile() {
+  local tool
+  for tool in buildx docker; do
+    new_project
+    cold cold "$tool"
+    unchanged_and_edited "$tool"
+    save_cache "$tool"
+    fresh "$tool"
+  done
 }
 
 bench_exporters() {

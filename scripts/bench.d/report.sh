@@ -51,6 +51,12 @@ report() {
   echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), ${engine_version:-no engine}"
   against_buildkit native 0.5 0.62 0.9 0.7 0.22 1.3 1.0 | table Native BuildKit
   against_buildkit engine 0.68 0.78 1.05 1.15 0.27 1.3 1.13 | table Engine BuildKit
+  {
+    row 'Cold build and push, against store=false' s cold/buildx cold/docker 0.7
+    row 'Edit one file of 20, build, push' s edit/buildx edit/docker 1.0
+    row 'Fresh runner, warm registry cache, that edit' s fresh/buildx fresh/docker 0.7
+    row 'Nothing changed' s unchanged/buildx unchanged/docker
+  } | table 'varve buildx' 'docker buildx'
   row 'Cold build and push' s cold/native cold/chroot | table Native 'Bare chroot'
   {
     row 'Cold build and push' s cold/engine cold/buildah
@@ -74,7 +80,7 @@ report() {
   row 'Slim to one GPU, against compressing anew' s slim/varve slim/skopeo 1.5 | table Varve skopeo
   row 'Load test of rocBLAS and rocSPARSE for one GPU (goal: 60 s)' s load-warm/varve load-cold/varve |
     table Again 'Empty store'
-  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine/ && $3 > most { most = $3 }
+  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine|buildx/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
     "$logs"/*.tsv
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # build.sh FOLDER: compiles what Varve brings into containers, for the classes in that folder. Maven runs this.
 set -euo pipefail
-mkdir -p "$1"/{docker,imagetest}
+mkdir -p "$1"/imagetest
 out=$(cd "$1" && pwd)
 cd "$(dirname "$0")"
 
@@ -15,7 +15,7 @@ fi
 flags=(-std=gnu11 -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Wshadow -Werror -fno-stack-protector
   -nostdlib -s '-Wl,--build-id=none')
 
-"$compiler" "${flags[@]}" -ffreestanding -fno-strict-aliasing -fno-pie -static -o "$out/docker/files" files/*.c
+"$compiler" "${flags[@]}" -ffreestanding -fno-strict-aliasing -fno-pie -static -o "$out/toolbox" toolbox/*.c
 
 # Linked without libc, a library asks for no symbol version, and so loads under an older glibc than
 # the one it was built on. Before glibc 2.34, dlsym and pthread_create lay in libraries of their own.

@@ -9,17 +9,20 @@ import dev.varve.builder.pipeline.Outputs;
 import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.cli.options.BuildOptions;
 import dev.varve.cli.options.Destinations;
+import dev.varve.cli.options.DockerfileFlags;
 import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.BuildReport;
 import dev.varve.cli.report.Cells;
+import dev.varve.format.oci.Digest;
 import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.plan.BuildUnit;
-import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.progress.LayerReport;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -33,10 +36,11 @@ import picocli.CommandLine.Parameters;
     footer = {
       "  varve build image.yaml",
       "  varve build image.yaml --push ghcr.io/me/app:1 --cache ghcr.io/me/cache --locked",
-      "  varve build image.yaml --targets gfx90a --set rocm.version=7.1.1 --output out"
+      "  varve build image.yaml --targets gfx90a --set rocm.version=7.1.1 --output out",
+      "  varve build Dockerfile --targets gfx1100 --slim --load app:1"
     })
 final class BuildCommand extends Subcommand {
-  @Parameters(paramLabel = "IMAGE.yaml", description = "The image file.")
+  @Parameters(paramLabel = "FILE", description = "The image file or Dockerfile.")
   private Path file;
 
   @Mixin private Destinations destinations;
@@ -68,6 +72,7 @@ final class BuildCommand extends Subcommand {
   private boolean json;
 
   @Mixin private RecipeOptions recipe;
+  @Mixin private DockerfileFlags dockerfile;
   @Mixin private BuildOptions how;
   @Mixin private FleetOptions fleet;
   @Mixin private CommonOptions common;
@@ -79,7 +84,7 @@ final class BuildCommand extends Subcommand {
     }
     fleet.check(!only.isEmpty());
     Dependencies seen = new Dependencies();
-    List<ImageFile> images = recipe.readAll(file);
+    List<? extends BuildFile> images = recipe.readAll(file, dockerfile, host());
     Options options = how.resolve(host());
     List<Outputs> outputs = destinations.resolve(images, only.isEmpty(), host());
     List<BuildReport> reports = new ArrayList<>();
@@ -91,15 +96,19 @@ final class BuildCommand extends Subcommand {
       }
       Pipeline pipeline = new Pipeline(session.services(), options, seen);
       for (int i = 0; i < images.size(); i++) {
-        ImageFile image = images.get(i);
+        BuildFile image = images.get(i);
         if (images.size() > 1) {
           session.notice("Cell %d of %d: %s".formatted(i + 1, images.size(), image.cell()));
         }
         List<BuildUnit> units = only.stream().map(BuildUnit::parse).toList();
-        List<LayerReport> jobs = fleet.fill(session, options, image);
+        List<LayerReport> jobs = fleet.fill(session, options, image, dockerfile.arguments(host()));
         BuildResult result = pipeline.build(image, outputs.get(i), units, strict).crediting(jobs);
         Outputs written = result.refused() ? Outputs.NONE : outputs.get(i);
-        BuildReport report = new BuildReport(image.cell(), result, written);
+        Optional<Digest> id =
+            written.load().isEmpty()
+                ? Optional.empty()
+                : session.services().engines().get().imageId(written.load().get(0));
+        BuildReport report = new BuildReport(image, result, written, id);
         report.warnings().forEach(session::warn);
         options.packing().codec().warning().ifPresent(session::warn);
         String advice =

@@ -5,7 +5,8 @@ import dev.varve.builder.fleet.Fleet;
 import dev.varve.builder.fleet.FleetSettings;
 import dev.varve.builder.fleet.WorkerSecret;
 import dev.varve.builder.pipeline.Options;
-import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.BuildFile;
+import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.LayerReport;
 import java.io.IOException;
@@ -28,8 +29,8 @@ final class FleetOptions {
   /** The options of {@code build} that a worker needs in order to find the same keys and blobs. */
   private static final Pattern FOR_WORKERS =
       Pattern.compile(
-          "--(base|cache|cache-downloads|cache-mounts|compression|insecure-registry|locked"
-              + "|max-layer-size|mirror|no-tests|runtime|set|slim|targets)");
+          "--(base|build-context|cache|cache-downloads|cache-mounts|ccache|compression|context|insecure-registry|label|locked"
+              + "|max-layer-size|mirror|network|no-tests|runtime|set|slim|target|targets)");
 
   private enum Kind {
     KUBERNETES
@@ -82,7 +83,9 @@ final class FleetOptions {
   private int patience = 600;
 
   /** Fills the registry cache if there is a fleet, and returns what its Jobs did. */
-  List<LayerReport> fill(Session session, Options options, ImageFile image) throws IOException {
+  List<LayerReport> fill(
+      Session session, Options options, BuildFile image, Map<String, String> buildArguments)
+      throws IOException {
     if (kind == null) {
       return List.of();
     }
@@ -105,6 +108,11 @@ final class FleetOptions {
         }
       }
     }
+    if (image instanceof Dockerfile file
+        && !(file.options().agents().isEmpty() && file.options().uncached().isEmpty())) {
+      throw new InputException("--fleet cannot go with --ssh or --no-cache-filter");
+    }
+    buildArguments.forEach((name, value) -> arguments.add("--build-arg=" + name + "=" + value));
     arguments.addAll(List.of("--", image.path().toString()));
     WorkerSecret secret =
         new WorkerSecret(arguments, options.secrets(), network.extraCertificates());

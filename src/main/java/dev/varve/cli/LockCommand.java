@@ -4,10 +4,11 @@ import dev.varve.InputException;
 import dev.varve.builder.pipeline.Options;
 import dev.varve.builder.pipeline.Pipeline;
 import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.DockerfileFlags;
 import dev.varve.cli.options.RecipeOptions;
 import dev.varve.input.lock.LockChanges;
 import dev.varve.input.lock.LockFile;
-import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.BuildFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,10 +30,11 @@ import picocli.CommandLine.Parameters;
     })
 final class LockCommand extends Subcommand {
   @Parameters(
-      paramLabel = "[LAYER] IMAGE.yaml",
+      paramLabel = "[LAYER] FILE",
       arity = "1..*",
       hideParamSyntax = true,
-      description = "The image file and, with --update, the layers to move; 'base' is the base.")
+      description =
+          "The image file or Dockerfile and, with --update, the layers to move; 'base' is the base.")
   private List<String> words;
 
   @Option(
@@ -41,6 +43,7 @@ final class LockCommand extends Subcommand {
   private boolean update;
 
   @Mixin private RecipeOptions recipe;
+  @Mixin private DockerfileFlags dockerfile;
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
@@ -57,12 +60,12 @@ final class LockCommand extends Subcommand {
       throw new InputException(
           "lock takes one image file; to move the pins of " + layers.get(0) + ", add --update");
     }
-    List<ImageFile> images = recipe.readAll(Path.of(file));
+    List<? extends BuildFile> images = recipe.readAll(Path.of(file), dockerfile, host());
     Options options = how.resolve(host());
     List<String> moved = new ArrayList<>();
     try (Session session = common.open(host())) {
       Pipeline pipeline = session.pipeline(options);
-      for (ImageFile image : images) {
+      for (BuildFile image : images) {
         Optional<LockFile> before = LockFile.read(image.lockPath());
         LockFile after = pipeline.lock(image, layers, update && layers.isEmpty());
         for (String line : before.map(old -> LockChanges.between(old, after)).orElse(List.of())) {

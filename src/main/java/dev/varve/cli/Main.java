@@ -41,7 +41,7 @@ public final class Main {
   /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
   static final List<String> COMMANDS =
       List.of(
-          ("init build plan lock push shell inspect slim diff verify test prune-host gc layers doctor"
+          ("init build buildx plan lock push shell inspect slim diff verify test prune-host gc layers doctor"
                   + " export-dockerfile schema completion")
               .split(" "));
 
@@ -146,10 +146,11 @@ public final class Main {
         .setErr(host.err());
   }
 
-  private static Subcommand command(String name) {
+  private static Object command(String name) {
     return switch (name) {
       case "init" -> new InitCommand();
       case "build" -> new BuildCommand();
+      case "buildx" -> BuildxCommand.withOptionsOfBuild();
       case "plan" -> new PlanCommand();
       case "lock" -> new LockCommand();
       case "push" -> new PushCommand();

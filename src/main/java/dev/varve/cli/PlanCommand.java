@@ -6,11 +6,12 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.builder.pipeline.Options;
 import dev.varve.builder.pipeline.Wave;
 import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.DockerfileFlags;
 import dev.varve.cli.options.RecipeOptions;
 import dev.varve.cli.report.Cells;
 import dev.varve.cli.report.PlanReport;
 import dev.varve.format.oci.Json;
-import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.BuildFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Parameters;
       "  varve plan image.yaml --cache ghcr.io/me/cache --json"
     })
 final class PlanCommand extends Subcommand {
-  @Parameters(paramLabel = "IMAGE.yaml", description = "The image file.")
+  @Parameters(paramLabel = "FILE", description = "The image file or Dockerfile.")
   private Path file;
 
   @Option(
@@ -49,16 +50,17 @@ final class PlanCommand extends Subcommand {
   private boolean splitGpus;
 
   @Mixin private RecipeOptions recipe;
+  @Mixin private DockerfileFlags dockerfile;
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
   @Override
   public Integer call() throws IOException {
-    List<ImageFile> images = recipe.readAll(file);
+    List<? extends BuildFile> images = recipe.readAll(file, dockerfile, host());
     Options options = how.resolve(host()).readOnly();
     List<PlanReport> reports = new ArrayList<>();
     try (Session session = common.open(host())) {
-      for (ImageFile image : images) {
+      for (BuildFile image : images) {
         reports.add(new PlanReport(image.cell(), session.pipeline(options).plan(image, splitGpus)));
       }
     }

@@ -2,8 +2,9 @@ package dev.varve.cli;
 
 import dev.varve.builder.pipeline.Options;
 import dev.varve.cli.options.BuildOptions;
+import dev.varve.cli.options.DockerfileFlags;
 import dev.varve.cli.options.RecipeOptions;
-import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.BuildFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Parameters;
       "  varve shell image.yaml app -- cat build/CMakeCache.txt"
     })
 final class ShellCommand extends Subcommand {
-  @Parameters(index = "0", paramLabel = "IMAGE.yaml", description = "The image file.")
+  @Parameters(index = "0", paramLabel = "FILE", description = "The image file or Dockerfile.")
   private Path file;
 
   @Parameters(index = "1", paramLabel = "LAYER", description = "The layer to enter.")
@@ -31,12 +32,13 @@ final class ShellCommand extends Subcommand {
   private List<String> command = new ArrayList<>();
 
   @Mixin private RecipeOptions recipe;
+  @Mixin private DockerfileFlags dockerfile;
   @Mixin private BuildOptions how;
   @Mixin private CommonOptions common;
 
   @Override
   public Integer call() throws IOException {
-    ImageFile image = recipe.read(file);
+    BuildFile image = recipe.read(file, dockerfile, host());
     Options options = how.resolve(host());
     try (Session session = common.open(host())) {
       return session.pipeline(options).shell(image, layer, command);

@@ -139,7 +139,8 @@ final class SlimCommand extends Subcommand {
         load.stream().map(named).toList(),
         Optional.empty(),
         false,
-        Optional.empty());
+        Optional.empty(),
+        List.of());
   }
 
   private void print(List<SlimReport> reports) {

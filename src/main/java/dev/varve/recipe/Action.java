@@ -6,6 +6,12 @@ import java.util.Optional;
 
 /** One item of a layer's script. Folders are relative to {@code /src}. */
 public sealed interface Action {
+  /** An instruction of a Dockerfile, which is all that its layer does. */
+  non-sealed interface FromDockerfile extends Action {
+    /** As it is written. */
+    String text();
+  }
+
   /** A bash script. */
   record Run(String script) implements Action {}
 

@@ -15,6 +15,11 @@ public interface Diff extends Closeable {
   /** Every changed path. A removed folder stands for all that was in it. */
   Map<Name, Change> changes();
 
+  /** When each file that was written says it was modified, in microseconds. */
+  default Map<Name, Long> times() {
+    return Map.of();
+  }
+
   /**
    * Sends some of the files, or folders above them, as entries in the order of their names. It may
    * be called once.

@@ -24,8 +24,12 @@ public final class FileScan {
     void scan(OutputStream records) throws IOException;
   }
 
-  /** What a scan says of one file. The ctime's digits are good only for telling a change. */
-  public record Stat(char type, long inode, int links, int mode, long uid, long gid, long ctime) {
+  /**
+   * What a scan says of one file. The ctime's digits are good only for telling a change. The mtime
+   * is in microseconds.
+   */
+  public record Stat(
+      char type, long inode, int links, int mode, long uid, long gid, long ctime, long mtime) {
     boolean isDirectory() {
       return type == 'd';
     }
@@ -40,7 +44,8 @@ public final class FileScan {
 
   /** The folders that a scan leaves out: the kernel's, and those that are {@code ignored}. */
   public static List<String> pruned(List<String> ignored) {
-    return Stream.concat(Stream.of("/dev", "/proc", "/sys"), ignored.stream()).toList();
+    return Stream.concat(Stream.of("/dev", "/proc", "/sys", Toolbox.FOLDER), ignored.stream())
+        .toList();
   }
 
   public static Map<Name, Stat> all(Lister lister) throws IOException {
@@ -54,8 +59,8 @@ public final class FileScan {
   }
 
   /**
-   * Parses records of the form {@code TYPE INODE LINKS MODE UID GID CTIME PATH}, each ended by a
-   * NUL.
+   * Parses records of the form {@code TYPE INODE LINKS MODE UID GID CTIME MTIME PATH}, each ended
+   * by a NUL.
    */
   private static final class Records extends BulkOutputStream {
     private final BiConsumer<Name, Stat> files;
@@ -88,9 +93,14 @@ public final class FileScan {
       long uid = number(text, 10);
       long gid = number(text, 10);
       long ctime = number(text, 10);
+      int point = text.indexOf('.', at);
+      long mtime =
+          Long.parseLong(text, at, point, 10) * 1_000_000
+              + Long.parseLong(text, point + 1, point + 7, 10);
+      at = text.indexOf(' ', point) + 1;
       files.accept(
           Name.ofLatin1(text.substring(at)),
-          new Stat(text.charAt(0), inode, links, mode, uid, gid, ctime));
+          new Stat(text.charAt(0), inode, links, mode, uid, gid, ctime, mtime));
     }
 
     /**

@@ -15,7 +15,7 @@ import java.util.Map;
 /** Files of the host that a sandbox reads in place, through a read-only mount. */
 public final class LentFiles {
   /** Where such folders appear in a sandbox. */
-  public static final String MOUNTS = "/varve/lent";
+  public static final String MOUNTS = Toolbox.FOLDER + "/lent";
 
   private LentFiles() {}
 

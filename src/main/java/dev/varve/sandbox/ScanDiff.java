@@ -18,7 +18,8 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A sandbox's changes, as the difference between two scans of its files. */
-public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff {
+public record ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long> times)
+    implements Diff {
   /** Makes a tar of the files that a list names, each ended by a NUL, in that order. */
   public interface Packer {
     InputStream pack(byte[] list) throws IOException;
@@ -28,6 +29,7 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
   public static Diff since(Map<Name, FileScan.Stat> before, FileScan.Lister lister, Packer packer)
       throws IOException {
     Map<Name, Change> all = new HashMap<>();
+    Map<Name, Long> times = new HashMap<>();
     Set<Name> noLongerFolders = new HashSet<>();
     BiConsumer<Name, FileScan.Stat> compare =
         (name, now) -> {
@@ -42,6 +44,9 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
           compare(old, now)
               .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
               .ifPresent(change -> all.put(name, change));
+          if (now.type() == 'f' && all.containsKey(name)) {
+            times.put(name, now.mtime());
+          }
         };
     FileScan.run(lister, compare);
     // One whiteout takes a folder with all that is in it, and none may lie under a file.
@@ -50,7 +55,7 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes) implements Diff
         all.put(gone, Change.REMOVED);
       }
     }
-    return new ScanDiff(packer, all);
+    return new ScanDiff(packer, all, times);
   }
 
   private static Optional<Change.Kind> compare(FileScan.@Nullable Stat old, FileScan.Stat now) {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -397,5 +398,42 @@ class GpuObjectsIT {
         .singleElement()
         .asString()
         .contains("does not use the cmake option WITH_HPI");
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "hipcc $(printf ' --offload-arch=%s' $GPU_ARCHS) -c kernel.hip -o /k.o",
+        "cmake -B /b -DCMAKE_CXX_COMPILER=hipcc \"-DCMAKE_CXX_FLAGS=$(printf ' --offload-arch=%s' $GPU_ARCHS)\" && make -C /b && cp /b/CMakeFiles/k.dir/*.o /k.o"
+      })
+  void aDockerfileWhoseImageLacksCcacheCompilesOnlyTheNewGpu(String compile) throws IOException {
+    image("trixie", "true");
+    Path recipe = workdir.path("image.yaml");
+    workdir.write("image.yaml", Files.readString(recipe).replaceFirst("(?s)- name: app.*", ""));
+    workdir.varve("build", recipe, "--output", workdir.path("base")).succeeded();
+    workdir.write(
+        "app/CMakeLists.txt",
+        "project(k CXX)\nadd_library(k kernel.hip)\nset_source_files_properties(kernel.hip PROPERTIES LANGUAGE CXX)\n");
+    Path file =
+        workdir.write(
+            "app/Dockerfile",
+            "FROM rocm AS %s\nRUN rm /usr/bin/ccache\nARG GPU_ARCHS='gfx900 gfx906'\nWORKDIR /src\nCOPY . .\nRUN %s\n"
+                .formatted(app, compile));
+    Function<String, Workdir.Outcome> build =
+        targets ->
+            workdir.varve(
+                "build",
+                file,
+                "--ccache",
+                "--strict",
+                "--targets",
+                targets,
+                "--no-output",
+                "--build-context=rocm=oci-layout://" + workdir.path("base"));
+    assertThat(build.apply("gfx90a").succeeded().err())
+        .containsPattern("ccache had \\d of \\d GPU objects");
+    assertThat(build.apply("gfx90a,gfx1100").succeeded().err())
+        .containsPattern("ccache had [1-9] of \\d GPU objects");
   }
 }

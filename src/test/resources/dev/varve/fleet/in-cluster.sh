@@ -53,6 +53,7 @@ job=$(kubectl get jobs --output 'jsonpath={.items[?(@.metadata.annotations.dev\.
 kubectl delete pods --selector "job-name=$job" --wait=false
 finish whole
 
+build stages stages/Dockerfile --build-arg WORD=given --fleet-base 127.0.0.1:5000/worker
 build failing failing.yaml --fleet-base 127.0.0.1:5000/worker
 build homeless slow.yaml --fleet-node-selector pool=none --fleet-wait 3
 TEMPLATE=unpulled.yaml build unpulled slow.yaml --fleet-wait 3

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Lists;
+import dev.varve.VarveException;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.LayerLimit;
 import dev.varve.builder.rootfs.LinkerCache;
@@ -20,6 +22,7 @@ import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.recipe.Settings;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.stage.CompiledStages;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LayerResult;
@@ -100,8 +103,10 @@ public record Assembler(
   /** {@code parts} has those of each shipped layer, and then those of each finishing one. */
   private Image stack(List<LayerResult> shipped, List<String> finishing, List<List<Part>> parts)
       throws IOException {
-    ImageConfig config = resolved.base().config();
-    config = config.withSettings(settings());
+    if (resolved.stages().isPresent()) {
+      return stack(resolved.stages().get().compiled(), shipped, parts);
+    }
+    ImageConfig config = resolved.base().config().withSettings(settings());
     List<Descriptor> layers = new ArrayList<>(resolved.base().layers());
     for (int i = 0; i < shipped.size(); i++) {
       Node node = shipped.get(i).node();
@@ -117,6 +122,36 @@ public record Assembler(
         config = config.withLayer(part.diffId(), "varve " + finishing.get(i));
       }
     }
+    return image(config, layers);
+  }
+
+  /**
+   * Each instruction has a line in the history, as it was written: the value of an argument is no
+   * part of it.
+   */
+  private Image stack(CompiledStages stages, List<LayerResult> shipped, List<List<Part>> parts)
+      throws IOException {
+    ImageConfig config = resolved.base().config().withSettings(settings());
+    List<Descriptor> layers = new ArrayList<>(resolved.base().layers());
+    List<String> names = Lists.transform(shipped, LayerResult::name);
+    for (CompiledStages.HistoryLine line : stages.history()) {
+      int index = names.indexOf(line.layer());
+      List<Part> own = index < 0 ? List.of() : parts.get(index);
+      config = own.isEmpty() ? config.withStep(Url.redact(line.text())) : config;
+      for (Part part : own) {
+        layers.add(annotated(part, shipped.get(index).node()));
+        config = config.withLayer(part.diffId(), Url.redact(line.text()));
+      }
+    }
+    if (layers.size() > LayerLimit.MOST) {
+      throw new VarveException(
+          "the image has %d layers, and Docker pulls at most %d; join some lines"
+              .formatted(layers.size(), LayerLimit.MOST));
+    }
+    return image(stages.author().isEmpty() ? config : config.withAuthor(stages.author()), layers);
+  }
+
+  private Image image(ImageConfig config, List<Descriptor> layers) throws IOException {
     Descriptor stored = store.put(MediaTypes.CONFIG, config.bytes());
     return new Image(Manifest.image(stored, layers), config, blobs.readingAhead(layers));
   }
@@ -154,6 +189,9 @@ public record Assembler(
 
   /** The image's run-time settings. */
   public ObjectNode settings() {
+    if (resolved.stages().isPresent()) {
+      return resolved.stages().get().compiled().settings();
+    }
     ObjectNode settings = resolved.base().config().settings();
     ArrayNode env = settings.putArray("Env");
     resolved.environment().forEach((name, value) -> env.add(name + "=" + value));

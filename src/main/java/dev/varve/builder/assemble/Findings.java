@@ -166,8 +166,10 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
 
   private List<Finding> notAllowed(List<Finding> findings) {
     Policy policy = resolved.recipe().policy();
+    // Docker would build a Dockerfile whatever is found.
     return findings.stream()
         .filter(finding -> !policy.allows(finding.kind(), finding.subject()))
+        .map(finding -> resolved.stages().isPresent() ? finding.asWarning() : finding)
         .toList();
   }
 

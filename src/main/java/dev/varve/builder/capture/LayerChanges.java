@@ -38,6 +38,10 @@ public final class LayerChanges {
 /run/.containerenv /sys/* /var/cache/ldconfig/* **/.varve-sources **/.varve-secrets
 """);
 
+  /** What an engine or Varve puts there when a Dockerfile's line runs. */
+  private static final Globs NOT_THE_LINES =
+      Globs.parse("/.dockerenv /etc/hostname /etc/hosts /etc/resolv.conf /run/.containerenv");
+
   private final NavigableMap<Name, Change> changes = new TreeMap<>();
   private final boolean database;
   private final IOPredicate<Name> hadAttributes;
@@ -72,6 +76,18 @@ public final class LayerChanges {
             changes.put(name, change);
           }
         });
+    addParents();
+  }
+
+  /** Keeps all that a line of a Dockerfile changed, as Docker does. */
+  public LayerChanges(Map<Name, Change> all) {
+    this.hadAttributes = folder -> false;
+    database = changesDatabase(all);
+    changes.putAll(Maps.filterKeys(all, name -> !NOT_THE_LINES.matches(name)));
+    addParents();
+  }
+
+  private void addParents() {
     for (Name name : List.copyOf(changes.keySet())) {
       if (name.fileName().startsWith(".wh.")
           && requireNonNull(changes.get(name)).kind() != Change.Kind.REMOVED) {

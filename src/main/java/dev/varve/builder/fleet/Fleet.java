@@ -14,10 +14,9 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.Base;
-import dev.varve.recipe.Recipe;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Machine;
-import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.cache.CacheOptions;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.LayerReport;
@@ -72,7 +71,7 @@ public final class Fleet {
   }
 
   /** Builds what an image lacks into the registry cache, and returns what each Job did. */
-  public List<LayerReport> fill(ImageFile file, WorkerSecret secret) throws IOException {
+  public List<LayerReport> fill(BuildFile file, WorkerSecret secret) throws IOException {
     Pipeline planner = new Pipeline(services, options.readOnly(), new Dependencies());
     BuildPlan first = planner.plan(file, /* splitGpus= */ true);
     if (first.ready().isEmpty()) {
@@ -82,7 +81,7 @@ public final class Fleet {
         new Cluster(settings.namespace(), Digest.of(cache.name() + " " + file.name()).brief())) {
       // A cluster that cannot be used should say so before anything is pushed.
       cluster.job("varve");
-      secret.addLogins(services.registries().dockerConfig(repositories(file, first.recipe())));
+      secret.addLogins(services.registries().dockerConfig(repositories(planner.images(file))));
       Run run = new Run(cluster, file, pushImage(file, planner, secret), secret);
       try (Background watchers = new Background("job", MOST_JOBS)) {
         return run.from(first, planner, watchers.completions());
@@ -90,19 +89,15 @@ public final class Fleet {
     }
   }
 
-  private List<Reference> repositories(ImageFile file, Recipe recipe) {
-    Stream<Base> ofSources =
-        recipe.layers().stream()
-            .flatMap(layer -> layer.work().sources().stream())
-            .flatMap(source -> source.fromImage().stream());
+  private List<Reference> repositories(List<Base> images) {
     Stream<Reference> read =
-        Stream.concat(Stream.of(file.base()), ofSources)
+        images.stream()
             .filter(Base.Registry.class::isInstance)
             .map(image -> Reference.parse(image.describe()));
     return Stream.concat(Stream.of(cache), read).toList();
   }
 
-  private Reference pushImage(ImageFile file, Pipeline planner, WorkerSecret secret)
+  private Reference pushImage(BuildFile file, Pipeline planner, WorkerSecret secret)
       throws IOException {
     services.events().accept(new Event.Notice("Pushing the workers' image to " + cache.name()));
     WorkerImage image = new WorkerImage(services, cache);
@@ -133,13 +128,13 @@ public final class Fleet {
   /** The Jobs of one image. */
   private final class Run {
     private final Cluster cluster;
-    private final ImageFile file;
+    private final BuildFile file;
     private final Reference image;
     private final WorkerSecret secret;
     private final Set<Digest> started = new HashSet<>();
     private final Map<Digest, LayerReport> finished = new LinkedHashMap<>();
 
-    Run(Cluster cluster, ImageFile file, Reference image, WorkerSecret secret) {
+    Run(Cluster cluster, BuildFile file, Reference image, WorkerSecret secret) {
       this.cluster = cluster;
       this.file = file;
       this.image = image;

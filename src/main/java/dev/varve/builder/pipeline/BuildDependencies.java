@@ -7,9 +7,13 @@ import static java.util.Objects.requireNonNull;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Manifest;
 import dev.varve.input.image.OciLayout;
+import dev.varve.input.resolve.ImageResolver;
 import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.resolve.Resolver;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.BuildFile;
+import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.storage.registry.Reference;
@@ -22,22 +26,32 @@ import java.util.stream.Stream;
 /** Notes for a stamp what a build reads and writes. */
 record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   /** Before the lock and the base are read. */
-  void ofFile(ImageFile file) throws IOException {
-    HostInputs.of(file, List.of()).noteIn(seen);
+  void ofFile(BuildFile file) throws IOException {
+    HostInputs.of(file).noteIn(seen);
     // Such a build has work to do even if nothing has changed.
-    if (options.has(NO_CACHE) || options.cache().filter(cache -> !cache.readOnly()).isPresent()) {
+    boolean uncached =
+        file instanceof Dockerfile dockerfile && !dockerfile.options().uncached().isEmpty();
+    if (uncached
+        || options.has(NO_CACHE)
+        || options.cache().filter(cache -> !cache.readOnly()).isPresent()) {
       seen.unknown();
     }
   }
 
   /** Before any step's key is made. */
-  void ofImage(ImageFile file, ResolvedImage image, boolean baseIsLocked) throws IOException {
+  void ofImage(BuildFile file, ResolvedImage image, Resolver resolver) throws IOException {
+    if (file instanceof ImageFile recipe && resolver instanceof ImageResolver bases) {
+      ofBase(recipe, image, bases.lockedBase().isPresent());
+    }
+    HostInputs.of(file, image).noteIn(seen);
+  }
+
+  private void ofBase(ImageFile file, ResolvedImage image, boolean baseIsLocked) {
     if (file.base() instanceof Base.Registry base && !baseIsLocked && !offline) {
       seen.tag(Reference.parse(base.reference()), requireNonNull(image.base().lock().digest()));
     } else if (file.base() instanceof Base.Daemon || (offline && !options.has(LOCKED))) {
       seen.unknown();
     }
-    HostInputs.of(file, image.recipe().layers()).noteIn(seen);
   }
 
   /** After everything has been written. */
@@ -45,6 +59,7 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
       throws IOException {
     // A mirror may still show a tag that has since moved.
     if (outputs.attest()
+        || !outputs.files().isEmpty()
         || result.refused()
         || outputs.push().stream().anyMatch(registries::isMirrored)) {
       seen.unknown();

@@ -6,6 +6,7 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.stage.CompiledStages;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,6 +15,7 @@ import java.util.Optional;
  * What a build would do.
  *
  * @param system absent while nothing says what the base is
+ * @param stages present for a Dockerfile
  * @param diskNeeded bytes for the store and the engine together, for the layers whose size is known
  * @param unsized layers to build that have no earlier build and no stated size
  * @param imageDisk what it takes to store and unpack the image, as far as its layers are cached
@@ -25,6 +27,7 @@ public record BuildPlan(
     String base,
     boolean baseCached,
     Optional<Os> system,
+    Optional<CompiledStages> stages,
     List<Entry> layers,
     long diskNeeded,
     long diskFree,

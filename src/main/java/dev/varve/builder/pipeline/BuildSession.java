@@ -6,6 +6,7 @@ import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
 import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 
+import dev.varve.InputException;
 import dev.varve.builder.assemble.Assembler;
 import dev.varve.builder.assemble.Attestor;
 import dev.varve.builder.assemble.Findings;
@@ -13,6 +14,10 @@ import dev.varve.builder.assemble.RuntimePatterns;
 import dev.varve.builder.assemble.ShippedFiles;
 import dev.varve.builder.assemble.Thinner;
 import dev.varve.builder.capture.Secrets;
+import dev.varve.builder.instruction.InstructionTasks;
+import dev.varve.builder.instruction.LayerMaker;
+import dev.varve.builder.instruction.Origins;
+import dev.varve.builder.instruction.RunSandboxes;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
@@ -27,9 +32,11 @@ import dev.varve.builder.step.InputStager;
 import dev.varve.builder.step.KeyHistory;
 import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.LayerCapture;
+import dev.varve.builder.step.RecipeTasks;
 import dev.varve.builder.step.SandboxLauncher;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.StepShell;
+import dev.varve.builder.step.Task;
 import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.url.Url;
@@ -42,8 +49,13 @@ import dev.varve.input.resolve.BaseProvider;
 import dev.varve.input.resolve.BootstrappedBase;
 import dev.varve.input.resolve.ImageResolver;
 import dev.varve.input.resolve.ImportedBase;
+import dev.varve.input.resolve.RemotePins;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.resolve.ResolvedStages;
+import dev.varve.input.resolve.Resolver;
+import dev.varve.input.resolve.StageImages;
+import dev.varve.input.resolve.StageResolver;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.input.source.Bootstrap;
 import dev.varve.input.source.DownloadCache;
@@ -51,8 +63,11 @@ import dev.varve.input.source.OwnFiles;
 import dev.varve.input.source.SigningKeys;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.RecipeCredentials;
+import dev.varve.recipe.stage.Dockerfile;
+import dev.varve.recipe.stage.DockerfileOptions;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.imagetest.TestSuite;
@@ -72,6 +87,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
@@ -86,7 +103,8 @@ final class BuildSession implements AutoCloseable {
   private final Runner runner;
   private final Consumer<Event> events;
   private final Options options;
-  private final ImageFile file;
+  private final BuildFile file;
+  private final Dependencies seen;
   private final Outputs outputs;
 
   private final OwnFiles own;
@@ -102,7 +120,7 @@ final class BuildSession implements AutoCloseable {
   BuildSession(
       Services services,
       Options options,
-      ImageFile file,
+      BuildFile file,
       Outputs outputs,
       BadBlobs bad,
       Dependencies seen) {
@@ -113,6 +131,7 @@ final class BuildSession implements AutoCloseable {
     events = services.events();
     this.options = options;
     this.file = file;
+    this.seen = seen;
     this.outputs = outputs;
     own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
     downloads = new Downloads(store, new Downloader(network));
@@ -126,24 +145,51 @@ final class BuildSession implements AutoCloseable {
     downloadCache = new DownloadCache(store, sources, blobs, cache, options.cache());
   }
 
-  ImageResolver resolver() throws IOException {
-    SourcePins refs = new SourcePins(sources, store, network.offline());
-    return new ImageResolver(
-        file, base(), sources, refs, options.has(RUNTIME), options.has(LOCKED), events);
+  Resolver resolver() throws IOException {
+    if (file instanceof Dockerfile dockerfile) {
+      if (options.has(RUNTIME)) {
+        throw new InputException(
+            "--runtime goes with an image file; a Dockerfile's runtime image is one of its stages");
+      }
+      StageImages images = new StageImages(services.images(), blobs, cache, seen, events);
+      return new StageResolver(
+          dockerfile,
+          images,
+          new RemotePins(store, downloads, sources, network, seen),
+          options.has(LOCKED),
+          events);
+    }
+    return resolver((ImageFile) file);
   }
 
-  OpenRecipe open() throws IOException {
-    ImageResolver resolver = resolver();
+  private ImageResolver resolver(ImageFile recipe) throws IOException {
+    SourcePins refs = new SourcePins(sources, store, network.offline());
+    return new ImageResolver(
+        recipe,
+        base(recipe.base()),
+        sources,
+        refs,
+        options.has(RUNTIME),
+        options.has(LOCKED),
+        events);
+  }
+
+  OpenRecipe open(ImageFile recipe) throws IOException {
+    ImageResolver resolver = resolver(recipe);
     ResolvedBase base = resolver.base();
     Optional<String> name =
-        file.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest));
+        recipe.base().engineName(resolver.lockedBase().map(LockFile.BaseLock::digest));
     return new OpenRecipe(
         resolver.recipe(base), base.image(blobs), name, resolver.system(base), downloads, sources);
   }
 
   EntrySink sendHostInputs(EntrySink sink) throws IOException {
-    Recipe recipe = resolver().peek(/* online= */ true).recipe();
-    return HostInputs.of(file, recipe.layers()).into(sources, sink);
+    ResolvedImage image = resolver().peek(/* online= */ true);
+    if (image.stages().isPresent()) {
+      // That tells the contexts which of their files are read.
+      on(image).tasks.snapshot(image.graph().nodes());
+    }
+    return HostInputs.of(file, image).into(sources, sink);
   }
 
   Cache cache() {
@@ -192,11 +238,16 @@ final class BuildSession implements AutoCloseable {
           new Installer.Tools(
               store, authorized, new SigningKeys(store, authorized), network, sources);
       InputStager inputs = new InputStager(image.pinning(), tools, downloadCache, indexes, events);
-      tasks = new TaskFactory(image, sources);
+
       var launcher =
           new SandboxLauncher(image, runner, loader, conflicts, mounts, secrets, network, events);
       var capture = new LayerCapture(packager, indexes, secrets, store, linker);
       var failed = new FailedSteps(image, runner, options.has(KEEP_FAILED));
+      tasks =
+          image
+              .stages()
+              .map(stages -> instructions(stages, loader, secrets, failed))
+              .orElseGet(() -> new RecipeTasks(image, sources));
       gpuObjects = new GpuObjects(cache, mounts);
 
       steps =
@@ -208,6 +259,30 @@ final class BuildSession implements AutoCloseable {
       Recipe recipe = image.recipe();
       suite =
           new TestSuite(recipe.tests(), recipe.targets(), cache, !options.has(NO_CACHE), events);
+    }
+
+    private TaskFactory instructions(
+        ResolvedStages stages, RootfsLoader loader, Secrets secrets, FailedSteps failed) {
+      DockerfileOptions given = stages.file().options();
+      Origins origins = new Origins(stages, indexes, sources, downloads);
+      CacheMounts mounts =
+          new CacheMounts(
+              store,
+              blobs,
+              cache,
+              options.cache().filter(CacheOptions::mounts),
+              /* noCache= */ false,
+              secrets);
+      Optional<Set<String>> emptied =
+          options.has(NO_CACHE) ? Optional.of(ConcurrentHashMap.newKeySet()) : Optional.empty();
+      RunSandboxes sandboxes =
+          new RunSandboxes(
+              runner, loader, origins, mounts, failed, network, given.agents(), emptied);
+      return new InstructionTasks(
+          origins,
+          given.uncached(),
+          new LayerMaker(store, options.packing(), secrets, events),
+          sandboxes);
     }
 
     private BuildTests tests() {
@@ -261,7 +336,9 @@ final class BuildSession implements AutoCloseable {
     }
 
     int shell(String layer, List<String> command) throws IOException {
-      return new StepShell(steps, layers).open(scheduler.upTo(layer), scheduler.machine(), command);
+      Task task = scheduler.upTo(layer);
+      return task.operation()
+          .shell(task, scheduler.machine(), command, new StepShell(steps, layers));
     }
   }
 
@@ -269,13 +346,13 @@ final class BuildSession implements AutoCloseable {
     return new ForImage(image);
   }
 
-  private BaseProvider base() {
-    if (file.base() instanceof Base.Bootstrap debian) {
+  private BaseProvider base(Base base) {
+    if (base instanceof Base.Bootstrap debian) {
       Bootstrap bootstrap = new Bootstrap(store, downloads, network);
       return new BootstrappedBase(debian, bootstrap, store, cache, packager, downloadCache, events);
     }
     return new ImportedBase(
-        file.base().describe(), services.images().of(file.base()), store, blobs, cache, events);
+        base.describe(), services.images().of(base), store, blobs, cache, events);
   }
 
   private List<ImageSink> sinks() {

@@ -8,14 +8,20 @@ import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.input.image.OciLayout;
+import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.resolve.ResolvedStages;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Source;
+import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.stage.FileOrigin;
+import dev.varve.recipe.stage.StageStep;
 import dev.varve.recipe.yaml.ImageFile;
 import java.io.IOException;
 import java.net.URI;
@@ -25,7 +31,9 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The files of the host that a build reads. A stamp holds while they stay as they are, and a
@@ -33,12 +41,55 @@ import java.util.Set;
  *
  * @param files all but what lies in a layout or in a local source
  */
-record HostInputs(List<Path> files, List<Base> images, List<Source> sources) {
+record HostInputs(
+    List<Path> files, List<Base> images, List<Source> sources, List<FileOrigin.Folder> contexts) {
 
-  static HostInputs of(ImageFile file, List<Layer> layers) {
+  /** Those that are known before the file is resolved. */
+  static HostInputs of(BuildFile file) {
+    return of(file, List.of(), List.of(), List.of());
+  }
+
+  static HostInputs of(BuildFile file, ResolvedImage image) {
+    Optional<ResolvedStages> stages = image.stages();
+    List<Base> bases =
+        stages.stream()
+            .flatMap(known -> known.images().entrySet().stream())
+            .map(
+                one ->
+                    one.getValue().lock().source().startsWith("docker-daemon:")
+                        ? new Base.Daemon(one.getKey().describe())
+                        : one.getKey())
+            .toList();
+    return of(
+        file,
+        image.recipe().layers(),
+        bases,
+        stages.map(ResolvedStages::folders).orElse(List.of()));
+  }
+
+  /** The folders of the host that a layer takes files from. */
+  static Stream<Path> folders(Node node) {
+    Stream<FileOrigin> origins =
+        node.work().actions().stream()
+            .flatMap(
+                action ->
+                    action instanceof StageStep step ? step.origins().stream() : Stream.empty());
+    return Stream.concat(
+        node.work().localSources().stream().map(LocalSource::path),
+        origins.flatMap(
+            origin ->
+                origin instanceof FileOrigin.Folder folder
+                    ? Stream.of(folder.path())
+                    : Stream.empty()));
+  }
+
+  private static HostInputs of(
+      BuildFile file, List<Layer> layers, List<Base> bases, List<FileOrigin.Folder> contexts) {
     List<Path> files = new ArrayList<>(file.files());
     files.add(file.lockPath());
-    List<Base> images = new ArrayList<>(List.of(file.base()));
+    contexts.forEach(folder -> files.addAll(folder.ignoreFiles()));
+    List<Base> images =
+        new ArrayList<>(file instanceof ImageFile recipe ? List.of(recipe.base()) : bases);
     for (Layer layer : layers) {
       layer.work().patches().forEach(patch -> files.add(patch.file()));
       layer.work().packages().orElse(Packages.NONE).repositories().stream()
@@ -58,7 +109,7 @@ record HostInputs(List<Path> files, List<Base> images, List<Source> sources) {
         files.add(rootfs.file());
       }
     }
-    return new HostInputs(files, images, sources);
+    return new HostInputs(files, images, sources, contexts);
   }
 
   /** Local sources note themselves, as they are scanned. */
@@ -107,6 +158,10 @@ record HostInputs(List<Path> files, List<Base> images, List<Source> sources) {
       boolean runs =
           Files.getPosixFilePermissions(path).contains(PosixFilePermission.OWNER_EXECUTE);
       sink.addFile(name(path), runs ? 0755 : 0644, path);
+    }
+    // Last, since the modes of a context's files count.
+    for (FileOrigin.Folder folder : contexts) {
+      opener.context(folder).sendUsed(sink.below(name(folder.path())));
     }
     return sink;
   }

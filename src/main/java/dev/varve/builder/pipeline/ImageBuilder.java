@@ -85,7 +85,7 @@ record ImageBuilder(
         finished.image,
         reports,
         finished.otherGpus,
-        image.pinning().unpinned(),
+        image.unpinned(),
         finished.judgement.refuses() ? List.of() : publisher.export(inOrder),
         finished.judgement);
   }

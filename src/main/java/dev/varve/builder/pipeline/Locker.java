@@ -30,6 +30,9 @@ record Locker(
     Consumer<Event> events) {
   /** Keeps the pins that still answer the recipe, but for the layers that {@code update} names. */
   LockFile lock(Predicate<String> update) throws IOException {
+    if (image.stages().isPresent()) {
+      return image.stages().get().lock();
+    }
     Pinning pinning = image.pinning();
     SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>(pinning.runtimeEntries());
     for (Node node : image.graph().nodes()) {

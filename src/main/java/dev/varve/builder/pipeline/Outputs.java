@@ -1,6 +1,7 @@
 package dev.varve.builder.pipeline;
 
 import dev.varve.input.image.DaemonSink;
+import dev.varve.input.image.FileOutput;
 import dev.varve.input.image.ImageSink;
 import dev.varve.input.image.LayoutSink;
 import dev.varve.input.image.RegistrySink;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  * @param export a folder for the files that layers export
  * @param attest whether an SBOM and provenance go with it
  * @param created its date, if not the fixed one
+ * @param files archives of it, and copies of its root file system
  */
 public record Outputs(
     Optional<LayoutSink> layout,
@@ -26,14 +28,22 @@ public record Outputs(
     List<String> load,
     Optional<Path> export,
     boolean attest,
-    Optional<Instant> created) {
+    Optional<Instant> created,
+    List<FileOutput> files) {
   public static final Outputs NONE =
       new Outputs(
-          Optional.empty(), List.of(), List.of(), Optional.empty(), false, Optional.empty());
+          Optional.empty(),
+          List.of(),
+          List.of(),
+          Optional.empty(),
+          false,
+          Optional.empty(),
+          List.of());
 
   /** {@code cache} is a repository to which every layer is being uploaded anyway. */
   List<ImageSink> sinks(Optional<Reference> cache, Services services, Services.Transfers via) {
     List<ImageSink> sinks = new ArrayList<>(layout.stream().toList());
+    files.forEach(file -> sinks.add(file.sink(services.store())));
     if (!push.isEmpty()) {
       sinks.add(new RegistrySink(push, cache, services.registries(), via.pusher(), via.blobs()));
     }

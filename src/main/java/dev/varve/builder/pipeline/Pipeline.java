@@ -6,9 +6,11 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.DigestMismatchException;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.input.lock.LockFile;
-import dev.varve.input.resolve.ImageResolver;
 import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.resolve.Resolver;
 import dev.varve.input.seen.Dependencies;
+import dev.varve.recipe.Base;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.yaml.ImageFile;
@@ -43,7 +45,7 @@ public final class Pipeline {
    * @param only if not empty, just these are built, with their needs
    * @param strict whether a warning keeps everything from its outputs, whatever the image file says
    */
-  public BuildResult build(ImageFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
+  public BuildResult build(BuildFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {
     BuildDependencies dependencies =
         new BuildDependencies(seen, options, services.network().offline());
@@ -53,9 +55,9 @@ public final class Pipeline {
     }
     IOFunction<BuildSession, BuildResult> build =
         session -> {
-          ImageResolver resolver = session.resolver();
+          Resolver resolver = session.resolver();
           ResolvedImage image = toRunSteps(resolver, only);
-          dependencies.ofImage(file, image, resolver.lockedBase().isPresent());
+          dependencies.ofImage(file, image, resolver);
           return session.on(image).builder().build(only, strict);
         };
     BuildResult result = attempt(file, outputs, build);
@@ -64,7 +66,7 @@ public final class Pipeline {
   }
 
   /** Needs no engine, and no network but for a registry cache. */
-  public BuildPlan plan(ImageFile file, boolean splitGpus) throws IOException {
+  public BuildPlan plan(BuildFile file, boolean splitGpus) throws IOException {
     boolean online = options.cache().isPresent();
     long free = services.store().freeSpace();
     return attempt(
@@ -77,7 +79,7 @@ public final class Pipeline {
    * @param update those whose pins move to today's versions
    * @param everything whether all pins move
    */
-  public LockFile lock(ImageFile file, List<String> update, boolean everything) throws IOException {
+  public LockFile lock(BuildFile file, List<String> update, boolean everything) throws IOException {
     Predicate<String> moves =
         layer -> everything || update.stream().anyMatch(name -> Graph.isCalled(layer, name));
     List<BuildUnit> named = update.stream().map(BuildUnit::parsePinned).toList();
@@ -89,16 +91,22 @@ public final class Pipeline {
 
   /** Hands an image file's recipe to a tool, with its base and what fetches its sources. */
   public <T> T open(ImageFile file, IOFunction<OpenRecipe, T> use) throws IOException {
-    return attempt(file, session -> use.apply(session.open()));
+    return attempt(file, session -> use.apply(session.open(file)));
   }
 
   /** Sends the host's files that a build reads, each under its absolute path. */
-  public void hostFiles(ImageFile file, EntrySink sink) throws IOException {
+  public void hostFiles(BuildFile file, EntrySink sink) throws IOException {
     attempt(file, session -> session.sendHostInputs(sink));
   }
 
+  /** The images that a build reads. */
+  public List<Base> images(BuildFile file) throws IOException {
+    return attempt(
+        file, session -> HostInputs.of(file, session.resolver().peek(/* online= */ true)).images());
+  }
+
   /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
-  public int shell(ImageFile file, String layer, List<String> command) throws IOException {
+  public int shell(BuildFile file, String layer, List<String> command) throws IOException {
     List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
     return attempt(
         file, session -> session.on(toRunSteps(session.resolver(), named)).shell(layer, command));
@@ -109,7 +117,7 @@ public final class Pipeline {
     return cacheIsWhole;
   }
 
-  private static ResolvedImage toRunSteps(ImageResolver resolver, List<BuildUnit> named)
+  private static ResolvedImage toRunSteps(Resolver resolver, List<BuildUnit> named)
       throws IOException {
     ResolvedImage image = resolver.resolve(named);
     LayerLimit.refuseEarly(image);
@@ -121,7 +129,7 @@ public final class Pipeline {
    * Likewise the next attempt passes over cache records whose blobs the registry has lost or
    * damaged.
    */
-  private <T> T attempt(ImageFile file, Outputs outputs, IOFunction<BuildSession, T> job)
+  private <T> T attempt(BuildFile file, Outputs outputs, IOFunction<BuildSession, T> job)
       throws IOException {
     Set<Digest> damaged = new HashSet<>();
     while (true) {
@@ -147,7 +155,7 @@ public final class Pipeline {
     }
   }
 
-  private <T> T attempt(ImageFile file, IOFunction<BuildSession, T> job) throws IOException {
+  private <T> T attempt(BuildFile file, IOFunction<BuildSession, T> job) throws IOException {
     return attempt(file, Outputs.NONE, job);
   }
 

@@ -10,6 +10,7 @@ import dev.varve.builder.step.Task;
 import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.oci.Digest;
 import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.input.resolve.ResolvedStages;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.KeyDiff;
 import dev.varve.recipe.plan.Machine;
@@ -60,6 +61,7 @@ record Planner(
         image.base().lock().source(),
         image.base().isKnown(),
         image.system(),
+        image.stages().map(ResolvedStages::compiled),
         entries,
         disk.bytes(),
         diskFree,
@@ -71,8 +73,14 @@ record Planner(
   private Map<Digest, BuildUnit> ready(
       List<BuildPlan.Entry> entries, Map<String, LayerResult> done, boolean splitGpus)
       throws IOException {
-    if (!image.base().isKnown()) {
-      return Map.of(Cache.key("base", image.base().lock()), BuildUnit.BASE);
+    if (!image.isKnown()) {
+      return Map.of(
+          Cache.key(
+              "base",
+              image.stages().isPresent()
+                  ? image.stages().get().images().keySet().toString()
+                  : image.base().lock()),
+          BuildUnit.BASE);
     }
     if (done.size() == entries.size()) {
       Optional<Digest> untested = tests.missing(image.shipped(done));
@@ -121,17 +129,20 @@ record Planner(
     Optional<Digest> key = Optional.empty();
     BuildPlan.Status status = BuildPlan.Status.BUILD;
     String reason;
-    if (options.has(NO_CACHE)) {
+    if (options.has(NO_CACHE) || task.operation().alwaysRuns()) {
       reason = LayerCache.NOT_USED;
     } else if (!waitsFor.isEmpty()) {
       // A change of its own settles it, unless an older build with these very inputs is still kept.
       Optional<KeyHistory.Last> last =
-          history.last(node.name()).filter(any -> image.base().isKnown());
+          history.last(node.name()).filter(any -> task.base().isKnown());
       Optional<String> change = last.flatMap(was -> new KeyDiff(was.key(), task.key()).ownReason());
       status = change.isPresent() ? BuildPlan.Status.BUILD : BuildPlan.Status.DEPENDS;
       reason = change.orElse("depends on " + String.join(", ", waitsFor));
-    } else if (!image.base().isKnown()) {
-      reason = "the base is not in the cache";
+    } else if (!task.base().isKnown()) {
+      reason =
+          image.stages().isPresent()
+              ? "an image or a download that it reads is not in the cache"
+              : "the base is not in the cache";
     } else {
       key = Optional.of(task.key().digest());
       Optional<LayerResult> cached = layers.peek(task);
@@ -143,7 +154,7 @@ record Planner(
         task.mayCompile() ? machine.alone(node.layer().resources()) : Machine.Jobs.SERIAL;
     DiskEstimate alone = new DiskEstimate(store);
     if (status == BuildPlan.Status.BUILD) {
-      alone.addWithAllBelow(image.base(), task, history.last(node.name()));
+      alone.addWithAllBelow(task.base(), task, history.last(node.name()));
     }
     return new BuildPlan.Entry(node, status, reason, jobs, alone.bytes(), task.environment(), key);
   }

@@ -55,9 +55,7 @@ record Publisher(
       sink.write(image, attached);
     }
     own.markOutput(
-        layers.values().stream()
-            .flatMap(layer -> layer.node().work().localSources().stream())
-            .toList());
+        layers.values().stream().flatMap(layer -> HostInputs.folders(layer.node())).toList());
   }
 
   /** Returns the files that it wrote. */

@@ -139,7 +139,7 @@ final class Scheduler {
       if (done.keySet().containsAll(node.needs())) {
         each.remove();
         Task task = tasks.of(node, done);
-        Optional<LayerResult> cached = options.has(NO_CACHE) ? Optional.empty() : layers.find(task);
+        Optional<LayerResult> cached = skipsCache(task) ? Optional.empty() : layers.find(task);
         if (cached.isPresent()) {
           listener.accept(finish(cached.get()));
         } else {
@@ -147,11 +147,14 @@ final class Scheduler {
           layers.cache().checkWritable();
           prefetch(node, pending, downloads);
           waiting.add(
-              new Waiting(
-                  task, options.has(NO_CACHE) ? LayerCache.NOT_USED : layers.whyMissing(task)));
+              new Waiting(task, skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task)));
         }
       }
     }
+  }
+
+  private boolean skipsCache(Task task) {
+    return options.has(NO_CACHE) || task.operation().alwaysRuns();
   }
 
   /** Fetches for a layer, then for the package layers that it all but surely rebuilds. */
@@ -219,7 +222,7 @@ final class Scheduler {
     Task task = next.task();
     try (Closeable unused = layers.lock(task)) {
       // Whoever held the lock may have built this very key.
-      Optional<LayerResult> cached = options.has(NO_CACHE) ? Optional.empty() : layers.find(task);
+      Optional<LayerResult> cached = skipsCache(task) ? Optional.empty() : layers.find(task);
       if (cached.isPresent()) {
         return cached.get();
       }

@@ -106,8 +106,11 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
         List::of);
   }
 
-  /** A time in the future is passed over: make and Ninja never finish with such a source. */
-  private static long newest(Listing listing) {
+  /**
+   * The time of its newest file. One in the future is passed over: make and Ninja never finish with
+   * such a source.
+   */
+  public static long newest(Listing listing) {
     long now = Instant.now().getEpochSecond();
     return listing.items().stream()
         .mapToLong(item -> item.entry().mtime())

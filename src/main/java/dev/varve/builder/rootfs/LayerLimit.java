@@ -21,7 +21,8 @@ public record LayerLimit(Packager packager) {
     int deepest =
         image.graph().nodes().stream().mapToInt(node -> node.sees().size()).max().orElse(0);
     int own = Math.max(image.graph().shipped().size(), deepest);
-    if (own > 0 && base + own + 1 > MOST) {
+    // Which lines of a Dockerfile make a blob is not known yet.
+    if (image.stages().isEmpty() && own > 0 && base + own + 1 > MOST) {
       throw new InputException(
           "the base has %d layers, the image stacks %d on them and one for ld.so.cache, and Docker pulls at most %d; join some layers, or use a flatter base"
               .formatted(base, own, MOST));

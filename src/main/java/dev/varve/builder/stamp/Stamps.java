@@ -138,7 +138,9 @@ public final class Stamps {
                 notice -> {})) {
       Optional<Engine> engine = engines.running();
       for (Fact fact : facts) {
-        if (engine.isEmpty() || !is(engine.get().imageId(fact.subject()), fact)) {
+        Optional<Digest> id =
+            engine.isPresent() ? engine.get().imageId(fact.subject()) : Optional.empty();
+        if (fact.state().isEmpty() ? id.isPresent() : !is(id, fact)) {
           return false;
         }
       }

@@ -43,13 +43,6 @@ final class BuildTrees {
       Pattern.compile(
           "(?i).*\\.(c|cc|cl|cpp|cu|cuh|cxx|f|f\\d\\d|go|h|hh|hip|hpp|hxx|inc|inl|ipp|md|rs|rst|s|tpp)");
 
-  /**
-   * Their tools find a download by its content or its address, and write it whole or not at all.
-   */
-  private static final Pattern TOOLS_OWN =
-      Pattern.compile(
-          ".*/(\\.cache(/(ccache|go-build|huggingface|pip|sccache|uv|yarn))?|\\.(ccache|gradle|m2(/repository)?|npm)|\\.cargo/(git|registry)|pkg/mod|pkgs)|/var/cache/(apt(/archives)?|dnf|yum)");
-
   private record Dated(String identity, long time) {}
 
   /**
@@ -109,7 +102,7 @@ final class BuildTrees {
   /** The mounts that may hold a build tree. */
   private static List<String> folders(Task task) {
     return task.node().cacheFolders().stream()
-        .filter(folder -> !TOOLS_OWN.matcher(folder).matches())
+        .filter(folder -> !CacheMounts.isToolsOwn(folder))
         .toList();
   }
 

@@ -14,9 +14,9 @@ import dev.varve.format.tar.Name;
 import dev.varve.format.tar.TarReader;
 import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Node;
-import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Shell;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.CacheOptions;
@@ -35,6 +35,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /**
  * Cache mounts: the folders that outlive a step, and their way to and from a registry.
@@ -51,10 +52,25 @@ public record CacheMounts(
     boolean noCache,
     Secrets secrets) {
 
+  /**
+   * Their tools find a download by its content or its address, and write it whole or not at all.
+   */
+  private static final Pattern TOOLS_OWN =
+      Pattern.compile(
+          ".*/(\\.cache(/(ccache|go-build|huggingface|pip|sccache|uv|yarn))?|\\.(ccache|gradle|m2(/repository)?|npm)|\\.cargo/(git|registry)|pkg/mod|pkgs)|/var/cache/(apt(/archives)?|dnf|yum)");
+
   record Saved(Descriptor tar) {}
 
+  /**
+   * Whether a folder's tool finds what is in it by content or by address, and not by the times of
+   * files.
+   */
+  public static boolean isToolsOwn(String folder) {
+    return TOOLS_OWN.matcher(folder).matches();
+  }
+
   /** A layer's cache folders, by the name of their volume. */
-  static SortedMap<String, String> folders(Node node) {
+  public static SortedMap<String, String> folders(Node node) {
     SortedMap<String, String> folders = new TreeMap<>(node.layer().sandbox().caches());
     if (node.layer().sandbox().ccache()) {
       folders.put("ccache-" + node.name(), Environment.CCACHE_FOLDER);
@@ -81,7 +97,7 @@ public record CacheMounts(
   }
 
   /** Makes the folders where they are not mounted, and fills empty mounts from the registry. */
-  Shell prepare(Node node, Shell shell) throws IOException {
+  public Shell prepare(Node node, Shell shell) throws IOException {
     Sandbox sandbox = shell.sandbox();
     if (noCache) {
       makeFolders(folders(node).values(), sandbox);
@@ -106,10 +122,7 @@ public record CacheMounts(
   }
 
   private void restore(String name, String folder, Sandbox sandbox) throws IOException {
-    boolean empty =
-        Bash.status(
-                sandbox, StepScripts.helper("is_empty", folder), OutputStream.nullOutputStream())
-            == 0;
+    boolean empty = Toolbox.isEmpty(sandbox, folder);
     Optional<Saved> saved = empty ? cache.findShared(key(name), Saved.class) : Optional.empty();
     if (saved.isPresent()) {
       unpack(saved.get(), folder, sandbox);
@@ -123,7 +136,7 @@ public record CacheMounts(
   }
 
   /** Sends them to the registry, unless one holds a secret, whoever put it there. */
-  void save(Node node, Sandbox sandbox) throws IOException {
+  public void save(Node node, Sandbox sandbox) throws IOException {
     if (shared.filter(options -> !options.readOnly()).isEmpty()) {
       return;
     }
@@ -149,14 +162,14 @@ public record CacheMounts(
    * Empties each mount in which a step has left a secret. A later build may not know that secret,
    * and so could not refuse it.
    */
-  void purge(Node node, Sandbox sandbox, Consumer<String> warnings) throws IOException {
+  public void purge(Node node, Sandbox sandbox, Consumer<String> warnings) throws IOException {
     for (String folder : noCache ? List.<String>of() : node.cacheFolders()) {
       try {
         refuseSecrets(folder, sandbox, "its cache mount has been emptied");
       } catch (SecretLeakException e) {
         warnings.accept(String.valueOf(e.getMessage()));
       }
-      sandbox.output(StepScripts.helper("take", folder + "/.varve-secrets"));
+      Toolbox.remove(sandbox, List.of(folder + "/.varve-secrets"));
     }
   }
 
@@ -182,12 +195,12 @@ public record CacheMounts(
           });
     }
     if (!leaks.isEmpty()) {
-      sandbox.output(StepScripts.helper("empty", folder));
+      Toolbox.empty(sandbox, List.of(folder));
       throw leaks.get(0);
     }
   }
 
-  private static Digest key(String name) {
+  public static Digest key(String name) {
     return Cache.key("cache mount", name);
   }
 }

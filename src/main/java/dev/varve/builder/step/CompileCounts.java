@@ -5,20 +5,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** How the compile caches did in a step, from the log that they share. */
-final class CompileCounts {
-  static final String LOG = "/varve/ccache.log";
+public final class CompileCounts {
+  public static final String LOG = "/varve/ccache.log";
 
   private CompileCounts() {}
 
-  static String describe(Sandbox sandbox) throws IOException {
+  public static String describe(Sandbox sandbox) throws IOException {
     Multiset<String> events =
-        HashMultiset.create(
-            new String(sandbox.output(StepScripts.helper("show", LOG)), UTF_8).lines().toList());
+        HashMultiset.create(new String(Toolbox.read(sandbox, LOG), UTF_8).lines().toList());
     if (events.contains("not_installed")) {
       return "ccache is not in its container; add it to the packages of a layer that this one needs";
     }

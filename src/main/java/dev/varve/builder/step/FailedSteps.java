@@ -18,8 +18,8 @@ import java.util.Optional;
  */
 public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
   /** The failure, with what only its sandbox can tell. */
-  VarveException diagnose(Task task, Machine.Jobs jobs, Sandbox sandbox, VarveException failure)
-      throws IOException {
+  public VarveException diagnose(
+      Task task, Machine.Jobs jobs, Sandbox sandbox, VarveException failure) throws IOException {
     if (failure instanceof SecretLeakException) {
       forget(task);
       return failure;
@@ -27,6 +27,14 @@ public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
     try {
       if (keep) {
         sandbox.snapshot(image.fullName(task.node()), task.key().digest());
+      }
+      if (image.stages().isPresent()) {
+        return sandbox.outOfMemory()
+            ? new VarveException(
+                failure.getMessage()
+                    + ", having run out of memory; give it fewer jobs, or pass --parallel 1",
+                failure)
+            : failure;
       }
       if (sandbox.outOfMemory()) {
         Layer.Resources resources = task.node().layer().resources();
@@ -46,11 +54,11 @@ public record FailedSteps(ResolvedImage image, Runner runner, boolean keep) {
   }
 
   /** The root file system that the last attempt at this very key left. */
-  Optional<String> snapshot(Task task) throws IOException {
+  public Optional<String> snapshot(Task task) throws IOException {
     return runner.findSnapshot(image.fullName(task.node()), task.key().digest());
   }
 
-  void forget(Task task) throws IOException {
+  public void forget(Task task) throws IOException {
     runner.dropSnapshot(image.fullName(task.node()));
   }
 }

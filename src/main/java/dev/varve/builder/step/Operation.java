@@ -12,7 +12,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What a node does to make its layer. The scheduler and the cache know no more of it than this. */
-public sealed interface Operation permits Copy, Install, Exec {
+public interface Operation {
+  /** That of an image file's layer. */
   static Operation of(Node node) {
     if (!node.work().actions().isEmpty()) {
       return new Exec(node);
@@ -41,6 +42,17 @@ public sealed interface Operation permits Copy, Install, Exec {
   /** Whether its sources must look newer than the files that they may replace. */
   default boolean datesSources() {
     return false;
+  }
+
+  /** Whether it runs even if its layer is cached. */
+  default boolean alwaysRuns() {
+    return false;
+  }
+
+  /** Runs a shell, or {@code command}, where it would run, and returns the exit code. */
+  default int shell(Task task, Machine machine, List<String> command, StepShell shell)
+      throws IOException {
+    return shell.open(task, machine, command);
   }
 
   default boolean needsRunner() {

@@ -29,6 +29,7 @@ import java.util.SortedMap;
  */
 public record Task(
     Node node,
+    Operation operation,
     ResolvedBase base,
     Optional<Os> system,
     Key unpinned,
@@ -42,10 +43,6 @@ public record Task(
     return node.name();
   }
 
-  public Operation operation() {
-    return Operation.of(node);
-  }
-
   public Key key() {
     return pins.map(unpinned::pinned).orElse(unpinned);
   }
@@ -54,7 +51,17 @@ public record Task(
   Task with(Layer layer, Optional<List<Pin>> pinned, List<LayerResult> layers) {
     Node other = new Node(layer, node.shipped(), node.needs(), node.sees(), node.buildOnly());
     return new Task(
-        other, base, system, unpinned, ifOnlyWheels, pinned, layers, environment, sources, patches);
+        other,
+        Operation.of(other),
+        base,
+        system,
+        unpinned,
+        ifOnlyWheels,
+        pinned,
+        layers,
+        environment,
+        sources,
+        patches);
   }
 
   public boolean mayCompile() {

@@ -3,15 +3,18 @@ package dev.varve.cli.options;
 import dev.varve.Host;
 import dev.varve.InputException;
 import dev.varve.builder.pipeline.Outputs;
+import dev.varve.input.image.FileOutput;
 import dev.varve.input.image.ImageNames;
 import dev.varve.input.image.LayoutSink;
-import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.recipe.BuildFile;
 import dev.varve.storage.registry.Reference;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -43,6 +46,33 @@ public final class Destinations {
   private @Nullable Path export;
 
   @Option(
+      names = "--archive",
+      paramLabel = "FILE",
+      description = "Write a tar that 'docker load' reads, and that is an OCI layout too.")
+  private @Nullable Path archive;
+
+  @Option(
+      names = "--archive-tag",
+      paramLabel = "NAME:TAG",
+      description = "What that tar calls the image.")
+  private List<String> archiveTags = new ArrayList<>();
+
+  @Option(
+      names = "--rootfs",
+      paramLabel = "DIR",
+      description = "Write the image's files into a folder.")
+  private @Nullable Path rootfs;
+
+  @Option(
+      names = "--rootfs-tar",
+      paramLabel = "FILE",
+      description = "Write the image's files as one tar.")
+  private @Nullable Path rootfsTar;
+
+  @Option(names = "--no-output", description = "Build and check the image, and only cache it.")
+  private boolean noOutput;
+
+  @Option(
       names = "--attest",
       description = "Attach an SBOM and provenance to what is pushed or written.")
   private boolean attest;
@@ -52,9 +82,10 @@ public final class Destinations {
    *
    * @param whole whether images are to be assembled, rather than only some layers built
    */
-  public List<Outputs> resolve(List<ImageFile> images, boolean whole, Host host) {
+  public List<Outputs> resolve(List<? extends BuildFile> images, boolean whole, Host host) {
     Optional<Instant> created = host.variable("SOURCE_DATE_EPOCH").map(Destinations::date);
-    boolean sendsImage = output != null || !push.isEmpty() || !load.isEmpty();
+    boolean sendsImage =
+        output != null || !files(List.of()).isEmpty() || !push.isEmpty() || !load.isEmpty();
     if (!whole && (sendsImage || attest)) {
       throw new InputException(
           "--only makes no image, so it cannot go with --output, --push, --load or --attest");
@@ -63,18 +94,22 @@ public final class Destinations {
       throw new InputException(
           "--attest needs --push or --output: an engine does not keep attachments");
     }
-    boolean byDefault = whole && !sendsImage && export == null;
+    boolean byDefault = whole && !sendsImage && export == null && !noOutput;
     List<Outputs> all =
         images.stream()
             .map(
                 image ->
                     of(image, byDefault ? List.of(ImageNames.ofFile(image.name())) : load, created))
             .toList();
+    if (images.size() > 1 && !all.get(0).files().isEmpty()) {
+      throw new InputException(
+          "--archive, --rootfs and --rootfs-tar take one image; choose a cell with --cell");
+    }
     refuseSharedNames(all);
     return all;
   }
 
-  private Outputs of(ImageFile image, List<String> names, Optional<Instant> created) {
+  private Outputs of(BuildFile image, List<String> names, Optional<Instant> created) {
     List<String> tags = image.tags();
     return new Outputs(
         Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
@@ -82,7 +117,18 @@ public final class Destinations {
         tagged(names, tags),
         Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),
         attest,
-        created);
+        created,
+        files(tagged(archiveTags, tags)));
+  }
+
+  private List<FileOutput> files(List<String> names) {
+    Map<FileOutput.Form, Path> paths = new EnumMap<>(FileOutput.Form.class);
+    Optional.ofNullable(archive).ifPresent(path -> paths.put(FileOutput.Form.ARCHIVE, path));
+    Optional.ofNullable(rootfsTar).ifPresent(path -> paths.put(FileOutput.Form.ROOTFS_TAR, path));
+    Optional.ofNullable(rootfs).ifPresent(path -> paths.put(FileOutput.Form.ROOTFS_FOLDER, path));
+    return paths.entrySet().stream()
+        .map(one -> new FileOutput(one.getKey(), one.getValue(), names))
+        .toList();
   }
 
   private static Instant date(String seconds) {

@@ -7,10 +7,13 @@ import dev.varve.builder.pipeline.BuildResult;
 import dev.varve.builder.pipeline.Judgement;
 import dev.varve.builder.pipeline.Outputs;
 import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.oci.Json;
 import dev.varve.inspect.check.Finding;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.FindingKind;
+import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.sandbox.imagetest.TestResult;
 import dev.varve.storage.progress.LayerReport;
 import dev.varve.storage.registry.Reference;
@@ -19,12 +22,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** A finished build, for people and for scripts. */
-public record BuildReport(String cell, BuildResult result, Outputs outputs) {
+/**
+ * A finished build, for people and for scripts. {@code imageId} is what the engine knows a loaded
+ * image by.
+ */
+public record BuildReport(
+    BuildFile file, BuildResult result, Outputs outputs, Optional<Digest> imageId) {
   private static final int SHOWN_OF_A_KIND = 20;
 
   /** What the slimming of a small image would save is not worth a line. */
   private static final long LEAST_SAVING_SHOWN = 1_000_000;
+
+  public String cell() {
+    return file.cell();
+  }
 
   /** A warning for each finding that is no error. */
   public List<String> warnings() {
@@ -50,7 +61,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
   }
 
   public BuildReport repeated() {
-    return new BuildReport(cell, result.repeated(), outputs);
+    return new BuildReport(file, result.repeated(), outputs, imageId);
   }
 
   /** Why the build wrote nothing; none if it did. */
@@ -59,7 +70,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
       return List.of();
     }
     Judgement judgement = result.judgement();
-    String build = "the build" + (cell.isEmpty() ? "" : " of " + cell);
+    String build = "the build" + (cell().isEmpty() ? "" : " of " + cell());
     List<String> errors = new ArrayList<>(findings(Finding.Severity.ERROR));
     List<TestResult> failed = judgement.tests().stream().filter(TestResult::failed).toList();
     failed.forEach(
@@ -78,7 +89,10 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
           build
               + " "
               + found
-              + ", so nothing was written. To accept one, list its [name] under 'allow' in the image file");
+              + ", so nothing was written"
+              + (file instanceof Dockerfile
+                  ? ""
+                  : ". To accept one, list its [name] under 'allow' in the image file"));
     }
     return errors.stream().map(Formats::printable).toList();
   }
@@ -130,6 +144,7 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
           "Not pinned: %s. See 'varve lock'.\n".formatted(String.join(", ", result.unpinned())));
     }
     outputs.layout().ifPresent(folder -> text.append("Wrote ").append(folder.path()).append('\n'));
+    outputs.files().forEach(file -> text.append("Wrote ").append(file.path()).append('\n'));
     outputs.push().forEach(reference -> text.append("Pushed ").append(reference).append('\n'));
     result.exported().forEach(exported -> text.append("Exported ").append(exported).append('\n'));
     if (outputs.export().isPresent() && result.exported().isEmpty()) {
@@ -149,13 +164,21 @@ public record BuildReport(String cell, BuildResult result, Outputs outputs) {
   }
 
   public String digestLine() {
-    return image().map(image -> (image.manifest().digest() + " " + cell).strip() + "\n").orElse("");
+    return image()
+        .map(image -> (image.manifest().digest() + " " + cell()).strip() + "\n")
+        .orElse("");
   }
 
   public ObjectNode json() {
     ObjectNode root = Json.object();
     image().ifPresent(image -> root.put("digest", image.manifest().digest().toString()));
     image().ifPresent(image -> root.put("size", size(image)));
+    image()
+        .ifPresent(
+            image ->
+                root.put("config", image.manifest().config().digest().toString())
+                    .set("descriptor", Json.tree(image.manifest().descriptor())));
+    imageId.ifPresent(id -> root.put("imageId", id.toString()));
     ArrayNode layers = root.putArray("layers");
     for (LayerReport layer : result.layers()) {
       ObjectNode one = layers.addObject().put("name", layer.name()).put("status", status(layer));

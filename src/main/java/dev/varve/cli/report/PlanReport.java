@@ -1,5 +1,7 @@
 package dev.varve.cli.report;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,12 +17,15 @@ import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.stage.StageStep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** A plan, for people and for scripts. */
 public record PlanReport(String cell, BuildPlan plan) {
+  private static final int LONGEST_LINE = 48;
+
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>(plan.recipe().warnings());
 
@@ -32,7 +37,9 @@ public record PlanReport(String cell, BuildPlan plan) {
   }
 
   public String text() {
-    List<List<String>> rows = new ArrayList<>(List.of(List.of("LAYER", "JOBS", "STATUS")));
+    boolean dockerfile = plan.stages().isPresent();
+    List<List<String>> rows =
+        new ArrayList<>(List.of(List.of("LAYER", dockerfile ? "LINE" : "JOBS", "STATUS")));
     for (BuildPlan.Entry entry : plan.layers()) {
       Node node = entry.node();
       String jobs = entry.jobs().compile() + " (link " + entry.jobs().link() + ")";
@@ -40,7 +47,11 @@ public record PlanReport(String cell, BuildPlan plan) {
       String name = node.name() + (node.shipped() ? "" : " (not shipped)");
       rows.add(
           List.of(
-              name, entry.jobs().equals(Machine.Jobs.SERIAL) ? "" : jobs, status(entry) + reason));
+              name,
+              dockerfile
+                  ? node.layer().position().line() + ": " + StageStep.of(node).summary(LONGEST_LINE)
+                  : entry.jobs().equals(Machine.Jobs.SERIAL) ? "" : jobs,
+              status(entry) + reason));
     }
     Targets targets = plan.recipe().targets();
     String system =
@@ -49,6 +60,10 @@ public record PlanReport(String cell, BuildPlan plan) {
     return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
         + "Base: %s (%s%s)\n".formatted(plan.base(), system, cached)
         + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
+        + plan.stages().stream()
+            .flatMap(stages -> stages.notices().stream())
+            .map(text -> text + "\n")
+            .collect(joining())
         + "\n%s\nDisk: %s%s is free.\n"
             .formatted(Formats.table(rows), disk(), Sizes.format(plan.diskFree()));
   }
@@ -61,7 +76,7 @@ public record PlanReport(String cell, BuildPlan plan) {
         nodes.anyMatch(
             node -> plan.unsized().contains(node.name()) && node.work().actions().isEmpty());
     String unknown = "no size is known for " + String.join(", ", plan.unsized());
-    return plan.unsized().isEmpty()
+    return plan.unsized().isEmpty() || plan.stages().isPresent()
         ? known
         : known + unknown + (packages ? " ('varve lock' finds that of packages); " : "; ");
   }
@@ -72,6 +87,7 @@ public record PlanReport(String cell, BuildPlan plan) {
         root.putObject("base").put("source", plan.base()).put("cached", plan.baseCached());
     plan.system().ifPresent(system -> base.set("system", Json.tree(system)));
     root.set("targets", Json.tree(plan.recipe().targets().names()));
+    plan.stages().ifPresent(stages -> root.set("config", redact(stages.settings().deepCopy())));
     ArrayNode layers = root.putArray("layers");
     plan.layers().forEach(entry -> layers.add(layer(entry)));
     root.putObject("disk")
@@ -101,6 +117,11 @@ public record PlanReport(String cell, BuildPlan plan) {
             .put("shipped", node.shipped());
     entry.key().ifPresent(key -> layer.put("key", key.toString()));
     layer.set("needs", Json.tree(node.needs()));
+    if (work.actions().stream().anyMatch(StageStep.class::isInstance)) {
+      return layer
+          .put("line", node.layer().position().line())
+          .setAll((ObjectNode) redact(StageStep.of(node).json()));
+    }
     layer.set("parameters", Json.tree(node.layer().parameters()));
     node.layer().hip().ifPresent(hip -> layer.set("targets", Json.tree(hip.targets().names())));
     layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());

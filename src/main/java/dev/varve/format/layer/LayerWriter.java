@@ -42,12 +42,19 @@ public final class LayerWriter implements EntrySink, Closeable {
   // The folders above the last name, outermost first: those written, then those held back.
   private final List<Entry> folders = new ArrayList<>();
   private final List<Entry> heldBack = new ArrayList<>();
+  private boolean keepsTimes;
   private @Nullable Entry last;
   private @Nullable Name lastLeaf;
 
   public LayerWriter(Packing packing, Slicing slicing, BlobSink blobs) {
     this.slicing = slicing;
     this.parts = new PartSet(packing, blobs);
+  }
+
+  /** Leaves entries the times that they come with, which must then be the same on every machine. */
+  public LayerWriter keepingTimes() {
+    keepsTimes = true;
+    return this;
   }
 
   /** Has {@link #finish} tell the entries of each part's tar. Call it before the first entry. */
@@ -151,7 +158,7 @@ public final class LayerWriter implements EntrySink, Closeable {
       }
       default ->
           entry
-              .withMtime(Varve.EPOCH.getEpochSecond())
+              .withMtime(keepsTimes ? entry.mtime() : Varve.EPOCH.getEpochSecond())
               .withXattrs(
                   Maps.filterKeys(
                       entry.xattrs(), name -> HOST_XATTRS.stream().noneMatch(name::startsWith)));

@@ -73,7 +73,8 @@ public final class Parts {
       Packing packing,
       BlobSink to)
       throws IOException {
-    try (LayerWriter writer = new LayerWriter(packing, slicing(listing, keep, sliceRule), to);
+    try (LayerWriter writer =
+            new LayerWriter(packing, slicing(listing, keep, sliceRule), to).keepingTimes();
         Filter filter = new Filter(listing, keep, writer)) {
       read(parts, from, filter);
       return writer.finish();
@@ -99,7 +100,7 @@ public final class Parts {
   public static Part merge(List<Part> parts, BlobSource from, Codec codec, BlobSink to)
       throws IOException {
     try (LayerWriter writer =
-        new LayerWriter(new Packing(codec, Long.MAX_VALUE), Slicing.NONE, to)) {
+        new LayerWriter(new Packing(codec, Long.MAX_VALUE), Slicing.NONE, to).keepingTimes()) {
       read(parts, from, writer);
       return writer.finish().parts().get(0);
     }

@@ -124,6 +124,20 @@ public final class Tree {
     return Splitter.on('/').omitEmptyStrings().splitToList(path);
   }
 
+  /** The names in a folder, in order. Those of folders that have no entry are among them. */
+  List<Name> children(Name folder) {
+    List<Name> children = new ArrayList<>();
+    Name next = slots.higherKey(folder);
+    while (next != null && next.startsWith(folder)) {
+      while (!next.parent().equals(folder)) {
+        next = next.parent();
+      }
+      children.add(next);
+      next = slots.ceilingKey(next.afterContents());
+    }
+    return children;
+  }
+
   boolean isFolder(Name name) {
     if (knownFolders.contains(name)) {
       return true;

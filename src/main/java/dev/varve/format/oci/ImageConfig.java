@@ -93,16 +93,37 @@ public final class ImageConfig {
   public ImageConfig withLayer(Digest diffId, String origin) {
     return edited(
         copy -> {
-          ArrayNode history = copy.withArrayProperty("history");
-          // Readers pair history with layers by position, so a base without one gets blank steps.
-          long told =
-              history.valueStream().filter(step -> !step.path("empty_layer").asBoolean()).count();
-          for (long layer = told; layer < diffIds().size(); layer++) {
-            history.addObject().put("created", Varve.EPOCH.toString());
-          }
-          history.addObject().put("created", Varve.EPOCH.toString()).put("created_by", origin);
+          history(copy)
+              .addObject()
+              .put("created", Varve.EPOCH.toString())
+              .put("created_by", origin);
           copy.withObjectProperty("rootfs").withArrayProperty("diff_ids").add(diffId.toString());
         });
+  }
+
+  /** This image with a line in its history that made no layer. */
+  public ImageConfig withStep(String origin) {
+    return edited(
+        copy ->
+            history(copy)
+                .addObject()
+                .put("created", Varve.EPOCH.toString())
+                .put("created_by", origin)
+                .put("empty_layer", true));
+  }
+
+  public ImageConfig withAuthor(String author) {
+    return edited(copy -> copy.put("author", author));
+  }
+
+  /** Readers pair history with layers by position, so a base without one gets blank steps. */
+  private ArrayNode history(ObjectNode copy) {
+    ArrayNode history = copy.withArrayProperty("history");
+    long told = history.valueStream().filter(step -> !step.path("empty_layer").asBoolean()).count();
+    for (long layer = told; layer < diffIds().size(); layer++) {
+      history.addObject().put("created", Varve.EPOCH.toString());
+    }
+    return history;
   }
 
   /**

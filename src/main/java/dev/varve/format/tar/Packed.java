@@ -6,6 +6,7 @@ import dev.varve.format.compress.Codec;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.InflaterInputStream;
 import org.apache.commons.compress.archivers.ArchiveInputStream;
@@ -23,12 +24,33 @@ public final class Packed {
   /** As git's loose objects are. */
   private static final Pattern ZLIB = Pattern.compile("x[\001\234\332]");
 
+  private static final Pattern PAYLOAD =
+      Pattern.compile(COMPRESSED + "|" + ZLIB + "|PK\003\004|ustar");
+  private static final int TAR_MAGIC_AT = 257;
+  private static final int LONGEST_SCRIPT = 128 << 10;
+
   private Packed() {}
 
-  /** Whether a stream begins like one. It stays where it is. */
+  /**
+   * Whether a stream is one, perhaps after some text, as a self-extracting script is. It stays
+   * where it is.
+   */
   public static boolean is(BufferedInputStream in) throws IOException {
-    byte[] start = peek(in);
-    return isZip(start) || isTar(start) || begins(start, COMPRESSED) || begins(start, ZLIB);
+    return offset(in) >= 0;
+  }
+
+  /** Negative if it is none. */
+  private static int offset(BufferedInputStream in) throws IOException {
+    byte[] start = peek(in, TAR_HEADER);
+    if (isZip(start) || isTar(start) || begins(start, COMPRESSED) || begins(start, ZLIB)) {
+      return 0;
+    }
+    String text = new String(peek(in, LONGEST_SCRIPT), ISO_8859_1) + '\0';
+    Matcher magic =
+        PAYLOAD.matcher(text).region(0, Math.min(text.length(), text.indexOf('\0') + TAR_HEADER));
+    int offset =
+        magic.find() ? magic.start() - (magic.group().equals("ustar") ? TAR_MAGIC_AT : 0) : -1;
+    return offset <= text.indexOf('\0') ? offset : -1;
   }
 
   /**
@@ -37,7 +59,8 @@ public final class Packed {
    */
   public static void forEachInside(BufferedInputStream packed, IOConsumer<InputStream> reader)
       throws IOException {
-    byte[] start = peek(packed);
+    packed.skipNBytes(offset(packed));
+    byte[] start = peek(packed, TAR_HEADER);
     InputStream in = CloseShieldInputStream.wrap(packed);
     if (!isZip(start) && !isTar(start)) {
       try (InputStream plain =
@@ -56,9 +79,9 @@ public final class Packed {
     }
   }
 
-  private static byte[] peek(BufferedInputStream in) throws IOException {
-    in.mark(TAR_HEADER);
-    byte[] start = in.readNBytes(TAR_HEADER);
+  private static byte[] peek(BufferedInputStream in, int count) throws IOException {
+    in.mark(count);
+    byte[] start = in.readNBytes(count);
     in.reset();
     return start;
   }

@@ -130,7 +130,9 @@ public final class OciLayout {
     List<Descriptor> all = index(folder);
     List<Descriptor> matching = new ArrayList<>();
     for (Descriptor entry : all) {
-      if (tag.isPresent() ? hasTag(entry, tag.get()) : subjectOf(folder, entry).isEmpty()) {
+      if (tag.isPresent()
+          ? hasTag(entry, tag.get()) || entry.digest().toString().equals(tag.get())
+          : subjectOf(folder, entry).isEmpty()) {
         matching.add(entry);
       }
     }

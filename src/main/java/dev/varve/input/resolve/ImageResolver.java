@@ -24,7 +24,7 @@ import java.util.function.Predicate;
  * Makes a {@link ResolvedImage} of an image file. A recipe's conditions depend on its base's
  * system.
  */
-public final class ImageResolver {
+public final class ImageResolver implements Resolver {
   private final ImageFile file;
   private final BaseProvider bases;
   private final Sources sources;
@@ -59,7 +59,7 @@ public final class ImageResolver {
     this.lock = LockFile.read(file.lockPath());
   }
 
-  /** The image for a build; {@code named} is what the command line asks for. */
+  @Override
   public ResolvedImage resolve(List<BuildUnit> named) throws IOException {
     checkEarly(named);
     ResolvedImage image = on(bases.get(lockedBase()), layer -> false);
@@ -74,14 +74,14 @@ public final class ImageResolver {
     return image;
   }
 
-  /** The image for bringing its lock up to date; {@code update} picks the layers that move. */
+  @Override
   public ResolvedImage resolveToLock(
       List<BuildUnit> named, boolean refreshBase, Predicate<String> update) throws IOException {
     checkEarly(named);
     return on(refreshBase ? bases.refresh() : bases.get(lockedBase()), update);
   }
 
-  /** The image as far as the caches know its base; see {@link BaseProvider#peek}. */
+  @Override
   public ResolvedImage peek(boolean online) throws IOException {
     Optional<ResolvedBase> known = bases.peek(lockedBase(), online);
     Os expected = expectedSystem().orElse(Os.parse(""));
@@ -133,7 +133,8 @@ public final class ImageResolver {
         graph,
         base,
         system,
-        new Pinning(graph, recipe.settings(), base.lock(), lock, sources));
+        new Pinning(graph, recipe.settings(), base.lock(), lock, sources),
+        Optional.empty());
   }
 
   private Graph graph(Recipe recipe) {

@@ -20,8 +20,16 @@ public record ResolvedBase(
     ImageConfig config, List<Descriptor> layers, Digest content, LockFile.BaseLock lock) {
   private static final Digest UNKNOWN = Digest.of("");
 
+  /** That of {@code FROM scratch}. */
+  public static final ResolvedBase SCRATCH =
+      new ResolvedBase(
+          ImageConfig.empty(Platform.LINUX_AMD64),
+          List.of(),
+          Digest.of("[]"),
+          LockFile.BaseLock.of("scratch", null, Os.parse("")));
+
   /** Stands in, while planning, for a base that is in no cache. */
-  static ResolvedBase unknown(LockFile.BaseLock lock) {
+  public static ResolvedBase unknown(LockFile.BaseLock lock) {
     return new ResolvedBase(ImageConfig.empty(Platform.LINUX_AMD64), List.of(), UNKNOWN, lock);
   }
 

@@ -13,6 +13,7 @@ import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Node;
 import dev.varve.storage.cache.LayerResult;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,9 +22,25 @@ import java.util.Optional;
  * An image file with everything settled that needs no step to run.
  *
  * @param system absent only in a plan, while nothing says what the base is
+ * @param stages present for a Dockerfile, whose {@code base} is that of its target
  */
 public record ResolvedImage(
-    Recipe recipe, Graph graph, ResolvedBase base, Optional<Os> system, Pinning pinning) {
+    Recipe recipe,
+    Graph graph,
+    ResolvedBase base,
+    Optional<Os> system,
+    Pinning pinning,
+    Optional<ResolvedStages> stages) {
+  /** False in a plan, while a base or a pin is in no cache. */
+  public boolean isKnown() {
+    return base.isKnown() && stages.map(ResolvedStages::isKnown).orElse(true);
+  }
+
+  /** What may come out differently on another day. */
+  public List<String> unpinned() throws IOException {
+    return stages.isPresent() ? stages.get().unpinned() : pinning.unpinned();
+  }
+
   /** The GPUs whose kernels ship; none means all. */
   public Targets shippedTargets() {
     return recipe.targets().isEmpty() ? Targets.NONE : recipe.targets().plus(keptTargets());
@@ -41,7 +58,9 @@ public record ResolvedImage(
 
   /** The finished image's variables. */
   public Map<String, String> environment() {
-    return Environment.ofImage(base.config().environment(), graph, recipe);
+    return stages.isPresent()
+        ? base.config().withSettings(stages.get().compiled().settings()).environment()
+        : Environment.ofImage(base.config().environment(), graph, recipe);
   }
 
   private Targets keptTargets() {

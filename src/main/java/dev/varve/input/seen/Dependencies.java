@@ -46,6 +46,10 @@ public final class Dependencies {
     facts.add(new Fact(Fact.Kind.LOADED, name, id.toString()));
   }
 
+  public synchronized void notLoaded(String name) {
+    facts.add(new Fact(Fact.Kind.LOADED, name, ""));
+  }
+
   /** The result rests on something that no fact describes, so there will be no stamp. */
   public synchronized void unknown() {
     complete = false;

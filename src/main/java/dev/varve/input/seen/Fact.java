@@ -10,7 +10,7 @@ public record Fact(Kind kind, String subject, String state) {
     TAG,
     /** A reference, with the digest of a blob that its repository holds. */
     BLOB,
-    /** A name in the engine, with its image's id. */
+    /** A name in the engine, with its image's id; with none if the engine lacks it. */
     LOADED
   }
 }

@@ -70,7 +70,7 @@ public record IgnoreRules(List<Rule> rules) {
   }
 
   /** Whether an exception might bring back something inside an ignored folder. */
-  boolean mayKeepInside(String folder) {
+  public boolean mayKeepInside(String folder) {
     String inside = folder + "/";
     return rules.stream()
         .anyMatch(

@@ -16,6 +16,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,17 +103,17 @@ record LocalTree(
     try (InputStream in = Files.newInputStream(file.path())) {
       InputStream body = new VerifyingInputStream(in, content, file.path().toString());
       if (Files.size(file.path()) != file.entry().size()) {
-        throw changed(file);
+        throw changed(file.path());
       }
       sink.add(file.entry(), body);
       body.transferTo(OutputStream.nullOutputStream());
     } catch (NoSuchFileException | DigestMismatchException e) {
-      throw changed(file);
+      throw changed(file.path());
     }
   }
 
-  private static VarveException changed(LocalFile file) {
+  static VarveException changed(Path file) {
     return new VarveException(
-        file.path() + " changed while the build was running; build again, or ignore the file");
+        file + " changed while the build was running; build again, or ignore the file");
   }
 }

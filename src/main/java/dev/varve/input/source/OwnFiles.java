@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.OutputFiles;
-import dev.varve.recipe.LocalSource;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,15 +29,13 @@ public record OwnFiles(Path imageFile, Optional<Path> output) {
    * Marks the written layout if it lies among {@code sources}, for commands that are not told of
    * it.
    */
-  public void markOutput(List<LocalSource> sources) throws IOException {
+  public void markOutput(List<Path> sources) throws IOException {
     if (output.isEmpty()) {
       return;
     }
     Path layout = output.get().toRealPath();
-    for (LocalSource local : sources) {
-      if (Files.exists(local.path())
-          && layout.startsWith(local.path().toRealPath())
-          && !isMarked(layout)) {
+    for (Path source : sources) {
+      if (Files.exists(source) && layout.startsWith(source.toRealPath()) && !isMarked(layout)) {
         byte[] line = (pathFrom(layout) + "\n").getBytes(UTF_8);
         OutputFiles.write(
             layout.resolve(MARKER),

@@ -1,6 +1,7 @@
 package dev.varve.input.source;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSortedMap;
 import dev.varve.InputException;
@@ -24,6 +25,7 @@ import dev.varve.recipe.Source;
 import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.SourceUrls;
 import dev.varve.recipe.UrlSource;
+import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.FileHashes;
@@ -32,7 +34,9 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -52,6 +56,7 @@ public final class Sources {
   private final StoredTrees trees;
   private final ImageExtractor images;
   private final Consumer<String> warnings;
+  private final Map<FileOrigin.Folder, ContextFolder> contexts = new HashMap<>();
   private final Set<String> warned = ConcurrentHashMap.newKeySet();
 
   public Sources(
@@ -106,6 +111,19 @@ public final class Sources {
             throw new IllegalArgumentException(debian.identity() + " must be resolved first");
           }
         });
+  }
+
+  /** The same one each time, so that all its readers see the files of one moment. */
+  public synchronized ContextFolder context(FileOrigin.Folder folder) throws IOException {
+    if (!contexts.containsKey(folder)) {
+      contexts.put(folder, new ContextFolder(folder, hashes, own, seen));
+    }
+    return requireNonNull(contexts.get(folder));
+  }
+
+  /** Keeps the digests of the contexts' files for later builds. */
+  public void saveHashes() throws IOException {
+    hashes.save();
   }
 
   /** What a source's name means now. */

@@ -33,6 +33,10 @@ public record Finding(
     return new Finding(kind, Severity.WARNING, subject, layer, message);
   }
 
+  public Finding asWarning() {
+    return warning(kind, subject, layer, message);
+  }
+
   /** Whether it fails a build that does not allow it. */
   public boolean fails(boolean strict) {
     return strict || severity == Severity.ERROR;

@@ -44,7 +44,8 @@ public final class Environment {
           "TZ", "UTC",
           "USER", "root");
 
-  private static final Map<String, String> CCACHE =
+  /** Those that a step with a compile cache gets. */
+  public static final Map<String, String> CCACHE =
       Map.of(
           "CCACHE_DIR", CCACHE_FOLDER,
           // Every compiler in a layer has the same mtime, which is what ccache goes by otherwise.
@@ -64,7 +65,7 @@ public final class Environment {
   /** The variables that apt, dnf and packages' own scripts are known to read. */
   private static final Pattern STEER_PACKAGES =
       Pattern.compile(
-          "(APT|DEB|DNF|DPKG|NEEDRESTART|RPM|UCF|YUM)\\w*|\\w*(ACCEPT|EULA|LICEN[CS]E)\\w*|SOURCE_DATE_EPOCH|TZ");
+          "(APT|DEB|DNF|DPKG|NEEDRESTART|RPM|UCF|YUM)\\w*|\\w*(ACCEPT|EULA|LICEN[CS]E)\\w*|HOME|SOURCE_DATE_EPOCH|TZ");
 
   /** Those that pip reads, when it builds nothing. */
   private static final Pattern STEER_WHEELS =

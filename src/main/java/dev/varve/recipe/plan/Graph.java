@@ -6,6 +6,7 @@ import dev.varve.InputException;
 import dev.varve.recipe.Layer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
@@ -49,6 +50,15 @@ public final class Graph {
           ordered.stream().filter(isLeftBehind.and(seen::contains)).map(NodeDraft::name).toList();
       nodes.put(draft.name(), new Node(draft.layer, draft.shipped, needs, sees, buildOnly));
     }
+  }
+
+  private Graph(Collection<Node> wired) {
+    wired.forEach(node -> nodes.put(node.name(), node));
+  }
+
+  /** The graph of nodes that are in order, and know all that they need and see. */
+  public static Graph ofNodes(Collection<Node> nodes) {
+    return new Graph(nodes);
   }
 
   public static Graph of(List<Layer> layers) {

@@ -45,6 +45,13 @@ public record KeyInput(Kind kind, String subject) {
     CACHE_FOLDERS("cache folders"),
     EXCLUDE("excluded files"),
     EXPORT("exported files"),
+    INSTRUCTION("kind of instruction"),
+    COMMAND("command"),
+    USER("user"),
+    WORKDIR("working folder"),
+    MOUNT("mount "),
+    COPYING("what is copied where"),
+    COMPILE_CACHE("compile cache"),
     /** A {@link Revision}, whose name is the subject. It takes whatever no other kind spells. */
     REVISION("");
 

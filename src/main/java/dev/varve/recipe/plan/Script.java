@@ -73,6 +73,9 @@ public record Script(String preparation, String steps, String check) {
   }
 
   private static String render(Action step, Layer layer, RecipeCredentials credentials) {
+    if (step instanceof Action.FromDockerfile instruction) {
+      return credentials.inScript(instruction.text());
+    }
     if (step instanceof Action.CMake cmake) {
       return cmake(cmake, layer, credentials);
     }

@@ -7,6 +7,7 @@ import dev.varve.InputException;
 import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Base;
+import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.ImageTest;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Os;
@@ -37,7 +38,7 @@ import java.util.regex.Pattern;
  * An image file, read and checked as far as that can be done without knowing the base's system.
  * {@link #resolve} does the rest.
  */
-public final class ImageFile {
+public final class ImageFile implements BuildFile {
   private static final Pattern EXPANSION =
       Pattern.compile(
           "(^|:)\\$\\{?[A-Za-z_]|\\$\\(|`.+`|(^|[ =]|-[IL])\\$(?!\\{?ORIGIN)\\{?[A-Za-z_]\\w*}?/");
@@ -108,12 +109,12 @@ public final class ImageFile {
         .toList();
   }
 
-  /** The name of this cell of the matrix; empty if there is no matrix. */
+  @Override
   public String cell() {
     return cell;
   }
 
-  /** What to call the image where a name has no tag. */
+  @Override
   public List<String> tags() {
     List<Scalar> written = written("tags", imageScope(system)).map(Value::texts).orElse(List.of());
     if (written.isEmpty()) {
@@ -129,23 +130,24 @@ public final class ImageFile {
     return scope.withSystem(os).with("targets", use -> Items.of(targets.names(), use));
   }
 
+  @Override
   public Path path() {
     return path;
   }
 
-  /** The image and layer files that it was read from, and those that would take their place. */
+  @Override
   public List<Path> files() {
     return document.files();
   }
 
-  /** Where this image's lock file is, or would be. Each cell of a matrix has its own. */
+  @Override
   public Path lockPath() {
     Path lock =
         path.resolveSibling(path.getFileName().toString().replaceFirst("\\.ya?ml$", "") + ".lock");
     return cell.isEmpty() ? lock : lock.resolveSibling(name() + "." + cell + ".lock");
   }
 
-  /** The file's name without its extension. */
+  @Override
   public String name() {
     return path.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
   }

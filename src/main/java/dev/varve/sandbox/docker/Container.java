@@ -1,7 +1,6 @@
 package dev.varve.sandbox.docker;
 
 import com.github.dockerjava.transport.DockerHttpClient.Request.Method;
-import com.google.common.io.Resources;
 import dev.varve.Varve;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
@@ -14,7 +13,7 @@ import dev.varve.sandbox.FileScan;
 import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.ScanDiff;
-import java.io.ByteArrayInputStream;
+import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -23,7 +22,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** A sandbox that is a running container. */
 public final class Container implements Sandbox {
@@ -34,14 +32,13 @@ public final class Container implements Sandbox {
     }
   }
 
-  private static final String FILES = "/varve/files";
+  private static final String CHANGED = Toolbox.FOLDER + "/changed";
 
   private final Api api;
   private final String id;
   private final Containers maker;
   private final Optional<Shortcuts> shortcuts;
   private volatile boolean removing;
-  private boolean hasFiles;
 
   Container(Api api, String id, Containers maker, Optional<Shortcuts> shortcuts) {
     this.api = api;
@@ -83,7 +80,11 @@ public final class Container implements Sandbox {
       List<Entry> links =
           LentFiles.link(files, Files.createTempDirectory(shortcuts.get().lent(), null));
       List<String> targets = links.stream().map(link -> link.link().latin1()).toList();
-      if (Bash.status(this, shortcut("can_read", targets), OutputStream.nullOutputStream()) == 0) {
+      if (Bash.status(
+              this,
+              Bash.script("for file; do : <\"$file\" || exit; done", targets),
+              OutputStream.nullOutputStream())
+          == 0) {
         copyIn("/", Entries.of(links));
         return;
       }
@@ -93,13 +94,13 @@ public final class Container implements Sandbox {
 
   @Override
   public InputStream copyOut(String folder) throws IOException {
-    return stream(files("pack_folder").in(folder));
+    return stream(Toolbox.command("pack_folder", List.of()).in(folder));
   }
 
   @Override
   public Watch watch(List<String> ignored) throws IOException {
     List<String> pruned = FileScan.pruned(ignored);
-    Command scan = files(Stream.concat(Stream.of("scan"), pruned.stream()).toArray(String[]::new));
+    Command scan = Toolbox.command("scan", pruned);
     FileScan.Lister lister =
         records -> {
           try (InputStream in = stream(scan)) {
@@ -110,34 +111,12 @@ public final class Container implements Sandbox {
     return () -> ScanDiff.since(before, lister, this::pack);
   }
 
-  /** Varve's own program for that, so that the image needs no find or tar. */
-  private synchronized Command files(String... arguments) throws IOException {
-    if (!hasFiles) {
-      byte[] program = Resources.toByteArray(Resources.getResource(Container.class, "files"));
-      copyIn(
-          "/",
-          sink ->
-              sink.add(
-                  Entry.file(Name.of(FILES), 0755, program.length),
-                  new ByteArrayInputStream(program)));
-      hasFiles = true;
-    }
-    return Command.of(Stream.concat(Stream.of(FILES), Stream.of(arguments)).toArray(String[]::new));
-  }
-
-  /** A function of {@code shortcuts.sh}. */
-  static Command shortcut(String function, List<String> arguments) {
-    return Bash.script(
-        Varve.resource(Container.class, "shortcuts.sh"),
-        Stream.concat(Stream.of(function), arguments.stream()).toList());
-  }
-
   private InputStream pack(byte[] list) throws IOException {
-    copyIn("/", sink -> sink.addFile("/varve/changed", list));
-    Command pack = files("pack", "/varve/changed");
+    copyIn("/", sink -> sink.addFile(CHANGED, list));
+
     return shortcuts.isPresent()
-        ? shortcuts.get().fifo().stream(this, pack.arguments().toArray(String[]::new))
-        : stream(pack);
+        ? shortcuts.get().fifo().stream(this, "pack", CHANGED)
+        : stream(Toolbox.command("pack", List.of(CHANGED)));
   }
 
   @Override

@@ -12,10 +12,13 @@ import com.github.dockerjava.api.model.Ulimit;
 import com.github.dockerjava.api.model.VolumeOptions;
 import com.google.common.collect.Maps;
 import dev.varve.Background;
-import dev.varve.Varve;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Toolbox;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -64,6 +67,13 @@ final class Containers implements Closeable {
             .orElseThrow(() -> new InterruptedIOException("the build is ending"));
     Container container = new Container(api, id, this, Optional.empty());
     try {
+      byte[] toolbox = Toolbox.program();
+      container.copyIn(
+          "/",
+          sink ->
+              sink.add(
+                  Entry.file(Name.of(Toolbox.PATH), 0755, toolbox.length),
+                  new ByteArrayInputStream(toolbox)));
       api.ask(docker -> docker.startContainerCmd(id));
       return container;
     } catch (IOException | RuntimeException e) {
@@ -171,8 +181,8 @@ final class Containers implements Closeable {
         .withWorkingDir("/")
         .withStdinOpen(true)
         .withStopSignal("SIGKILL")
-        .withEntrypoint("/bin/sh", "-c")
-        .withCmd(Varve.resource(Containers.class, "idle.sh"))
+        .withEntrypoint(Toolbox.PATH)
+        .withCmd("idle")
         .withHealthcheck(new HealthCheck().withTest(List.of("NONE")))
         .withLabels(Map.of(Owner.STORE_LABEL, owner.store(), Owner.SESSION_LABEL, owner.session()))
         .withHostConfig(host);
@@ -185,7 +195,9 @@ final class Containers implements Closeable {
       limits.add(new Ulimit("nproc", processes(), processes()));
     }
     List<Mount> mounts = new ArrayList<>();
-    for (Bind bind : binds) {
+    List<Bind> all = new ArrayList<>(binds);
+    spec.sockets().forEach((target, socket) -> all.add(new Bind(socket, target, false)));
+    for (Bind bind : all) {
       mounts.add(
           new Mount()
               .withType(MountType.BIND)

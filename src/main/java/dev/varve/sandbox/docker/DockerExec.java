@@ -5,22 +5,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Background;
-import dev.varve.Varve;
 import dev.varve.format.oci.Json;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Execution;
+import dev.varve.sandbox.Toolbox;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** A command that {@code docker exec} runs. See exec.sh for the marker that ends it. */
+/** A command that {@code docker exec} runs. See processes.c for the marker that ends it. */
 final class DockerExec extends Execution {
-  private static final String SCRIPT = Varve.resource(DockerExec.class, "exec.sh");
 
   private final Api api;
   private final String id;
@@ -45,9 +43,7 @@ final class DockerExec extends Execution {
       throws IOException {
     // It begins with a control character, so that no text in a live log is held back.
     String marker = "\036" + UUID.randomUUID();
-    List<String> line = new ArrayList<>(List.of("/bin/sh", "-c", SCRIPT, "sh", marker));
-    line.add(command.folder());
-    line.addAll(command.arguments());
+    List<String> line = Toolbox.starting(command, marker);
     ObjectNode request = Json.object().put("User", command.user().spec());
     request.put("AttachStdout", true).put("AttachStderr", true);
     request.putPOJO("Cmd", line).putPOJO("Env", command.assignments());

@@ -10,6 +10,7 @@ import dev.varve.format.oci.Platform;
 import dev.varve.sandbox.Capacity;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.sandbox.TrialLayer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -98,27 +99,20 @@ public final class Engine {
     return containers.start(spec, binds);
   }
 
-  /** Runs a program as a step's shell would be run, with and without a network. */
+  /** Runs a program as a step would, with and without a network. */
   public void tryStep() throws IOException {
     String image = stack(List.of(TrialLayer.create()));
     try {
       for (boolean network : List.of(false, true)) {
         try (Container container =
             start(new SandboxSpec(image, network, Map.of(), List.of(), List.of()))) {
-          int status =
-              api.post("/containers/" + container.id() + "/wait", Map.of())
-                  .path("StatusCode")
-                  .asInt(-1);
-          if (status != 0) {
-            throw new VarveException(
-                "a program for x86-64 ended with exit code "
-                    + status
-                    + (api.isForeignTo(Platform.LINUX_AMD64)
-                        ? "; turn on the engine's emulation"
-                        : ""));
-          }
+          Toolbox.isEmpty(container, "/");
         }
       }
+    } catch (VarveException e) {
+      throw api.isForeignTo(Platform.LINUX_AMD64)
+          ? new VarveException(e.getMessage() + "; turn on the engine's emulation of x86-64", e)
+          : e;
     } finally {
       api.remove(docker -> docker.removeImageCmd(image));
     }

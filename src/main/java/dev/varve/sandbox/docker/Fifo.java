@@ -3,8 +3,10 @@ package dev.varve.sandbox.docker;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.google.common.collect.Lists;
 import dev.varve.Background;
 import dev.varve.BulkInputStream;
+import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -12,7 +14,6 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
 
@@ -25,7 +26,7 @@ import java.util.concurrent.Future;
  * tells which way the rest goes.
  */
 record Fifo(Path path) {
-  static final String IN_CONTAINER = "/varve/pipe";
+  static final String IN_CONTAINER = Toolbox.FOLDER + "/pipe";
   private static final int THROUGH_THE_PIPE = 'p';
 
   /** Makes one in a folder, unless this system or that file system cannot. */
@@ -48,12 +49,13 @@ record Fifo(Path path) {
     return new Bind(path, IN_CONTAINER, false);
   }
 
-  /** The output of a program, whichever way it comes. */
+  /** The output of a command of the toolbox, whichever way it comes. */
   InputStream stream(Container container, String... job) throws IOException {
     // While it is open both ways, opening it again does not block, and it keeps the line.
     try (FileChannel held = FileChannel.open(path, READ, WRITE)) {
       held.write(ByteBuffer.wrap(new byte[] {'\n'}));
-      InputStream output = container.stream(Container.shortcut("piped", List.of(job)));
+      InputStream output =
+          container.stream(Toolbox.command("piped", Lists.asList(IN_CONTAINER, job)));
       try {
         return output.read() == THROUGH_THE_PIPE
             ? new Piped(FileChannel.open(path, READ), output)

@@ -25,14 +25,14 @@ import java.util.Map;
  * and has a manifest.json, for Docker's classic store. None of them opens the file of a leading
  * layer that it holds already, so those are left out.
  */
-final class LoadArchive implements Content {
+public final class LoadArchive implements Content {
   private final Image image;
   private final List<String> names;
   private final int held;
   private final boolean readsZstd;
 
   /** An archive of {@code image} without its first {@code held} layers. */
-  LoadArchive(Image image, List<String> names, int held, boolean readsZstd) {
+  public LoadArchive(Image image, List<String> names, int held, boolean readsZstd) {
     this.image = image;
     this.names = names.stream().map(LoadArchive::qualified).toList();
     this.held = held;

@@ -7,11 +7,11 @@ import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.sandbox.Capacity;
-import dev.varve.sandbox.Command;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.sandbox.TrialLayer;
 import dev.varve.storage.store.Store;
 import java.io.Closeable;
@@ -84,7 +84,7 @@ public final class NativeRunner implements Runner, Closeable {
   }
 
   /**
-   * Runs a program as a step's shell would be run, with and without a network.
+   * Runs a program as a step would, with and without a network.
    *
    * @return how, such as "crun, as root"
    */
@@ -93,7 +93,7 @@ public final class NativeRunner implements Runner, Closeable {
     for (boolean network : List.of(false, true)) {
       try (Sandbox sandbox =
           start(new SandboxSpec(rootfs, network, Map.of(), List.of(), List.of()))) {
-        sandbox.output(Command.of("a trial program"));
+        Toolbox.isEmpty(sandbox, "/");
       }
     }
     return open().runtime.program().getFileName() + ", " + open().workspace.privilege();

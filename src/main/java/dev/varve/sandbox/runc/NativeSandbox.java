@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.LinkResolver;
 import dev.varve.format.tar.Name;
 import dev.varve.sandbox.CheckedOutput;
 import dev.varve.sandbox.Command;
@@ -63,7 +64,9 @@ final class NativeSandbox implements Sandbox {
     this.runtime = runtime;
     this.spec = spec;
     this.disposal = disposal;
-    config = new RuntimeConfig(overlay.folder(), spec, privilege.isNamespaced());
+    config =
+        new RuntimeConfig(
+            overlay.folder(), overlay.workspace().toolbox(), spec, privilege.isNamespaced());
     for (Map.Entry<String, String> file : config.etc().entrySet()) {
       overlay.ask("write_file", file.getKey(), file.getValue().getBytes(ISO_8859_1));
     }

@@ -3,6 +3,7 @@ package dev.varve.sandbox.runc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.Background;
+import dev.varve.format.tar.LinkResolver;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -5,6 +5,7 @@ import dev.varve.format.tar.Bytes;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.LinkResolver;
 import dev.varve.format.tar.Name;
 import dev.varve.sandbox.GnuTar;
 import java.io.IOException;

@@ -12,6 +12,7 @@ import dev.varve.format.oci.Json;
 import dev.varve.recipe.plan.Environment;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,10 +28,9 @@ import java.util.stream.Stream;
  * @param folder the overlay's
  * @param namespaced whether root is a user namespace's
  */
-record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
+record RuntimeConfig(Path folder, Path toolbox, SandboxSpec spec, boolean namespaced) {
   private static final byte[] TEMPLATE =
       Varve.resource(RuntimeConfig.class, "config.json").getBytes(UTF_8);
-  private static final String INIT = Varve.resource(RuntimeConfig.class, "init.sh");
 
   private static final List<String> DEVICES =
       List.of("null", "zero", "full", "random", "urandom", "tty");
@@ -87,9 +87,7 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
     ObjectNode ids =
         process.withObjectProperty("user").put("uid", user.uid()).put("gid", user.gid());
     user.groups().forEach(group -> ids.withArrayProperty("additionalGids").add(group));
-    ArrayNode arguments =
-        process.putArray("args").add("/bin/sh").add("-c").add(INIT).add("sh").add(command.folder());
-    command.arguments().forEach(arguments::add);
+    Toolbox.starting(command, "").forEach(process.putArray("args")::add);
     Map<String, String> defaults =
         new HashMap<>(Map.of("PATH", Environment.DEFAULT_PATH, "HOSTNAME", "varve"));
     if (terminal) {
@@ -119,6 +117,9 @@ record RuntimeConfig(Path folder, SandboxSpec spec, boolean namespaced) {
     mounts.add(fromMemory("/dev/", "shm", "bind", "nodev", "nosuid", "noexec"));
     Stream.of("hostname", "hosts", "resolv.conf")
         .forEach(name -> mounts.add(fromMemory("/etc/", name, "bind")));
+    mounts.add(mount(Toolbox.PATH, "bind", toolbox.toString(), "bind", "ro"));
+    spec.sockets()
+        .forEach((path, socket) -> mounts.add(mount(path, "bind", socket.toString(), "bind")));
     // Read-only keeps the nodes' modes from a step, and the devices can be written all the same.
     spec.devices().forEach(path -> mounts.add(mount(path, "bind", path, "bind", "nosuid", "ro")));
   }

@@ -1,6 +1,8 @@
 package dev.varve.sandbox.runc;
 
-import dev.varve.Varve;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.common.collect.Iterables;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
@@ -13,6 +15,7 @@ import dev.varve.sandbox.FileScan;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -60,6 +63,11 @@ final class UpperFolder implements Diff {
   }
 
   @Override
+  public Map<Name, Long> times() {
+    return diff.times();
+  }
+
+  @Override
   public void mayDestroyFiles() {
     expendable = true;
   }
@@ -88,13 +96,28 @@ final class UpperFolder implements Diff {
             .map(Entry::name)
             .allMatch(name -> now.containsKey(name) && now.get(name).equals(captured.get(name)));
     if (unchanged) {
-      overlay
-          .inside()
-          .call(
-              List.of("adopt", Long.toString(Varve.EPOCH.getEpochSecond())),
-              out -> writeLinks(out));
+      for (Map.Entry<Long, StringBuilder> dated : filesByTime().entrySet()) {
+        byte[] list = dated.getValue().toString().getBytes(ISO_8859_1);
+        overlay
+            .inside()
+            .call(List.of("date_files", dated.getKey().toString()), out -> out.write(list));
+      }
+      overlay.inside().call(List.of("adopt"), this::writeLinks);
       overlay.inside().call("publish_adopted");
     }
+  }
+
+  private Map<Long, StringBuilder> filesByTime() {
+    Map<Long, StringBuilder> lists = new HashMap<>();
+    for (Entry entry : Iterables.concat(layers.values())) {
+      if (entry.type() == Entry.Type.FILE) {
+        lists
+            .computeIfAbsent(entry.mtime(), time -> new StringBuilder())
+            .append(UPPER.resolve(entry.name()).latin1())
+            .append('\0');
+      }
+    }
+    return lists;
   }
 
   private void writeLinks(OutputStream out) throws IOException {

@@ -1,6 +1,8 @@
 package dev.varve.sandbox.runc;
 
+import dev.varve.OutputFiles;
 import dev.varve.VarveException;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,7 +18,7 @@ import java.util.function.Predicate;
  *
  * @param shell works in this boot's folder
  */
-record Workspace(Store store, Privilege privilege, Path boot, RootShell shell) {
+record Workspace(Store store, Privilege privilege, Path boot, RootShell shell, Path toolbox) {
   private static final int NO_NAMESPACES = 71;
   private static final int NO_OVERLAY = 72;
 
@@ -45,8 +47,10 @@ record Workspace(Store store, Privilege privilege, Path boot, RootShell shell) {
     if (!dead.isEmpty()) {
       shell.within(home.toString()).callOn(dead, "discard");
     }
+    Path toolbox = store.scratch().resolve("toolbox");
+    OutputFiles.replace(toolbox, "rwxr-xr-x", out -> out.write(Toolbox.program()));
     return new Workspace(
-        store, privilege, home.resolve(boot), shell.within(home.resolve(boot).toString()));
+        store, privilege, home.resolve(boot), shell.within(home.resolve(boot).toString()), toolbox);
   }
 
   static Path home(Store store, Privilege privilege) throws IOException {

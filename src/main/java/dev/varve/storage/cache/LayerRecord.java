@@ -65,6 +65,20 @@ public record LayerRecord(
   /** A layer that no step made, so that there is nothing to know but its files. */
   static LayerRecord of(PackedLayer packed, FileFacts facts, Packing packing, BlobSink blobs)
       throws IOException {
+    return of(packed, facts, packing, blobs, false, List.of());
+  }
+
+  /**
+   * A layer that brings no pins and no exports, and whose {@code ld.so.cache} is its own affair.
+   */
+  public static LayerRecord of(
+      PackedLayer packed,
+      FileFacts facts,
+      Packing packing,
+      BlobSink blobs,
+      boolean changesDatabase,
+      List<String> warnings)
+      throws IOException {
     return new LayerRecord(
         packed.content(),
         packaging(packing),
@@ -73,8 +87,8 @@ public record LayerRecord(
         null,
         List.of(),
         LinkerEffect.NONE,
-        false,
-        List.of(),
+        changesDatabase,
+        warnings,
         facts.save(blobs),
         List.of(),
         false,

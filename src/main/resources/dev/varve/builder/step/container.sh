@@ -64,13 +64,6 @@ next_second() {
   sleep 1
 }
 
-# FOLDER
-is_empty() {
-  shopt -s nullglob dotglob
-  local files=("$1"/*)
-  ((${#files[@]} == 0))
-}
-
 # FOLDER...
 empty() {
   shopt -s nullglob dotglob

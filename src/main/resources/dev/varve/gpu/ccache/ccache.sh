@@ -36,13 +36,14 @@ varve_launch() {
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
   set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"
-  if [[ $1 != -* && ${HIP_TARGETS_FLAGS-} ]]; then
+  if [[ $1 != -* && ${HIP_TARGETS_FLAGS-}${VARVE_LINE-} ]]; then
     # hipcc may come through here, and then again with the Clang that it calls.
     [[ -z ${VARVE_LAUNCHED-} ]] || exec "$@"
     export VARVE_LAUNCHED=1
     [[ ${CCACHE_DISABLE-} ]] || varve_split "$@"
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
   fi
+  [[ -e /varve/ccache.d/ccache ]] || exec "$@"
   # ccache does not hash what plain assembly includes, and changes the command that a compiler would record.
   [[ $1 == -* || ! " $* " =~ \.s\ |-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
   for word; do
@@ -79,13 +80,13 @@ varve_preprocess() {
 varve_use_ccache() {
   local folder=/varve/ccache.d name
   PATH=${PATH#"$folder/launcher:"}
-  if ! name=$(type -P ccache); then
+  if ! name=$(type -P ccache) && [[ -z ${VARVE_LINE-} ]]; then
     unset CMAKE_{C,CXX,HIP}_COMPILER_LAUNCHER
     echo not_installed >>"${CCACHE_STATSLOG:-/dev/null}"
     return
   fi
   mkdir -p $folder/{compilers,launcher}
-  ln -sf "$name" $folder/ccache
+  [[ -z $name ]] || ln -sf "$name" $folder/ccache
   : >$folder/compilers.known
   [[ -e $folder/ccache.began ]] || : >$folder/ccache.began
   # shellcheck disable=SC2046 # each name is a word
@@ -96,13 +97,22 @@ varve_use_ccache() {
   for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$' | sort -u); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
-  PATH=$folder/launcher:$PATH
-  if [[ ${HIP_TARGETS_FLAGS-} ]]; then
+  [[ ! -e $folder/ccache ]] || PATH=$folder/launcher:$PATH
+  if [[ ${HIP_TARGETS_FLAGS-}${VARVE_LINE-} ]]; then
     varve_trim_objects
-    if type -P flock >/dev/null; then export VARVE_SLOTS=${JOBS:-1}; fi
+    if type -P flock >/dev/null; then export VARVE_SLOTS=${VARVE_SLOTS:-${JOBS:-1}}; else unset VARVE_SLOTS; fi
   fi
   # The direct mode would not notice a new header that hides an old one.
   export CCACHE_NODIRECT=1 CCACHE_PREFIX_CPP=$folder/preprocess VARVE_COMPILERS=$folder/compilers
+}
+
+# COMMAND...: runs a line of a Dockerfile. Its HIP code is cached even if the image has no ccache.
+varve_cache_line() {
+  local folder
+  if [[ $VARVE_LINE == compiles ]] && folder=$(varve_clang_folder); then
+    export HIP_CLANG_PATH=$folder
+  fi
+  exec "$@"
 }
 
 if [[ ${CCACHE_DIR-} == /varve/ccache ]]; then

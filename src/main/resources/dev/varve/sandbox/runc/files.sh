@@ -14,7 +14,7 @@ scan() {
     prune+=(-o -path ".$folder")
   done
   # overlayfs lists a whiteout that hides nothing.
-  exec find . -ignore_readdir_race -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %P\0'
+  exec find . -ignore_readdir_race -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %T@ %P\0'
 }
 
 # LIST: a tar of the files that a list names, in that order. Each record just fills a pipe.

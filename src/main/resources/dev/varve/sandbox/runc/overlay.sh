@@ -257,12 +257,16 @@ snapshot() {
   publish snapshot "../../../$1"
 }
 
-# TIME: makes layers of the tar on standard input, which only links to the step's own files.
+# TIME: gives it to the files that standard input names.
+date_files() {
+  xargs --null touch --no-dereference --date="@$1" --
+}
+
+# Makes layers of the tar on standard input, which only links to the step's own files.
 adopt() {
   extract
   # An unpacked layer has no holes, and some programs would notice.
   [[ $(find layers -type f -size +0 -printf ' %S') != *' 0'* ]] || return 0
-  find layers -type f -exec touch --no-dereference --date="@$1" {} +
   # Each file must have lost its other name before a step sees it. The build tree can go later.
   mv upper/{src,varve} work/ 2>/dev/null || true
   rm -rf upper

@@ -111,6 +111,7 @@ class KubernetesIT {
         "base: 127.0.0.1:5000/worker\nlayers: [{name: bad, run: echo the cause; exit 7}]");
     workdir.write(
         "slow.yaml", "base: 127.0.0.1:5000/worker\nlayers: [{name: slow, run: sleep 600}]");
+    writeDockerfile();
     String pod = "spec: {hostNetwork: true, containers: [{name: varve, %s}]}";
     workdir.write("pod.yaml", pod.formatted("resources: {requests: {cpu: 500m}}"));
     workdir.write("unpulled.yaml", pod.formatted("image: '127.0.0.1:5000/absent'"));
@@ -162,6 +163,7 @@ class KubernetesIT {
                 .out())
         .contains("varve-worker/files")
         .doesNotContain(TOKEN, "a-password-in-a-url", "kernel<<<1, 1>>>");
+    assertDockerfileGaveTheLocalDigest();
     assertThat(outcome("failing").failedWith(1))
         .contains("exit code 7", "| the cause")
         .doesNotContain("again");
@@ -174,5 +176,35 @@ class KubernetesIT {
         .contains("cannot read Jobs in the namespace locked");
     assertThat(outcome("interrupted").exit()).isEqualTo(143);
     assertThat(text("left")).isEmpty();
+  }
+
+  private void writeDockerfile() throws IOException {
+    workdir.write("stages/unused", TOKEN);
+    workdir.write("stages/sub/file", "text");
+    workdir.write(
+        "stages/Dockerfile",
+        """
+        FROM 127.0.0.1:5000/worker AS made
+        ARG WORD
+        RUN --mount=source=sub,target=/m --mount=type=secret,id=token,required echo $WORD | cat - /m/file >/out
+        FROM scratch
+        COPY --from=made /out /
+        """);
+  }
+
+  private void assertDockerfileGaveTheLocalDigest() throws IOException {
+    assertThat(outcome("stages").succeeded().err()).contains("[made/1] in ", "[stage-1/1] in ");
+    assertThat(outcome("stages").digest())
+        .isEqualTo(
+            workdir
+                .varve(
+                    "build",
+                    workdir.path("stages/Dockerfile"),
+                    "--json",
+                    "--no-output",
+                    "--build-arg=WORD=given",
+                    "--secret=token=" + workdir.path("token"),
+                    "--build-context=127.0.0.1:5000/worker=oci-layout://" + workdir.path("worker"))
+                .digest());
   }
 }

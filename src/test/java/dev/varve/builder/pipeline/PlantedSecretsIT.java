@@ -57,7 +57,7 @@ class PlantedSecretsIT {
   private record Secret(String file, String pick) {}
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 2, 3, 4, 5, 6})
+  @ValueSource(longs = {1, 2, 3, 4, 5, 7})
   void aFew(long seed) throws IOException {
     Random random = new Random(new SplittableRandom(seed).nextLong());
     long shape = random.nextLong();
@@ -92,7 +92,7 @@ class PlantedSecretsIT {
   }
 
   static LongStream seeds() {
-    return Seeds.range("7-150");
+    return Seeds.range("6,8-150");
   }
 
   @Tag("long")

@@ -117,7 +117,7 @@ class LocalSourceTest extends Fixture {
         List.of(),
         store);
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
-        .markOutput(List.of(new LocalSource(temp, Optional.empty(), true, List.of(), false, "")));
+        .markOutput(List.of(temp));
     Os system = new Os("debian", "13", "trixie", List.of());
     new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
         .write(temp.resolve("image.lock"));

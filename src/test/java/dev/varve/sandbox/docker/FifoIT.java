@@ -38,7 +38,7 @@ class FifoIT {
   }
 
   private String read(Container container, String script) throws IOException {
-    try (InputStream in = fifo.stream(container, "sh", "-c", script)) {
+    try (InputStream in = fifo.stream(container, "run", "", "/", "/bin/sh", "-c", script)) {
       return new String(in.readAllBytes(), UTF_8);
     }
   }
@@ -47,7 +47,7 @@ class FifoIT {
   void carriesAJobsOutputAgainAndAgain() throws IOException {
     Container container = start(List.of(fifo.bind()));
 
-    assertThat(read(container, "readlink /proc/self/fd/1")).isEqualTo("/varve/pipe\n");
+    assertThat(read(container, "readlink /proc/self/fd/1")).isEqualTo(Fifo.IN_CONTAINER + "\n");
     assertThat(read(container, "yes | head -c 5000000 >&2; yes | head -c 3000000"))
         .hasSize(3_000_000);
     assertThatThrownBy(() -> read(container, "echo half; echo broken >&2; exit 4"))
@@ -57,7 +57,7 @@ class FifoIT {
   @Test
   void aPipeThatLeadsNowhereIsNotUsed() throws IOException {
     Container container = start(List.of());
-    container.output(Command.of("sh", "-c", "mkdir /varve && mkfifo " + Fifo.IN_CONTAINER));
+    container.output(Command.of("sh", "-c", "mkfifo " + Fifo.IN_CONTAINER));
 
     assertThat(read(container, "readlink /proc/self/fd/1")).startsWith("pipe:");
   }

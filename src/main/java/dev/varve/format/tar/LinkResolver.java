@@ -1,10 +1,8 @@
-package dev.varve.sandbox.runc;
+package dev.varve.format.tar;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import dev.varve.VarveException;
-import dev.varve.format.tar.Entry;
-import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -12,16 +10,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Keeps writes inside a root folder. The host's tar would follow a link to anywhere, so each name
- * is resolved first, as it would be under chroot, and tar gets none that leads through a link.
- */
-final class LinkResolver {
+/** Resolves names as they would be under chroot, so that no link leads out of a root folder. */
+public final class LinkResolver {
   /** As many as Linux follows. */
   private static final int MAX_SYMLINKS = 40;
 
   /** The links that the folder held at first. */
-  interface Existing {
+  public interface Existing {
     /** A link's target, with one character for each byte; empty if there is no link. */
     String target(Name name) throws IOException;
   }
@@ -29,12 +24,12 @@ final class LinkResolver {
   private final Existing existing;
   private final Map<Name, String> targets = new HashMap<>();
 
-  LinkResolver(Existing existing) {
+  public LinkResolver(Existing existing) {
     this.existing = existing;
   }
 
   /** An entry under the name at which it is written, which later entries then meet. */
-  Entry place(Entry entry) throws IOException {
+  public Entry place(Entry entry) throws IOException {
     Name name = place(entry.name());
     if (entry.type() == Entry.Type.HARDLINK) {
       Name file = place(entry.hardlinkTarget());
@@ -46,12 +41,12 @@ final class LinkResolver {
   }
 
   /** A name with the links above it followed. */
-  Name place(Name name) throws IOException {
+  public Name place(Name name) throws IOException {
     return resolve(name.parent()).resolve(name.last());
   }
 
   /** A name with all links followed. It need not exist. */
-  Name resolve(Name name) throws IOException {
+  public Name resolve(Name name) throws IOException {
     Deque<String> rest = new ArrayDeque<>(components(name.latin1()));
     Name at = Name.ROOT;
     int followed = 0;

@@ -1,7 +1,7 @@
 // Writes a PAX archive, in which attributes have the names that GNU tar gives them.
 #include <errno.h>
 
-#include "files.h"
+#include "toolbox.h"
 
 #define BLOCK 512
 #define LONGEST_ATTRIBUTE (64 << 10)

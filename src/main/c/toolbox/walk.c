@@ -1,7 +1,7 @@
 #include <dirent.h>
 #include <errno.h>
 
-#include "files.h"
+#include "toolbox.h"
 
 // Absolute, as if the working folder were the root. A name has at most 255 bytes.
 static char path[LONGEST_PATH + 257];

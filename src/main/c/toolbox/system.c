@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "files.h"
+#include "toolbox.h"
 
 // As much as a pipe holds.
 static char buffer[64 << 10];
@@ -70,6 +70,43 @@ int equal(const char *one, const char *other) {
     one++, other++;
   }
   return *one == *other;
+}
+
+unsigned long parse(const char *digits) {
+  unsigned long value = 0;
+  for (; *digits >= '0' && *digits <= '9'; digits++) {
+    value = value * 10 + *digits - '0';
+  }
+  return value;
+}
+
+char *after(const char *prefix, char *text) {
+  while (*prefix && *prefix == *text) {
+    prefix++, text++;
+  }
+  return *prefix ? NULL : text;
+}
+
+char *read_whole(const char *path) {
+  struct stat facts;
+  long file = must(CALL(open, path, O_RDONLY, 0, 0), path);
+  must(CALL(fstat, file, &facts, 0, 0), path);
+  char *bytes = allocate(facts.st_size + 1);
+  for (long size = 0, next = 1; next; size += next) {
+    next = must(CALL(read, file, bytes + size, facts.st_size - size, 0), path);
+  }
+  return bytes;
+}
+
+char **environment;
+
+char *item(unsigned index) {
+  char name[24] = "ITEM", *value = NULL;
+  *format(name + length(name), index, 10, 1) = '=';
+  for (char **next = environment; *next && !value; next++) {
+    value = after(name, *next);
+  }
+  return value;
 }
 
 char *format(char *to, unsigned long value, unsigned radix, int digits) {

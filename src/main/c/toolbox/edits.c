@@ -1,0 +1,92 @@
+// The changes to a sandbox's files that unpacking a tar cannot make.
+#include <dirent.h>
+#include <errno.h>
+#include <stdint.h>
+
+#include "toolbox.h"
+
+// Counts what an open folder holds, and closes it. Other file systems in it are never removed.
+static long go_through(long folder, int removing) {
+  struct stat top, facts;
+  must(CALL(fstat, folder, &top, 0, 0), "a folder");
+  char entries[2048] __attribute__((aligned(8)));
+  long count = 0;
+  for (long size; (size = CALL(getdents64, folder, entries, sizeof entries, 0)) > 0;) {
+    for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+      const char *name = ((struct dirent64 *)(entries + at))->d_name;
+      if (equal(name, ".") || equal(name, "..")) {
+        continue;
+      }
+      count++;
+      if (!removing || CALL(newfstatat, folder, name, &facts, AT_SYMLINK_NOFOLLOW) < 0) {
+        continue;
+      }
+      if (S_ISDIR(facts.st_mode) && facts.st_dev == top.st_dev) {
+        go_through(must(CALL(openat, folder, name, O_DIRECTORY | O_NOFOLLOW, 0), name), 1);
+      }
+      long result = CALL(unlinkat, folder, name, S_ISDIR(facts.st_mode) ? AT_REMOVEDIR : 0, 0);
+      must(result == -EBUSY || result == -ENOTEMPTY ? 0 : result, name);
+    }
+  }
+  CALL(close, folder, 0, 0, 0);
+  return count;
+}
+
+int is_empty(const char *folder) {
+  return !go_through(must(CALL(open, folder, O_DIRECTORY, 0, 0), folder), 0);
+}
+
+void empty(const char *folder) {
+  go_through(must(CALL(open, folder, O_DIRECTORY, 0, 0), folder), 1);
+}
+
+// A folder stays, empty, if something is mounted in it.
+void remove_path(const char *path) {
+  if (CALL(unlink, path, 0, 0, 0) == -EISDIR) {
+    empty(path);
+    CALL(rmdir, path, 0, 0, 0);
+  }
+}
+
+// Writes a file of the items, which are in hexadecimal.
+void write_items(const char *path, char **owner_and_mode) {
+  long file = must(CALL(open, path, O_WRONLY | O_CREAT | O_TRUNC, 0, 0), path);
+  char *hex;
+  for (unsigned index = 0; (hex = item(index)); index++) {
+    size_t size = length(hex) / 2;
+    for (size_t at = 0; at < 2 * size; at++) {
+      int digit = hex[at] <= '9' ? hex[at] - '0' : hex[at] - 'a' + 10;
+      hex[at / 2] = at % 2 ? hex[at / 2] | digit : digit << 4;
+    }
+    must(CALL(write, file, hex, size, 0) == (long)size ? 0 : -ENOSPC, path);
+  }
+  must(CALL(fchown, file, parse(owner_and_mode[0]), parse(owner_and_mode[1]), 0), path);
+  must(CALL(fchmod, file, parse(owner_and_mode[2]), 0, 0), path);
+}
+
+static const char *next_word(const char *word) { return word + length(word) + 1; }
+
+// The list has a time and a path for each file, both ended by a NUL.
+void date_files(const char *list) {
+  for (const char *time = read_whole(list); *time; time = next_word(next_word(time))) {
+    struct timespec times[2] = {{.tv_sec = parse(time)}, {.tv_sec = parse(time)}};
+    CALL(utimensat, AT_FDCWD, next_word(time), times, AT_SYMLINK_NOFOLLOW);
+  }
+}
+
+// The list has the old time of a Python source, its new one, and the path of its bytecode. Only
+// bytecode that was up to date is told the new time; see PEP 552.
+void date_bytecode(const char *list) {
+  for (const char *old = read_whole(list), *path; *old; old = next_word(path)) {
+    path = next_word(next_word(old));
+    uint32_t header[3] = {0}, time = parse(next_word(old));
+    long file = CALL(open, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0, 0);
+    CALL(pread64, file, header, sizeof header, 0);
+    // Before Python 3.7 there was no field of flags.
+    int field = header[1] ? 1 : 2;
+    if (header[0] >> 16 == 0x0a0d && header[field] == (uint32_t)parse(old)) {
+      must(CALL(pwrite64, file, &time, sizeof time, field * sizeof time), path);
+    }
+    CALL(close, file, 0, 0, 0);
+  }
+}

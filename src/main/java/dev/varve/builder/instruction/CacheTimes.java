@@ -1,0 +1,97 @@
+package dev.varve.builder.instruction;
+
+import dev.varve.VarveException;
+import dev.varve.builder.step.CacheMounts;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
+import dev.varve.format.tar.Name;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.Toolbox;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * Keeps a build tree in a cache mount from going stale. With Docker, an edited file is newer than
+ * what was made of it; fixed times would hide that. So a mount notes when it first saw each file's
+ * content, and the file gets that time in the sandbox.
+ *
+ * <p>The note is out of the mount while the command runs. A mount that has none was left by a step
+ * that was killed, and is emptied.
+ */
+final class CacheTimes implements Closeable {
+  private static final String NOTE = ".varve-times";
+
+  /** Their tools go by content too. */
+  private static final Pattern CONTENT_ADDRESSED =
+      Pattern.compile(
+          "/var/(cache|lib)/(apk|apt|debconf|dnf|libdnf5|yum|zypp)(/.*)?|.*ccache.*|.*/\\.cargo/(registry|git)/.*");
+
+  /** A {@code time} of 0 leaves the file as it is. */
+  private record Seen(Digest content, long time) {}
+
+  private record Note(Map<String, Seen> files) {}
+
+  private final Sandbox sandbox;
+  private final Map<String, Note> notes = new HashMap<>();
+
+  CacheTimes(Sandbox sandbox) {
+    this.sandbox = sandbox;
+  }
+
+  static boolean mayHoldBuildTree(String folder) {
+    return !CacheMounts.isToolsOwn(folder) && !CONTENT_ADDRESSED.matcher(folder).matches();
+  }
+
+  /**
+   * Takes the notes of some mounts, and dates the {@code files} that have changed since a mount was
+   * new.
+   */
+  void begin(List<String> folders, Map<Name, Digest> files) throws IOException {
+    long now = Instant.now().getEpochSecond() + 1;
+    Map<Name, Long> times = new HashMap<>();
+    for (String folder : folders) {
+      Optional<Note> last = take(folder);
+      Map<String, Seen> seen = new HashMap<>(last.map(Note::files).orElse(Map.of()));
+      files.forEach(
+          (name, content) -> {
+            Seen file =
+                seen.merge(
+                    name.latin1(),
+                    new Seen(content, last.isPresent() ? now : 0),
+                    (old, fresh) -> old.content.equals(content) ? old : fresh);
+            if (file.time != 0) {
+              times.merge(name, file.time, Math::max);
+            }
+          });
+      notes.put(folder, new Note(seen));
+    }
+    Toolbox.date(sandbox, times);
+    LayerTimes.waitFor(times.containsValue(now) ? now : 0);
+  }
+
+  private Optional<Note> take(String folder) throws IOException {
+    try {
+      Note note = Json.read(Toolbox.read(sandbox, folder + "/" + NOTE), Note.class, NOTE);
+      Toolbox.remove(sandbox, List.of(folder + "/" + NOTE));
+      return Optional.of(note);
+    } catch (VarveException missingOrTorn) {
+      Toolbox.empty(sandbox, List.of(folder));
+      return Optional.empty();
+    }
+  }
+
+  /** Puts the notes back, whether the command succeeded or not. */
+  @Override
+  public void close() throws IOException {
+    for (Map.Entry<String, Note> note : notes.entrySet()) {
+      sandbox.copyIn(note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue())));
+    }
+    notes.clear();
+  }
+}

@@ -1,0 +1,149 @@
+package dev.varve.builder.instruction;
+
+import dev.varve.format.layer.FileTree;
+import dev.varve.format.layer.Slicing;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.LinkResolver;
+import dev.varve.format.tar.Name;
+import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.storage.progress.CheckException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.commons.io.function.IOSupplier;
+
+/**
+ * The files that an instruction lays on a root file system, before they are written. No sandbox is
+ * needed for that.
+ */
+final class LayerDraft {
+  /**
+   * @param inode what the names of one file have in common
+   */
+  private record Drafted(Entry entry, Object inode, IOSupplier<InputStream> body) {}
+
+  private final FileTree below;
+  private final long time;
+  private final NavigableMap<Name, Drafted> files = new TreeMap<>();
+
+  /** Folders below that something else has taken the place of. */
+  private final Set<Name> replaced = new HashSet<>();
+
+  /** {@code time} is that of the folders that it makes. */
+  LayerDraft(FileTree below, long time) {
+    this.below = below;
+    this.time = time;
+  }
+
+  /** What is at a name now. */
+  Optional<Entry> at(Name name) throws IOException {
+    Drafted drafted = files.get(name);
+    if (drafted != null) {
+      return Optional.of(drafted.entry);
+    }
+    return replaced.stream().anyMatch(name::startsWith) ? Optional.empty() : below.entry(name);
+  }
+
+  boolean isFolder(Name name) throws IOException {
+    return at(name).filter(entry -> entry.type() == Entry.Type.DIRECTORY).isPresent();
+  }
+
+  /** Follows every link of a name below {@code root}, none of which leads out of that. */
+  Name resolve(Name root, Name name) throws IOException {
+    return root.resolve(
+        new LinkResolver(
+                next -> at(root.resolve(next)).map(entry -> entry.link().latin1()).orElse(""))
+            .resolve(name));
+  }
+
+  /** Makes a folder and those above it, where they are missing. No link is followed. */
+  void makeFolders(Name folder, int mode, Optional<Chown> owner) throws IOException {
+    if (isFolder(folder)) {
+      return;
+    }
+    if (at(folder).isPresent()) {
+      throw new CheckException(folder + " must be a folder, and is a file");
+    }
+    makeFolders(folder.parent(), mode, owner);
+    Entry parent = at(folder.parent()).orElseThrow();
+    // The kernel hands a folder's setgid bit and its group on.
+    int setgid = parent.mode() & 02000;
+    put(
+        owner
+            .orElse(new Chown(0, setgid == 0 ? 0 : parent.gid()))
+            .appliedTo(Entry.directory(folder, mode).withMtime(time)));
+  }
+
+  /** Puts something that has no bytes, in a folder that is there. */
+  void put(Entry entry) throws IOException {
+    put(entry, new Object(), InputStream::nullInputStream);
+  }
+
+  void put(Entry entry, Object inode, IOSupplier<InputStream> body) throws IOException {
+    Name name = entry.name();
+    if (entry.type() != Entry.Type.DIRECTORY && isFolder(name)) {
+      files.subMap(name, name.afterContents()).clear();
+      replaced.add(name);
+    }
+    files.put(name, new Drafted(entry, inode, body));
+    for (Name folder = name.parent();
+        !folder.isRoot() && !files.containsKey(folder);
+        folder = folder.parent()) {
+      files.put(
+          folder, new Drafted(at(folder).orElseThrow(), folder, InputStream::nullInputStream));
+    }
+  }
+
+  /** Gives a file that was put here another name. */
+  void link(Name name, Name target) throws IOException {
+    Drafted file = files.get(target);
+    if (file == null || file.entry.type() == Entry.Type.DIRECTORY) {
+      throw new CheckException(
+          name + " is a hard link to " + target + ", which is no earlier file of its archive");
+    }
+    put(file.entry.withName(name), file.inode, file.body);
+  }
+
+  Set<Name> names() {
+    return files.keySet();
+  }
+
+  Slicing slicing() throws IOException {
+    Map<Object, Name> firsts = new HashMap<>();
+    List<Slicing.Item> items = new ArrayList<>();
+    for (Drafted file : files.values()) {
+      Name name = file.entry.name();
+      if (file.entry.type() != Entry.Type.DIRECTORY) {
+        items.add(
+            new Slicing.Item(
+                name,
+                firsts.computeIfAbsent(file.inode, any -> name).latin1(),
+                below.entry(name).isPresent()));
+      }
+    }
+    return Slicing.of(items, KernelFiles::slice);
+  }
+
+  /** Gives its entries in order, with the folders above them. */
+  void into(EntrySink sink) throws IOException {
+    Map<Object, Entry> firsts = new HashMap<>();
+    for (Drafted file : files.values()) {
+      Entry first = firsts.putIfAbsent(file.inode, file.entry);
+      try (InputStream body = first == null ? file.body.get() : InputStream.nullInputStream()) {
+        sink.add(first == null ? file.entry : first.linkedAs(file.entry.name()), body);
+      }
+      if (file.entry.type() == Entry.Type.DIRECTORY && replaced.contains(file.entry.name())) {
+        sink.add(Entry.opaque(file.entry.name()));
+      }
+    }
+  }
+}
