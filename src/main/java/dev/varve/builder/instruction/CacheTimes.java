@@ -32,6 +32,11 @@ final class CacheTimes implements Closeable {
       Pattern.compile(
           "/var/(cache|lib)/(apk|apt|debconf|dnf|libdnf5|yum|zypp)(/.*)?|.*ccache.*|.*/\\.cargo/(registry|git)/.*");
 
+  /** The same for the folders in {@code ~/.cache}, which needs no note while it holds no other. */
+  private static final List<String> DOWNLOADS =
+      List.of(
+          "/ccache", "/go-build", "/huggingface", "/pip", "/pypoetry", "/sccache", "/uv", "/yarn");
+
   /** A {@code time} of 0 leaves the file as it is. */
   private record Seen(Digest content, long time) {}
 
@@ -45,7 +50,8 @@ final class CacheTimes implements Closeable {
   }
 
   static boolean mayHoldBuildTree(String folder) {
-    return !CacheMounts.isToolsOwn(folder) && !CONTENT_ADDRESSED.matcher(folder).matches();
+    return folder.endsWith("/.cache")
+        || !(CacheMounts.isToolsOwn(folder) || CONTENT_ADDRESSED.matcher(folder).matches());
   }
 
   /**
@@ -81,16 +87,25 @@ final class CacheTimes implements Closeable {
       Toolbox.remove(sandbox, List.of(folder + "/" + NOTE));
       return Optional.of(note);
     } catch (VarveException missingOrTorn) {
-      Toolbox.empty(sandbox, List.of(folder));
+      if (needsNote(folder)) {
+        Toolbox.empty(sandbox, List.of(folder));
+      }
       return Optional.empty();
     }
+  }
+
+  private boolean needsNote(String folder) throws IOException {
+    return !folder.endsWith("/.cache")
+        || sandbox.output(Toolbox.command("scan", DOWNLOADS).in(folder)).length > 0;
   }
 
   /** Puts the notes back, whether the command succeeded or not. */
   @Override
   public void close() throws IOException {
     for (Map.Entry<String, Note> note : notes.entrySet()) {
-      sandbox.copyIn(note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue())));
+      if (needsNote(note.getKey())) {
+        sandbox.copyIn(note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue())));
+      }
     }
     notes.clear();
   }

@@ -187,6 +187,7 @@ public record InstructionTasks(
           copy.destination(),
           copy.chown(),
           copy.chmod().text(),
+          copy.excludes(),
           copy.link() ? copy.below().layers().size() : -1);
     }
     StageStep.WorkdirLine workdir = (StageStep.WorkdirLine) step;

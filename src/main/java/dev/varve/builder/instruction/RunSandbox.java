@@ -214,7 +214,9 @@ final class RunSandbox implements Closeable {
       if (!caches && below.tree().entry(target).isPresent()) {
         inTheWay.add("/" + target.text());
       }
-      if (caches && (mount.isPlain() || !Toolbox.isEmpty(sandbox(), "/" + target.text()))) {
+      if (caches
+          && (mount.isPlain()
+              || (mount.from().isPresent() && !Toolbox.isEmpty(sandbox(), "/" + target.text())))) {
         continue;
       }
       draft.makeFolders(target.parent(), 0755, Optional.empty());

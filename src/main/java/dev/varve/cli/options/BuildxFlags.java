@@ -240,6 +240,10 @@ public final class BuildxFlags {
         fields.containsKey("env")
             || "env".equals(fields.get("type"))
             || (source == null && host.environment().containsKey(id));
-    return id + "=" + (variable ? "env:" : "") + requireNonNullElse(source, id);
+    String name = requireNonNullElse(source, id);
+    // A pull request from a fork gets empty secrets, and Docker takes them.
+    return id
+        + "="
+        + (!variable ? name : host.variable(name).isPresent() ? "env:" + name : "/dev/null");
   }
 }

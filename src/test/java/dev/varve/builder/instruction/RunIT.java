@@ -82,12 +82,16 @@ class RunIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"COPY in /in\nRUN", "RUN --mount=source=in,target=/in"})
+  @ValueSource(
+      strings = {
+        "COPY in /in\nRUN --mount=type=cache,target=/b",
+        "RUN ln -s /root/.cache /b\nRUN --mount=source=in,target=/in --mount=type=cache,target=/root/.cache"
+      })
   void aBuildTreeInACacheMountSeesEveryEditEvenAfterAFailure(String start) throws IOException {
     project.write(
         "FROM base\nARG N\n"
             + start
-            + " --mount=type=cache,target=/b { [ -e /b/o ] && [ ! /in -nt /b/o ] || echo $(cat /in) $N >/b/o; } && cp /b/o /out && ! grep bad /out");
+            + " { [ -e /b/o ] && [ ! /in -nt /b/o ] || echo $(cat /in) $N >/b/o; } && cp /b/o /out && ! grep bad /out");
     workdir.write("app/in", "one");
     assertThat(project.built("/out", "--build-arg=N=1")).isEqualTo("one 1\n");
     assertThat(project.built("/out", "--build-arg=N=2")).isEqualTo("one 1\n");
