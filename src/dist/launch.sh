@@ -41,7 +41,7 @@ launch() {
   # An archive vouches for the Java that it was made for.
   if [[ ! -e $stem.jsa ]]; then
     require_java
-    if [[ ${1:-} == build ]] && mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]]; then
+    if [[ ${1:-} == build || ${1:-} == buildx ]] && mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]]; then
       archive_classes "$jar" "$stem" || options+=("-XX:DumpLoadedClassList=$stem.$$.classes")
     fi
   fi

@@ -5,10 +5,8 @@
 
 #include "toolbox.h"
 
-// Counts what an open folder holds, and closes it. Other file systems in it are never removed.
+// Counts what an open folder holds, and closes it. What is mounted in it is busy, and stays.
 static long go_through(long folder, int removing) {
-  struct stat top, facts;
-  must(CALL(fstat, folder, &top, 0, 0), "a folder");
   char entries[2048] __attribute__((aligned(8)));
   long count = 0;
   for (long size; (size = CALL(getdents64, folder, entries, sizeof entries, 0)) > 0;) {
@@ -18,14 +16,9 @@ static long go_through(long folder, int removing) {
         continue;
       }
       count++;
-      if (!removing || CALL(newfstatat, folder, name, &facts, AT_SYMLINK_NOFOLLOW) < 0) {
-        continue;
+      if (removing) {
+        remove_path(folder, name);
       }
-      if (S_ISDIR(facts.st_mode) && facts.st_dev == top.st_dev) {
-        go_through(must(CALL(openat, folder, name, O_DIRECTORY | O_NOFOLLOW, 0), name), 1);
-      }
-      long result = CALL(unlinkat, folder, name, S_ISDIR(facts.st_mode) ? AT_REMOVEDIR : 0, 0);
-      must(result == -EBUSY || result == -ENOTEMPTY ? 0 : result, name);
     }
   }
   CALL(close, folder, 0, 0, 0);
@@ -41,11 +34,18 @@ void empty(const char *folder) {
 }
 
 // A folder stays, empty, if something is mounted in it.
-void remove_path(const char *path) {
-  if (CALL(unlink, path, 0, 0, 0) == -EISDIR) {
-    empty(path);
-    CALL(rmdir, path, 0, 0, 0);
+void remove_path(long folder, const char *path) {
+  long result = CALL(unlinkat, folder, path, 0, 0);
+  if (result == -EISDIR) {
+    result = CALL(unlinkat, folder, path, AT_REMOVEDIR, 0);
   }
+  if (result == -ENOTEMPTY) {
+    go_through(must(CALL(openat, folder, path, O_DIRECTORY | O_NOFOLLOW, 0), path), 1);
+    result = CALL(unlinkat, folder, path, AT_REMOVEDIR, 0);
+  }
+  int harmless =
+      result == -EBUSY || result == -ENOTEMPTY || result == -ENOENT || result == -ENOTDIR;
+  must(harmless ? 0 : result, path);
 }
 
 // Writes a file of the items, which are in hexadecimal.
@@ -88,5 +88,40 @@ void date_bytecode(const char *list) {
       must(CALL(pwrite64, file, &time, sizeof time, field * sizeof time), path);
     }
     CALL(close, file, 0, 0, 0);
+  }
+}
+
+// Ninja goes by the third field of a line of its log, and not by the output's own time. That is in
+// nanoseconds, or in seconds before Ninja 1.9. Zeros in front keep its width.
+static void date_ninja_log(char *log, unsigned long seconds) {
+  for (int field = 0; *log; log++) {
+    field = *log == '\n' ? 0 : field + (*log == '\t');
+    if (*log != '\t' || field != 2) {
+      continue;
+    }
+    unsigned long noted = parse(log + 1);
+    unsigned long latest = noted >> 40 ? seconds * 1000000000 : seconds;
+    if (noted > latest) {
+      int digits = 0;
+      while (log[digits + 1] >= '0' && log[digits + 1] <= '9') {
+        digits++;
+      }
+      *format(log + 1, latest, 10, digits) = '\t';
+    }
+  }
+}
+
+// The list has the latest time that a log of Ninja's may name, and its path.
+void date_ninja_logs(const char *list) {
+  for (const char *time = read_whole(list); *time; time = next_word(next_word(time))) {
+    const char *path = next_word(time);
+    struct stat facts;
+    if (CALL(lstat, path, &facts, 0, 0) == 0 && S_ISREG(facts.st_mode)) {
+      char *log = read_whole(path);
+      date_ninja_log(log, parse(time));
+      long file = must(CALL(open, path, O_WRONLY, 0, 0), path);
+      must(CALL(write, file, log, facts.st_size, 0) == facts.st_size ? 0 : -ENOSPC, path);
+      CALL(close, file, 0, 0, 0);
+    }
   }
 }

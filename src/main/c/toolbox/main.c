@@ -68,9 +68,13 @@ static int dispatch(const char *name, char **words) {
     end_tar();
   } else if (equal(name, "is_empty")) {
     put_text(is_empty(words[0]) ? "yes" : "");
-  } else if (equal(name, "empty") || equal(name, "remove")) {
+  } else if (equal(name, "empty")) {
     for (; *words; words++) {
-      (equal(name, "empty") ? empty : remove_path)(*words);
+      empty(*words);
+    }
+  } else if (equal(name, "remove")) {
+    for (; *words; words++) {
+      remove_path(AT_FDCWD, *words);
     }
   } else if (equal(name, "show")) {
     struct stat facts;
@@ -83,6 +87,8 @@ static int dispatch(const char *name, char **words) {
     date_files(words[0]);
   } else if (equal(name, "date_bytecode")) {
     date_bytecode(words[0]);
+  } else if (equal(name, "date_ninja_logs")) {
+    date_ninja_logs(words[0]);
   } else {
     must(-ENOSYS, name);
   }

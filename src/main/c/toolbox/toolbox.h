@@ -61,10 +61,11 @@ int run_as(char **ids, const char *folder, char **command);
 
 int is_empty(const char *folder);
 void empty(const char *folder);
-void remove_path(const char *path);
+void remove_path(long folder, const char *path);
 void write_items(const char *path, char **owner_and_mode);
 void date_files(const char *list);
 void date_bytecode(const char *list);
+void date_ninja_logs(const char *list);
 
 // tar.c
 

@@ -82,26 +82,25 @@ final class BuildxCommand extends Subcommand {
    * refused.
    */
   static CommandLine withOptionsOfBuild() {
-    CommandLine line = new CommandLine(new BuildxCommand());
+    CommandLine line = new CommandLine(new BuildxCommand()).setOverwrittenOptionsAllowed(true);
     CommandLine.Model.CommandSpec spec = line.getCommandSpec();
-    Splitter.on(' ').split(CANNOT).forEach(name -> add(spec, "0..1", name));
+    Splitter.on(' ').split(CANNOT).forEach(name -> add(spec, "0..1", String[].class, name));
     for (CommandLine.Model.OptionSpec option :
         CommandLine.Model.CommandSpec.forAnnotatedObject(new BuildCommand()).options()) {
       if (spec.findOption(option.longestName()) == null
           && !option.longestName().matches("--(context|help|json|version)")) {
-        add(spec, option.typeInfo().isBoolean() ? "0" : "1", option.names());
+        Class<?> type = option.isMultiValue() ? String[].class : String.class;
+        boolean isSwitch = option.typeInfo().isBoolean();
+        add(spec, isSwitch ? "0..1" : "1", isSwitch ? boolean.class : type, option.names());
       }
     }
     return line;
   }
 
-  private static void add(CommandLine.Model.CommandSpec spec, String arity, String... names) {
+  private static void add(
+      CommandLine.Model.CommandSpec spec, String arity, Class<?> type, String... names) {
     spec.addOption(
-        CommandLine.Model.OptionSpec.builder(names)
-            .arity(arity)
-            .type(arity.equals("0") ? boolean.class : String[].class)
-            .hidden(true)
-            .build());
+        CommandLine.Model.OptionSpec.builder(names).arity(arity).type(type).hidden(true).build());
   }
 
   @Override
@@ -149,15 +148,11 @@ final class BuildxCommand extends Subcommand {
         throw new InputException(
             "Varve cannot do " + name + " of 'docker buildx build'; leave it out");
       }
-      if (option.hidden() && option.userObject() == null) {
-        option
-            .originalStringValues()
-            .forEach(
-                value ->
-                    words.add(
-                        option.typeInfo().isBoolean() && value.isEmpty()
-                            ? name
-                            : name + "=" + value));
+      Object given = option.hidden() && option.userObject() == null ? option.getValue() : false;
+      if (given instanceof String[] values) {
+        Stream.of(values).forEach(value -> words.add(name + "=" + value));
+      } else if (!given.equals(false)) {
+        words.add(given.equals(true) ? name : name + "=" + given);
       }
     }
     return words;

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -119,6 +120,11 @@ public final class Toolbox {
    */
   public static void dateBytecode(Sandbox sandbox, Map<Name, List<Long>> times) throws IOException {
     onList(sandbox, "date_bytecode", times);
+  }
+
+  /** Has logs of Ninja's name no time after one. */
+  public static void dateNinjaLogs(Sandbox sandbox, Set<Name> logs, long time) throws IOException {
+    onList(sandbox, "date_ninja_logs", Maps.asMap(logs, log -> List.of(time)));
   }
 
   private static void onList(Sandbox sandbox, String name, Map<Name, List<Long>> files)

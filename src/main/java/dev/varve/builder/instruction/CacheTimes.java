@@ -5,15 +5,20 @@ import dev.varve.builder.step.CacheMounts;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Name;
+import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.stage.RunMount;
+import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Toolbox;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -24,7 +29,7 @@ import java.util.regex.Pattern;
  * <p>The note is out of the mount while the command runs. A mount that has none was left by a step
  * that was killed, and is emptied.
  */
-final class CacheTimes implements Closeable {
+public final class CacheTimes implements Closeable {
   private static final String NOTE = ".varve-times";
 
   /** Their tools go by content too. */
@@ -43,26 +48,51 @@ final class CacheTimes implements Closeable {
   private record Note(Map<String, Seen> files) {}
 
   private final Sandbox sandbox;
-  private final Map<String, Note> notes = new HashMap<>();
+  private final Map<String, Optional<Note>> notes = new HashMap<>();
 
   CacheTimes(Sandbox sandbox) {
     this.sandbox = sandbox;
   }
 
-  static boolean mayHoldBuildTree(String folder) {
+  /** Those that any line may build in, or puts a copy of something into. */
+  public static Set<String> volumes(List<Node> nodes) {
+    Set<String> volumes = new HashSet<>();
+    for (Node node : nodes) {
+      List<RunMount> mounts =
+          StageStep.of(node) instanceof StageStep.RunLine run ? run.mounts() : List.of();
+      for (RunMount mount : mounts) {
+        if (mount.type() == RunMount.Type.CACHE
+            && (mayHoldBuildTree(mount.target())
+                || mounts.stream()
+                    .anyMatch(
+                        other ->
+                            other.type() != RunMount.Type.CACHE
+                                && other.target().startsWith(mount.target() + "/")))) {
+          volumes.add(mount.volume());
+        }
+      }
+    }
+    return volumes;
+  }
+
+  private static boolean mayHoldBuildTree(String folder) {
     return folder.endsWith("/.cache")
         || !(CacheMounts.isToolsOwn(folder) || CONTENT_ADDRESSED.matcher(folder).matches());
   }
 
-  /**
-   * Takes the notes of some mounts, and dates the {@code files} that have changed since a mount was
-   * new.
-   */
-  void begin(List<String> folders, Map<Name, Digest> files) throws IOException {
+  /** Takes the notes out of some mounts. */
+  void open(List<String> folders) throws IOException {
+    for (String folder : folders) {
+      notes.put(folder, take(folder));
+    }
+  }
+
+  /** Dates the {@code files} that have changed since a mount was new. */
+  void date(Map<Name, Digest> files) throws IOException {
     long now = Instant.now().getEpochSecond() + 1;
     Map<Name, Long> times = new HashMap<>();
-    for (String folder : folders) {
-      Optional<Note> last = take(folder);
+    for (Map.Entry<String, Optional<Note>> note : notes.entrySet()) {
+      Optional<Note> last = note.getValue();
       Map<String, Seen> seen = new HashMap<>(last.map(Note::files).orElse(Map.of()));
       files.forEach(
           (name, content) -> {
@@ -75,7 +105,7 @@ final class CacheTimes implements Closeable {
               times.merge(name, file.time, Math::max);
             }
           });
-      notes.put(folder, new Note(seen));
+      note.setValue(Optional.of(new Note(seen)));
     }
     Toolbox.date(sandbox, times);
     LayerTimes.waitFor(times.containsValue(now) ? now : 0);
@@ -102,9 +132,10 @@ final class CacheTimes implements Closeable {
   /** Puts the notes back, whether the command succeeded or not. */
   @Override
   public void close() throws IOException {
-    for (Map.Entry<String, Note> note : notes.entrySet()) {
+    for (Map.Entry<String, Optional<Note>> note : notes.entrySet()) {
       if (needsNote(note.getKey())) {
-        sandbox.copyIn(note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue())));
+        sandbox.copyIn(
+            note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue().orElseThrow())));
       }
     }
     notes.clear();

@@ -100,6 +100,11 @@ record Copier(LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode
       entry = entry.withMode(chmod.appliedTo(source.mode(), folder));
     }
     if (source.type() == Entry.Type.FILE) {
+      // Two stages can give other files one time, and Python would go on with the old one's
+      // bytecode.
+      if (draft.hidesAnotherOfItsTime(entry, () -> from.tree.content(source.name()))) {
+        entry = entry.withMtime(time);
+      }
       // As in BuildKit, the files of two matches share no inode.
       draft.put(
           entry,

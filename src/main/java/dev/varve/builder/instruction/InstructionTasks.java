@@ -1,5 +1,7 @@
 package dev.varve.builder.instruction;
 
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
 import dev.varve.InputException;
 import dev.varve.builder.step.Operation;
 import dev.varve.builder.step.Task;
@@ -18,9 +20,11 @@ import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -84,7 +88,11 @@ public record InstructionTasks(
     }
     Map<KeyInput, String> inputs = contextFiles(step);
     inputs.put(Kind.INSTRUCTION.alone(), Integer.toString(VERSION));
-    boolean always = uncached.stream().anyMatch(step.below().name()::equalsIgnoreCase);
+    boolean always = isUncached(node);
+    for (LayerResult earlier : sharingACache(node, done)) {
+      needs.add(new Key.Need("what " + earlier.name() + " left in a cache mount", earlier.key()));
+      always |= isUncached(earlier.node());
+    }
     Operation operation;
     if (step instanceof StageStep.RunLine run) {
       addRun(run, node, inputs);
@@ -109,6 +117,28 @@ public record InstructionTasks(
         env,
         Map.of(),
         List.of());
+  }
+
+  private boolean isUncached(Node node) {
+    return uncached.stream().anyMatch(StageStep.of(node).below().name()::equalsIgnoreCase);
+  }
+
+  /**
+   * The lines that one waits for, and that can hand it files through a cache mount. No layer shows
+   * those.
+   */
+  private static List<LayerResult> sharingACache(Node node, Map<String, LayerResult> done) {
+    Set<String> volumes = node.layer().sandbox().caches().keySet();
+    Traverser<String> waiting =
+        Traverser.forGraph(
+            name -> done.containsKey(name) ? done.get(name).node().needs() : List.of());
+    return Streams.stream(waiting.breadthFirst(node.needs()))
+        .map(done::get)
+        .filter(Objects::nonNull)
+        .filter(
+            earlier ->
+                !Collections.disjoint(volumes, earlier.node().layer().sandbox().caches().keySet()))
+        .toList();
   }
 
   private static List<Read> reads(StageStep step) {
@@ -157,6 +187,7 @@ public record InstructionTasks(
           List.of(
               run.mounts().indexOf(mount),
               mount.type(),
+              mount.type() == RunMount.Type.CACHE ? "" : mount.id(),
               mount.source(),
               mount.variable(),
               mount.uid(),

@@ -1,7 +1,9 @@
 package dev.varve.builder.instruction;
 
+import com.google.common.collect.Maps;
 import dev.varve.format.layer.FileTree;
 import dev.varve.format.layer.Slicing;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.LinkResolver;
@@ -19,6 +21,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.commons.io.function.IOSupplier;
 
 /**
@@ -55,6 +58,17 @@ final class LayerDraft {
 
   boolean isFolder(Name name) throws IOException {
     return at(name).filter(entry -> entry.type() == Entry.Type.DIRECTORY).isPresent();
+  }
+
+  /**
+   * Whether a file would take the place of one below that has its size and its time, but other
+   * bytes.
+   */
+  boolean hidesAnotherOfItsTime(Entry file, IOSupplier<Digest> content) throws IOException {
+    Optional<Entry> old = below.entry(file.name()).filter(entry -> entry.type() == Entry.Type.FILE);
+    return old.filter(entry -> entry.size() == file.size() && entry.mtime() == file.mtime())
+            .isPresent()
+        && !below.content(file.name()).equals(content.get());
   }
 
   /** Follows every link of a name below {@code root}, none of which leads out of that. */
@@ -135,8 +149,12 @@ final class LayerDraft {
 
   /** Gives its entries in order, with the folders above them. */
   void into(EntrySink sink) throws IOException {
+    into(sink, name -> true);
+  }
+
+  void into(EntrySink sink, Predicate<Name> wanted) throws IOException {
     Map<Object, Entry> firsts = new HashMap<>();
-    for (Drafted file : files.values()) {
+    for (Drafted file : Maps.filterKeys(files, wanted::test).values()) {
       Entry first = firsts.putIfAbsent(file.inode, file.entry);
       try (InputStream body = first == null ? file.body.get() : InputStream.nullInputStream()) {
         sink.add(first == null ? file.entry : first.linkedAs(file.entry.name()), body);

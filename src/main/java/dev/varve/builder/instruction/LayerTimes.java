@@ -1,9 +1,13 @@
 package dev.varve.builder.instruction;
 
+import com.google.common.collect.Sets;
 import dev.varve.Background;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
+import dev.varve.sandbox.Sandbox;
+import dev.varve.sandbox.Toolbox;
+import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.HashMap;
 import java.util.List;
@@ -64,8 +68,15 @@ record LayerTimes(Map<Name, Long> written, long time) {
     };
   }
 
+  /** Has the files that hold the times of others name their new ones. */
+  void mendRecords(Sandbox sandbox) throws IOException {
+    Toolbox.dateBytecode(sandbox, bytecode());
+    Toolbox.dateNinjaLogs(
+        sandbox, Sets.filter(written.keySet(), name -> name.latin1().endsWith(".ninja_log")), time);
+  }
+
   /** For each bytecode file whose source gets another time: the real one, and the new one. */
-  Map<Name, List<Long>> bytecode() {
+  private Map<Name, List<Long>> bytecode() {
     Map<Name, List<Long>> files = new HashMap<>();
     for (Name name : written.keySet()) {
       Matcher path = BYTECODE.matcher(name.latin1().endsWith(".pyc") ? name.latin1() : "");

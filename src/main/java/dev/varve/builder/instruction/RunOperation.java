@@ -15,12 +15,12 @@ import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Terminals;
-import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.progress.CheckException;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.StepLog;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -70,7 +70,7 @@ record RunOperation(
     long time = Background.await(dated);
     Sandbox.Watch watch;
     RunCompileCache ccache = new RunCompileCache(task.node(), below.tree());
-    try (CacheTimes unused = running.start(rootfs, done, time)) {
+    try (Closeable unused = running.start(rootfs, done, time)) {
       Sandbox sandbox = running.sandbox();
       ccache.install(sandbox);
       watch =
@@ -123,7 +123,7 @@ record RunOperation(
       throws IOException {
     try (Diff diff = watch.diff()) {
       RunChanges changes = new RunChanges(diff, below.tree(), new LayerTimes(diff.times(), time));
-      Toolbox.dateBytecode(running.sandbox(), changes.times().bytecode());
+      changes.times().mendRecords(running.sandbox());
       LayerRecord layer =
           layers.store(
               task,
@@ -154,7 +154,7 @@ record RunOperation(
     Optional<String> failed = sandboxes.failed().snapshot(task);
     boolean hasBash = below.tree().entry(below.tree().resolve(Name.of("bin/bash"))).isPresent();
     try (RunSandbox running = new RunSandbox(line, task, below, sandboxes);
-        CacheTimes unused =
+        Closeable unused =
             running.start(
                 failed.isPresent() ? failed.get() : load(),
                 done,

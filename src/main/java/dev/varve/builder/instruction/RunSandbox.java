@@ -3,18 +3,13 @@ package dev.varve.builder.instruction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.builder.step.Task;
-import dev.varve.format.layer.ListedTree;
 import dev.varve.format.oci.Account;
-import dev.varve.format.oci.Digest;
-import dev.varve.format.tar.BodySpool;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
-import dev.varve.recipe.stage.FileMode;
 import dev.varve.recipe.stage.RunMount;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Command;
@@ -33,16 +28,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The sandbox of a {@code RUN}, with its mounts. A bind mount is a copy, and a secret or an agent a
- * link to Varve's own folder, so that every runner can give them. What they cover stays out of the
- * layer.
- */
+/** The sandbox of a {@code RUN}, with its mounts. What they cover stays out of the layer. */
 final class RunSandbox implements Closeable {
   private static final String SECRETS = Toolbox.FOLDER + "/secrets";
 
@@ -69,10 +58,13 @@ final class RunSandbox implements Closeable {
     return requireNonNull(sandbox);
   }
 
-  /** Starts it on a root file system. What is returned holds the notes of its cache mounts. */
-  CacheTimes start(String rootfs, Map<String, LayerResult> done, long time) throws IOException {
-    env.putAll(run.unkeyed());
+  /**
+   * Starts it on a root file system. Closing what is returned leaves the cache mounts fit for the
+   * next line.
+   */
+  Closeable start(String rootfs, Map<String, LayerResult> done, long time) throws IOException {
     env.putAll(run.env());
+    env.putAll(run.unkeyed());
     for (RunMount mount : run.mounts()) {
       admit(mount);
     }
@@ -93,15 +85,25 @@ final class RunSandbox implements Closeable {
                         sockets)));
     prepareCaches();
     CacheTimes times = new CacheTimes(sandbox());
-    try (BodySpool spool = new BodySpool(shared.caches().store().scratch())) {
-      Map<Name, Digest> bound = new HashMap<>();
-      furnish(done, spool, time, bound, RunMount.Type.BIND);
-      List<String> trees =
-          paths(RunMount.Type.CACHE).stream().filter(CacheTimes::mayHoldBuildTree).toList();
-      times.begin(trees, trees.isEmpty() ? Map.of() : visibleFiles(bound));
-      furnish(done, spool, time, new HashMap<>(), RunMount.Type.CACHE);
+    List<String> noted =
+        task.node().layer().sandbox().caches().entrySet().stream()
+            .filter(cache -> shared.noted().contains(cache.getKey()))
+            .map(Map.Entry::getValue)
+            .toList();
+    times.open(noted);
+    MountCopies copies = new MountCopies(sandbox(), targets, below.tree(), shared, done, time);
+    copies.make(this::ownPath);
+    for (RunMount mount : mounts(RunMount.Type.SECRET).keySet()) {
+      Toolbox.write(
+          sandbox(),
+          Entry.file(Name.of(ownPath(mount)), mount.mode(), 0).withOwner(mount.uid(), mount.gid()),
+          requireNonNull(secrets.get(mount.id())));
     }
-    return times;
+    times.date(noted.isEmpty() ? Map.of() : copies.visibleFiles());
+    return () -> {
+      copies.removeFromCaches();
+      times.close();
+    };
   }
 
   /** A secret or an agent that is not given is left out, unless it is required. */
@@ -170,7 +172,7 @@ final class RunSandbox implements Closeable {
             .filter(
                 mount ->
                     mount.exclusive()
-                        || CacheTimes.mayHoldBuildTree(mount.target())
+                        || shared.noted().contains(mount.volume())
                         || shared.emptied().isPresent());
     for (String volume : alone.map(RunMount::volume).sorted().distinct().toList()) {
       resources.register(shared.caches().store().lock(CacheMounts.key(volume)));
@@ -190,114 +192,6 @@ final class RunSandbox implements Closeable {
         Toolbox.empty(sandbox(), List.of(cache.getValue()));
       }
     }
-  }
-
-  /**
-   * Puts in place either the bind mounts, the secrets and the agents, or what the caches start
-   * with.
-   */
-  private void furnish(
-      Map<String, LayerResult> done,
-      BodySpool spool,
-      long time,
-      Map<Name, Digest> files,
-      RunMount.Type kind)
-      throws IOException {
-    boolean caches = kind == RunMount.Type.CACHE;
-    Map<RunMount, Name> chosen =
-        caches ? mounts(kind) : mounts(kind, RunMount.Type.SECRET, RunMount.Type.SSH);
-    List<String> inTheWay = new ArrayList<>();
-    LayerDraft draft = new LayerDraft(new ListedTree(List.of()), time);
-    for (Map.Entry<RunMount, Name> each : chosen.entrySet()) {
-      RunMount mount = each.getKey();
-      Name target = each.getValue();
-      if (!caches && below.tree().entry(target).isPresent()) {
-        inTheWay.add("/" + target.text());
-      }
-      if (caches
-          && (mount.isPlain()
-              || (mount.from().isPresent() && !Toolbox.isEmpty(sandbox(), "/" + target.text())))) {
-        continue;
-      }
-      draft.makeFolders(target.parent(), 0755, Optional.empty());
-      if (mount.shown().isPresent()) {
-        show(
-            mount.shown().get(),
-            target,
-            new Copier(draft, spool, Optional.empty(), new FileMode(""), time),
-            done,
-            files);
-      } else if (caches) {
-        draft.put(Entry.directory(target, mount.mode()).withOwner(mount.uid(), mount.gid()));
-      } else {
-        draft.put(Entry.symlink(target, ownPath(mount).getBytes(UTF_8)));
-      }
-      if (mount.type() == RunMount.Type.SECRET) {
-        Toolbox.write(
-            sandbox(),
-            Entry.file(Name.of(ownPath(mount)), mount.mode(), 0)
-                .withOwner(mount.uid(), mount.gid()),
-            requireNonNull(secrets.get(mount.id())));
-      }
-    }
-    Toolbox.remove(sandbox(), inTheWay);
-    if (!draft.names().isEmpty()) {
-      // The folders above stay as the image has them.
-      Predicate<Name> isMounted = name -> chosen.values().stream().anyMatch(name::startsWith);
-      sandbox()
-          .copyIn(
-              "/",
-              sink ->
-                  draft.into(
-                      (entry, body) -> {
-                        if (isMounted.test(entry.name())) {
-                          sink.add(entry, body);
-                        }
-                      }));
-    }
-  }
-
-  private void show(
-      StageStep.Copied source,
-      Name target,
-      Copier copier,
-      Map<String, LayerResult> done,
-      Map<Name, Digest> files)
-      throws IOException {
-    Selection selection = shared.origins().select(source, List.of(), done);
-    for (Selection.Match match : selection.matches()) {
-      if (match.entry().type() == Entry.Type.DIRECTORY) {
-        copier.draft().put(match.entry().withName(target));
-      }
-      for (Selection.Taken taken :
-          Lists.asList(
-              new Selection.Taken(Name.ROOT, match.entry(), true),
-              match.inside().toArray(Selection.Taken[]::new))) {
-        if (taken.entry().type() == Entry.Type.FILE) {
-          files.put(target.resolve(taken.name()), selection.tree().content(taken.entry().name()));
-        }
-      }
-    }
-    copier.copy(source, selection, "/" + target.text());
-  }
-
-  /** The content of each file that a layer or a bind mount has brought. */
-  private Map<Name, Digest> visibleFiles(Map<Name, Digest> bound) throws IOException {
-    Map<Name, Digest> files = new HashMap<>();
-    below
-        .tree()
-        .nodes()
-        .forEach(
-            (name, node) -> {
-              Digest content = node.item().content();
-              if (node.layer() > 0
-                  && content != null
-                  && targets.values().stream().noneMatch(name::startsWith)) {
-                files.put(name, content);
-              }
-            });
-    files.putAll(bound);
-    return files;
   }
 
   /** Runs a program as the line's own would be run. */

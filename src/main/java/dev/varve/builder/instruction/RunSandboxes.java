@@ -14,6 +14,7 @@ import java.util.Set;
  * What the {@code RUN} lines of one build share.
  *
  * @param agents the sockets of the host's SSH agents, by their ids
+ * @param noted the cache mounts that need {@link CacheTimes}, by their volumes
  * @param emptied under {@code --no-cache}, the cache mounts that have been emptied so far;
  *     otherwise absent
  */
@@ -25,4 +26,5 @@ public record RunSandboxes(
     FailedSteps failed,
     Network network,
     Map<String, Path> agents,
+    Set<String> noted,
     Optional<Set<String>> emptied) {}

@@ -14,6 +14,7 @@ import dev.varve.builder.assemble.RuntimePatterns;
 import dev.varve.builder.assemble.ShippedFiles;
 import dev.varve.builder.assemble.Thinner;
 import dev.varve.builder.capture.Secrets;
+import dev.varve.builder.instruction.CacheTimes;
 import dev.varve.builder.instruction.InstructionTasks;
 import dev.varve.builder.instruction.LayerMaker;
 import dev.varve.builder.instruction.Origins;
@@ -277,7 +278,15 @@ final class BuildSession implements AutoCloseable {
           options.has(NO_CACHE) ? Optional.of(ConcurrentHashMap.newKeySet()) : Optional.empty();
       RunSandboxes sandboxes =
           new RunSandboxes(
-              runner, loader, origins, mounts, failed, network, given.agents(), emptied);
+              runner,
+              loader,
+              origins,
+              mounts,
+              failed,
+              network,
+              given.agents(),
+              CacheTimes.volumes(image.graph().nodes()),
+              emptied);
       return new InstructionTasks(
           origins,
           given.uncached(),

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /**
@@ -101,22 +100,32 @@ public final class BuildxFlags {
           "--progress takes auto, tty, plain or quiet; for JSON events, use 'varve build --progress json'");
     }
     addIf(progress.equals("plain"), "--verbose");
-    addIf(
-        attestations.stream().anyMatch(value -> !value.matches("(?i)false|0|disabled=true")),
-        "--attest");
+
     names.addAll(tags);
-    Stream.of(
-            outputs,
-            push ? List.of("type=registry") : List.<String>of(),
-            load ? List.of("type=docker") : List.<String>of())
-        .flatMap(List::stream)
-        .forEach(this::output);
+    outputs.forEach(this::output);
+    if (push && words.stream().noneMatch(word -> word.startsWith("--push="))) {
+      output("type=registry");
+    }
+    if (load) {
+      output("type=docker");
+    }
     if (outputs.isEmpty() && !push && !load) {
       output("type=docker");
     }
+    attest();
     cache();
     secrets.forEach(secret -> words.add("--secret=" + secret(secret, host)));
     return words.stream().distinct().toList();
+  }
+
+  private void attest() {
+    if (attestations.stream().anyMatch(value -> !value.matches("(?i)false|0|disabled=true"))) {
+      if (words.stream().noneMatch(word -> word.matches("(?s)--(push|output)=.*"))) {
+        throw new InputException(
+            "--provenance and --sbom need --push, or an output with type=oci,tar=false");
+      }
+      words.add("--attest");
+    }
   }
 
   private void addIf(boolean wanted, String word) {
@@ -161,7 +170,7 @@ public final class BuildxFlags {
                 isOn.test("registry.insecure"),
                 "--insecure-registry=" + Reference.parse(name).registry()));
     String type = fields.getOrDefault("type", "");
-    switch (type.equals("image") ? (isOn.test("push") ? "registry" : "docker") : type) {
+    switch (type.equals("image") ? (push || isOn.test("push") ? "registry" : "docker") : type) {
       case "local" -> words.add("--rootfs=" + destination(fields));
       case "tar" -> words.add("--rootfs-tar=" + destination(fields));
       case "cacheonly" -> words.add("--no-output");
@@ -202,6 +211,9 @@ public final class BuildxFlags {
   /** Varve has tags of its own in a repository, so that of a reference does not count. */
   private void cache() {
     Set<String> repositories = new LinkedHashSet<>();
+    // A script whose variable is unset passes an empty one.
+    cacheTo.removeIf(String::isEmpty);
+    cacheFrom.removeIf(String::isEmpty);
     for (String text : Iterables.concat(cacheTo, cacheFrom)) {
       Map<String, String> fields =
           text.contains("=") ? CsvFields.parse(text) : Map.of("type", "registry", "ref", text);

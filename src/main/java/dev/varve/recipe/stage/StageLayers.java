@@ -89,9 +89,7 @@ final class StageLayers {
     List<String> secrets = new ArrayList<>();
     for (RunMount mount : run.mounts()) {
       if (mount.type() == RunMount.Type.CACHE) {
-        caches.put(
-            mount.volume() + (caches.containsKey(mount.volume()) ? " at " + mount.target() : ""),
-            mount.target());
+        caches.putIfAbsent(mount.volume(), mount.target());
       } else if (mount.type() == RunMount.Type.SECRET && mount.required()) {
         secrets.add(mount.id());
       }

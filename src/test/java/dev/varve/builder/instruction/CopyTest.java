@@ -136,7 +136,8 @@ class CopyTest {
                     .toArray());
     buildx
         .apply(
-            "-o @files -o type=tar,dest=@files.tar --output type=docker,dest=@image.tar --iidfile @id --metadata-file @meta")
+            "-o @files -o type=tar,dest=@files.tar --output type=docker,dest=@image.tar --iidfile @id --metadata-file @meta"
+                + " --pull=true --pull --no-cache=false --network none --network host --cache-from= --progress auto --progress plain")
         .succeeded();
     assertThat(workdir.path("files/d/in/c.md")).hasContent("c");
     assertThat(workdir.run("tar", "-tf", "files.tar").out()).contains("d/b.sh");
@@ -157,6 +158,8 @@ class CopyTest {
             "cannot do --add-host",
             "--target gfx1100",
             "--targets gfx1100",
+            "--provenance=mode=min -o @files",
+            "--provenance and --sbom need",
             "-o type=tar",
             "dest=",
             "--secret hunter2",
