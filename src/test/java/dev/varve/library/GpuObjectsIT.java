@@ -418,7 +418,7 @@ class GpuObjectsIT {
     Path file =
         workdir.write(
             "app/Dockerfile",
-            "FROM rocm AS %s\nRUN rm /usr/bin/ccache\nARG GPU_ARCHS='gfx900 gfx906'\nWORKDIR /src\nCOPY . .\nRUN %s\n"
+            "FROM rocm AS %s\nRUN rm -r /usr/bin/ccache /usr/lib/ccache\nARG GPU_ARCHS='gfx900 gfx906'\nWORKDIR /src\nCOPY . .\nRUN %s\n"
                 .formatted(app, compile));
     Function<String, Workdir.Outcome> build =
         targets ->

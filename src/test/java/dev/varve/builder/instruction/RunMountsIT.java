@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * What lines hand each other through mounts and through the times of files. Each value is
- * BuildKit's.
+ * BuildKit's, but that it leaves an empty mount point in a cache.
  */
 class RunMountsIT {
   private final Workdir workdir;
