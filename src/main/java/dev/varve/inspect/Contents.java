@@ -144,6 +144,9 @@ public final class Contents {
 
   /** Reads a path from the root. As in the kernel, {@code ..} leaves where a symlink led to. */
   public Name parse(String path) {
+    if (!path.contains("..")) {
+      return Name.of(path.replace('\0', '?'));
+    }
     Name at = Name.ROOT;
     for (String component : Splitter.on('/').split(path.replace('\0', '?'))) {
       at =

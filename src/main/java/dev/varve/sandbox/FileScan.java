@@ -30,7 +30,7 @@ public final class FileScan {
    */
   public record Stat(
       char type, long inode, int links, int mode, long uid, long gid, long ctime, long mtime) {
-    boolean isDirectory() {
+    public boolean isDirectory() {
       return type == 'd';
     }
 

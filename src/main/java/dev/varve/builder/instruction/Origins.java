@@ -6,8 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.format.layer.FileTree;
 import dev.varve.format.layer.ListedTree;
-import dev.varve.format.layer.Listing;
-import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Entries;
@@ -27,15 +25,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Opens what instructions take files from, once the layers that it is made of are built. */
 public final class Origins {
-  /**
-   * Listings are small beside the trees that are made of them, and every instruction needs those
-   * below it.
-   */
-  private final Map<Descriptor, Listing> listings = new ConcurrentHashMap<>();
+  private final StageTrees trees;
 
   private final ResolvedStages stages;
   private final FileIndexes indexes;
@@ -45,6 +38,7 @@ public final class Origins {
   public Origins(ResolvedStages stages, FileIndexes indexes, Sources sources, Downloads downloads) {
     this.stages = stages;
     this.indexes = indexes;
+    trees = new StageTrees(indexes);
     this.sources = sources;
     this.downloads = downloads;
   }
@@ -53,14 +47,7 @@ public final class Origins {
   StageFiles stage(FileOrigin.Rootfs rootfs, Map<String, LayerResult> done) {
     List<LayerResult> layers =
         rootfs.layers().stream().map(done::get).filter(Objects::nonNull).toList();
-    return new StageFiles(stages.baseOf(rootfs), layers, indexes, this::listing);
-  }
-
-  private Listing listing(Descriptor blob) throws IOException {
-    if (!listings.containsKey(blob)) {
-      listings.put(blob, Listing.load(blob, indexes.blobs()));
-    }
-    return requireNonNull(listings.get(blob));
+    return new StageFiles(stages.baseOf(rootfs), layers, indexes, trees);
   }
 
   Selection select(StageStep.Copied source, List<String> excludes, Map<String, LayerResult> done)

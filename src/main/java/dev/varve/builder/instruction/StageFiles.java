@@ -2,31 +2,20 @@ package dev.varve.builder.instruction;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.Lists;
 import dev.varve.Varve;
 import dev.varve.builder.rootfs.FileIndexes;
-import dev.varve.format.layer.Layers;
 import dev.varve.format.layer.ListedTree;
-import dev.varve.format.layer.Listing;
 import dev.varve.format.layer.Tree;
 import dev.varve.format.oci.Account;
-import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
-import dev.varve.format.oci.Image;
-import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.inspect.LayerIndex;
-import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.commons.io.function.IOFunction;
 
 /**
  * A stage's root file system at one point, whose layers are built. It is read from their listings.
@@ -38,18 +27,15 @@ final class StageFiles {
   private final ResolvedBase base;
   private final List<LayerResult> layers;
   private final FileIndexes indexes;
-  private final IOFunction<Descriptor, Listing> listings;
-  private final Cache.Computation<ListedTree> tree = Cache.Computation.once(this::list);
+  private final StageTrees trees;
+  private final Cache.Computation<ListedTree> tree;
 
-  StageFiles(
-      ResolvedBase base,
-      List<LayerResult> layers,
-      FileIndexes indexes,
-      IOFunction<Descriptor, Listing> listings) {
+  StageFiles(ResolvedBase base, List<LayerResult> layers, FileIndexes indexes, StageTrees trees) {
     this.base = base;
     this.layers = layers;
     this.indexes = indexes;
-    this.listings = listings;
+    this.trees = trees;
+    tree = Cache.Computation.once(() -> trees.of(base, layers));
   }
 
   ResolvedBase base() {
@@ -62,9 +48,7 @@ final class StageFiles {
 
   /** The digests of the base and of each layer. */
   List<Digest> contents() {
-    return Stream.concat(
-            Stream.of(base.content()), layers.stream().map(layer -> layer.record().content()))
-        .toList();
+    return StageTrees.contents(base, layers);
   }
 
   /** In it, the base is the layer 0. */
@@ -72,39 +56,12 @@ final class StageFiles {
     return tree.compute();
   }
 
-  private ListedTree list() throws IOException {
-    BlobFetcher blobs = indexes.blobs();
-    Image image = Image.of(base.config(), base.layers(), blobs);
-    List<Entries> ofBase =
-        IntStream.range(0, base.layers().size())
-            .<Entries>mapToObj(index -> sink -> Layers.read(image, index, sink))
-            .toList();
-    List<ListedTree.Listed> all = new ArrayList<>();
-    all.add(
-        new ListedTree.Listed(
-            base.layers().isEmpty()
-                ? Listing.of(sink -> {})
-                : listings.apply(indexes.base(base).listing()),
-            Lists.reverse(ofBase)));
-    for (LayerResult layer : layers) {
-      List<Entries> parts =
-          layer.record().parts().stream()
-              .<Entries>map(
-                  part ->
-                      sink ->
-                          Layers.read(part.blob(), blobs.open(part.blob()), part.diffId(), sink))
-              .toList();
-      all.add(new ListedTree.Listed(listings.apply(layer.record().listing()), parts));
-    }
-    return new ListedTree(all);
-  }
-
   /** The time of its newest file. */
   long newest() throws IOException {
     long newest =
         base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
     for (LayerResult layer : layers) {
-      newest = Math.max(newest, FileIndexes.newest(listings.apply(layer.record().listing())));
+      newest = Math.max(newest, trees.newest(layer.record()));
     }
     return newest;
   }

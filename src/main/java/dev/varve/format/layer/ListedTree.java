@@ -41,11 +41,17 @@ public final class ListedTree implements FileTree {
     private static final long serialVersionUID = 1;
   }
 
-  private final Tree tree = new Tree();
+  private final Tree tree;
   private final List<List<Entries>> tars = new ArrayList<>();
 
   /** The lowest comes first. */
   public ListedTree(List<Listed> layers) {
+    this(new Tree(), List.of(), layers);
+  }
+
+  private ListedTree(Tree lower, List<List<Entries>> lowerTars, List<Listed> layers) {
+    tree = lower;
+    tars.addAll(lowerTars);
     for (Listed layer : layers) {
       tree.apply(layer.listing, tars.size());
       tars.add(layer.tars);
@@ -59,6 +65,11 @@ public final class ListedTree implements FileTree {
       listed.add(new Listed(Listing.of(layer), List.of(layer)));
     }
     return new ListedTree(listed);
+  }
+
+  /** This tree under more layers. That costs far less than to lay its own again. */
+  public ListedTree with(List<Listed> layers) {
+    return new ListedTree(tree.copy(), tars, layers);
   }
 
   /** Every name that has an entry, with the number of its layer. */

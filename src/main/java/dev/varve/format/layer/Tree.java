@@ -46,6 +46,16 @@ public final class Tree {
   private final Set<Name> everFolders = new HashSet<>();
   private final Set<Name> knownFolders = new HashSet<>();
 
+  /** Another tree with the same files, on which other layers can be laid. */
+  Tree copy() {
+    Tree copy = new Tree();
+    copy.slots.putAll(slots);
+    copy.links.putAll(links);
+    copy.everFolders.addAll(everFolders);
+    copy.knownFolders.addAll(knownFolders);
+    return copy;
+  }
+
   /** Lays a layer on top; {@code layer} is the number that its nodes will carry. */
   public void apply(Listing listing, int layer) {
     // A marker affects only lower layers, wherever it stands in its own.

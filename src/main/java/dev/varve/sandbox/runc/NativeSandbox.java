@@ -9,15 +9,12 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.LinkResolver;
 import dev.varve.format.tar.Name;
-import dev.varve.sandbox.CheckedOutput;
 import dev.varve.sandbox.Command;
-import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Execution;
 import dev.varve.sandbox.FileScan;
 import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
-import dev.varve.sandbox.ScanDiff;
 import dev.varve.sandbox.Terminals;
 import java.io.Closeable;
 import java.io.IOException;
@@ -137,10 +134,9 @@ final class NativeSandbox implements Sandbox {
   @Override
   public Watch watch(List<String> ignored) throws IOException {
     List<String> pruned = FileScan.pruned(ignored);
-    Map<Name, FileScan.Stat> before = FileScan.all(lister("root", pruned));
+    OverlayWatch watch = new OverlayWatch(overlay, pruned);
     return () -> {
-      Diff diff = ScanDiff.since(before, lister("root", pruned), this::pack);
-      upper = new UpperFolder(overlay, diff, lister("upper", pruned));
+      upper = new UpperFolder(overlay, watch.diff(this::pack), upperLister(pruned));
       return upper;
     };
   }
@@ -149,28 +145,17 @@ final class NativeSandbox implements Sandbox {
     return tar(list, upper == null || upper.canBeKept() ? "pack" : "pack_while_freed", "-");
   }
 
-  private FileScan.Lister lister(String folder, List<String> pruned) {
+  private FileScan.Lister upperLister(List<String> pruned) {
     byte[] patterns =
         pruned.stream()
             .map(path -> path.replaceAll("[\\\\*?\\[]", "\\\\$0") + "\0")
             .collect(joining())
             .getBytes(UTF_8);
-    RootShell shell = overlay.inside().within(folder);
-    return records -> {
-      try (InputStream in =
-          new CheckedOutput(
-              "find",
-              stderr ->
-                  new HostExecution(
-                      shell.start(List.of("with_input", "scan")), patterns, stderr, () -> {}))) {
-        in.transferTo(records);
-      }
-    };
+    return overlay.inside().within("upper").lister(patterns, "with_input", "scan");
   }
 
   private InputStream tar(byte[] input, String... words) throws IOException {
-    return new CheckedOutput(
-        "tar", stderr -> new HostExecution(root().start(List.of(words)), input, stderr, () -> {}));
+    return root().stream("tar", input, words);
   }
 
   private RootShell root() {

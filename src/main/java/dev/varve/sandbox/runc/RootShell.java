@@ -7,9 +7,12 @@ import dev.varve.Background;
 import dev.varve.BulkOutputStream;
 import dev.varve.Content;
 import dev.varve.Varve;
+import dev.varve.sandbox.CheckedOutput;
+import dev.varve.sandbox.FileScan;
 import dev.varve.storage.store.Store;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -77,6 +80,20 @@ record RootShell(Store store, String searchPath, List<String> prefix, List<Strin
     builder.environment().clear();
     builder.environment().put("PATH", searchPath);
     return builder;
+  }
+
+  /** The output of a function that runs {@code program}, as it comes. */
+  InputStream stream(String program, byte[] input, String... words) throws IOException {
+    return new CheckedOutput(
+        program, stderr -> new HostExecution(start(List.of(words)), input, stderr, () -> {}));
+  }
+
+  FileScan.Lister lister(byte[] input, String... words) {
+    return records -> {
+      try (InputStream in = stream("find", input, words)) {
+        in.transferTo(records);
+      }
+    };
   }
 
   /** Returns a function's output. */

@@ -3,18 +3,32 @@
 # names the function.
 set -euo pipefail
 
-# PATTERN...: one record for each file outside those folders.
-scan() {
+record='%y %i %n %m %U %G %C@ %T@ %p\0'
+
+# Prints the name of each folder.
+folders() {
   [[ $(find / -maxdepth 0 --version) == *GNU* && $(tar --version) == *GNU* ]] || {
     echo "the native runner needs GNU find and GNU tar on the host" >&2
     exit 1
   }
+  exec find . -type d -print0
+}
+
+# One record for each file that lies directly in one of the folders that standard input names.
+scan_folders() {
+  # overlayfs lists a whiteout that hides nothing.
+  # shellcheck disable=SC2016 # the inner shell expands them
+  exec xargs --null --no-run-if-empty \
+    bash -c 'exec find "$@" -ignore_readdir_race -mindepth 1 -maxdepth 1 -printf "$0"' "$record"
+}
+
+# PATTERN...: one record for each file outside those folders.
+scan() {
   local prune=(-false) folder
   for folder; do
     prune+=(-o -path ".$folder")
   done
-  # overlayfs lists a whiteout that hides nothing.
-  exec find . -ignore_readdir_race -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf '%y %i %n %m %U %G %C@ %T@ %P\0'
+  exec find . -xdev -mindepth 1 \( "${prune[@]}" \) -prune -o -printf "$record"
 }
 
 # LIST: a tar of the files that a list names, in that order. Each record just fills a pipe.

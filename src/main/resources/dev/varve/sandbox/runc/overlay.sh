@@ -6,6 +6,9 @@ umask 022
 # Newer versions of mount would pass each option alone, which limits the lower folders to 256 bytes.
 export LC_ALL=C LIBMOUNT_FORCE_MOUNT2=always
 
+# Whatever the kernel's defaults are, a changed file lies whole in the upper folder, under its own name.
+plain=index=off,metacopy=off,redirect_dir=nofollow
+
 # FOLDER COMMAND...
 within() {
   cd -- "$1"
@@ -28,7 +31,7 @@ extract() {
 
 # LOWER OPTIONS: mounts 'root'. A kernel before 5.10 cannot be told to skip syncing it.
 mount_overlay() {
-  local options=nodev,lowerdir=$1,upperdir=upper,workdir=work,index=off,metacopy=off$2
+  local options=nodev,lowerdir=$1,upperdir=upper,workdir=work,$plain$2
   mkdir upper work root
   mount -t overlay overlay -o "$options,volatile" root 2>/dev/null ||
     mount -t overlay overlay -o "$options" root
@@ -145,6 +148,10 @@ serve() {
   read -r pid _ </proc/self/stat
   mount -t proc proc /proc
   mount_overlay "$1" "$2"
+  # Two more views: the files without what is mounted among them, and those of the layers alone.
+  mkdir merged lower empty
+  mount --bind root merged
+  mount -t overlay overlay -o "ro,nodev,lowerdir=$1:empty,$plain$2" lower
   furnish
   printf '%s\0' "$pid"
   while read -r request word && IFS='' read -r -d '' path; do

@@ -192,10 +192,19 @@ final class RandomDockerfile {
   private String run() {
     String note = "{ id; pwd; umask; env | grep -v ^SHLVL | sort; } > /tmp/saw" + ++count;
     return switch (random.nextInt(7)) {
-case 6 -> "RUN --mount=%s --mount=%s find -L /m -type f | sort > /tmp/saw%d".formatted(
-any("source=dir,target=/m,rw", "type=tmpfs,target=/m", "type=cache,target=/m,id=outer" + count + id),
-any(MOUNTS).replace("=/m", "=/m/" + any("inner", "new/er")).replace("ID", count + id), count);
-case 0 -> "RUN --mount=%s (ls -A /m; stat -Lc '%%a %%u %%F' /m; wc -c /m) 2>/dev/null > /tmp/saw%d; true"
+      case 6 ->
+          "RUN --mount=%s --mount=%s find -L /m -type f | sort > /tmp/saw%d"
+              .formatted(
+                  any(
+                      "source=dir,target=/m,rw",
+                      "type=tmpfs,target=/m",
+                      "type=cache,target=/m,id=outer" + count + id),
+                  any(MOUNTS)
+                      .replace("=/m", "=/m/" + any("inner", "new/er"))
+                      .replace("ID", count + id),
+                  count);
+      case 0 ->
+          "RUN --mount=%s (ls -A /m; stat -Lc '%%a %%u %%F' /m; wc -c /m) 2>/dev/null > /tmp/saw%d; true"
               .formatted(any(MOUNTS).replace("ID", id), count);
       case 1 -> "RUN [\"sh\", \"-c\", \"" + note + "\"]";
       case 2 -> "RUN <<END\n" + any("", "#!/bin/sh\n") + note + "\nEND";

@@ -44,7 +44,7 @@ class RandomStepsIT {
       """;
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 2})
+  @ValueSource(longs = {1, 2, 3, 4, 5, 6})
   void layersGiveTheTreeOfOneContainer(long seed, @TempDir Path folder) throws IOException {
     Random random = new Random(seed);
     Workdir workdir = Workdir.in(folder);
@@ -78,7 +78,13 @@ class RandomStepsIT {
             .out();
 
     assertThat(expected.lines()).hasSizeGreaterThan(50);
-    assertThat(workdir.inImage(DESCRIBE, "--max-layer-size", "30kB")).isEqualTo(expected);
+    for (String runner : List.of("native", "engine")) {
+      assertThat(
+              workdir.inImage(
+                  DESCRIBE, "--max-layer-size", "30kB", "--runner", runner, "--no-cache"))
+          .as(runner)
+          .isEqualTo(expected);
+    }
   }
 
   /**
