@@ -118,9 +118,13 @@ int run_as(char **ids, const char *folder, char **command) {
     char **variables = allocate((MOST_ITEMS + 1) * sizeof *variables);
     for (unsigned index = 0; index < MOST_ITEMS && (variables[index] = item(index)); index++) {
     }
-    // The user may open /dev/stdout and /dev/stderr.
-    CALL(fchown, 1, parse(ids[0]), -1, 0);
-    CALL(fchown, 2, parse(ids[0]), -1, 0);
+    // The user may open /dev/stdin and its like. What is no pipe may be a file of the host's.
+    for (int file = 0; file < 3; file++) {
+      struct stat facts;
+      if (CALL(fstat, file, &facts, 0, 0) == 0 && S_ISFIFO(facts.st_mode)) {
+        CALL(fchown, file, parse(ids[0]), -1, 0);
+      }
+    }
     must(CALL(setgroups, count, groups, 0, 0), "the user's groups");
     must(CALL(setgid, parse(ids[1]), 0, 0, 0), "the user's group");
     must(CALL(setuid, parse(ids[0]), 0, 0, 0), "the user");

@@ -9,6 +9,7 @@ import dev.varve.cli.options.RecipeOptions;
 import dev.varve.input.lock.LockChanges;
 import dev.varve.input.lock.LockFile;
 import dev.varve.recipe.BuildFile;
+import dev.varve.recipe.stage.Dockerfile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,19 +72,23 @@ final class LockCommand extends Subcommand {
         for (String line : before.map(old -> LockChanges.between(old, after)).orElse(List.of())) {
           moved.add((image.cell() + " " + line).strip());
         }
-        session.notice(save(before, after, image.lockPath()));
+        session.notice(save(before, after, image));
       }
     }
     moved.forEach(out()::println);
     return 0;
   }
 
-  private static String save(Optional<LockFile> before, LockFile after, Path path)
+  private static String save(Optional<LockFile> before, LockFile after, BuildFile image)
       throws IOException {
+    Path path = image.lockPath();
     if (before.equals(Optional.of(after)) && !LockFile.holdsCredentials(path)) {
       return path + " is up to date.";
     }
     after.write(path);
+    if (image instanceof Dockerfile) {
+      return "Wrote " + path + ".";
+    }
     int pins =
         after.base().pins().size()
             + after.layers().values().stream().mapToInt(layer -> layer.pins().size()).sum();

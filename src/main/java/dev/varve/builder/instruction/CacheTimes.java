@@ -1,5 +1,6 @@
 package dev.varve.builder.instruction;
 
+import com.google.common.collect.Maps;
 import dev.varve.VarveException;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.format.oci.Digest;
@@ -39,16 +40,20 @@ public final class CacheTimes implements Closeable {
 
   /** The same for the folders in {@code ~/.cache}, which needs no note while it holds no other. */
   private static final List<String> DOWNLOADS =
-      List.of(
-          "/ccache", "/go-build", "/huggingface", "/pip", "/pypoetry", "/sccache", "/uv", "/yarn");
+      List.of("/ccache", "/huggingface", "/pip", "/pypoetry", "/sccache", "/uv", "/yarn");
 
   /** A {@code time} of 0 leaves the file as it is. */
   private record Seen(Digest content, long time) {}
 
-  private record Note(Map<String, Seen> files) {}
+  /**
+   * {@code bases} are those of the stages that began in the mount. Their files are too many to
+   * note.
+   */
+  private record Note(Map<String, Seen> files, Map<String, Digest> bases) {}
 
   private final Sandbox sandbox;
-  private final Map<String, Optional<Note>> notes = new HashMap<>();
+  private final Map<String, Note> notes = new HashMap<>();
+  private final Set<String> fresh = new HashSet<>();
 
   CacheTimes(Sandbox sandbox) {
     this.sandbox = sandbox;
@@ -80,10 +85,25 @@ public final class CacheTimes implements Closeable {
         || !(CacheMounts.isToolsOwn(folder) || CONTENT_ADDRESSED.matcher(folder).matches());
   }
 
-  /** Takes the notes out of some mounts. */
-  void open(List<String> folders) throws IOException {
-    for (String folder : folders) {
-      notes.put(folder, take(folder));
+  /**
+   * Takes the note out of a mount.
+   *
+   * @param base that of the line's stage, by the stage's name; empty if the line goes on with what
+   *     an earlier one left
+   */
+  void open(String folder, Map<String, Digest> base) throws IOException {
+    Optional<Note> last =
+        take(folder)
+            .filter(note -> Maps.difference(note.bases(), base).entriesDiffering().isEmpty());
+    if (last.isEmpty() && needsNote(folder)) {
+      Toolbox.empty(sandbox, List.of(folder));
+    }
+    Note note = last.orElse(new Note(Map.of(), Map.of()));
+    Map<String, Digest> bases = new HashMap<>(note.bases());
+    bases.putAll(base);
+    notes.put(folder, new Note(new HashMap<>(note.files()), bases));
+    if (last.isEmpty()) {
+      fresh.add(folder);
     }
   }
 
@@ -91,21 +111,20 @@ public final class CacheTimes implements Closeable {
   void date(Map<Name, Digest> files) throws IOException {
     long now = Instant.now().getEpochSecond() + 1;
     Map<Name, Long> times = new HashMap<>();
-    for (Map.Entry<String, Optional<Note>> note : notes.entrySet()) {
-      Optional<Note> last = note.getValue();
-      Map<String, Seen> seen = new HashMap<>(last.map(Note::files).orElse(Map.of()));
+    for (Map.Entry<String, Note> note : notes.entrySet()) {
+      long time = fresh.contains(note.getKey()) ? 0 : now;
+      Map<String, Seen> seen = note.getValue().files();
       files.forEach(
           (name, content) -> {
             Seen file =
                 seen.merge(
                     name.latin1(),
-                    new Seen(content, last.isPresent() ? now : 0),
-                    (old, fresh) -> old.content.equals(content) ? old : fresh);
+                    new Seen(content, time),
+                    (old, next) -> old.content.equals(content) ? old : next);
             if (file.time != 0) {
               times.merge(name, file.time, Math::max);
             }
           });
-      note.setValue(Optional.of(new Note(seen)));
     }
     Toolbox.date(sandbox, times);
     LayerTimes.waitFor(times.containsValue(now) ? now : 0);
@@ -117,9 +136,6 @@ public final class CacheTimes implements Closeable {
       Toolbox.remove(sandbox, List.of(folder + "/" + NOTE));
       return Optional.of(note);
     } catch (VarveException missingOrTorn) {
-      if (needsNote(folder)) {
-        Toolbox.empty(sandbox, List.of(folder));
-      }
       return Optional.empty();
     }
   }
@@ -132,10 +148,9 @@ public final class CacheTimes implements Closeable {
   /** Puts the notes back, whether the command succeeded or not. */
   @Override
   public void close() throws IOException {
-    for (Map.Entry<String, Optional<Note>> note : notes.entrySet()) {
+    for (Map.Entry<String, Note> note : notes.entrySet()) {
       if (needsNote(note.getKey())) {
-        sandbox.copyIn(
-            note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue().orElseThrow())));
+        sandbox.copyIn(note.getKey(), sink -> sink.addFile(NOTE, Json.bytes(note.getValue())));
       }
     }
     notes.clear();

@@ -89,7 +89,8 @@ public record InstructionTasks(
     Map<KeyInput, String> inputs = contextFiles(step);
     inputs.put(Kind.INSTRUCTION.alone(), Integer.toString(VERSION));
     boolean always = isUncached(node);
-    for (LayerResult earlier : sharingACache(node, done)) {
+    for (LayerResult earlier :
+        sharingACache(node, node.layer().sandbox().caches().keySet(), done)) {
       needs.add(new Key.Need("what " + earlier.name() + " left in a cache mount", earlier.key()));
       always |= isUncached(earlier.node());
     }
@@ -127,8 +128,8 @@ public record InstructionTasks(
    * The lines that one waits for, and that can hand it files through a cache mount. No layer shows
    * those.
    */
-  private static List<LayerResult> sharingACache(Node node, Map<String, LayerResult> done) {
-    Set<String> volumes = node.layer().sandbox().caches().keySet();
+  static List<LayerResult> sharingACache(
+      Node node, Set<String> volumes, Map<String, LayerResult> done) {
     Traverser<String> waiting =
         Traverser.forGraph(
             name -> done.containsKey(name) ? done.get(name).node().needs() : List.of());

@@ -9,6 +9,8 @@ import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,13 +60,16 @@ record LayerTimes(Map<Name, Long> written, long time) {
             .filter(real -> real >= time * MICROSECONDS)
             .max()
             .orElse(Long.MAX_VALUE);
+    // Bazel tells its own files by a time that is years ahead.
+    long future = Instant.now().plus(Duration.ofHours(1)).getEpochSecond();
     return (entry, body) -> {
       boolean late =
           written.getOrDefault(entry.name(), 0L) > compiled
               && SOURCE.matcher(entry.name().latin1()).matches();
-      long own =
-          entry.type() == Entry.Type.DIRECTORY ? time : Math.max(0, Math.min(entry.mtime(), time));
-      sink.add(entry.withMtime(late ? time + 1 : own), body);
+      boolean kept =
+          entry.type() != Entry.Type.DIRECTORY && (entry.mtime() < time || entry.mtime() > future);
+      long own = kept ? Math.max(0, entry.mtime()) : time;
+      sink.add(entry.withMtime(late && !kept ? time + 1 : own), body);
     };
   }
 
@@ -84,7 +89,9 @@ record LayerTimes(Map<Name, Long> written, long time) {
           path.matches()
               ? written.get(name.parent().parent().resolve(Name.ofLatin1(path.group(2) + ".py")))
               : null;
-      if (source != null && source / MICROSECONDS > time) {
+      if (source != null
+          && source / MICROSECONDS > time
+          && source / MICROSECONDS <= Instant.now().getEpochSecond()) {
         files.put(name, List.of(source / MICROSECONDS, time));
       }
     }

@@ -28,6 +28,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -85,12 +86,14 @@ final class RunSandbox implements Closeable {
                         sockets)));
     prepareCaches();
     CacheTimes times = new CacheTimes(sandbox());
-    List<String> noted =
-        task.node().layer().sandbox().caches().entrySet().stream()
-            .filter(cache -> shared.noted().contains(cache.getKey()))
-            .map(Map.Entry::getValue)
-            .toList();
-    times.open(noted);
+    Map<String, String> noted =
+        Maps.filterKeys(task.node().layer().sandbox().caches(), shared.noted()::contains);
+    for (Map.Entry<String, String> cache : noted.entrySet()) {
+      boolean first =
+          InstructionTasks.sharingACache(task.node(), Set.of(cache.getKey()), done).isEmpty();
+      times.open(
+          cache.getValue(), first ? Map.of(run.below().name(), below.base().content()) : Map.of());
+    }
     MountCopies copies = new MountCopies(sandbox(), targets, below.tree(), shared, done, time);
     copies.make(this::ownPath);
     for (RunMount mount : mounts(RunMount.Type.SECRET).keySet()) {

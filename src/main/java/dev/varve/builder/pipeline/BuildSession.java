@@ -135,7 +135,8 @@ final class BuildSession implements AutoCloseable {
     this.seen = seen;
     this.outputs = outputs;
     own = new OwnFiles(file.path(), outputs.layout().map(LayoutSink::path));
-    downloads = new Downloads(store, new Downloader(network));
+    downloads =
+        new Downloads(store, new Downloader(network, /* decodes= */ file instanceof Dockerfile));
 
     Consumer<String> warnings = text -> events.accept(new Event.Warning(text));
     sources = new Sources(store, downloads, network, services.images(), own, seen, warnings);

@@ -57,7 +57,7 @@ public record CacheMounts(
    */
   private static final Pattern TOOLS_OWN =
       Pattern.compile(
-          ".*/(\\.cache(/(ccache|go-build|huggingface|pip|sccache|uv|yarn))?|\\.(ccache|gradle|m2(/repository)?|npm)|\\.cargo/(git|registry)|pkg/mod|pkgs)|/var/cache/(apt(/archives)?|dnf|yum)");
+          ".*/(\\.cache(/(ccache|huggingface|pip|sccache|uv|yarn))?|\\.(ccache|m2(/repository)?|npm)|\\.cargo/(git|registry)|pkg/mod|pkgs)|/var/cache/(apt(/archives)?|dnf|yum)");
 
   record Saved(Descriptor tar) {}
 

@@ -45,7 +45,7 @@ final class GpuArguments {
             defaults,
             one ->
                 NAMES.matcher(one.getKey()).matches()
-                    && (one.getValue().isEmpty() || isList(one.getValue())));
+                    && (one.getValue().matches("(?i)|all|auto|native") || isList(one.getValue())));
     Map<String, String> chosen =
         named.isEmpty() ? Maps.filterValues(defaults, GpuArguments::isList) : named;
     return targets.isEmpty()

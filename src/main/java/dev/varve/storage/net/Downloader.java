@@ -12,14 +12,25 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.zip.GZIPInputStream;
 
 /** Downloads files by URL, with mirrors, retries and resuming. The caller checks their hashes. */
 public final class Downloader {
   private final Network network;
   private final Http http;
+  private final boolean decodes;
 
   public Downloader(Network network) {
+    this(network, false);
+  }
+
+  /**
+   * With {@code decodes}, a reply's {@code Content-Encoding: gzip} is undone, as Docker does and
+   * curl does not.
+   */
+  public Downloader(Network network, boolean decodes) {
     this.network = network;
+    this.decodes = decodes;
     this.http = new Http(network);
   }
 
@@ -30,8 +41,12 @@ public final class Downloader {
     if ("file".equals(uri.getScheme())) {
       return Files.newInputStream(Path.of(uri.getPath()));
     }
-    return new ResumingStream(
-        network.retryPolicy(), headers -> get(uri, address.authorization(), headers));
+    ResumingStream body =
+        new ResumingStream(
+            network.retryPolicy(), headers -> get(uri, address.authorization(), headers));
+    return decodes && body.header("Content-Encoding").filter("gzip"::equalsIgnoreCase).isPresent()
+        ? new GZIPInputStream(body)
+        : body;
   }
 
   private Reply get(URI uri, Optional<String> authorization, Map<String, String> headers)

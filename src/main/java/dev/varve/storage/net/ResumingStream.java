@@ -27,6 +27,10 @@ public final class ResumingStream extends BulkInputStream {
     this.modified = reply.header("Last-Modified");
   }
 
+  Optional<String> header(String name) {
+    return reply.header(name);
+  }
+
   @Override
   protected int readSome(byte[] into, int offset, int length) throws IOException {
     // Failures are counted for each read, so a download that advances is never given up.

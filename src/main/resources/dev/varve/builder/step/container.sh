@@ -80,7 +80,7 @@ keep_downloads() {
   local path
   [[ ! -e $1/.varve-secrets ]] || empty "$1"
   for path in "$1"/*; do
-    [[ $1 != */.cache || $path =~ /(ccache|go-build|huggingface|pip|sccache|uv|yarn)$ ]] || rm -rf -- "$path"
+    [[ $1 != */.cache || $path =~ /(ccache|huggingface|pip|sccache|uv|yarn)$ ]] || rm -rf -- "$path"
   done
   case $1 in
     */.cache) rm -rf -- "$1"/pip/wheels "$1"/uv/{built-wheels,sdists}-v* ;;

@@ -94,6 +94,18 @@ class CopyTest {
   }
 
   @Test
+  void addUndoesAContentEncoding() throws IOException {
+    workdir.run("sh", "-ec", "printf hello | gzip >packed").succeeded();
+    FaultyServer.Response packed =
+        FaultyServer.Response.of(200, Files.readAllBytes(workdir.path("packed")))
+            .with("Content-Encoding", "gzip");
+    try (FaultyServer server = new FaultyServer(request -> packed)) {
+      assertThat(project.write("FROM scratch\nADD " + server.url("/x") + " /").built("/x"))
+          .isEqualTo("hello");
+    }
+  }
+
+  @Test
   void aLockPinsWhatIsAdded() throws IOException {
     AtomicReference<String> text = new AtomicReference<>("one");
     try (FaultyServer server =

@@ -45,7 +45,7 @@ class RunIT {
         WORKDIR /src
         RUN --mount=type=secret,id=token,env=T --mount=type=cache,target=/c,uid=1000 <<END
         #!/bin/sh -e
-        touch /c/mine; echo ${#T} $(id) $HOME > out; echo shown > /dev/stdout
+        touch /c/mine; echo ${#T} $(id) $HOME > out; cat /dev/stdin > /dev/stdout
         END
         FROM scratch
         COPY --from=tools /bin/busybox /seen /src/out /
@@ -74,7 +74,7 @@ class RunIT {
   @Test
   void aLaterLinesFileIsNewerAndALineThatGivesTheSameFilesEndsTheRebuild() throws IOException {
     String file =
-        "FROM base AS s\nRUN touch a.c a.o b.o; sleep 0.1; touch b.c # %s\nRUN touch a.c\nRUN [ a.c -nt a.o ] && [ b.c -nt b.o ] && [ a.o -nt /bin/busybox ] && [ ! a.o -nt b.o ]";
+        "FROM base AS s\nRUN touch a.c a.o b.o; sleep 0.1; touch b.c # %s\nRUN touch a.c; touch -d 2099-01-01 z\nRUN [ $(date -r z +%%Y) = 2099 ] && [ a.c -nt a.o ] && [ b.c -nt b.o ] && [ a.o -nt /bin/busybox ] && [ ! a.o -nt b.o ]";
     project.write(file.formatted("one")).build().succeeded();
     Workdir.Outcome again = project.write(file.formatted("two")).build();
     assertThat(again.built()).containsExactly("s/1");

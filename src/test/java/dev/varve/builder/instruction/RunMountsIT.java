@@ -68,6 +68,23 @@ class RunMountsIT {
         .isEqualTo("src/b.c\nsrc/build/1.o\n16\n/w/kept\n");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"/build", "/root/.cache/go-build"})
+  void aCacheThatGoesByTimeSeesAnEditInTheBaseAndInTheContext(String cache) throws IOException {
+    for (String edit : List.of("a a", "b a", "b c")) {
+      String[] texts = edit.split(" ");
+      workdir.write("app/h", texts[0]);
+      workdir.write("app/c", texts[1]);
+      project.write("FROM base\nCOPY h /").build().succeeded();
+      workdir.run("sh", "-ec", "rm -rf lib; mv out lib").succeeded();
+      project.write(
+          "FROM lib\nCOPY c /\nRUN --mount=type=cache,target=%s cd %1$s; [ o -nt /h ] && [ o -nt /c ] || cat /h /c >o; cp o /out"
+              .formatted(cache));
+      assertThat(project.built("/out", "--build-context=lib=oci-layout://" + workdir.path("lib")))
+          .isEqualTo(texts[0] + texts[1]);
+    }
+  }
+
   @Test
   void aCacheOfDownloadsIsWholeAtAnotherPath() throws IOException {
     project.write(

@@ -102,6 +102,7 @@ class StageCompilerTest {
       MINE=gfx90a | MINE | gfx1030;gfx1100
       ROCM_ARCH PART=gfx942 | PART | gfx942
       GPU_ARCH=sm_80 | GPU_ARCH | sm_80
+      ROCM_DOCKER_ARCH=all | ROCM_DOCKER_ARCH | gfx1030;gfx1100
       """)
   void targetsSetTheGpuArgumentInTheFormOfItsDefault(String declared, String name, String value)
       throws IOException {
