@@ -68,7 +68,7 @@ public record FileMode(String text) {
       case 'X' -> executable ? 0111 : 0;
       case 's' -> 06000;
       case 't' -> 01000;
-      default -> 0111 * ((mode >> 3 * "ogu".indexOf(letter)) & 7);
+      default -> 0111 * ((mode >> (3 * "ogu".indexOf(letter))) & 7);
     };
   }
 }
