@@ -3,7 +3,6 @@ package dev.varve.builder.instruction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Ordering;
@@ -87,9 +86,11 @@ final class MountCopies {
 
   /** The mount at which the runner has put a cache. */
   private RunMount first(RunMount cache) {
-    return Iterables.find(
-        targets.keySet(),
-        mount -> mount.type() == RunMount.Type.CACHE && mount.volume().equals(cache.volume()));
+    return targets.keySet().stream()
+        .filter(
+            mount -> mount.type() == RunMount.Type.CACHE && mount.volume().equals(cache.volume()))
+        .findFirst()
+        .orElseThrow();
   }
 
   private boolean isCopy(RunMount mount) {

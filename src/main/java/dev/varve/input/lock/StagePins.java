@@ -26,7 +26,7 @@ public final class StagePins {
   public StagePins(Optional<LockFile> lock, Predicate<String> update) {
     this.lock = lock;
     this.update = update;
-    lock.map(LockFile::layers).ifPresent(entries::putAll);
+    lock.ifPresent(file -> entries.putAll(file.layers()));
   }
 
   public Optional<SourcePin> locked(String name) {
