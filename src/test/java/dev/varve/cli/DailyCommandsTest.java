@@ -40,7 +40,7 @@ class DailyCommandsTest {
   void completionCompletesInBash() throws IOException {
     box.write("completion", box.varve("completion").succeeded().out());
     String complete =
-        "source completion; COMP_LINE='varve build --pu' COMP_WORDS=(varve build --pu) COMP_CWORD=2; _complete_varve; echo ${COMPREPLY[*]}";
+        "source completion; COMP_LINE='varve build --pus' COMP_WORDS=(varve build --pus) COMP_CWORD=2; _complete_varve; echo ${COMPREPLY[*]}";
 
     assertThat(box.run("bash", "-c", complete).out()).isEqualTo("--push\n");
   }

@@ -174,11 +174,12 @@ class RunIT {
     IOFunction<String, Workdir.Outcome> buildx =
         more ->
             workdir.varve(
-                ("buildx build --build-context base="
-                        + BusyboxBase.context()
-                        + " "
-                        + more.replace("@", workdir.path("") + "/").replace("REPO", repository))
-                    .split(" "));
+                (Object[])
+                    ("buildx build --build-context base="
+                            + BusyboxBase.context()
+                            + " "
+                            + more.replace("@", workdir.path("") + "/").replace("REPO", repository))
+                        .split(" "));
     buildx.apply("@base --build-arg V=registry -t REPO/base --push").succeeded();
     buildx.apply("@base --build-arg V=engine -t REPO/base --iidfile @id").succeeded();
     assertThat(TestEngine.docker("inspect", "--format={{.Id}}", repository + "/base").strip())
