@@ -53,6 +53,10 @@ record FileOperation(
         Copier copier =
             new Copier(draft, spool, Chown.of(copy.chown(), below, log::warn), copy.chmod(), time);
         for (StageStep.Copied source : copy.sources()) {
+          if (source.parents().equals(StageStep.Copied.NO_NAME)) {
+            log.warn(
+                "as in Docker, --parents copies nothing from a source that ends in '.'. Write '*' in its place");
+          }
           copier.copy(source, origins.select(source, copy.excludes(), done), copy.destination());
         }
       } else {

@@ -85,10 +85,11 @@ record CopyReader(Instruction instruction, StageState stage) {
     }
     if (instruction.isOn("parents", false)) {
       int pivot = path.indexOf("/./");
+      String pattern = simplifyPath("/" + path.substring(pivot + 1)).substring(1);
       return new StageStep.Copied(
           from,
           simplifyPath("/" + path.substring(0, Math.max(pivot, 0))),
-          simplifyPath("/" + path.substring(pivot + 1)).substring(1),
+          pattern.isEmpty() ? StageStep.Copied.NO_NAME : pattern,
           false);
     }
     return new StageStep.Copied(

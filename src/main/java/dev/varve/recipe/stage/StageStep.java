@@ -133,7 +133,10 @@ public sealed interface StageStep extends Action.FromDockerfile {
    *     all
    * @param unpack whether a tar is unpacked
    */
-  record Copied(FileOrigin from, String path, String parents, boolean unpack) {}
+  record Copied(FileOrigin from, String path, String parents, boolean unpack) {
+    /** The pattern of {@code --parents .}, which in BuildKit matches no name. */
+    public static final String NO_NAME = ".";
+  }
 
   /** {@code WORKDIR}, which makes its folder for {@code user}. */
   record WorkdirLine(String text, FileOrigin.Rootfs below, String folder, String user)

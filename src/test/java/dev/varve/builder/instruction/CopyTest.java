@@ -48,6 +48,10 @@ class CopyTest {
       COPY --chown=7:video --chmod=g=u,o-r a.txt /f | /f | FILE 660 7:44 a
       COPY --link a.txt /tmp/ | /tmp | DIRECTORY 755 0:0
       COPY --parents dir/./in/*.md /p | /p/in | DIRECTORY 700 0:0
+      COPY --parents dir/./ /p | /p | DIRECTORY 755 0:0
+      COPY --parents dir/./ /p | /p/in | null
+      COPY --parents . /p | /p/a.txt | null
+      COPY --parents * /p | /p/dir/in | DIRECTORY 700 0:0
       COPY --exclude=**/*.md dir /p | /p/in/c.md | null
       COPY --from=base /home /h | /h/app | DIRECTORY 750 1000:1001
       ADD t.tgz /x | /x/dir/b.sh | FILE 775 5:6 b
