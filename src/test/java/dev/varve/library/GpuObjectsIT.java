@@ -1,5 +1,6 @@
 package dev.varve.library;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.TestBase;
@@ -435,5 +436,40 @@ class GpuObjectsIT {
         .containsPattern("ccache had \\d of \\d GPU objects");
     assertThat(build.apply("gfx90a,gfx1100").succeeded().err())
         .containsPattern("ccache had [1-9] of \\d GPU objects");
+  }
+
+  @Tag("long")
+  @Test
+  void aMountedCompilerThatKeepsItsSizeAndTimeIsNoticed() throws IOException {
+    image("trixie", "true");
+    Path recipe = workdir.path("image.yaml");
+    workdir.write("image.yaml", Files.readString(recipe).replaceFirst("(?s)- name: app.*", ""));
+    workdir.varve("build", recipe, "--output", workdir.path("base")).succeeded();
+    Path file =
+        workdir.write(
+            "app/Dockerfile",
+            """
+        FROM rocm AS %s
+        RUN --mount=source=bin,target=/opt/bin echo 'int x;' >x.c && ccache /opt/bin/cc -c x.c -o x.o
+        FROM scratch
+        COPY --from=0 /x.o /
+        """
+                .formatted(app));
+    for (String mark : List.of("one", "two")) {
+      String script = "#!/bin/sh\nclang-17 \"$@\" || exit\n[ ! -f x.o ] || printf %s >>x.o\n";
+      assertThat(workdir.write("app/bin/cc", script.formatted(mark)).toFile().setExecutable(true))
+          .isTrue();
+      workdir
+          .varve(
+              "build",
+              file,
+              "--ccache",
+              "--rootfs",
+              workdir.path(mark),
+              "--build-context=rocm=oci-layout://" + workdir.path("base"))
+          .succeeded();
+
+      assertThat(Files.readAllBytes(workdir.path(mark + "/x.o"))).endsWith(mark.getBytes(UTF_8));
+    }
   }
 }

@@ -9,6 +9,7 @@ import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.url.Url;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.recipe.plan.Key;
 import dev.varve.recipe.plan.KeyInput;
@@ -56,6 +57,21 @@ public record InstructionTasks(
   @Override
   public Task of(Node node, Map<String, LayerResult> done) throws IOException {
     return located(node, () -> task(node, Map.copyOf(done)));
+  }
+
+  /** A copy needs the listings of what lies below it, and the {@code RUN} after it the files. */
+  @Override
+  public void prepareAbove(Task missing, List<Node> waiting) throws IOException {
+    boolean runFollows =
+        waiting.stream()
+            .map(StageStep::of)
+            .anyMatch(
+                step ->
+                    step instanceof StageStep.RunLine
+                        && step.below().layers().contains(missing.name()));
+    if (runFollows && !missing.operation().needsRunner() && !missing.base().layers().isEmpty()) {
+      sandboxes.loader().load(missing.base(), missing.below(), Targets.NONE);
+    }
   }
 
   private static <T> T located(Node node, IOSupplier<T> work) throws IOException {

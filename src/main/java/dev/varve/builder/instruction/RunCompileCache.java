@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.builder.step.CompileCounts;
 import dev.varve.format.layer.FileTree;
+import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.recipe.plan.Environment;
@@ -63,7 +65,9 @@ final class RunCompileCache {
     return used ? Stream.concat(start.stream(), program.stream()).toList() : program;
   }
 
-  Map<String, String> variables(Machine.Jobs jobs, String line) {
+  /** {@code mounts} are the paths whose files are not those of the layers {@code below}. */
+  Map<String, String> variables(
+      Machine.Jobs jobs, String line, List<Digest> below, List<String> mounts) {
     Map<String, String> all = new TreeMap<>(Environment.CCACHE);
     all.replaceAll((name, value) -> name.endsWith("_LAUNCHER") ? LAUNCHER : value);
     all.putAll(
@@ -72,6 +76,10 @@ final class RunCompileCache {
             CompileCounts.LOG,
             "VARVE_SLOTS",
             Integer.toString(jobs.compile()),
+            "VARVE_BELOW",
+            Digest.of(Json.bytes(below)).hex(),
+            "VARVE_MOUNTS",
+            String.join("\n", mounts),
             "VARVE_LINE",
             CONFIGURES.matcher(line).find() ? "configures" : "compiles"));
     return used ? all : Map.of();

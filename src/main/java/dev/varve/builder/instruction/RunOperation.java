@@ -79,7 +79,9 @@ record RunOperation(
       makeWorkingFolder(running, time);
       int status =
           sandbox.exec(
-              running.command(ccache.around(line.command()), ccache.variables(jobs, line.text())),
+              running.command(
+                  ccache.around(line.command()),
+                  ccache.variables(jobs, line.text(), below.contents(), running.covered())),
               log,
               log);
       if (status != 0) {

@@ -145,7 +145,7 @@ final class Scheduler {
         } else {
           warnOfSecrets(node, pending);
           layers.cache().checkWritable();
-          prefetch(node, pending, downloads);
+          prefetch(task, List.copyOf(pending), downloads);
           waiting.add(
               new Waiting(task, skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task)));
         }
@@ -159,13 +159,19 @@ final class Scheduler {
 
   /** Fetches for a layer, then for the package layers that it all but surely rebuilds. */
   @SuppressWarnings("FutureReturnValueIgnored") // The step meets a failure again, and reports it.
-  private void prefetch(Node missing, List<Node> pending, Background downloads) {
+  private void prefetch(Task task, List<Node> pending, Background downloads) {
+    Node missing = task.node();
     Stream<Node> above =
         pending.stream()
             .filter(later -> missing.packages().isPresent() && later.packages().isPresent())
             .filter(later -> later.sees().contains(missing.name()));
     Stream.concat(Stream.of(missing), above)
         .forEach(node -> downloads.start(() -> steps.inputs().prefetch(node)));
+    downloads.start(
+        () -> {
+          tasks.prepareAbove(task, pending);
+          return task;
+        });
   }
 
   /** A layer that lacks a secret fails only when its turn comes, which may be hours away. */

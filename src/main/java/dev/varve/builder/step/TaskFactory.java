@@ -16,4 +16,7 @@ public interface TaskFactory {
 
   /** The task of a layer; needs that are not in {@code done} are left out of its key. */
   Task of(Node node, Map<String, LayerResult> done) throws IOException;
+
+  /** Readies, while {@code missing} is built, what a layer that waits for it is sure to need. */
+  default void prepareAbove(Task missing, List<Node> waiting) throws IOException {}
 }

@@ -28,8 +28,17 @@ varve_hash() {
   fi
 }
 
+# FILE: whether a layer below brought it. Sources and mounts are older than the step too.
+varve_is_from_below() {
+  local real mount
+  [[ $1 -ot /varve/ccache.d/ccache.began ]] && real=$(readlink -f -- "$1") || return
+  while IFS='' read -r mount; do
+    [[ -z $mount || $real/ != "$mount"/* ]] || return
+  done <<<"${VARVE_MOUNTS-/src}"
+}
+
 # PROGRAM...: prints a digest of each, and of the libraries that it loads. That is worked out once in a
-# step. For files of the layers below, which are older than the step, the cache remembers it.
+# step. For files of the layers below, the cache remembers it.
 varve_program_digest() {
   local program known kept files word draft=/varve/ccache.d/digest.$BASHPID digest
   for program; do
@@ -40,7 +49,7 @@ varve_program_digest() {
         [[ $word != /* || ! -f $word ]] || files+=("$word")
       done
       for word in "${files[@]}"; do
-        [[ $word -ot /varve/ccache.d/ccache.began && $(readlink -f -- "$word") != /src/* ]] || kept=''
+        varve_is_from_below "$word" || kept=''
       done
       [[ -z $kept ]] || kept=$CCACHE_DIR/programs/$({ echo "$VARVE_BELOW" && stat -Lc '%n %s %Y' -- "${files[@]}"; } | sha256sum | cut -c-64)
       if [[ ! -s $kept ]] || ! cp -- "$kept" "$draft"; then
