@@ -1,11 +1,11 @@
 description: Intel's Math Kernel Library, with the licence files that redistributing it requires.
 parameters:
   from:
-    description: Intel's repositories, or the system's packages (on Debian, from non-free).
+    description: Intel's repositories, the system's packages (on Debian, from non-free), or conda-forge.
     default: vendor
-    choices: [vendor, system]
+    choices: [vendor, system, conda]
   version:
-    description: Intel's release. Its apt packages are named for the first two numbers only.
+    description: Intel's release. For apt and conda, only the first two numbers count.
     default: 2025.3.0
   repository:
     description: The repository's address.
@@ -20,7 +20,7 @@ needs: []
 size: 3GB
 cases:
   - when: from == 'system' and system.manager != 'apt'
-    error: Only Debian and Ubuntu package MKL; set 'from' to vendor.
+    error: Only Debian and Ubuntu package MKL; set 'from' to vendor or conda.
   - when: from == 'system'
     packages: {install: [libmkl-dev], runtime: [libmkl-rt]}
   - when: from == 'vendor'
@@ -35,6 +35,19 @@ cases:
       runtime:
         apt: intel-oneapi-mkl-${{ series(version) }}
         dnf: intel-oneapi-mkl-${{ version }}
+  - when: from == 'conda'
+    conda:
+      packages: ["mkl-devel=${{ series(version) }}"]
+      prefix: /opt/intel/conda
+      activate: false
+    # Intel's layout, without the environment's own libstdc++ and the like, which would hide the system's.
+    run: |
+      mkdir -p /opt/intel/oneapi/mkl/latest/lib
+      cd /opt/intel/oneapi/mkl/latest
+      ln -s /opt/intel/conda/include .
+      ln -s /opt/intel/conda/lib/{cmake,pkgconfig,lib{mkl_,iomp5,omp.,tbb,hwloc}*} lib
+      ln -s . lib/intel64
+  - when: from != 'system'
     env:
       MKLROOT: /opt/intel/oneapi/mkl/latest
     paths:

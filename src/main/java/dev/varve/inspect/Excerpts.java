@@ -1,6 +1,7 @@
 package dev.varve.inspect;
 
 import dev.varve.format.tar.Name;
+import dev.varve.inspect.database.CondaRecord;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.Dpkg;
 import dev.varve.inspect.database.RpmDatabase;
@@ -28,6 +29,9 @@ public final class Excerpts {
     if (Dpkg.isList(name) || isAccounts(name)) {
       return Optional.of(text -> text.lines().toList());
     }
+    if (CondaRecord.of(name).isPresent()) {
+      return Optional.of(text -> CondaRecord.paths(name, text));
+    }
     if (DistInfo.owning(name, "METADATA").isPresent()) {
       return Optional.of(Excerpts::requirements);
     }
@@ -39,7 +43,10 @@ public final class Excerpts {
 
   /** Whether a file's excerpt lists paths that packages own. */
   public static boolean listsPaths(Name name) {
-    return Dpkg.isList(name) || RpmDatabase.is(name) || DistInfo.owning(name, "RECORD").isPresent();
+    return Dpkg.isList(name)
+        || RpmDatabase.is(name)
+        || CondaRecord.of(name).isPresent()
+        || DistInfo.owning(name, "RECORD").isPresent();
   }
 
   /** Those in {@code /etc} may be links to files elsewhere. */

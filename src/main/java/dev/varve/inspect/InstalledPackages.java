@@ -2,6 +2,7 @@ package dev.varve.inspect;
 
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Name;
+import dev.varve.inspect.database.CondaRecord;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.Dpkg;
 import dev.varve.inspect.database.InstalledPackage;
@@ -16,7 +17,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 
-/** What dpkg, rpm and pip say is installed in an image, and which files each package owns. */
+/**
+ * What dpkg, rpm, conda and pip say is installed in an image, and which files each package owns.
+ */
 public final class InstalledPackages {
   private final Contents contents;
   private final TreeSet<InstalledPackage> packages = new TreeSet<>();
@@ -32,6 +35,10 @@ public final class InstalledPackages {
         dpkg(name);
       } else if (RpmDatabase.is(name)) {
         rpm(name, document.getValue());
+      } else if (CondaRecord.of(name).isPresent()) {
+        add(
+            CondaRecord.of(name).get().identity(),
+            CondaRecord.paths(name, String.join("\n", contents.lines(name))));
       } else if (pip.isPresent()) {
         add(pip.get().identity(), pip.get().paths(contents.lines(name)));
       }
@@ -57,6 +64,7 @@ public final class InstalledPackages {
     return Dpkg.isList(name)
         || Dpkg.isStatus(name)
         || RpmDatabase.is(name)
+        || CondaRecord.of(name).isPresent()
         || DistInfo.owning(name, "RECORD").isPresent();
   }
 

@@ -40,6 +40,22 @@ public record Layer(
         name, position, parameters, needs, hip, work, plain, output, resources, settings);
   }
 
+  /** A layer that no recipe lists, which sees the base alone. */
+  public static Layer ofVarve(
+      String name, Position position, boolean ships, Work work, Output output) {
+    return new Layer(
+        name,
+        position,
+        Map.of(),
+        new Needs(Optional.of(List.of()), List.of(), Optional.of(ships)),
+        Optional.empty(),
+        work,
+        SandboxOptions.CLOSED,
+        output,
+        Resources.DEFAULT,
+        Settings.NONE);
+  }
+
   public Layer withWork(Work other) {
     return as(name, other, output);
   }

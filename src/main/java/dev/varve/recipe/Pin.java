@@ -11,6 +11,8 @@ import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.url.Url;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.SourcePin;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -100,6 +102,10 @@ public record Pin(
      */
     PIP_GIT,
     DEBIAN_SOURCE,
+    /** A conda package: {@code arch} is its channel's folder, such as noarch. */
+    CONDA,
+    /** The micromamba that installs those, and does not ship. */
+    CONDA_CLIENT,
     /**
      * A repository's signing key: {@code name} is the repository, {@code version} the fingerprints.
      */
@@ -109,7 +115,7 @@ public record Pin(
   /** Whether apt or dnf stages it: a package, or a repository's key. */
   @JsonIgnore
   public boolean isSystemPackage() {
-    return !isPython() && kind != Kind.DEBIAN_SOURCE;
+    return kind == Kind.DEB || kind == Kind.RPM || kind == Kind.UNPACKED || kind == Kind.KEY;
   }
 
   /** Whether pip has to build it, which anything in its environment may steer. */
@@ -131,7 +137,7 @@ public record Pin(
   public GitSource commit() {
     SourcePin pin = new SourcePin(file, requireNonNull(python).tags());
     var all = new GitSource.Submodules(true, List.of());
-    return new GitSource(url, file, all, true, Optional.empty(), "", Optional.of(pin));
+    return new GitSource(url, file, all, true, Optional.empty(), List.of(), "", Optional.of(pin));
   }
 
   public Descriptor blob() {

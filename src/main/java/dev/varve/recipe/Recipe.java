@@ -18,10 +18,12 @@ public record Recipe(
     boolean slim,
     Settings settings,
     Policy policy,
+    List<NewAccount> accounts,
     List<Layer> layers,
     List<ImageTest> tests,
     List<String> warnings) {
   public Recipe withLayers(List<Layer> others) {
-    return new Recipe(name, targets, keepTargets, slim, settings, policy, others, tests, warnings);
+    return new Recipe(
+        name, targets, keepTargets, slim, settings, policy, accounts, others, tests, warnings);
   }
 }

@@ -1,5 +1,9 @@
 package dev.varve.recipe;
 
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -16,23 +20,29 @@ public record Work(
     List<String> buildPackages,
     Map<String, String> buildEnv,
     List<Source> sources,
+    List<FileCopy> files,
     Optional<Packages> packages,
     List<Patch> patches,
     List<Edit> edits,
+    Optional<Conda> conda,
     Optional<Pip> pip,
     List<Action> actions,
     Optional<String> check) {
-  /** Work that only installs packages. */
-  public static Work installing(Packages packages) {
+  public static final Work NONE = only(Optional.empty(), List.of());
+
+  /** Work that has no sources, and installs nothing but system packages. */
+  public static Work only(Optional<Packages> packages, List<Action> actions) {
     return new Work(
         List.of(),
         Map.of(),
         List.of(),
-        Optional.of(packages),
+        List.of(),
+        packages,
         List.of(),
         List.of(),
         Optional.empty(),
-        List.of(),
+        Optional.empty(),
+        actions,
         Optional.empty());
   }
 
@@ -42,6 +52,10 @@ public record Work(
 
   public List<LocalSource> localSources() {
     return sources(LocalSource.class);
+  }
+
+  public List<LayerSource> layerSources() {
+    return sources(LayerSource.class);
   }
 
   public List<Source> fetchedSources() {
@@ -54,7 +68,37 @@ public record Work(
   }
 
   public Work withSources(List<Source> others) {
-    return new Work(buildPackages, buildEnv, others, packages, patches, edits, pip, actions, check);
+    return new Work(
+        buildPackages,
+        buildEnv,
+        others,
+        files,
+        packages,
+        patches,
+        edits,
+        conda,
+        pip,
+        actions,
+        check);
+  }
+
+  /**
+   * This work as a runtime image does it again. Its check is written for the whole layer, and has
+   * passed there.
+   */
+  public Work again(Optional<Packages> fewer) {
+    return new Work(
+        List.of(),
+        buildEnv,
+        sources,
+        files,
+        fewer,
+        patches,
+        edits,
+        conda,
+        pip,
+        actions,
+        Optional.empty());
   }
 
   /** This work less the installs that its finished layer holds. */
@@ -65,8 +109,27 @@ public record Work(
             .map(all -> new Packages(List.of(), List.of(), all.unpack(), Optional.empty()));
     Optional<Pip> staged = pip.filter(Pip::buildOnly);
     return new Work(
-        buildPackages, buildEnv, sources, unpacked, patches, edits, staged, actions, check);
+        buildPackages,
+        buildEnv,
+        sources,
+        List.of(),
+        unpacked,
+        patches,
+        edits,
+        Optional.empty(),
+        staged,
+        actions,
+        check);
   }
+
+  /**
+   * Copies what a path or a pattern below {@code /src} names. Of a folder, the contents are taken.
+   *
+   * @param to ends in a slash if it must be a folder
+   * @param owner as {@code USER[:GROUP]}; empty for root
+   * @param mode of the files, as chmod takes it; empty to keep theirs
+   */
+  public record FileCopy(String from, String to, String owner, String mode) {}
 
   /** A patch file on the host, applied in {@code folder} below {@code /src}. */
   public record Patch(Path file, int strip, String folder) {}

@@ -11,7 +11,7 @@ import java.util.Map;
  * @param caches the folder of each named cache mount, which outlives the sandbox
  * @param devices host devices, or folders of them, such as {@code /dev/dri}
  * @param tmpfs folders in memory
- * @param sockets sockets of the host, by their paths below {@link Toolbox#FOLDER}
+ * @param binds sockets or folders of the host, by their paths in the sandbox
  */
 public record SandboxSpec(
     String rootfs,
@@ -19,7 +19,7 @@ public record SandboxSpec(
     Map<String, String> caches,
     List<String> devices,
     List<String> tmpfs,
-    Map<String, Path> sockets) {
+    Map<String, Path> binds) {
   public SandboxSpec(
       String rootfs,
       boolean network,

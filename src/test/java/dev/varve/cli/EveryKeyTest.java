@@ -27,6 +27,8 @@ class EveryKeyTest {
       hip: true
       build-packages: [make]
       sources: [fix.patch]
+      files: [{from: fix.patch, to: /a}]
+      conda: [zlib]
       packages: [make]
       patches: [fix.patch]
       edits: [{files: a, find: b, replace: c}]

@@ -66,7 +66,7 @@ class RealRocmIT {
   @Test
   void theWheelWorksBesideOnlyPythonAndTheRuntime() throws IOException {
     Path wheel = wheelOf(example("wheel/image.yaml"));
-    Path wheelhouse = wheel.getParent();
+
     Map<String, String> libraries = librariesIn(wheel);
 
     assertThat(libraries.keySet())
@@ -78,12 +78,12 @@ class RealRocmIT {
         .allMatch(promised -> promised >= newestGlibc(libraries));
     assertThat(
             inImage(
-                List.of(example("wheel/runtime.yaml"), "--set", "wheelhouse=" + wheelhouse),
+                List.of(example("wheel/image.yaml"), "--runtime", "--slim", "--strict"),
                 """
                 python3 -c 'import hip_square; print(hip_square.square(7), hip_square.cpu_threads() > 0)'
-                command -v hipcc gcc || ldconfig -p | grep libgomp || echo bare
+                command -v hipcc gcc || /sbin/ldconfig -p | grep libgomp || id -nu
                 """))
-        .isEqualTo("49.0 True\nbare\n");
+        .isEqualTo("49.0 True\napp\n");
   }
 
   @Test
@@ -130,7 +130,8 @@ class RealRocmIT {
     Outcome build =
         workdir.varve(
             Stream.concat(
-                    Stream.of("build", "--json", "--export", workdir.path("wheelhouse")),
+                    Stream.of(
+                        "build", "--json", "--only=wheel", "--export", workdir.path("wheelhouse")),
                     Stream.of(arguments))
                 .toArray());
     return Path.of(build.json().path("exported").get(0).asText());

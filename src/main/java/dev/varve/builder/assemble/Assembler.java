@@ -49,6 +49,8 @@ public record Assembler(
     Packager packager,
     ConflictCheck conflicts,
     LinkerCache linker,
+    RuntimeBase runtimeBase,
+    AccountsLayer accounts,
     BlobFetcher blobs) {
   /** What the layer is called that holds a thinned image's package database. */
   private static final String DATABASE = "package-database";
@@ -73,7 +75,7 @@ public record Assembler(
   public List<LayerResult> shipped(Map<String, LayerResult> done) throws IOException {
     List<LayerResult> shipped = resolved.shipped(done);
     conflicts.check(resolved.graph(), shipped);
-    return shipped;
+    return runtimeBase.stack(shipped, done);
   }
 
   public Assembled assemble(List<LayerResult> shipped, Thinning thinning) throws IOException {
@@ -89,6 +91,7 @@ public record Assembler(
     }
     Map<String, LayerRecord> finishing = new LinkedHashMap<>();
     Optional.ofNullable(thinning.database()).ifPresent(layer -> finishing.put(DATABASE, layer));
+    accounts.above(shipped).ifPresent(layer -> finishing.put(AccountsLayer.NAME, layer));
     linker.of(asShipped).ifPresent(layer -> finishing.put(BuildUnit.LINKER_CACHE.name(), layer));
     for (LayerRecord layer : finishing.values()) {
       parts.add(packager.parts(layer, Optional.empty()));
@@ -169,6 +172,7 @@ public record Assembler(
     boolean ready =
         layer.node().shipped()
             && packager.isSurelyCurrent(layer.record())
+            && (resolved.buildBase().isEmpty() || layer.node().isRuntimeTwin())
             && (!runtime || layer.node().layer().output().runtime().isEmpty());
     return ready
         ? layer.record().parts().stream().filter(resolved::ships).map(Part::blob).toList()

@@ -54,7 +54,7 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
       if (hasOnlySources(layer.node())) {
         String message =
             layer.name()
-                + " has only 'sources', which lie in /src and never ship. To copy them, add a line such as 'run: mkdir -p /opt/app && cp -a . /opt/app'";
+                + " has only 'sources', which lie in /src and never ship. To copy them, add a line such as 'files: [{from: ., to: /opt/app}]'";
         findings.add(Finding.warning(FindingKind.NO_EFFECT, layer.name(), layer.name(), message));
       }
       findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
@@ -75,8 +75,8 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
   private static boolean hasOnlySources(Node node) {
     return !node.work().sources().isEmpty()
         && !node.runsScripts()
-        && node.packages().isEmpty()
-        && node.work().pip().isEmpty()
+        && !node.installsPackages()
+        && node.work().files().isEmpty()
         && node.layer().output().export().isEmpty();
   }
 
@@ -99,7 +99,9 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
           .ifPresent(
               selection -> findings.addAll(unmatched(layer, "runtime", selection.unmatched())));
     }
-    if (runtime && resolved.recipe().layers().stream().noneMatch(Findings::hasRuntimePart)) {
+    if (runtime
+        && resolved.buildBase().isEmpty()
+        && resolved.recipe().layers().stream().noneMatch(Findings::hasRuntimePart)) {
       String message =
           "--runtime changes nothing, since no layer has a runtime part. Give the layers with compilers and libraries 'runtime: needed', or patterns of the files to keep";
       findings.add(Finding.warning(FindingKind.NO_EFFECT, "--runtime", "", message));
@@ -129,6 +131,7 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
     // A base that is only passed on has nothing wrong that it did not have, and is not read.
     if (assembled.shipped().isEmpty()
         && recipe.targets().isEmpty()
+        && recipe.accounts().isEmpty()
         && recipe.settings().equals(Settings.NONE)) {
       return new Verdict(List.of(), 0);
     }

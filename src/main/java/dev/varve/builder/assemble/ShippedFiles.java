@@ -113,7 +113,9 @@ public record ShippedFiles(ResolvedImage resolved, FileIndexes indexes, BlobInde
   }
 
   private Optional<CheckedLayer.Made> step(Node node) {
-    return node.work().actions().isEmpty() && node.work().pip().isEmpty()
+    return node.work().actions().isEmpty()
+            && node.work().pip().isEmpty()
+            && node.work().files().isEmpty()
         ? Optional.empty()
         : Optional.of(new CheckedLayer.Made(node.cacheFolders(), Globs.of(exempt(node))));
   }

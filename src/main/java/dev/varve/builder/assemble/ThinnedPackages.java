@@ -7,6 +7,7 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Name;
 import dev.varve.inspect.Contents;
 import dev.varve.inspect.FileSpool;
+import dev.varve.inspect.database.CondaRecord;
 import dev.varve.inspect.database.DistInfo;
 import dev.varve.inspect.database.Dpkg;
 import dev.varve.inspect.database.InstalledPackage;
@@ -38,7 +39,8 @@ final class ThinnedPackages {
   /**
    * A package with its files, folders left out.
    *
-   * @param papers what goes with any of them: its entry, for pip, or its copyright file, for dpkg
+   * @param papers what goes with any of them: its entry, for pip and conda, or its copyright file,
+   *     for dpkg
    */
   private record Owner(InstalledPackage identity, List<Name> files, List<Name> papers) {}
 
@@ -70,6 +72,9 @@ final class ThinnedPackages {
       DistInfo.owning(file, "RECORD")
           .filter(any -> isThinned(file))
           .ifPresent(info -> add(info.identity(), contents.excerpt(file), filesIn(info.folder())));
+      CondaRecord.of(file)
+          .filter(any -> isThinned(file))
+          .ifPresent(entry -> add(entry.identity(), contents.excerpt(file), List.of(file)));
     }
     rpmDatabase = contents.excerpts().keySet().stream().filter(RpmDatabase::is).findFirst();
     if (rpmDatabase.isPresent()) {

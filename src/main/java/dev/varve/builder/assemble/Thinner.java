@@ -77,7 +77,9 @@ public record Thinner(
             files.identity(shipped),
             given,
             careful.stream().map(Thinner::keepsNeeded).toList(),
-            assembler.settings(),
+            resolved.recipe().accounts().isEmpty()
+                ? assembler.settings()
+                : List.of(assembler.settings(), resolved.recipe().accounts()),
             resolved.shippedTargets(),
             suite.identity(),
             NeededFiles.OPENED);
@@ -234,6 +236,8 @@ public record Thinner(
   }
 
   private static boolean holdsPackages(LayerResult layer) {
-    return layer.record().changesDatabase() || layer.node().work().pip().isPresent();
+    return layer.record().changesDatabase()
+        || layer.node().work().pip().isPresent()
+        || layer.node().work().conda().isPresent();
   }
 }

@@ -18,26 +18,34 @@ final class Inventory {
   record Item(
       Material material, String layer, boolean shipped, Optional<InstalledPackage> installed) {}
 
-  private final Os system;
   private final SortedMap<String, Item> byPurl = new TreeMap<>();
   private final Map<List<String>, String> purlByPackage = new HashMap<>();
 
-  private Inventory(Os system) {
-    this.system = system;
-  }
+  private Inventory() {}
 
   /** Sorted by package URL. */
   static List<Item> of(BuildFacts facts, List<InstalledPackage> packages) {
-    Inventory inventory = new Inventory(facts.base().system());
+    Inventory inventory = new Inventory();
     for (InstalledPackage item : packages) {
       inventory.install(
           item.arch(),
           new Item(Material.of(item, facts.base().system()), BASE, true, Optional.of(item)));
     }
-    facts.base().pins().forEach(pin -> inventory.add(pin, BASE, true));
+    facts.base().pins().forEach(pin -> inventory.add(pin, facts.base().system(), BASE, true));
+    facts
+        .buildBase()
+        .ifPresent(
+            build ->
+                build
+                    .pins()
+                    .forEach(pin -> inventory.add(pin, build.system(), "build base", false)));
     for (LayerFacts layer : facts.layers()) {
       for (Pin pin : layer.pins()) {
-        inventory.add(pin, layer.name(), layer.shipped() && !layer.thinnedOut().contains(pin));
+        inventory.add(
+            pin,
+            layer.system(),
+            layer.name(),
+            layer.shipped() && !layer.thinnedOut().contains(pin));
       }
       for (Material source : SourceMaterials.of(layer)) {
         inventory.add(new Item(source, layer.name(), layer.shipped(), Optional.empty()));
@@ -46,11 +54,16 @@ final class Inventory {
     return List.copyOf(inventory.byPurl.values());
   }
 
-  private void add(Pin pin, String layer, boolean shipped) {
+  private void add(Pin pin, Os system, String layer, boolean shipped) {
     Material material = Material.of(pin, system);
     Optional<InstalledPackage> installed =
         Optional.ofNullable(byPurl.get(material.purl())).flatMap(Item::installed);
-    Item item = new Item(material, layer, shipped && pin.kind() != Pin.Kind.PIP_BUILD, installed);
+    Item item =
+        new Item(
+            material,
+            layer,
+            shipped && pin.kind() != Pin.Kind.PIP_BUILD && pin.kind() != Pin.Kind.CONDA_CLIENT,
+            installed);
     if (shipped && (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM)) {
       install(pin.arch(), item);
     } else if (pin.kind() != Pin.Kind.KEY) {

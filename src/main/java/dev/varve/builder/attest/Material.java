@@ -2,6 +2,7 @@ package dev.varve.builder.attest;
 
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
+import dev.varve.inspect.database.CondaRecord;
 import dev.varve.inspect.database.InstalledPackage;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
@@ -15,7 +16,7 @@ import java.util.Optional;
  *
  * @param version empty if unknown
  * @param url where anyone can get it; empty if nowhere
- * @param commit a Git commit; empty for a file
+ * @param commit a Git commit, or empty
  */
 record Material(
     String name, String version, String purl, String url, Optional<Digest> sha256, String commit) {
@@ -46,6 +47,7 @@ record Material(
             String name = pin.name().toLowerCase(Locale.ROOT).replace('_', '-');
             yield Purl.of(List.of("pypi", name), pin.version(), Map.of());
           }
+          case CONDA, CONDA_CLIENT -> Purl.of(CondaRecord.ofFile(pin.file()).identity(), system);
           case DEBIAN_SOURCE ->
               Purl.of(
                   List.of("deb", "debian", pin.name()), pin.version(), Map.of("arch", "source"));

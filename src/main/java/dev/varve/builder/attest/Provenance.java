@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
+import dev.varve.input.lock.LockFile;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -51,6 +52,7 @@ final class Provenance {
   private static ObjectNode parameters(BuildFacts facts) {
     ObjectNode parameters =
         Json.object().put("image", facts.imageName()).put("base", facts.base().source());
+    facts.buildBase().ifPresent(build -> parameters.put("buildBase", build.source()));
     parameters.set("targets", Json.tree(facts.targets().names()));
     ArrayNode layers = parameters.putArray("layers");
     for (LayerFacts layer : facts.layers()) {
@@ -63,14 +65,20 @@ final class Provenance {
   /** All that was fetched, including signing keys and packages that a later layer upgraded. */
   private static List<ObjectNode> dependencies(BuildFacts facts) {
     List<Material> materials = new ArrayList<>();
-    facts.base().pins().forEach(pin -> materials.add(Material.of(pin, facts.base().system())));
+    List<LockFile.BaseLock> bases =
+        Stream.concat(Stream.of(facts.base()), facts.buildBase().stream()).toList();
+    bases.forEach(
+        base -> base.pins().forEach(pin -> materials.add(Material.of(pin, base.system()))));
     for (LayerFacts layer : facts.layers()) {
-      layer.pins().forEach(pin -> materials.add(Material.of(pin, facts.base().system())));
+      layer.pins().forEach(pin -> materials.add(Material.of(pin, layer.system())));
       materials.addAll(SourceMaterials.of(layer));
     }
     return Stream.concat(
-            Stream.ofNullable(facts.base().digest())
-                .map(digest -> resource(facts.base().source(), digest)),
+            bases.stream()
+                .flatMap(
+                    base ->
+                        Stream.ofNullable(base.digest())
+                            .map(digest -> resource(base.source(), digest))),
             materials.stream()
                 .filter(material -> material.sha256().isPresent() || !material.commit().isEmpty())
                 .sorted(Comparator.comparing(Material::purl))
@@ -81,11 +89,11 @@ final class Provenance {
 
   private static ObjectNode resource(Material material) {
     ObjectNode resource = Json.object().put("name", material.name()).put("uri", material.purl());
-    resource
-        .putObject("digest")
-        .put(
-            material.sha256().isPresent() ? "sha256" : "gitCommit",
-            material.sha256().map(Digest::hex).orElse(material.commit()));
+    ObjectNode digests = resource.putObject("digest");
+    material.sha256().ifPresent(sha256 -> digests.put("sha256", sha256.hex()));
+    if (!material.commit().isEmpty()) {
+      digests.put("gitCommit", material.commit());
+    }
     return material.url().isEmpty() ? resource : resource.put("downloadLocation", material.url());
   }
 

@@ -59,6 +59,9 @@ final class Purl {
     if (item.type().equals("pypi")) {
       return of(List.of("pypi", item.name()), item.version(), Map.of());
     }
+    if (item.type().equals("conda")) {
+      return of(List.of("conda", item.name()), item.version(), Map.of("build", item.arch()));
+    }
     Map<String, String> qualifiers = new HashMap<>();
     qualifiers.put("arch", item.arch());
     // Debian's unreleased suites have a code name and no number.

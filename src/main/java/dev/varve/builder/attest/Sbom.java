@@ -39,6 +39,12 @@ final class Sbom {
     components.add(system);
     components.add(
         withHash(component("container", facts.base().source(), ""), facts.base().digest()));
+    facts
+        .buildBase()
+        .ifPresent(
+            build ->
+                components.add(
+                    withHash(component("container", build.source(), ""), build.digest())));
     ArrayNode dependsOn =
         bom.putArray("dependencies").addObject().put("ref", purl(facts)).putArray("dependsOn");
     for (Inventory.Item item : Inventory.of(facts, packages)) {
@@ -91,6 +97,9 @@ final class Sbom {
           .put("url", material.url());
     }
     addProperty(library, "varve:layer", item.layer());
+    if (!material.commit().isEmpty()) {
+      addProperty(library, "varve:commit", material.commit());
+    }
     for (InstalledPackage found : item.installed().stream().toList()) {
       if (!found.source().isEmpty()) {
         addProperty(library, TRIVY + "SrcName", found.sourceName());

@@ -1,14 +1,17 @@
 package dev.varve.builder.attest;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.Base;
-import dev.varve.recipe.DebianSource;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.ImageFilesSource;
-import dev.varve.recipe.LocalSource;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.UrlSource;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.ImageFilesSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.UrlSource;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -20,7 +23,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lists a layer's sources as components. No package database has them, so scanners miss them. */
-record SourceMaterials(String layerName, String layerVersion)
+record SourceMaterials(
+    String layerName, String layerVersion, Map<Source, LayerFacts.Checkout> checkouts)
     implements Source.Visitor<Optional<Material>, RuntimeException> {
   private static final Pattern GITHUB =
       Pattern.compile("[a-z]+://github\\.com/([^/]+)/([^/]+?)(?:\\.git)?(?:/.*)?");
@@ -28,14 +32,14 @@ record SourceMaterials(String layerName, String layerVersion)
       Pattern.compile("(\\.orig)?\\.(tar(\\.\\w+)?|tgz|tbz2?|txz|zip|git|run|sh)$");
   private static final Pattern NAME_AND_VERSION = Pattern.compile("(?:(.+?)[-_])?v?(\\d+\\.\\d.*)");
 
-  /** The fetched sources; or, if all are local, the layer itself. Debian's are among the pins. */
+  /** A local source goes by the layer's name. Debian's are among the pins. */
   static List<Material> of(LayerFacts layer) {
     List<Source> fetched = layer.sources().stream().filter(Source::isFetched).toList();
     // With several sources, nothing says which of them the layer's version belongs to.
     String version = fetched.size() > 1 ? "" : layer.parameters().getOrDefault("version", "");
-    SourceMaterials visitor = new SourceMaterials(layer.name(), version);
+    SourceMaterials visitor = new SourceMaterials(layer.name(), version, layer.checkouts());
     Set<Material> materials = new LinkedHashSet<>();
-    for (Source source : fetched.isEmpty() ? layer.sources() : fetched) {
+    for (Source source : layer.sources()) {
       source.accept(visitor).ifPresent(materials::add);
     }
     return List.copyOf(materials);
@@ -43,8 +47,21 @@ record SourceMaterials(String layerName, String layerVersion)
 
   @Override
   public Optional<Material> local(LocalSource source) {
-    String purl = Purl.of(List.of("generic", layerName), layerVersion, Map.of());
-    return Optional.of(new Material(layerName, layerVersion, purl, "", Optional.empty(), ""));
+    LayerFacts.Checkout files = requireNonNull(checkouts.get(source));
+    String purl =
+        Purl.of(
+            List.of("generic", layerName),
+            layerVersion,
+            Map.of("checksum", files.content().toString()));
+    return Optional.of(
+        new Material(
+            layerName, layerVersion, purl, "", Optional.of(files.content()), files.commit()));
+  }
+
+  /** The layer that made them lists its own. */
+  @Override
+  public Optional<Material> layer(LayerSource source) {
+    return Optional.empty();
   }
 
   @Override

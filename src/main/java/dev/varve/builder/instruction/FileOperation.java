@@ -1,6 +1,10 @@
 package dev.varve.builder.instruction;
 
 import dev.varve.InputException;
+import dev.varve.builder.copy.Chown;
+import dev.varve.builder.copy.Copier;
+import dev.varve.builder.copy.LayerDraft;
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.builder.step.Operation;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.StepShell;

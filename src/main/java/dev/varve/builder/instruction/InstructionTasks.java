@@ -3,6 +3,7 @@ package dev.varve.builder.instruction;
 import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
 import dev.varve.InputException;
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.builder.step.Operation;
 import dev.varve.builder.step.Task;
 import dev.varve.builder.step.TaskFactory;

@@ -16,6 +16,7 @@ import dev.varve.input.packages.PackageFiles;
 import dev.varve.inspect.FactFinder;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.LayerRecord;
+import dev.varve.storage.cache.LinkerEffect;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
@@ -68,6 +69,8 @@ public record LayerMaker(Store store, Packing packing, Secrets secrets, Consumer
           finder.facts(),
           packing,
           store,
+          // As in Docker, ld.so.cache is a line's own affair.
+          LinkerEffect.NONE,
           names.stream().anyMatch(PackageFiles::isDatabase),
           log.warnings());
     }

@@ -3,6 +3,9 @@ package dev.varve.builder.instruction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.varve.builder.copy.Selection;
+import dev.varve.builder.copy.StageFiles;
+import dev.varve.builder.copy.StageTrees;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.format.layer.FileTree;
 import dev.varve.format.layer.ListedTree;
@@ -13,7 +16,7 @@ import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedStages;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.SourcePin;
 import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.Cache;
@@ -35,10 +38,15 @@ public final class Origins {
   private final Sources sources;
   private final Downloads downloads;
 
-  public Origins(ResolvedStages stages, FileIndexes indexes, Sources sources, Downloads downloads) {
+  public Origins(
+      ResolvedStages stages,
+      FileIndexes indexes,
+      StageTrees trees,
+      Sources sources,
+      Downloads downloads) {
     this.stages = stages;
     this.indexes = indexes;
-    trees = new StageTrees(indexes);
+    this.trees = trees;
     this.sources = sources;
     this.downloads = downloads;
   }
@@ -67,11 +75,7 @@ public final class Origins {
       tree = ListedTree.of(List.of(file(origin)));
       return new Selection(tree, List.of(only(tree)));
     }
-    return Selection.of(
-        tree,
-        origin.describe(),
-        new StageStep.Copied(origin, path, source.parents(), source.unpack()),
-        excludes);
+    return Selection.of(tree, origin.describe(), path, source.parents(), excludes);
   }
 
   private static Selection.Match only(FileTree tree) throws IOException {

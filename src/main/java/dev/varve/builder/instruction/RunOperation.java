@@ -2,6 +2,9 @@ package dev.varve.builder.instruction;
 
 import dev.varve.Background;
 import dev.varve.VarveException;
+import dev.varve.builder.copy.Chown;
+import dev.varve.builder.copy.LayerDraft;
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.builder.step.Operation;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.StepShell;

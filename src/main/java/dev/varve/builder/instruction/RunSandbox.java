@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.builder.step.Task;
 import dev.varve.format.oci.Account;

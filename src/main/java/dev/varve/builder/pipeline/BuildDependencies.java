@@ -4,15 +4,17 @@ import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Manifest;
 import dev.varve.input.image.OciLayout;
 import dev.varve.input.resolve.ImageResolver;
+import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.resolve.Resolver;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.BuildFile;
+import dev.varve.recipe.source.Base;
 import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.sandbox.docker.Engines;
@@ -41,15 +43,21 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   /** Before any step's key is made. */
   void ofImage(BuildFile file, ResolvedImage image, Resolver resolver) throws IOException {
     if (file instanceof ImageFile recipe && resolver instanceof ImageResolver bases) {
-      ofBase(recipe, image, bases.lockedBase().isPresent());
+      ofBase(recipe.base(), Iterables.getLast(image.bases()), bases.lockedBase().isPresent());
+      if (image.buildBase().isPresent()) {
+        ofBase(
+            recipe.runtimeBase().orElseThrow(),
+            image.base(),
+            bases.lockedRuntimeBase().isPresent());
+      }
     }
     HostInputs.of(file, image).noteIn(seen);
   }
 
-  private void ofBase(ImageFile file, ResolvedImage image, boolean baseIsLocked) {
-    if (file.base() instanceof Base.Registry base && !baseIsLocked && !offline) {
-      seen.tag(Reference.parse(base.reference()), requireNonNull(image.base().lock().digest()));
-    } else if (file.base() instanceof Base.Daemon || (offline && !options.has(LOCKED))) {
+  private void ofBase(Base named, ResolvedBase found, boolean baseIsLocked) {
+    if (named instanceof Base.Registry base && !baseIsLocked && !offline) {
+      seen.tag(Reference.parse(base.reference()), requireNonNull(found.lock().digest()));
+    } else if (named instanceof Base.Daemon || (offline && !options.has(LOCKED))) {
       seen.unknown();
     }
   }

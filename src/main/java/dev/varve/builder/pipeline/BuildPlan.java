@@ -15,6 +15,7 @@ import java.util.Optional;
  * What a build would do.
  *
  * @param system absent while nothing says what the base is
+ * @param buildBase present if {@code base} is a runtime base
  * @param stages present for a Dockerfile
  * @param diskNeeded bytes for the store and the engine together, for the layers whose size is known
  * @param unsized layers to build that have no earlier build and no stated size
@@ -27,6 +28,7 @@ public record BuildPlan(
     String base,
     boolean baseCached,
     Optional<Os> system,
+    Optional<String> buildBase,
     Optional<CompiledStages> stages,
     List<Entry> layers,
     long diskNeeded,

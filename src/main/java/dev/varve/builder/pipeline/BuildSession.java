@@ -7,13 +7,17 @@ import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
 import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 
 import dev.varve.InputException;
+import dev.varve.builder.assemble.AccountsLayer;
 import dev.varve.builder.assemble.Assembler;
 import dev.varve.builder.assemble.Attestor;
 import dev.varve.builder.assemble.Findings;
+import dev.varve.builder.assemble.RuntimeBase;
 import dev.varve.builder.assemble.RuntimePatterns;
 import dev.varve.builder.assemble.ShippedFiles;
 import dev.varve.builder.assemble.Thinner;
 import dev.varve.builder.capture.Secrets;
+import dev.varve.builder.copy.FileCopies;
+import dev.varve.builder.copy.StageTrees;
 import dev.varve.builder.instruction.CacheTimes;
 import dev.varve.builder.instruction.InstructionTasks;
 import dev.varve.builder.instruction.LayerMaker;
@@ -24,6 +28,7 @@ import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.builder.rootfs.RootfsLoader;
 import dev.varve.builder.rootfs.StrayWhiteouts;
+import dev.varve.builder.shell.DevShell;
 import dev.varve.builder.slim.ImageSlimmer;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.builder.step.EarlierLayers;
@@ -63,10 +68,10 @@ import dev.varve.input.source.DownloadCache;
 import dev.varve.input.source.OwnFiles;
 import dev.varve.input.source.SigningKeys;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.plan.RecipeCredentials;
+import dev.varve.recipe.source.Base;
 import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.recipe.stage.DockerfileOptions;
 import dev.varve.recipe.yaml.ImageFile;
@@ -167,13 +172,7 @@ final class BuildSession implements AutoCloseable {
   private ImageResolver resolver(ImageFile recipe) throws IOException {
     SourcePins refs = new SourcePins(sources, store, network.offline());
     return new ImageResolver(
-        recipe,
-        base(recipe.base()),
-        sources,
-        refs,
-        options.has(RUNTIME),
-        options.has(LOCKED),
-        events);
+        recipe, this::base, sources, refs, options.has(RUNTIME), options.has(LOCKED), events);
   }
 
   OpenRecipe open(ImageFile recipe) throws IOException {
@@ -207,6 +206,7 @@ final class BuildSession implements AutoCloseable {
   final class ForImage {
     private final ResolvedImage image;
     private final FileIndexes indexes = new FileIndexes(store, blobs, cache);
+    private final StageTrees trees = new StageTrees(indexes);
     private final KeyHistory history = new KeyHistory(store, file.lockPath());
     private final LayerCache layers =
         new LayerCache(
@@ -239,7 +239,14 @@ final class BuildSession implements AutoCloseable {
       Installer.Tools tools =
           new Installer.Tools(
               store, authorized, new SigningKeys(store, authorized), network, sources);
-      InputStager inputs = new InputStager(image.pinning(), tools, downloadCache, indexes, events);
+      InputStager inputs =
+          new InputStager(
+              image.pinning(),
+              tools,
+              downloadCache,
+              indexes,
+              new FileCopies(trees, indexes, image.recipe().accounts()),
+              events);
 
       var launcher =
           new SandboxLauncher(image, runner, loader, conflicts, mounts, secrets, network, events);
@@ -249,7 +256,7 @@ final class BuildSession implements AutoCloseable {
           image
               .stages()
               .map(stages -> instructions(stages, loader, secrets, failed))
-              .orElseGet(() -> new RecipeTasks(image, sources));
+              .orElseGet(() -> new RecipeTasks(image, sources, blobs));
       gpuObjects = new GpuObjects(cache, mounts);
 
       steps =
@@ -257,7 +264,16 @@ final class BuildSession implements AutoCloseable {
               launcher, inputs, mounts, gpuObjects, capture, failed, secrets, store, events);
       scheduler = new Scheduler(image.graph(), options, tasks, layers, steps, runner, events);
       assembler =
-          new Assembler(store, image, options.has(RUNTIME), packager, conflicts, linker, blobs);
+          new Assembler(
+              store,
+              image,
+              options.has(RUNTIME),
+              packager,
+              conflicts,
+              linker,
+              new RuntimeBase(image, trees, indexes, packager),
+              new AccountsLayer(image, trees, packager),
+              blobs);
       Recipe recipe = image.recipe();
       suite =
           new TestSuite(recipe.tests(), recipe.targets(), cache, !options.has(NO_CACHE), events);
@@ -266,7 +282,7 @@ final class BuildSession implements AutoCloseable {
     private TaskFactory instructions(
         ResolvedStages stages, RootfsLoader loader, Secrets secrets, FailedSteps failed) {
       DockerfileOptions given = stages.file().options();
-      Origins origins = new Origins(stages, indexes, sources, downloads);
+      Origins origins = new Origins(stages, indexes, trees, sources, downloads);
       CacheMounts mounts =
           new CacheMounts(
               store,
@@ -302,7 +318,7 @@ final class BuildSession implements AutoCloseable {
     ImageBuilder builder() {
       Optional<Attestor> attestor =
           outputs.attest()
-              ? Optional.of(new Attestor(image, store, cache, blobs))
+              ? Optional.of(new Attestor(image, tasks, sources, store, cache, blobs))
               : Optional.empty();
       Publisher publisher =
           new Publisher(
@@ -345,10 +361,12 @@ final class BuildSession implements AutoCloseable {
       return new Locker(image, scheduler, layers, steps, events);
     }
 
-    int shell(String layer, List<String> command) throws IOException {
+    int shell(String layer, List<String> command, DevShell.Wishes wishes) throws IOException {
       Task task = scheduler.upTo(layer);
-      return task.operation()
-          .shell(task, scheduler.machine(), command, new StepShell(steps, layers));
+      StepShell shell = new StepShell(steps, layers);
+      return wishes.isPlain()
+          ? task.operation().shell(task, scheduler.machine(), command, shell)
+          : new DevShell(shell, wishes).open(task, scheduler.machine(), command);
     }
   }
 

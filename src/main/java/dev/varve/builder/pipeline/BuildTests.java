@@ -80,7 +80,10 @@ record BuildTests(
    * is nothing to run. It tells a plan, which assembles no image, whether a job is still to do.
    */
   private Optional<Digest> key(List<LayerResult> shipped) {
-    boolean thins = options.has(RUNTIME) && shipped.stream().anyMatch(Thinner::keepsNeeded);
+    boolean thins =
+        options.has(RUNTIME)
+            && (shipped.stream().anyMatch(Thinner::keepsNeeded)
+                || !resolved.graph().lenders().isEmpty());
     if (!thins && (suite.tests().isEmpty() || options.has(NO_TESTS))) {
       return Optional.empty();
     }
@@ -92,7 +95,10 @@ record BuildTests(
     }
     boolean slim = options.has(SLIM) || recipe.slim();
     long size = options.packing().maxSize();
-    List<Object> how = List.of(options.has(RUNTIME), slim, !options.has(NO_TESTS), size);
+    List<Object> how =
+        new ArrayList<>(List.of(options.has(RUNTIME), slim, !options.has(NO_TESTS), size));
+    how.addAll(recipe.accounts());
+    resolved.buildBase().ifPresent(build -> how.add(build.base().content()));
     Digest base = resolved.base().content();
     Targets gpus = resolved.shippedTargets();
     return Optional.of(Cache.key("tested", base, layers, settings, gpus, suite.identity(), how));

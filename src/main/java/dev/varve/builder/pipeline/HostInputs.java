@@ -12,14 +12,15 @@ import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.resolve.ResolvedStages;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.BuildFile;
-import dev.varve.recipe.GitSource;
+import dev.varve.recipe.Conda;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
 import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.recipe.yaml.ImageFile;
@@ -62,7 +63,7 @@ record HostInputs(
             .toList();
     return of(
         file,
-        image.recipe().layers(),
+        image.graph().nodes().stream().map(Node::layer).toList(),
         bases,
         stages.map(ResolvedStages::folders).orElse(List.of()));
   }
@@ -89,9 +90,13 @@ record HostInputs(
     files.add(file.lockPath());
     contexts.forEach(folder -> files.addAll(folder.ignoreFiles()));
     List<Base> images =
-        new ArrayList<>(file instanceof ImageFile recipe ? List.of(recipe.base()) : bases);
+        new ArrayList<>(
+            file instanceof ImageFile recipe
+                ? Stream.concat(Stream.of(recipe.base()), recipe.runtimeBase().stream()).toList()
+                : bases);
     for (Layer layer : layers) {
       layer.work().patches().forEach(patch -> files.add(patch.file()));
+      layer.work().conda().flatMap(Conda::file).ifPresent(files::add);
       layer.work().packages().orElse(Packages.NONE).repositories().stream()
           .map(repository -> repository.key().url())
           .filter(url -> url.startsWith("file:"))

@@ -110,7 +110,7 @@ record ImageBuilder(
     }
     Image dated = publisher.dated(shipping);
     if (!judgement.refuses()) {
-      tests.notePassed(shipped);
+      tests.notePassed(image.shipped(done));
       publisher.publish(dated, thinning, done);
     }
     long leftOut = assembled.leftOut() + Saving.total(slimmed.savings());

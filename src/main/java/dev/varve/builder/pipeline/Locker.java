@@ -13,8 +13,6 @@ import dev.varve.storage.progress.Event;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -34,12 +32,11 @@ record Locker(
       return image.stages().get().lock();
     }
     Pinning pinning = image.pinning();
-    SortedMap<String, LockFile.LayerLock> entries = new TreeMap<>(pinning.runtimeEntries());
+
     for (Node node : image.graph().nodes()) {
       pinning.pin(node, node.resolvesNames() ? pins(node, update.test(node.name())) : List.of());
-      entries.put(node.name(), pinning.entry(node.name()).orElseThrow());
     }
-    return new LockFile(image.base().lock(), entries);
+    return pinning.file();
   }
 
   private List<Pin> pins(Node node, boolean update) throws IOException {

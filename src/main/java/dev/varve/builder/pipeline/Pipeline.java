@@ -1,7 +1,9 @@
 package dev.varve.builder.pipeline;
 
+import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.builder.rootfs.LayerLimit;
+import dev.varve.builder.shell.DevShell;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.DigestMismatchException;
 import dev.varve.format.tar.EntrySink;
@@ -9,10 +11,11 @@ import dev.varve.input.lock.LockFile;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.resolve.Resolver;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Graph;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.cache.BadBlobs;
 import dev.varve.storage.progress.Event;
@@ -106,10 +109,15 @@ public final class Pipeline {
   }
 
   /** Runs a shell, or {@code command}, in a layer's sandbox, and returns its exit code. */
-  public int shell(BuildFile file, String layer, List<String> command) throws IOException {
+  public int shell(BuildFile file, String layer, List<String> command, DevShell.Wishes wishes)
+      throws IOException {
+    if (file instanceof Dockerfile && !wishes.isPlain()) {
+      throw new InputException("--mount, --gpu and --real-gpu go with an image file");
+    }
     List<BuildUnit> named = List.of(new BuildUnit.RecipeLayer(layer));
     return attempt(
-        file, session -> session.on(toRunSteps(session.resolver(), named)).shell(layer, command));
+        file,
+        session -> session.on(toRunSteps(session.resolver(), named)).shell(layer, command, wishes));
   }
 
   /** Whether everything so far reached the registry cache. A failure there stops no output. */

@@ -2,6 +2,7 @@ package dev.varve.builder.pipeline;
 
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 
+import com.google.common.collect.Lists;
 import dev.varve.builder.assemble.Assembler;
 import dev.varve.builder.step.GpuObjects;
 import dev.varve.builder.step.KeyHistory;
@@ -9,6 +10,7 @@ import dev.varve.builder.step.LayerCache;
 import dev.varve.builder.step.Task;
 import dev.varve.builder.step.TaskFactory;
 import dev.varve.format.oci.Digest;
+import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.resolve.ResolvedStages;
 import dev.varve.recipe.plan.BuildUnit;
@@ -45,8 +47,8 @@ record Planner(
     Map<String, LayerResult> done = new HashMap<>();
     List<BuildPlan.Entry> entries = new ArrayList<>();
     DiskEstimate disk = new DiskEstimate(store);
-    if (!image.base().isKnown()) {
-      disk.add(image.base().lock().pins());
+    for (ResolvedBase base : image.bases()) {
+      disk.add(base.isKnown() ? List.of() : base.lock().pins());
     }
     for (Node node : image.graph().nodes()) {
       Task task = tasks.of(node, done);
@@ -61,6 +63,7 @@ record Planner(
         image.base().lock().source(),
         image.base().isKnown(),
         image.system(),
+        image.buildBase().map(build -> build.base().lock().source()),
         image.stages().map(ResolvedStages::compiled),
         entries,
         disk.bytes(),
@@ -79,7 +82,9 @@ record Planner(
               "base",
               image.stages().isPresent()
                   ? image.stages().get().images().keySet().toString()
-                  : image.base().lock()),
+                  : image.buildBase().isPresent()
+                      ? Lists.transform(image.bases(), ResolvedBase::lock)
+                      : image.base().lock()),
           BuildUnit.BASE);
     }
     if (done.size() == entries.size()) {

@@ -28,6 +28,11 @@ import java.util.stream.Stream;
  */
 public record LinkerCache(
     ResolvedBase base, Cache cache, Packager packager, RootfsLoader loader, Runner runner) {
+  /** That of the layers on another base. */
+  public LinkerCache on(ResolvedBase other) {
+    return new LinkerCache(other, cache, packager, loader, runner);
+  }
+
   /** Brings the file up to date in a sandbox that was started on {@code layers}. */
   public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {
     if (isStale(layers)) {

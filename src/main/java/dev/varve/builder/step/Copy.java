@@ -8,7 +8,10 @@ import dev.varve.storage.cache.LayerRecord;
 import java.io.IOException;
 import java.util.Optional;
 
-/** A layer that runs no program, and so needs no sandbox. It has settings alone. */
+/**
+ * A layer that runs no program, and so needs no sandbox. It has settings, and perhaps {@code
+ * files}.
+ */
 record Copy() implements Operation {
   static boolean suffices(Node node) {
     Layer layer = node.layer();
@@ -29,6 +32,10 @@ record Copy() implements Operation {
   @Override
   public StepExecutor.Made<LayerRecord> run(Task task, Machine.Jobs jobs, StepExecutor steps)
       throws IOException {
-    return new StepExecutor.Made<>(steps.capture().packager().write(sink -> {}), Optional.empty());
+    return new StepExecutor.Made<>(
+        task.node().work().files().isEmpty()
+            ? steps.capture().packager().write(sink -> {})
+            : steps.copy(task),
+        Optional.empty());
   }
 }

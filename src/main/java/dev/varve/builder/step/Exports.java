@@ -33,7 +33,10 @@ import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** The files that layers hand to the host. They are cached with the layer, as one tar. */
+/**
+ * The files that layers hand to the host, or to later layers. They are cached with the layer, as
+ * one tar.
+ */
 public final class Exports {
   private Exports() {}
 
@@ -91,6 +94,25 @@ public final class Exports {
   public static List<Path> write(List<LayerResult> layers, BlobSource blobs, Path folder)
       throws IOException {
     // All are compared first, so that a clash leaves the folder as it was.
+    refuseClashes(layers, blobs);
+    Set<Path> written = new TreeSet<>();
+    for (LayerResult layer : layers) {
+      forEachFile(layer, blobs, (entry, body) -> written.add(write(entry, body, folder)));
+    }
+    return List.copyOf(written);
+  }
+
+  /** Gives all that some layers export. */
+  static void into(List<LayerResult> layers, BlobSource blobs, EntrySink sink) throws IOException {
+    if (layers.size() > 1) {
+      refuseClashes(layers, blobs);
+    }
+    for (LayerResult layer : layers) {
+      read(requireNonNull(layer.record().exports()), blobs, sink);
+    }
+  }
+
+  private static void refuseClashes(List<LayerResult> layers, BlobSource blobs) throws IOException {
     Map<Name, Map.Entry<String, Digest>> owners = new HashMap<>();
     for (LayerResult layer : layers) {
       EntrySink compare =
@@ -106,11 +128,6 @@ public final class Exports {
           };
       forEachFile(layer, blobs, compare);
     }
-    Set<Path> written = new TreeSet<>();
-    for (LayerResult layer : layers) {
-      forEachFile(layer, blobs, (entry, body) -> written.add(write(entry, body, folder)));
-    }
-    return List.copyOf(written);
   }
 
   private static Path write(Entry entry, InputStream body, Path folder) throws IOException {

@@ -1,22 +1,27 @@
 package dev.varve.builder.step;
 
 import dev.varve.Varve;
+import dev.varve.builder.copy.FileCopies;
+import dev.varve.builder.copy.LayerDraft;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
+import dev.varve.format.tar.BodySpool;
+import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.input.lock.Pinning;
+import dev.varve.input.packages.CondaInstaller;
 import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.PipInstaller;
 import dev.varve.input.source.DownloadCache;
 import dev.varve.input.source.SourceTree;
-import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.Source;
 import dev.varve.sandbox.Shell;
 import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.progress.CheckException;
@@ -41,6 +46,7 @@ public record InputStager(
     Installer.Tools tools,
     DownloadCache downloadCache,
     FileIndexes indexes,
+    FileCopies files,
     Consumer<Event> events) {
   /**
    * Seconds after the newest file below them. An installer that goes by time, such as CMake, make
@@ -49,7 +55,7 @@ public record InputStager(
   private static final int SOURCES_LATER_BY = 2;
 
   private static final Set<Pin.Kind> UNCOUNTED =
-      Set.of(Pin.Kind.KEY, Pin.Kind.DEBIAN_SOURCE, Pin.Kind.PIP_BUILD);
+      Set.of(Pin.Kind.KEY, Pin.Kind.DEBIAN_SOURCE, Pin.Kind.PIP_BUILD, Pin.Kind.CONDA_CLIENT);
 
   /**
    * Downloads what the lock pins for a layer, and returns that. Keys and files inside the image are
@@ -77,10 +83,18 @@ public record InputStager(
     if (!Script.of(node.layer()).preparation().isEmpty()) {
       all.add(new Patcher(task));
     }
+    node.work().conda().ifPresent(conda -> all.add(new CondaInstaller(conda, tools)));
     for (Pip pip : node.work().pip().stream().toList()) {
-      all.add(new PipInstaller(pip, pip.buildOnly() ? List.of() : unshipped(task), tools));
+      all.add(
+          new PipInstaller(
+              pip, pip.buildOnly() ? List.of() : unshipped(task), exports(task), tools));
     }
     return all;
+  }
+
+  /** What the layer takes from other layers. */
+  private static List<Entries> exports(Task task) {
+    return task.node().work().layerSources().stream().<Entries>map(task.sources()::get).toList();
   }
 
   /** The Python distributions that only the build has. */
@@ -126,6 +140,10 @@ public record InputStager(
   List<Pin> resolve(Task task, Shell shell) throws IOException {
     List<Pin> pins = new ArrayList<>();
     Deque<Installer> resolved = new ArrayDeque<>();
+    // They may be a package manager's settings. A Debian source is not there until it is pinned.
+    if (task.node().work().debianSources().isEmpty()) {
+      copyFiles(task, pins, shell);
+    }
     for (Installer installer : installers(task)) {
       if (installer.readsSources()) {
         LinkerCache.refresh(task.below(), shell.sandbox());
@@ -167,10 +185,26 @@ public record InputStager(
           new Event.Phase(
               task.name(), "installing " + count + (count == 1 ? " package" : " packages")));
     }
+    copyFiles(task, pins, shell);
     for (Installer installer : installers(task)) {
       installer.install(pins, shell);
     }
     return withBuildVenv(task, shell);
+  }
+
+  /** What a layer's {@code files} lay on those below it. */
+  LayerDraft copies(Task task, List<Pin> pins, BodySpool spool) throws IOException {
+    downloadCache.recover(List.of(), task.node().work().sources());
+    return files.draft(
+        task.node().work().files(), trees(task, pins), task.base(), task.below(), spool);
+  }
+
+  private void copyFiles(Task task, List<Pin> pins, Shell shell) throws IOException {
+    if (!task.node().work().files().isEmpty()) {
+      try (BodySpool spool = new BodySpool(tools.store().scratch())) {
+        shell.sandbox().copyIn("/", copies(task, pins, spool)::into);
+      }
+    }
   }
 
   /** Puts the environment of build-only Python packages on the path, if there is one. */
@@ -180,21 +214,27 @@ public record InputStager(
         : shell;
   }
 
-  /** A Debian source is left out until it is pinned. */
   private void copySources(Task task, List<Pin> pins, Shell shell, UnaryOperator<EntrySink> dating)
       throws IOException {
+    for (SourceTree tree : trees(task, pins)) {
+      // Docker refuses a link that leads out of the folder that it unpacks in.
+      shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
+    }
+  }
+
+  /** A layer's sources, in order. A Debian source is left out until it is pinned. */
+  private List<SourceTree> trees(Task task, List<Pin> pins) throws IOException {
     Iterator<Pin> tarballs =
         pins.stream().filter(pin -> pin.kind() == Pin.Kind.DEBIAN_SOURCE).iterator();
+    List<SourceTree> trees = new ArrayList<>();
     for (Source source : task.node().work().sources()) {
       SourceTree opened = task.sources().get(source);
-      if (opened != null || tarballs.hasNext()) {
-        SourceTree tree =
-            opened != null
-                ? opened
-                : tools.sources().archive(tools.downloads().fetch(tarballs.next()), source.into());
-        // Docker refuses a link that leads out of the folder that it unpacks in.
-        shell.sandbox().copyIn("/", sink -> tree.into(dating.apply(sink.below(Name.of("src")))));
+      if (opened != null) {
+        trees.add(opened);
+      } else if (tarballs.hasNext()) {
+        trees.add(tools.sources().archive(tools.downloads().fetch(tarballs.next()), source.into()));
       }
     }
+    return trees;
   }
 }

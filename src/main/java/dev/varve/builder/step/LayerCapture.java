@@ -4,6 +4,7 @@ import dev.varve.builder.capture.LayerChanges;
 import dev.varve.builder.capture.SecretSearch;
 import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.capture.ZeroFiles;
+import dev.varve.builder.copy.LayerDraft;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.format.layer.LayerWriter;
@@ -102,7 +103,9 @@ public record LayerCapture(
         hip.isPresent() && !DeviceCodeCheck.run(hip.get(), facts, exports, store, log);
     diff.keepAs(entries);
     LinkerEffect linking = LinkerEffect.of(packed.listing());
-    linker.refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
+    linker
+        .on(task.base())
+        .refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
     return new LayerRecord(
         packed.content(),
         LayerRecord.packaging(packager.packing()),
@@ -117,6 +120,13 @@ public record LayerCapture(
         excluded.unmatched(),
         noDeviceCode,
         LayerRecord.RULES);
+  }
+
+  /** Stores copied files, unless they hold a secret. */
+  LayerRecord store(LayerDraft draft) throws IOException {
+    SecretSearch search =
+        secrets.search(List.of(), Optional.of(store.scratch()), "leave that file out of 'files'");
+    return packager.write(sink -> draft.into(search.guard(sink)), draft.slicing());
   }
 
   private Set<Name> foldersWithAttributes(Task task) throws IOException {

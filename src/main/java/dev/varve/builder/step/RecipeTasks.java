@@ -3,15 +3,14 @@ package dev.varve.builder.step;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.varve.format.oci.BlobSource;
 import dev.varve.format.oci.Digest;
+import dev.varve.format.oci.Json;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.input.source.SourceTree;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.DebianSource;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Settings;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Inputs;
@@ -20,6 +19,10 @@ import dev.varve.recipe.plan.KeyInput;
 import dev.varve.recipe.plan.KeyInput.Kind;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.Revision;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,10 +39,12 @@ import java.util.SortedMap;
 public final class RecipeTasks implements TaskFactory {
   private final ResolvedImage image;
   private final Sources sources;
+  private final BlobSource blobs;
   private final Map<Source, SourceTree> opened = new HashMap<>();
   private final Map<Path, byte[]> patchFiles = new HashMap<>();
 
-  public RecipeTasks(ResolvedImage image, Sources sources) {
+  public RecipeTasks(ResolvedImage image, Sources sources, BlobSource blobs) {
+    this.blobs = blobs;
     this.image = image;
     this.sources = sources;
   }
@@ -76,7 +81,10 @@ public final class RecipeTasks implements TaskFactory {
     Map<KeyInput, String> inputs = new HashMap<>();
     for (Source source : node.work().sources()) {
       if (!(source instanceof DebianSource)) {
-        SourceTree tree = open(source);
+        SourceTree tree =
+            source instanceof LayerSource layer
+                ? exported(layer, exporting(layer, done))
+                : open(source);
         trees.put(source, tree);
         // Where sources overlap, the later one wins in /src; the key holds both, in order.
         for (Map.Entry<String, String> file : tree.identity().entrySet()) {
@@ -100,8 +108,20 @@ public final class RecipeTasks implements TaskFactory {
     SortedMap<String, String> environment = environment(node, /* onlyWheels= */ false);
     List<LayerResult> below = node.sees().stream().map(done::get).filter(Objects::nonNull).toList();
     List<Key.Need> needs =
-        new ArrayList<>(List.of(new Key.Need("the base", image.base().content())));
+        new ArrayList<>(List.of(new Key.Need("the base", image.baseOf(node).content())));
     below.forEach(need -> needs.add(new Key.Need(need.name(), need.record().content())));
+    for (LayerSource source : node.work().layerSources()) {
+      for (LayerResult layer : exporting(source, done)) {
+        needs.add(
+            new Key.Need(
+                "what " + layer.name() + " exports",
+                requireNonNull(layer.record().exports()).digest()));
+      }
+    }
+    if (node.work().files().stream().anyMatch(copy -> !copy.owner().matches("[\\d:]*"))) {
+      inputs.put(
+          Kind.ACCOUNTS.alone(), Digest.of(Json.bytes(image.recipe().accounts())).toString());
+    }
     boolean sliced =
         below.stream()
             .flatMap(need -> need.record().parts().stream())
@@ -112,7 +132,7 @@ public final class RecipeTasks implements TaskFactory {
           Kind.BUILD_ONLY.alone(),
           node.buildOnly().stream().map(node.sees()::indexOf).toList().toString());
     }
-    boolean usesRpm = image.system().flatMap(Os::manager).equals(Optional.of(Os.Manager.DNF));
+    boolean usesRpm = image.systemOf(node).flatMap(Os::manager).equals(Optional.of(Os.Manager.DNF));
     Operation.of(node).revisions(usesRpm).forEach(revision -> inputs.put(revision.input(), "2"));
     if (sliced && !image.visibleTargets(node).isEmpty()) {
       inputs.put(Revision.VISIBLE_KERNELS.input(), image.visibleTargets(node).join(";"));
@@ -124,8 +144,8 @@ public final class RecipeTasks implements TaskFactory {
     return new Task(
         node,
         Operation.of(node),
-        image.base(),
-        image.system(),
+        image.baseOf(node),
+        image.systemOf(node),
         key,
         ifOnlyWheels,
         image.pinning().pins(node),
@@ -135,8 +155,16 @@ public final class RecipeTasks implements TaskFactory {
         patches);
   }
 
+  private SourceTree exported(LayerSource source, List<LayerResult> layers) {
+    return sources.exported(source, sink -> Exports.into(layers, blobs, sink));
+  }
+
+  private static List<LayerResult> exporting(LayerSource source, Map<String, LayerResult> done) {
+    return source.layers().stream().map(done::get).filter(Objects::nonNull).toList();
+  }
+
   private SortedMap<String, String> environment(Node node, boolean onlyWheels) {
     Settings seen = Environment.seenBy(node, image.recipe().settings(), onlyWheels);
-    return Environment.ofStep(image.base().config().environment(), node, image.graph(), seen);
+    return Environment.ofStep(image.baseOf(node).config().environment(), node, image.graph(), seen);
   }
 }

@@ -69,15 +69,18 @@ public record SandboxLauncher(
     }
     IOUnaryOperator<Shell> setUp =
         shell -> {
-          for (String name : options.secrets()) {
-            String encoded = Base64.getEncoder().encodeToString(secrets.given().get(name));
-            shell
-                .sandbox()
-                .output(StepScripts.helper("secret", name).withEnv(Map.of("SECRET", encoded)));
-          }
+          giveSecrets(task, shell.sandbox());
           return mounts.prepare(task.node(), shell.withEnv(shares));
         };
     return start(task, spec, log, setUp);
+  }
+
+  /** Writes a layer's secrets where its scripts find them. */
+  public void giveSecrets(Task task, Sandbox sandbox) throws IOException {
+    for (String name : task.node().layer().sandbox().secrets()) {
+      String encoded = Base64.getEncoder().encodeToString(secrets.given().get(name));
+      sandbox.output(StepScripts.helper("secret", name).withEnv(Map.of("SECRET", encoded)));
+    }
   }
 
   /** A throwaway sandbox with a network, in which package names are resolved. */

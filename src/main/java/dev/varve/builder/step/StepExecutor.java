@@ -7,6 +7,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
 import dev.varve.VarveException;
 import dev.varve.builder.capture.Secrets;
+import dev.varve.format.tar.BodySpool;
 import dev.varve.format.tar.Name;
 import dev.varve.input.packages.PipInstaller;
 import dev.varve.inspect.PackageSize;
@@ -106,6 +107,17 @@ public record StepExecutor(
       }
       throw explained;
     }
+  }
+
+  /** Makes a layer that only copies files. */
+  LayerRecord copy(Task task) throws IOException {
+    IOFunction<StepLog, LayerRecord> copy =
+        log -> {
+          try (BodySpool spool = new BodySpool(store.scratch())) {
+            return capture.store(inputs.copies(task, List.of(), spool));
+          }
+        };
+    return StepLog.around(task.name(), secrets.given().values(), store, events, copy);
   }
 
   private void purge(Task task, Sandbox sandbox) throws IOException {

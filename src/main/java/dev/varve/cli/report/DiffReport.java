@@ -2,6 +2,9 @@ package dev.varve.cli.report;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.varve.Sizes;
 import dev.varve.format.oci.Json;
 import dev.varve.inspect.ImageDiff;
@@ -9,11 +12,19 @@ import dev.varve.inspect.ImageDiff.Change;
 import dev.varve.inspect.ImageDiff.FileChange;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.function.Function;
 
 /** The differences between two images, one a line: + added, - removed, ~ changed. */
 public record DiffReport(ImageDiff diff) {
+  private static final int SCREENFUL = 40;
+  private static final int FOLDERS_SHOWN = 10;
+  private static final int FOLDER_DEPTH = 3;
+
   public String text() {
     StringWriter text = new StringWriter();
     print(new PrintWriter(text));
@@ -26,6 +37,9 @@ public record DiffReport(ImageDiff diff) {
       out.print("The images are identical.\n");
       return;
     }
+    if (diff.files().size() > SCREENFUL) {
+      summarise(out);
+    }
     section(out, "Configuration", diff.configuration(), DiffReport::line);
     section(out, "Layers", diff.layers(), DiffReport::line);
     section(out, "Packages", diff.packages(), DiffReport::line);
@@ -35,6 +49,48 @@ public record DiffReport(ImageDiff diff) {
           "No file differs. The layers differ only in times, in order, in how they are split,"
               + " or in files that later layers hide.\n");
     }
+  }
+
+  /** The counts, and the folders whose size changed most. */
+  private void summarise(PrintWriter out) {
+    Multiset<Object> kinds = HashMultiset.create();
+    Map<String, LongSummaryStatistics> folders = new HashMap<>();
+    long growth = 0;
+    for (FileChange file : diff.files()) {
+      kinds.add(file.kind());
+      growth += file.sizeChange();
+      List<String> parts = Splitter.on('/').splitToList(file.path());
+      String folder =
+          String.join("/", parts.subList(0, Math.min(parts.size() - 1, FOLDER_DEPTH + 1))) + "/";
+      folders.computeIfAbsent(folder, any -> new LongSummaryStatistics()).accept(file.sizeChange());
+    }
+    out.print(
+        "Summary\n  %d files added, %d removed and %d changed: %s\n  %d packages and %d settings differ\n"
+            .formatted(
+                kinds.count(ImageDiff.Kind.ADDED),
+                kinds.count(ImageDiff.Kind.REMOVED),
+                kinds.count(ImageDiff.Kind.CHANGED),
+                signed(growth),
+                diff.packages().size(),
+                diff.configuration().size()));
+    folders.entrySet().stream()
+        .sorted(
+            Comparator.<Map.Entry<String, LongSummaryStatistics>>comparingLong(
+                    folder -> -Math.abs(folder.getValue().getSum()))
+                .thenComparing(Map.Entry::getKey))
+        .limit(FOLDERS_SHOWN)
+        .forEach(
+            folder ->
+                out.print(
+                    "  %s: %d files, %s\n"
+                        .formatted(
+                            Formats.printable(folder.getKey()),
+                            folder.getValue().getCount(),
+                            signed(folder.getValue().getSum()))));
+  }
+
+  private static String signed(long bytes) {
+    return (bytes > 0 ? "+" : "") + Sizes.format(bytes);
   }
 
   /** Prints what {@link Json#pretty} gives, a file at a time. The files are its last array. */
@@ -78,10 +134,7 @@ public record DiffReport(ImageDiff diff) {
           case CHANGED -> "~";
         };
     String aspects = file.aspects().stream().map(DiffReport::aspect).collect(joining(", "));
-    String growth =
-        file.sizeChange() == 0
-            ? ""
-            : (file.sizeChange() > 0 ? "+" : "") + Sizes.format(file.sizeChange());
+    String growth = file.sizeChange() == 0 ? "" : signed(file.sizeChange());
     String details = (aspects + " " + growth).strip();
     return (sign + " " + file.path() + " [" + file.layer() + "] " + details).strip();
   }

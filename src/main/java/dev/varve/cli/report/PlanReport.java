@@ -20,6 +20,7 @@ import dev.varve.recipe.plan.Script;
 import dev.varve.recipe.stage.StageStep;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A plan, for people and for scripts. */
@@ -59,6 +60,10 @@ public record PlanReport(String cell, BuildPlan plan) {
     String cached = plan.baseCached() ? "cached" : "not cached";
     return (cell.isEmpty() ? "" : "Cell: " + cell + "\n")
         + "Base: %s (%s%s)\n".formatted(plan.base(), system, cached)
+        + plan.buildBase().map(base -> "Built on: " + base + "\n").orElse("")
+        + plan.recipe().accounts().stream()
+            .map(account -> "Account: " + account.name() + "\n")
+            .collect(joining())
         + (targets.isEmpty() ? "" : "Targets: " + targets.join(", ") + "\n")
         + plan.stages().stream()
             .flatMap(stages -> stages.notices().stream())
@@ -86,6 +91,8 @@ public record PlanReport(String cell, BuildPlan plan) {
     ObjectNode base =
         root.putObject("base").put("source", plan.base()).put("cached", plan.baseCached());
     plan.system().ifPresent(system -> base.set("system", Json.tree(system)));
+    plan.buildBase().ifPresent(source -> root.put("buildBase", source));
+    root.set("accounts", Json.tree(plan.recipe().accounts()));
     root.set("targets", Json.tree(plan.recipe().targets().names()));
     plan.stages().ifPresent(stages -> root.set("config", redact(stages.settings().deepCopy())));
     ArrayNode layers = root.putArray("layers");
@@ -136,7 +143,21 @@ public record PlanReport(String cell, BuildPlan plan) {
     }
     layer.set("packages", Json.tree(packages.install()));
     layer.set("unpack", Json.tree(packages.unpack()));
+    work.conda()
+        .ifPresent(
+            conda ->
+                layer.set(
+                    "conda",
+                    Json.tree(
+                        Map.of(
+                            "packages",
+                            conda.packages(),
+                            "channels",
+                            conda.channels(),
+                            "prefix",
+                            conda.prefix()))));
     work.pip().ifPresent(pip -> layer.set("pip", pip(pip)));
+    layer.set("files", Json.tree(work.files()));
     ArrayNode sources = layer.putArray("sources");
     work.sources().forEach(source -> sources.add(source.json().put("into", source.into())));
     layer.set("environment", Json.tree(entry.environment()));
@@ -171,6 +192,7 @@ public record PlanReport(String cell, BuildPlan plan) {
     ObjectNode json = Json.object().put("python", pip.python()).put("buildOnly", pip.buildOnly());
     json.set("packages", Json.tree(pip.packages()));
     json.set("requirements", Json.tree(pip.requirements()));
+    json.setAll((ObjectNode) Json.tree(pip.choice()));
     json.set(
         "indexes",
         Json.tree(Stream.concat(pip.indexUrl().stream(), pip.extraIndexUrls().stream()).toList()));

@@ -1,22 +1,29 @@
 package dev.varve.input.git;
 
 import dev.varve.InputException;
+import dev.varve.Programs;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.SourcePin;
-import dev.varve.recipe.SourceUrls;
+import dev.varve.recipe.expr.Spelling;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.SourcePin;
+import dev.varve.recipe.source.SourceUrls;
 import dev.varve.storage.net.Network;
+import dev.varve.storage.store.HostCommands;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.Stream;
 
 /** Looks up and exports the commits that git sources name. */
 public record Commits(Store store, Network network, Map<String, String> hostEnvironment) {
@@ -47,6 +54,23 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
     }
   }
 
+  /** The commit of the checkout that a path lies in; absent if there is none, or no git to ask. */
+  public Optional<String> checkedOut(Path path) throws IOException {
+    Optional<Path> repository =
+        Stream.iterate(path, Objects::nonNull, Path::getParent)
+            .map(folder -> folder.resolve(".git"))
+            .filter(Files::exists)
+            .findFirst();
+    if (repository.isEmpty() || new Programs(hostEnvironment).find("git").isEmpty()) {
+      return Optional.empty();
+    }
+    try (HostCommands workspace = new HostCommands(store)) {
+      return new HostGit(
+              workspace, network, hostEnvironment, List.of("--git-dir=" + repository.get()))
+          .commit("HEAD");
+    }
+  }
+
   /** Fetches a pinned source, and gives its files. */
   public void export(GitSource git, EntrySink sink) throws IOException {
     export(git, git.keepGit(), sink);
@@ -61,16 +85,21 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
         repository.fetchHistory(commit);
         requireTags(git, repository.git());
       } else {
-        repository.fetch(commit);
+        repository.fetch(commit, /* withFiles= */ git.sparse().isEmpty());
       }
-      List<GitTree.Item> items = repository.git().list(commit);
+      List<GitTree.Item> all = repository.git().list(commit);
+      List<GitTree.Item> items =
+          all.stream().filter(item -> git.takes(item.name(), item.isTree())).toList();
+      if (!git.sparse().isEmpty()) {
+        requireFolders(git, all);
+        repository.fetchFiles(git.keepGit() ? all : items);
+      }
       GitTree.export(
           repository.git(),
           items,
           git.lfs().orElse(false) ? repository.withLfsFiles(commit, sink) : sink);
       if (git.keepGit()) {
-        List<GitTree.Item> index =
-            items.stream().filter(item -> item.isBlob() || item.isSubmodule()).toList();
+        List<GitTree.Item> index = all.stream().filter(item -> !item.isTree()).toList();
         new GitFolder(commit, git.tags(), history ? List.of() : List.of(commit), index, Set.of())
             .export(repository.git(), sink);
       }
@@ -84,7 +113,14 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
         String url = address(git, submodule);
         GitSource part =
             new GitSource(
-                url, submodule.commit(), inner, git.keepGit(), git.lfs(), "", Optional.empty());
+                url,
+                submodule.commit(),
+                inner,
+                git.keepGit(),
+                git.lfs(),
+                List.of(),
+                "",
+                Optional.empty());
         export(part, false, sink.below(submodule.path()));
       }
     }
@@ -113,6 +149,26 @@ public record Commits(Store store, Network network, Map<String, String> hostEnvi
         List<String> all = paths.stream().map(Name::text).toList();
         throw new InputException(
             "%s has no submodule at %s; it has %s".formatted(shown, chosen, all));
+      }
+    }
+  }
+
+  private static void requireFolders(GitSource git, List<GitTree.Item> items) {
+    List<String> folders =
+        items.stream().filter(item -> !item.isBlob()).map(item -> item.name().text()).toList();
+    for (String chosen : git.sparse()) {
+      if (!folders.contains(chosen)) {
+        throw new InputException(
+            "%s has no folder %s%s"
+                .formatted(
+                    SourceUrls.printable(git.url()),
+                    chosen,
+                    Spelling.hint(
+                        chosen,
+                        folders.stream()
+                            .filter(
+                                other -> Name.of(other).parent().equals(Name.of(chosen).parent()))
+                            .toList())));
       }
     }
   }

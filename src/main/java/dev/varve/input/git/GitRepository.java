@@ -3,6 +3,7 @@ package dev.varve.input.git;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.hash.Hashing;
 import com.google.common.io.ByteSource;
@@ -12,9 +13,9 @@ import dev.varve.VarveException;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.SourceUrls;
 import dev.varve.recipe.expr.Spelling;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.SourceUrls;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.HostCommands;
 import dev.varve.storage.store.Store;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -47,6 +49,7 @@ final class GitRepository implements Closeable {
   private final HostGit git;
   private final String address;
   private final String shown;
+  private boolean partial;
 
   GitRepository(String url, Store store, Network network, Map<String, String> hostEnvironment)
       throws IOException {
@@ -102,14 +105,56 @@ final class GitRepository implements Closeable {
                 shown + " has no tag or branch '" + ref + "'" + Spelling.hint(ref, names)));
   }
 
-  /** Fetches a commit's files. */
-  void fetch(String commit) throws IOException {
+  /** Fetches a commit. A server that cannot leave its files out sends them all the same. */
+  void fetch(String commit, boolean withFiles) throws IOException {
     create(commit);
-    if (!git.run("fetch", "--quiet", "--no-tags", "--depth=1", "--", address, commit).succeeded()) {
+    partial = !withFiles && fetchFiltered(commit + "\n", "--depth=1").succeeded();
+    if (!partial
+        && !git.run("fetch", "--quiet", "--no-tags", "--depth=1", "--", address, commit)
+            .succeeded()) {
       // Older servers give only what a branch or tag points to, and plain HTTP ones no depth.
       fetchAll();
     }
     require(commit);
+  }
+
+  /** Fetches, in one request, those of a commit's files that {@link #fetch} left out. */
+  void fetchFiles(List<GitTree.Item> items) throws IOException {
+    if (!partial) {
+      return;
+    }
+    Set<String> absent =
+        Set.copyOf(git.lines("rev-list", "--objects", "--quiet", "--missing=print", "FETCH_HEAD"));
+    String wanted =
+        items.stream()
+            .map(GitTree.Item::object)
+            .filter(object -> absent.contains("?" + object))
+            .distinct()
+            .map(object -> object + "\n")
+            .collect(joining());
+    if (!wanted.isEmpty()) {
+      HostCommands.Outcome files = fetchFiltered(wanted, "--no-write-fetch-head");
+      if (!files.succeeded()) {
+        throw new VarveException("git cannot fetch the files of " + shown + ":" + files.cause());
+      }
+    }
+  }
+
+  /** git filters only what comes from a named remote. */
+  private HostCommands.Outcome fetchFiltered(String objects, String option) throws IOException {
+    return git.feed(
+        objects,
+        "-c",
+        "remote.origin.url=" + address,
+        "-c",
+        "fetch.negotiationAlgorithm=noop",
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--filter=blob:none",
+        option,
+        "--stdin",
+        "origin");
   }
 
   /** Fetches a commit with its ancestors, and every tag. */

@@ -28,6 +28,10 @@ final class GitTree {
       return type.equals("blob");
     }
 
+    boolean isTree() {
+      return type.equals("tree");
+    }
+
     boolean isSubmodule() {
       return type.equals("commit");
     }

@@ -4,7 +4,7 @@ import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Image;
-import dev.varve.recipe.Base;
+import dev.varve.recipe.source.Base;
 import dev.varve.recipe.yaml.BaseReader;
 import dev.varve.sandbox.docker.Engines;
 import dev.varve.storage.cache.BlobFetcher;

@@ -4,7 +4,7 @@ import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.oci.Manifest;
-import dev.varve.recipe.Base;
+import dev.varve.recipe.source.Base;
 import dev.varve.storage.cache.BlobFetcher;
 import java.io.IOException;
 import java.nio.file.Path;

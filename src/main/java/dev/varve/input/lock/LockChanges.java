@@ -3,13 +3,14 @@ package dev.varve.input.lock;
 import static java.util.Objects.requireNonNull;
 
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.SourcePin;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The diff of two lock files, one line for each change. */
 public final class LockChanges {
@@ -18,6 +19,7 @@ public final class LockChanges {
   public static List<String> between(LockFile before, LockFile after) {
     List<String> lines = new ArrayList<>();
     compare("base", facts(before.base()), facts(after.base()), lines);
+    compare("runtime base", facts(before.runtimeBase()), facts(after.runtimeBase()), lines);
     Set<String> names = new TreeSet<>(before.layers().keySet());
     names.addAll(after.layers().keySet());
     for (String name : names) {
@@ -35,7 +37,10 @@ public final class LockChanges {
   /** A version as it is shown, and the hash that tells two files of one version apart. */
   private record Fact(String shown, String hash) {}
 
-  private static Map<String, Fact> facts(LockFile.BaseLock base) {
+  private static Map<String, Fact> facts(LockFile.@Nullable BaseLock base) {
+    if (base == null) {
+      return Map.of();
+    }
     Map<String, Fact> facts = facts(base.pins());
     facts.put(
         "image", new Fact(base.source() + (base.digest() == null ? "" : " " + base.digest()), ""));

@@ -11,7 +11,7 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.SourcePin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +23,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A lock file: the pinned digests and versions that give a later build the same files. */
-public record LockFile(BaseLock base, SortedMap<String, LayerLock> layers) {
+public record LockFile(
+    BaseLock base,
+    @JsonSetter(nulls = Nulls.SET) @Nullable BaseLock runtimeBase,
+    SortedMap<String, LayerLock> layers) {
   /**
    * The base.
    *

@@ -10,8 +10,6 @@ import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Settings;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Graph;
@@ -19,6 +17,8 @@ import dev.varve.recipe.plan.Inputs;
 import dev.varve.recipe.plan.KeyInput;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.RecipeCredentials;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.SourcePin;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -45,36 +46,49 @@ public final class Pinning {
 
   private final Graph graph;
   private final LockFile.BaseLock base;
+  private final Optional<LockFile.BaseLock> runtimeBase;
+  private final Optional<LockFile> lock;
   private final Map<String, LockFile.LayerLock> entries;
-  private final Optional<String> baseDrift;
+  private final List<String> baseDrift = new ArrayList<>();
   private final Sources sources;
   private final Settings image;
   private final Map<String, Digest> requests = new HashMap<>();
 
+  /** {@code runtimeBase} is present if the image ships on one. */
   public Pinning(
       Graph graph,
       Settings image,
       LockFile.BaseLock base,
+      Optional<LockFile.BaseLock> runtimeBase,
       Optional<LockFile> lock,
       Sources sources) {
     this.graph = graph;
     this.image = image;
     this.base = base;
+    this.runtimeBase = runtimeBase;
+    this.lock = lock;
     this.sources = sources;
     this.entries = new TreeMap<>(lock.map(LockFile::layers).orElse(Collections.emptySortedMap()));
-    this.baseDrift =
-        lock.isEmpty() ? Optional.of("the base is not locked") : baseDrift(lock.get().base(), base);
+    baseDrift("the base", lock.map(LockFile::base), base).ifPresent(baseDrift::add);
+    runtimeBase
+        .flatMap(actual -> baseDrift("the runtime base", lock.map(LockFile::runtimeBase), actual))
+        .ifPresent(baseDrift::add);
   }
 
-  private static Optional<String> baseDrift(LockFile.BaseLock locked, LockFile.BaseLock actual) {
+  private static Optional<String> baseDrift(
+      String what, Optional<LockFile.BaseLock> entry, LockFile.BaseLock actual) {
+    if (entry.isEmpty()) {
+      return Optional.of(what + " is not locked");
+    }
+    LockFile.BaseLock locked = entry.get();
     if (!locked.source().equals(actual.source())) {
       return Optional.of(
-          "the base is " + actual.source() + ", but " + locked.source() + " is locked");
+          what + " is " + actual.source() + ", but " + locked.source() + " is locked");
     }
     if (!Objects.equals(locked.digest(), actual.digest())) {
       return Optional.of(
-          "the base %s is now %s, but %s is locked"
-              .formatted(actual.source(), actual.digest(), locked.digest()));
+          "%s %s is now %s, but %s is locked"
+              .formatted(what, actual.source(), actual.digest(), locked.digest()));
     }
     return Optional.empty();
   }
@@ -119,22 +133,34 @@ public final class Pinning {
     requests.clear();
   }
 
-  public synchronized Optional<LockFile.LayerLock> entry(String layer) {
-    return Optional.ofNullable(entries.get(layer));
+  /**
+   * The lock of every layer, once each is pinned. One of the whole image keeps what a runtime image
+   * needs.
+   */
+  public synchronized LockFile file() {
+    Optional<LockFile.BaseLock> kept = runtimeBase.or(() -> lock.map(LockFile::runtimeBase));
+    // Without its system, nothing tells which layers a runtime base has.
+    boolean unknown = runtimeBase.isEmpty() && kept.isPresent();
+    Predicate<String> isTwin =
+        name ->
+            name.endsWith(Graph.RUNTIME_SUFFIX)
+                && (unknown || graph.has(name.substring(0, name.lastIndexOf(':'))));
+    return new LockFile(
+        base,
+        kept.orElse(null),
+        new TreeMap<>(Maps.filterKeys(entries, isTwin.or(graph::has)::test)));
   }
 
-  /** The entries for a runtime image, which a lock of the whole image must not drop. */
-  public synchronized Map<String, LockFile.LayerLock> runtimeEntries() {
-    return graph.nodes().stream()
-        .map(node -> node.name() + Graph.RUNTIME_SUFFIX)
-        .filter(entries::containsKey)
-        .collect(Collectors.toMap(name -> name, entries::get));
+  private synchronized Optional<LockFile.LayerLock> entry(String layer) {
+    return Optional.ofNullable(entries.get(layer));
   }
 
   /** The base and the layers that may come out differently on another day. */
   public List<String> unpinned() throws IOException {
     List<String> names = new ArrayList<>();
-    baseDrift.ifPresent(drift -> names.add(BuildUnit.BASE.name()));
+    if (!baseDrift.isEmpty()) {
+      names.add(BuildUnit.BASE.name());
+    }
     for (Node node : graph.nodes()) {
       Map<String, SourcePin> refs = SourcePins.entries(node.layer());
       boolean moves =
@@ -151,7 +177,7 @@ public final class Pinning {
 
   /** Every way in which the recipe has left its lock. */
   public List<String> drift() throws IOException {
-    List<String> drift = new ArrayList<>(baseDrift.stream().toList());
+    List<String> drift = new ArrayList<>(baseDrift);
     for (Node node : graph.nodes()) {
       drift(node).ifPresent(text -> drift.add(node.name() + ": " + text));
     }
@@ -234,11 +260,12 @@ public final class Pinning {
                 KeyInput.stored(Inputs.requests(node.work(), credentials)),
                 ResolverInputs.of(node.layer(), credentials, sources)));
     if (node.resolvesNames()) {
-      parts.add(Objects.toString(base.digest(), ""));
-      parts.add(hashes(base.pins()));
+      LockFile.BaseLock below = runtimeBase.filter(any -> node.isRuntimeTwin()).orElse(base);
+      parts.add(Objects.toString(below.digest(), ""));
+      parts.add(hashes(below.pins()));
       for (String name : node.sees()) {
         Node seen = graph.node(name);
-        if (seen.packages().isPresent() || seen.work().pip().isPresent()) {
+        if (seen.installsPackages()) {
           parts.add(pins(seen).<Object>map(Pinning::hashes).orElse("unpinned"));
         }
       }

@@ -8,14 +8,14 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.input.source.Sources;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,7 +57,11 @@ final class ResolverInputs {
         Map<String, String> identity = sources.open(source).identity();
         Set<String> read = new TreeSet<>();
         pip.get().packages().forEach(name -> read.add(name.replaceFirst("^(\\./|/src/)", "")));
-        for (String file : pip.get().requirements()) {
+        // A pattern may come to match another wheel.
+        if (pip.get().localWheels().stream().anyMatch(name -> name.matches(".*[*?].*"))) {
+          identity.keySet().stream().filter(name -> name.endsWith(".whl")).forEach(read::add);
+        }
+        for (String file : pip.get().files()) {
           follow(Path.of(file), local, identity.keySet(), read);
         }
         read.stream().map(identity::get).filter(Objects::nonNull).forEach(inputs::add);

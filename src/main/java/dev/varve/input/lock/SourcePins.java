@@ -2,11 +2,11 @@ package dev.varve.input.lock;
 
 import dev.varve.format.oci.Json;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.SourcePin;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.ArrayList;

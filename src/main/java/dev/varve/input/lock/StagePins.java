@@ -2,7 +2,7 @@ package dev.varve.input.lock;
 
 import dev.varve.format.oci.Digest;
 import dev.varve.recipe.Os;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.SourcePin;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,6 +54,7 @@ public final class StagePins {
   public synchronized LockFile file() {
     return new LockFile(
         LockFile.BaseLock.of("the images of a Dockerfile", null, Os.parse("")),
+        null,
         new TreeMap<>(entries));
   }
 }

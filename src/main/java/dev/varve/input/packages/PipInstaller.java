@@ -1,13 +1,17 @@
 package dev.varve.input.packages;
 
+import static com.google.common.io.Files.simplifyPath;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.Varve;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Entries;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;
 import dev.varve.input.packages.Installer.Tools;
@@ -16,22 +20,37 @@ import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Shell;
+import dev.varve.storage.progress.CheckException;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Python packages. pip chooses them, and what it needs to build them.
  *
  * @param unshipped the metadata of distributions that are installed, but must meet no requirement
+ * @param exports the files that it has from other layers. No lock pins those, since the build makes
+ *     them
  */
-public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implements Installer {
+public record PipInstaller(Pip pip, List<Name> unshipped, List<Entries> exports, Tools tools)
+    implements Installer {
   /** Where build-only packages go. */
   public static final String BUILD_VENV = "/varve/venv";
 
-  private static final List<String> SCRIPTS =
+  /** They import each other. */
+  public static final List<String> SCRIPTS =
       List.of(
-          "pip_install.py", "pip_overlay.py", "pip_pinned.py", "pip_report.py", "pip_resolve.py");
+          "pip_install.py",
+          "pip_locks.py",
+          "pip_overlay.py",
+          "pip_pinned.py",
+          "pip_report.py",
+          "pip_requests.py",
+          "pip_resolve.py");
+
   private static final String RESOLVED = "/varve/pip-pins/pins.json";
   private static final String LISTING = "/varve/pip-install.json";
   private static final String DEFAULT_INDEX = "https://pypi.org/simple";
@@ -47,7 +66,7 @@ public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implement
     List<String> arguments = new ArrayList<>();
     Requests.checked(pip.packages())
         .forEach(name -> arguments.add(Url.replaceCredentials(name, Url::encodedCredentials)));
-    pip.requirements().forEach(file -> arguments.add("--requirement=" + file));
+    arguments.addAll(fileArguments(pip));
     if (arguments.isEmpty()) {
       return List.of();
     }
@@ -56,6 +75,7 @@ public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implement
     arguments.addAll(0, List.of("pip_script", "pip_resolve.py", "install"));
     withIndexes(script("resolve the pip packages"))
         .with("VARVE_PIP_PINS", RESOLVED)
+        .with("VARVE_MIRRORS", new String(Json.bytes(tools.mirrors().rules()), UTF_8))
         .with("VARVE_PIP_BUILD_FILES", "/varve/pip-pins/build")
         .run(shell, arguments);
     List<Pin> pins = new ArrayList<>();
@@ -67,7 +87,45 @@ public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implement
               ? choice.tree(tools.sources())
               : choice.file(tools.files().copyOut(choice.path(), shell), tools.mirrors()));
     }
-    return PinnedFiles.sorted(pins);
+    return PinnedFiles.sorted(withoutExports(pins));
+  }
+
+  /** Those that name its files of requirements, and what is chosen of a lock file. */
+  public static List<String> fileArguments(Pip pip) {
+    return Stream.of(
+            pip.requirements().stream()
+                .map((pip.lockFile().isPresent() ? "--lock=" : "--requirement=")::concat),
+            pip.choice().constraints().stream().map("--constraint="::concat),
+            pip.choice().extras().stream().map("--lock-extra="::concat),
+            pip.choice().groups().stream().map("--lock-group="::concat))
+        .flatMap(words -> words)
+        .toList();
+  }
+
+  private List<Pin> withoutExports(List<Pin> pins) throws IOException {
+    Set<Digest> built = new HashSet<>();
+    EntrySink hash = (entry, body) -> built.add(Digest.of(body));
+    for (Entries files : exports) {
+      files.into(hash.onlyFiles(name -> true));
+    }
+    Globs named =
+        Globs.of(
+            pip.localWheels().stream()
+                .map(
+                    name ->
+                        simplifyPath(name.startsWith("/") ? name : "/src/" + name)
+                            .replaceFirst("(?<=\\.whl)\\[.*", ""))
+                .toList());
+    for (Pin pin : pins) {
+      if (built.contains(pin.sha256())
+          && !(PackageUrls.isFile(pin.url())
+              && named.matches(Name.of(PackageUrls.path(pin.url()))))) {
+        throw new CheckException(
+            pin.file()
+                + " is made by another layer, so no lock can pin it; if it is a wheel, name it under pip's 'packages', by its path or as ./*.whl");
+      }
+    }
+    return pins.stream().filter(pin -> !built.contains(pin.sha256())).toList();
   }
 
   @Override
@@ -93,6 +151,9 @@ public record PipInstaller(Pip pip, List<Name> unshipped, Tools tools) implement
         install.add(describe(pin));
       }
     }
+    listing.set(
+        "wheels",
+        Json.tree(exports.isEmpty() && pip.lockFile().isEmpty() ? List.of() : pip.localWheels()));
     copyScripts(LISTING, Json.bytes(listing), shell);
     script("install the pip packages").run(shell, List.of("pip_script", "pip_install.py", LISTING));
   }

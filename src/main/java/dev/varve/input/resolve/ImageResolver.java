@@ -10,7 +10,7 @@ import dev.varve.recipe.Recipe;
 import dev.varve.recipe.UnknownSystemException;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Graph;
-import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.source.Base;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
@@ -18,7 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.commons.io.function.IOFunction;
 
 /**
  * Makes a {@link ResolvedImage} of an image file. A recipe's conditions depend on its base's
@@ -27,6 +30,7 @@ import java.util.function.Predicate;
 public final class ImageResolver implements Resolver {
   private final ImageFile file;
   private final BaseProvider bases;
+  private final Optional<BaseProvider> runtimeBases;
   private final Sources sources;
   private final SourcePins refs;
   private final boolean runtime;
@@ -42,7 +46,7 @@ public final class ImageResolver implements Resolver {
    */
   public ImageResolver(
       ImageFile file,
-      BaseProvider bases,
+      Function<Base, BaseProvider> providers,
       Sources sources,
       SourcePins refs,
       boolean runtime,
@@ -50,7 +54,8 @@ public final class ImageResolver implements Resolver {
       Consumer<Event> events)
       throws IOException {
     this.file = file;
-    this.bases = bases;
+    this.bases = providers.apply(file.base());
+    this.runtimeBases = file.runtimeBase().filter(any -> runtime).map(providers);
     this.sources = sources;
     this.refs = refs;
     this.runtime = runtime;
@@ -62,7 +67,7 @@ public final class ImageResolver implements Resolver {
   @Override
   public ResolvedImage resolve(List<BuildUnit> named) throws IOException {
     checkEarly(named);
-    ResolvedImage image = on(bases.get(lockedBase()), layer -> false);
+    ResolvedImage image = on(false, layer -> false);
     image.recipe().warnings().forEach(warning -> events.accept(new Event.Warning(warning)));
     if (locked) {
       refuseDrift(image);
@@ -78,7 +83,7 @@ public final class ImageResolver implements Resolver {
   public ResolvedImage resolveToLock(
       List<BuildUnit> named, boolean refreshBase, Predicate<String> update) throws IOException {
     checkEarly(named);
-    return on(refreshBase ? bases.refresh() : bases.get(lockedBase()), update);
+    return on(refreshBase, update);
   }
 
   @Override
@@ -88,7 +93,18 @@ public final class ImageResolver implements Resolver {
     LockFile.BaseLock standIn = LockFile.BaseLock.of(file.base().describe(), null, expected);
     ResolvedBase base = known.orElseGet(() -> ResolvedBase.unknown(lockedBase().orElse(standIn)));
     Optional<Os> system = known.map(this::system).or(this::expectedSystem);
-    ResolvedImage image = on(base, system, refs.peek(file.resolve(system), lock));
+    Optional<ResolvedBase> shipsOn = Optional.empty();
+    if (runtimeBases.isPresent()) {
+      LockFile.BaseLock guess =
+          LockFile.BaseLock.of(
+              file.runtimeBase().orElseThrow().describe(), null, system.orElse(expected));
+      shipsOn =
+          runtimeBases
+              .get()
+              .peek(lockedRuntimeBase(), online)
+              .or(() -> Optional.of(ResolvedBase.unknown(lockedRuntimeBase().orElse(guess))));
+    }
+    ResolvedImage image = on(base, system, shipsOn, os -> refs.peek(file.resolve(os), lock));
     if (locked) {
       refuseDrift(image);
     }
@@ -110,6 +126,12 @@ public final class ImageResolver implements Resolver {
     return lock.map(LockFile::base).filter(base -> base.source().equals(file.base().describe()));
   }
 
+  /** The same for its runtime base. */
+  public Optional<LockFile.BaseLock> lockedRuntimeBase() {
+    return lock.map(LockFile::runtimeBase)
+        .filter(base -> file.runtimeBase().map(Base::describe).equals(Optional.of(base.source())));
+  }
+
   /** What a base says of itself counts for more than what the image file expects of it. */
   public Os system(ResolvedBase base) {
     return base.system().manager().isPresent()
@@ -121,19 +143,44 @@ public final class ImageResolver implements Resolver {
     return file.system().or(() -> lockedBase().map(LockFile.BaseLock::system));
   }
 
-  private ResolvedImage on(ResolvedBase base, Predicate<String> update) throws IOException {
-    Optional<Os> system = Optional.of(system(base));
-    return on(base, system, refs.pin(file.resolve(system), lock, update));
+  private ResolvedImage on(boolean refreshBases, Predicate<String> update) throws IOException {
+    ResolvedBase base = refreshBases ? bases.refresh() : bases.get(lockedBase());
+    Optional<ResolvedBase> shipsOn = Optional.empty();
+    for (BaseProvider provider : runtimeBases.stream().toList()) {
+      shipsOn = Optional.of(refreshBases ? provider.refresh() : provider.get(lockedRuntimeBase()));
+    }
+    return on(
+        base, Optional.of(system(base)), shipsOn, os -> refs.pin(file.resolve(os), lock, update));
   }
 
-  private ResolvedImage on(ResolvedBase base, Optional<Os> system, Recipe recipe) {
-    Graph graph = graph(recipe);
+  /** {@code recipes} gives the recipe for a system, with its sources pinned. */
+  private ResolvedImage on(
+      ResolvedBase base,
+      Optional<Os> system,
+      Optional<ResolvedBase> runtimeBase,
+      IOFunction<Optional<Os>, Recipe> recipes)
+      throws IOException {
+    Recipe recipe = recipes.apply(system);
+    Optional<Os> there = runtimeBase.map(ResolvedBase::system);
+    boolean canInstall = there.flatMap(Os::manager).isPresent();
+    Graph graph =
+        runtimeBase.isEmpty()
+            ? graph(recipe)
+            : Graph.ofRuntime(
+                recipe.layers(), (canInstall ? recipes.apply(there) : recipe).layers(), canInstall);
     return new ResolvedImage(
         recipe,
         graph,
-        base,
-        system,
-        new Pinning(graph, recipe.settings(), base.lock(), lock, sources),
+        runtimeBase.orElse(base),
+        there.or(() -> system),
+        runtimeBase.map(any -> new ResolvedImage.BuildBase(base, system)),
+        new Pinning(
+            graph,
+            recipe.settings(),
+            base.lock(),
+            runtimeBase.map(ResolvedBase::lock),
+            lock,
+            sources),
         Optional.empty());
   }
 
@@ -151,28 +198,39 @@ public final class ImageResolver implements Resolver {
                   .formatted(file.base().describe(), lock.get().base().source()));
     }
     try {
-      Graph graph = graph(file.resolve(expectedSystem()));
-      graph.upTo(BuildUnit.layers(named, graph));
+      Recipe recipe = file.resolve(expectedSystem());
+      // Which layers a runtime base has is known only once that is read.
+      Graph graph = runtimeBases.isPresent() ? Graph.of(recipe.layers()) : graph(recipe);
+      graph.upTo(BuildUnit.layers(runtimeBases.isPresent() ? List.of() : named, graph));
     } catch (UnknownSystemException e) {
       // Then the base must be read first.
     }
   }
 
   private void refuseDrift(ResolvedImage image) throws IOException {
-    List<String> drift = new ArrayList<>(image.pinning().drift());
-    for (Node node : image.graph().nodes()) {
-      if (node.layer().sandbox().network()) {
-        drift.add(
-            node.name() + ": it says 'network: true', and what it downloads cannot be locked");
-      }
+    List<String> drift = image.pinning().drift();
+    List<String> online =
+        image.graph().nodes().stream()
+            .filter(node -> node.layer().sandbox().network())
+            .map(
+                node ->
+                    node.name()
+                        + ": it says 'network: true', and what it downloads cannot be locked")
+            .toList();
+    if (drift.isEmpty() && online.isEmpty()) {
+      return;
     }
+    List<String> lines = new ArrayList<>(List.of("--locked refuses this build:"));
+    Stream.concat(drift.stream(), online.stream()).forEach(line -> lines.add("  " + line));
     if (!drift.isEmpty()) {
-      throw new VarveException(
-          "--locked refuses this build:\n  %s\n'varve lock%s' brings %s up to date"
-              .formatted(
-                  String.join("\n  ", drift),
-                  runtime ? " --runtime" : "",
-                  file.lockPath().getFileName()));
+      lines.add(
+          "'varve lock%s' brings %s up to date"
+              .formatted(runtime ? " --runtime" : "", file.lockPath().getFileName()));
     }
+    if (!online.isEmpty()) {
+      lines.add(
+          "Name those downloads under 'sources', 'packages', 'pip' or 'conda', and remove 'network'. Or leave out --locked: what the lock pins still holds");
+    }
+    throw new VarveException(String.join("\n", lines));
   }
 }

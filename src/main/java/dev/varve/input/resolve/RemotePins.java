@@ -3,7 +3,7 @@ package dev.varve.input.resolve;
 import dev.varve.format.oci.Json;
 import dev.varve.input.seen.Dependencies;
 import dev.varve.input.source.Sources;
-import dev.varve.recipe.SourcePin;
+import dev.varve.recipe.source.SourcePin;
 import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.Downloads;

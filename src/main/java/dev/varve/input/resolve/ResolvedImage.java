@@ -17,10 +17,12 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * An image file with everything settled that needs no step to run.
  *
+ * @param base the one that it ships on
  * @param system absent only in a plan, while nothing says what the base is
  * @param stages present for a Dockerfile, whose {@code base} is that of its target
  */
@@ -29,11 +31,30 @@ public record ResolvedImage(
     Graph graph,
     ResolvedBase base,
     Optional<Os> system,
+    Optional<BuildBase> buildBase,
     Pinning pinning,
     Optional<ResolvedStages> stages) {
+  /** What the layers are built on, where the image ships on another base. */
+  public record BuildBase(ResolvedBase base, Optional<Os> system) {}
+
+  /** What a layer's step runs on. */
+  public ResolvedBase baseOf(Node node) {
+    return buildBase.filter(any -> !node.isRuntimeTwin()).map(BuildBase::base).orElse(base);
+  }
+
+  public Optional<Os> systemOf(Node node) {
+    return buildBase.filter(any -> !node.isRuntimeTwin()).map(BuildBase::system).orElse(system);
+  }
+
+  /** The one that it ships on, and any other that it is built on. */
+  public List<ResolvedBase> bases() {
+    return Stream.concat(Stream.of(base), buildBase.map(BuildBase::base).stream()).toList();
+  }
+
   /** False in a plan, while a base or a pin is in no cache. */
   public boolean isKnown() {
-    return base.isKnown() && stages.map(ResolvedStages::isKnown).orElse(true);
+    return bases().stream().allMatch(ResolvedBase::isKnown)
+        && stages.map(ResolvedStages::isKnown).orElse(true);
   }
 
   /** What may come out differently on another day. */
@@ -60,7 +81,7 @@ public record ResolvedImage(
   public Map<String, String> environment() {
     return stages.isPresent()
         ? base.config().withSettings(stages.get().compiled().settings()).environment()
-        : Environment.ofImage(base.config().environment(), graph, recipe);
+        : Environment.ofImage(base.config().environment(), graph, recipe, buildBase.isPresent());
   }
 
   private Targets keptTargets() {

@@ -11,11 +11,11 @@ import dev.varve.format.oci.Digest;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.lock.Pinning;
 import dev.varve.input.lock.StagePins;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.Settings;
-import dev.varve.recipe.SourcePin;
 import dev.varve.recipe.expr.Spelling;
 import dev.varve.recipe.plan.BuildUnit;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.SourcePin;
 import dev.varve.recipe.stage.CompiledStages;
 import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.recipe.stage.FileOrigin;
@@ -112,12 +112,18 @@ public record StageResolver(
     ResolvedBase base = stages.baseOf(compiled.image());
     Pinning none =
         new Pinning(
-            compiled.graph(), Settings.NONE, base.lock(), Optional.empty(), remotes.sources());
+            compiled.graph(),
+            Settings.NONE,
+            base.lock(),
+            Optional.empty(),
+            Optional.empty(),
+            remotes.sources());
     return new ResolvedImage(
         compiled.recipe(),
         compiled.graph(),
         base,
         Optional.of(base.system()).filter(os -> !os.id().isEmpty()),
+        Optional.empty(),
         none,
         Optional.of(stages));
   }

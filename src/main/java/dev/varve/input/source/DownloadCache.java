@@ -4,7 +4,7 @@ import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Manifest;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.source.Source;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.CacheOptions;

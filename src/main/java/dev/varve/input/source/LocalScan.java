@@ -1,6 +1,6 @@
 package dev.varve.input.source;
 
-import static dev.varve.recipe.LocalSource.IGNORE_FILE;
+import static dev.varve.recipe.source.LocalSource.IGNORE_FILE;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_EXECUTE;
 import static java.util.Objects.requireNonNull;
@@ -11,7 +11,7 @@ import dev.varve.VarveException;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.LocalSource;
+import dev.varve.recipe.source.LocalSource;
 import dev.varve.storage.store.FileHashes;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;

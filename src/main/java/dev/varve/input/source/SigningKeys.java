@@ -7,7 +7,7 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.SourceUrls;
+import dev.varve.recipe.source.SourceUrls;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.Store;
 import java.io.IOException;

@@ -17,14 +17,15 @@ import dev.varve.input.git.LfsPointer;
 import dev.varve.input.git.LocalHistory;
 import dev.varve.input.image.ImageSources;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.DebianSource;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.ImageFilesSource;
-import dev.varve.recipe.LocalSource;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourcePin;
-import dev.varve.recipe.SourceUrls;
-import dev.varve.recipe.UrlSource;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.ImageFilesSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.SourcePin;
+import dev.varve.recipe.source.SourceUrls;
+import dev.varve.recipe.source.UrlSource;
 import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.Downloads;
@@ -110,6 +111,11 @@ public final class Sources {
           public SourceTree debian(DebianSource debian) {
             throw new IllegalArgumentException(debian.identity() + " must be resolved first");
           }
+
+          @Override
+          public SourceTree layer(LayerSource layer) {
+            throw new IllegalArgumentException(layer.name() + " must be built first");
+          }
         });
   }
 
@@ -132,6 +138,20 @@ public final class Sources {
     return source instanceof GitSource git
         ? commits.pin(git)
         : images.pin((ImageFilesSource) source);
+  }
+
+  /** The files that layers have exported. A key has their digests among its needs. */
+  public SourceTree exported(LayerSource source, Entries files) {
+    Name into = Name.of(source.into());
+    return new Pinned(
+        into.resolve(Name.of("exports")),
+        "exports",
+        sink -> files.into(Placement.begin("what " + source.name() + " exports", into, sink)));
+  }
+
+  /** The commit that a local source's checkout is at, if it lies in one. */
+  public Optional<String> commitOf(LocalSource source) throws IOException {
+    return commits.checkedOut(source.path().toRealPath());
   }
 
   /** An archive that the store holds, less its top folder if it has just one. */

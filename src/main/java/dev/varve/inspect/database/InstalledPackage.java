@@ -5,9 +5,9 @@ import java.util.Comparator;
 /**
  * A package that an image's own databases list.
  *
- * @param type as in a package URL: {@code deb}, {@code rpm} or {@code pypi}
+ * @param type as in a package URL: {@code deb}, {@code rpm}, {@code conda} or {@code pypi}
  * @param version with its epoch and release, where it has them
- * @param arch empty for Python's packages
+ * @param arch empty for Python's packages, and the build for conda's
  * @param source the package that it was built from, as {@code NAME VERSION}; empty if that is
  *     itself
  * @param module the stream of an rpm that belongs to one; otherwise empty

@@ -20,6 +20,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -70,6 +71,10 @@ public final class Environment {
   /** Those that pip reads, when it builds nothing. */
   private static final Pattern STEER_WHEELS =
       Pattern.compile("(PIP_|PYTHON|PYENV|CONDA|VIRTUAL_ENV|XDG_|LD_)\\w*|HOME|PATH");
+
+  /** Those that only tell a build where things are. */
+  private static final Pattern STEER_BUILDS =
+      Pattern.compile("CMAKE_\\w+|PKG_CONFIG_\\w+|ACLOCAL_PATH|HIPCXX|HIP_CLANG_ROOT");
 
   private Environment() {}
 
@@ -139,13 +144,16 @@ public final class Environment {
 
   /**
    * The finished image's variables: the base's in their order, then the new ones by name.
-   * Credentials in the recipe's URLs are left out.
+   * Credentials in the recipe's URLs are left out, and on a runtime base what only served the
+   * build.
    */
-  public static Map<String, String> ofImage(Map<String, String> base, Graph graph, Recipe recipe) {
+  public static Map<String, String> ofImage(
+      Map<String, String> base, Graph graph, Recipe recipe, boolean onRuntimeBase) {
     SortedMap<String, String> env = new TreeMap<>(base);
     env.putIfAbsent("PATH", DEFAULT_PATH);
-    graph.shipped().forEach(node -> apply(node.layer().settings(), env));
-    if (!recipe.targets().isEmpty()) {
+    Predicate<String> ships = name -> !onRuntimeBase || !STEER_BUILDS.matcher(name).matches();
+    graph.shipped().forEach(node -> apply(node.layer().settings().withOnlyVariables(ships), env));
+    if (!recipe.targets().isEmpty() && !onRuntimeBase) {
       putTargets(recipe.targets(), env);
     }
     apply(recipe.settings(), env);

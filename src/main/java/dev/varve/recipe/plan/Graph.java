@@ -30,6 +30,7 @@ public final class Graph {
   public static final String RUNTIME_SUFFIX = ":runtime";
 
   private final Map<String, Node> nodes = new LinkedHashMap<>();
+  private final List<String> lenders = new ArrayList<>();
 
   private Graph(List<NodeDraft> drafts) {
     Set<NodeDraft> ordered = new LinkedHashSet<>();
@@ -49,6 +50,9 @@ public final class Graph {
       var buildOnly =
           ordered.stream().filter(isLeftBehind.and(seen::contains)).map(NodeDraft::name).toList();
       nodes.put(draft.name(), new Node(draft.layer, draft.shipped, needs, sees, buildOnly));
+      if (draft.lends) {
+        lenders.add(draft.name());
+      }
     }
   }
 
@@ -68,6 +72,30 @@ public final class Graph {
   /** The graph of the image that ships only runtime parts. */
   public static Graph ofRuntime(List<Layer> layers) {
     return new Graph(RuntimeChain.apply(Wiring.of(layers)));
+  }
+
+  /**
+   * The graph of that image on a runtime base.
+   *
+   * @param there the layers as they are for its system
+   * @param canInstall whether it has a package manager
+   */
+  public static Graph ofRuntime(List<Layer> layers, List<Layer> there, boolean canInstall) {
+    Graph graph = new Graph(RuntimeStack.of(Wiring.of(layers), Wiring.of(there), canInstall));
+    // A layer of the build sees what it sees in the whole image, in that order, and so keeps its
+    // key.
+    for (Node whole : of(layers).nodes()) {
+      Node node = graph.node(whole.name());
+      graph.nodes.put(
+          node.name(),
+          new Node(node.layer(), node.shipped(), node.needs(), whole.sees(), whole.buildOnly()));
+    }
+    return graph;
+  }
+
+  /** The package layers that a runtime base cannot install, and takes files from instead. */
+  public List<String> lenders() {
+    return List.copyOf(lenders);
   }
 
   private static void place(NodeDraft draft, Set<NodeDraft> ordered, List<NodeDraft> path) {

@@ -3,12 +3,13 @@ package dev.varve.recipe.plan;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.format.oci.Digest;
-import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.Conda;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.KeyInput.Kind;
+import dev.varve.recipe.source.DebianSource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +38,10 @@ public final class Inputs {
     inputs.all.putAll(requests(layer.work(), removed));
     layer.work().packages().map(Packages::preferences).ifPresent(inputs::addPreferences);
 
+    for (Work.FileCopy copy : layer.work().files()) {
+      inputs.add(Kind.COPYING.alone(), List.of(copy.from(), copy.to(), copy.owner(), copy.mode()));
+    }
+
     Script script = Script.of(layer, removed);
     inputs.addHashed(Kind.PATCHING, script.preparation());
     inputs.addHashed(Kind.SCRIPT, script.steps());
@@ -56,6 +61,7 @@ public final class Inputs {
   public static Map<KeyInput, String> requests(Work work, RecipeCredentials credentials) {
     Inputs inputs = new Inputs(credentials);
     work.packages().ifPresent(inputs::addPackages);
+    work.conda().ifPresent(inputs::addConda);
     work.pip().ifPresent(inputs::addPip);
     for (DebianSource debian : work.debianSources()) {
       String sha256 = debian.sha256().map(Digest::hex).orElse("");
@@ -94,12 +100,21 @@ public final class Inputs {
     add(Kind.HELD_PACKAGES.alone(), preferences.hold());
   }
 
+  private void addConda(Conda conda) {
+    add(Kind.CONDA_PACKAGES.alone(), conda.packages());
+    add(Kind.CONDA_CHANNELS.alone(), conda.channels());
+    add(Kind.CONDA_PREFIX.alone(), List.of(conda.prefix()));
+  }
+
   private void addPip(Pip pip) {
     List<String> indexes = new ArrayList<>(List.of(pip.indexUrl().orElse("")));
     indexes.addAll(pip.extraIndexUrls());
     String use = pip.buildOnly() ? "build-only" : "shipped";
     add(Kind.PIP_PACKAGES.alone(), pip.packages());
     add(Kind.PIP_REQUIREMENTS.alone(), pip.requirements());
+    add(Kind.PIP_CONSTRAINTS.alone(), pip.choice().constraints());
+    add(Kind.PIP_EXTRAS.alone(), pip.choice().extras());
+    add(Kind.PIP_GROUPS.alone(), pip.choice().groups());
     add(Kind.PIP_INDEXES.alone(), indexes);
     add(Kind.PIP_INTERPRETER.alone(), List.of(pip.python(), pip.venv().orElse(""), use));
   }

@@ -9,7 +9,7 @@ import java.util.Optional;
 /**
  * A layer in the image's dependency graph.
  *
- * @param needs the layers it names or is chained to, build-only ones included
+ * @param needs the layers that it waits for: those it names, is chained to or takes exports from
  * @param sees every layer in its container, lowest first
  * @param buildOnly those of them that are not there where it is used
  */
@@ -21,6 +21,11 @@ public record Node(
 
   public Work work() {
     return layer.work();
+  }
+
+  /** Whether it stands in for another layer in a runtime image. */
+  public boolean isRuntimeTwin() {
+    return name().endsWith(Graph.RUNTIME_SUFFIX);
   }
 
   /** Whether the layer runs anything besides a package manager. */
@@ -35,7 +40,12 @@ public record Node(
 
   /** Whether the layer asks for things by name, which a lock file pins to files. */
   public boolean resolvesNames() {
-    return packages().isPresent() || work().pip().isPresent() || !work().debianSources().isEmpty();
+    return installsPackages() || !work().debianSources().isEmpty();
+  }
+
+  /** Whether any package manager has work in it. */
+  public boolean installsPackages() {
+    return packages().isPresent() || work().conda().isPresent() || work().pip().isPresent();
   }
 
   /** The package manager's work, unless the layer only declares its place in the chain. */

@@ -1,5 +1,6 @@
 package dev.varve.recipe.plan;
 
+import com.google.common.collect.Sets;
 import dev.varve.InputException;
 import dev.varve.recipe.Layer;
 import java.util.ArrayDeque;
@@ -14,7 +15,17 @@ final class NodeDraft {
   final Layer layer;
   final Set<NodeDraft> needs = new LinkedHashSet<>();
   final Set<NodeDraft> buildNeeds = new LinkedHashSet<>();
+
+  /** Those that it waits for without seeing them, as for their exports. */
+  final Set<NodeDraft> after = new LinkedHashSet<>();
+
+  /** Whether it sees its needs alone, and not theirs, which may lie on another base. */
+  boolean seesOnlyNeeds;
+
   boolean shipped;
+
+  /** Whether a runtime base takes files from it, in place of installing it. */
+  boolean lends;
 
   /** Whether it is left out of the whole image, and not only of the runtime one. */
   boolean buildOnly;
@@ -31,6 +42,10 @@ final class NodeDraft {
     return layer.position().error(message);
   }
 
+  boolean hasRuntimePart() {
+    return layer.output().runtime().filter(List::isEmpty).isEmpty();
+  }
+
   /** Whether the layer writes the package database. */
   boolean installs() {
     return installs(layer);
@@ -45,16 +60,16 @@ final class NodeDraft {
   }
 
   List<NodeDraft> edges() {
-    return Stream.concat(needs.stream(), buildNeeds.stream()).distinct().toList();
+    return Stream.of(needs, buildNeeds, after).flatMap(Set::stream).distinct().toList();
   }
 
   /** The layers in this one's container. What its needs used only to build is not among them. */
   Set<NodeDraft> sees() {
     Set<NodeDraft> seen = new LinkedHashSet<>();
-    Deque<NodeDraft> open = new ArrayDeque<>(edges());
+    Deque<NodeDraft> open = new ArrayDeque<>(Sets.union(needs, buildNeeds));
     while (!open.isEmpty()) {
       NodeDraft next = open.remove();
-      if (seen.add(next)) {
+      if (seen.add(next) && !seesOnlyNeeds) {
         open.addAll(next.needs);
       }
     }

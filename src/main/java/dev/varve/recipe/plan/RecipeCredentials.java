@@ -47,6 +47,7 @@ public final class RecipeCredentials {
         pip.extraIndexUrls().stream().map(Url::of).forEach(urls::add);
         texts.addAll(pip.packages());
       }
+      work.conda().ifPresent(conda -> texts.addAll(conda.channels()));
       // For pip, these may name an index too.
       texts.addAll(work.buildEnv().values());
       texts.addAll(layer.settings().env().values());

@@ -28,7 +28,7 @@ final class RuntimeChain {
       if (!draft.shipped) {
         continue;
       }
-      boolean hasNoRuntimePart = draft.layer.output().runtime().filter(List::isEmpty).isPresent();
+      boolean hasNoRuntimePart = !draft.hasRuntimePart();
       if (!draft.installs()) {
         draft.shipped = !hasNoRuntimePart;
         continue;
@@ -41,7 +41,8 @@ final class RuntimeChain {
       draft.shipped = false;
       replaced.add(draft);
       if (!hasNoRuntimePart) {
-        NodeDraft twin = twin(draft, packages);
+        NodeDraft twin = twin(draft);
+        twin.after.addAll(draft.after);
         draft.sees().stream()
             .filter(seen -> !seen.installs() && Collections.disjoint(seen.sees(), replaced))
             .forEach(twin.needs::add);
@@ -55,44 +56,40 @@ final class RuntimeChain {
     return all;
   }
 
-  private static NodeDraft twin(NodeDraft draft, Packages packages) {
+  /** The layer that does the work of another again, with its runtime packages. */
+  static NodeDraft twin(NodeDraft draft) {
     Layer layer = draft.layer;
     Work work = layer.work();
-    if (layer.hip().isPresent()
-        || work.actions().stream().anyMatch(step -> !(step instanceof Action.Run))) {
+    if (draft.installs()
+        && (layer.hip().isPresent()
+            || work.actions().stream().anyMatch(step -> !(step instanceof Action.Run)))) {
       throw draft.error(
           layer.name()
               + " both installs packages and compiles, and a runtime image would have to compile it again without its tools; move its packages to a layer of their own");
     }
-    Packages slim =
-        new Packages(
-            packages.repositories(),
-            packages.runtime().orElse(packages.install()),
-            packages.unpack(),
-            Optional.empty(),
-            packages.suites(),
-            new Packages.Preferences(
-                packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
-                packages.preferences().hold()));
-    // The check is written for the whole layer, and has passed there.
-    Work unchecked =
-        new Work(
-            List.of(),
-            work.buildEnv(),
-            work.sources(),
-            Optional.of(slim),
-            work.patches(),
-            work.edits(),
-            work.pip(),
-            work.actions(),
-            Optional.empty());
     // Fewer packages leave less to exclude.
     Layer.Output whole = layer.output();
     Set<String> expected = Sets.difference(whole.userWritten(), Set.copyOf(whole.exclude()));
     Layer.Output output = new Layer.Output(whole.exclude(), whole.runtime(), List.of(), expected);
     NodeDraft twin =
-        new NodeDraft(layer.as(layer.name() + Graph.RUNTIME_SUFFIX, unchecked, output));
+        new NodeDraft(
+            layer.as(
+                layer.name() + Graph.RUNTIME_SUFFIX,
+                work.again(work.packages().map(RuntimeChain::forRuntime)),
+                output));
     twin.shipped = true;
     return twin;
+  }
+
+  private static Packages forRuntime(Packages packages) {
+    return new Packages(
+        packages.repositories(),
+        packages.runtime().orElse(packages.install()),
+        packages.unpack(),
+        Optional.empty(),
+        packages.suites(),
+        new Packages.Preferences(
+            packages.runtime().isPresent() ? List.of() : packages.preferences().optional(),
+            packages.preferences().hold()));
   }
 }

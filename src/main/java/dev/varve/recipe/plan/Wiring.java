@@ -1,10 +1,11 @@
 package dev.varve.recipe.plan;
 
+import com.google.common.collect.Sets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
-import dev.varve.recipe.Settings;
 import dev.varve.recipe.Work;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,7 +54,10 @@ final class Wiring {
 
   private void decideWhatShips(List<NodeDraft> drafts) {
     Set<String> buildOnly = new HashSet<>();
-    drafts.forEach(draft -> buildOnly.addAll(draft.layer.needs().buildOnly()));
+    for (NodeDraft draft : drafts) {
+      buildOnly.addAll(draft.layer.needs().buildOnly());
+      draft.layer.work().layerSources().forEach(source -> buildOnly.addAll(source.layers()));
+    }
     for (NodeDraft draft : drafts) {
       if (draft.layer.needs().ship().orElse(!buildOnly.contains(draft.name()))) {
         ship(draft);
@@ -82,6 +86,11 @@ final class Wiring {
       Layer.Needs declared = draft.layer.needs();
       draft.needs.addAll(declared.layers().map(names -> named(draft, names)).orElse(above));
       draft.buildNeeds.addAll(named(draft, declared.buildOnly()));
+      draft
+          .layer
+          .work()
+          .layerSources()
+          .forEach(source -> draft.after.addAll(named(draft, source.layers())));
       if (draft.shipped) {
         above.add(draft);
       }
@@ -94,24 +103,34 @@ final class Wiring {
     }
   }
 
+  /**
+   * Build-only installs share a branch if some layer sees them together, and otherwise stand apart.
+   */
   private static void branchBuildOnlyLayers(List<NodeDraft> drafts) {
-    Set<NodeDraft> seenByUsers = new HashSet<>();
+    List<Set<NodeDraft>> groups = new ArrayList<>();
     for (NodeDraft draft : drafts) {
       Set<NodeDraft> seen = draft.sees();
-      if (seen.stream().anyMatch(need -> need.installs() && !need.shipped)) {
+      Set<NodeDraft> own = Set.copyOf(Sets.filter(seen, need -> need.installs() && !need.shipped));
+      if (!own.isEmpty()) {
         refuseMixedDatabase(draft);
-        seenByUsers.addAll(seen);
+        List<Set<NodeDraft>> touched =
+            groups.stream().filter(group -> !Collections.disjoint(group, own)).toList();
+        touched.forEach(seen::addAll);
+        groups.removeAll(touched);
+        groups.add(seen);
       }
     }
-    List<NodeDraft> seen =
-        drafts.stream().filter(seenByUsers::contains).filter(NodeDraft::installs).toList();
-    List<NodeDraft> branch = new ArrayList<>();
-    seen.stream()
-        .filter(draft -> draft.shipped)
-        .reduce((lower, upper) -> upper)
-        .ifPresent(branch::add);
-    seen.stream().filter(draft -> !draft.shipped).forEach(branch::add);
-    chain(branch);
+    for (Set<NodeDraft> group : groups) {
+      List<NodeDraft> seen =
+          drafts.stream().filter(group::contains).filter(NodeDraft::installs).toList();
+      List<NodeDraft> branch = new ArrayList<>();
+      seen.stream()
+          .filter(draft -> draft.shipped)
+          .reduce((lower, upper) -> upper)
+          .ifPresent(branch::add);
+      seen.stream().filter(draft -> !draft.shipped).forEach(branch::add);
+      chain(branch);
+    }
   }
 
   private static Optional<NodeDraft> branchBuildPackages(NodeDraft user) {
@@ -121,17 +140,14 @@ final class Wiring {
     }
     NodeDraft branch =
         new NodeDraft(
-            new Layer(
+            Layer.ofVarve(
                 user.name() + Graph.BUILD_SUFFIX,
                 user.layer.position(),
-                Map.of(),
-                new Layer.Needs(Optional.of(List.of()), List.of(), Optional.of(false)),
-                Optional.empty(),
-                Work.installing(new Packages(List.of(), names, List.of(), Optional.empty())),
-                Layer.SandboxOptions.CLOSED,
-                Layer.Output.ALL,
-                Layer.Resources.DEFAULT,
-                Settings.NONE));
+                /* ships= */ false,
+                Work.only(
+                    Optional.of(new Packages(List.of(), names, List.of(), Optional.empty())),
+                    List.of()),
+                Layer.Output.ALL));
     user.sees().stream().filter(NodeDraft::installs).forEach(branch.needs::add);
     user.buildNeeds.add(branch);
     return Optional.of(branch);

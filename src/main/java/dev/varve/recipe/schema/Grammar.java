@@ -79,12 +79,13 @@ public final class Grammar {
           .key("unpack", TEXT, "With url: whether it is an archive. By default its name decides.")
           .key("strip", TEXT, "With url: leading folders to drop. By default, a single top folder.")
           .key("git", TEXT, "A git repository.")
-          .key("commit", TEXT, "With git: the commit's full hash.")
+          .key("commit", TEXT, "With git: the commit's hash. The lock pins a short one whole.")
           .key(
               "ref",
               TEXT,
               "With git: a tag or a branch, which the lock pins. A commit overrides it.")
           .key("submodules", TEXTS, "With git: true for all submodules, or the paths of some.")
+          .key("sparse", TEXTS, "With git: the only folders to fetch, as in a sparse checkout.")
           .key("lfs", TEXT, "With git: whether to fetch Git LFS files, or to keep their pointers.")
           .key(
               "keep-git",
@@ -95,7 +96,19 @@ public final class Grammar {
               "files", TEXTS, "With image: paths or patterns. Of a folder, the contents are taken.")
           .key("debian", TEXT, "A Debian source package, whose upstream tarball is taken.")
           .key("suite", TEXT, "With debian: the suite that holds it.")
+          .key("layer", TEXT, "A layer whose exports are taken.")
           .key("into", TEXT, "The folder below /src that receives the files.")
+          .including(CONDITIONAL);
+
+  private static final ObjectShape COPY =
+      ObjectShape.named("copy")
+          .required(
+              "from",
+              SOURCE,
+              "A path or a pattern among the layer's sources. In a layer with none, a local path. Or any source.")
+          .required("to", TEXT, "Where it goes in the image. A folder gets it under its own name.")
+          .key("owner", TEXT, "USER or USER:GROUP, by name or number; root by default.")
+          .key("mode", TEXT, "The mode of its files, such as 640 or a+x.")
           .including(CONDITIONAL);
 
   private static final ObjectShape PATCH =
@@ -145,13 +158,25 @@ public final class Grammar {
 
   private static final ObjectShape PIP =
       ObjectShape.named("pip step")
-          .shorthand("packages", TEXTS, "Requirements, such as cmake==3.22.*.")
-          .key("requirements", TEXTS, "Requirement files below /src.")
+          .shorthand(
+              "packages", TEXTS, "Requirements, such as cmake==3.22.*, or wheels, such as ./*.whl.")
+          .key("requirements", TEXTS, "Requirement files below /src, or a pylock.toml or uv.lock.")
+          .key("constraints", TEXTS, "Constraint files below /src.")
+          .key("extras", NAMES, "With a lock file: the extras to install too.")
+          .key("groups", NAMES, "With a lock file: the dependency groups to install too.")
           .key("python", TEXT, "The interpreter; python3 by default.")
           .key("index-url", TEXT, "An index to use in place of pip's own.")
           .key("extra-index-urls", NAMES, "More indexes.")
           .key("venv", TEXT, "A virtual environment to make and install into.")
           .key("build-only", TEXT, "Whether only this layer's steps see the packages.");
+
+  private static final ObjectShape CONDA =
+      ObjectShape.named("conda step")
+          .shorthand("packages", TEXTS, "Packages, such as numpy>=2, or one environment.yml.")
+          .key("file", TEXT, "A local environment.yml.")
+          .key("channels", NAMES, "Channels, before those of the file; conda-forge by default.")
+          .key("prefix", TEXT, "The folder of the new environment; /opt/conda by default.")
+          .key("activate", TEXT, "Whether its programs go first on PATH; true by default.");
 
   private static final ObjectShape CMAKE =
       ObjectShape.named("cmake step")
@@ -191,13 +216,18 @@ public final class Grammar {
       ObjectShape.named("layer")
           .key("needs", NAMES, "The layers it sees; by default all above. NAME? may be absent.")
           .key("build-needs", NAMES, "Layers it sees that need not be in the image.")
-          .key("ship", TEXT, "Whether it is in the image; by default unless only a build need.")
+          .key(
+              "ship",
+              TEXT,
+              "Whether it is in the image; by default unless only a build need or a source.")
           .key("hip", HIP, "Gives it the GPU targets, and checks its device code against them.")
           .key("build-packages", PACKAGE_LIST, "System packages that only this layer's steps see.")
           .key("sources", listOf(SOURCE), "Files for /src, which never reach the layer.")
+          .key("files", listOf(COPY), "Files to copy into the image.")
           .key("packages", PACKAGES, "System packages to install.")
           .key("patches", listOf(PATCH), "Patches for the sources.")
           .key("edits", listOf(EDIT), "Replacements in the sources.")
+          .key("conda", CONDA, "A conda environment to make.")
           .key("pip", PIP, "Python packages to install.")
           .key("prepare", SCRIPT, "A bash script that runs before cmake and autotools.")
           .key("cmake", CMAKE, "Configures, builds and installs a CMake project.")
@@ -215,7 +245,10 @@ public final class Grammar {
               "runtime",
               TEXTS,
               "Patterns of the files that a runtime image keeps, or 'needed'; all by default.")
-          .key("export", TEXTS, "Patterns of the files that --export writes to the host.")
+          .key(
+              "export",
+              TEXTS,
+              "Patterns of the files that --export writes to the host, and a later layer can take.")
           .key("memory", MEMORY, "Memory for each job, which limits how many run.")
           .key("cores", TEXT, "physical or logical: which cores count towards jobs.")
           .key("size", TEXT, "The layer's expected size, for the disk estimate.")
@@ -262,12 +295,25 @@ public final class Grammar {
           .key("timeout", TEXT, "The time that it may take; 10m by default.")
           .including(CONDITIONAL);
 
+  private static final ObjectShape ACCOUNT =
+      ObjectShape.named("account")
+          .shorthand("name", TEXT, "The user's name, and that of its own group.")
+          .key(
+              "uid",
+              TEXT,
+              "Its number, and its group's; by default 10001 for the first, and so on.")
+          .key("home", TEXT, "Its folder; /home/NAME by default.")
+          .key(
+              "groups", NAMES, "More groups to join, such as video and render. NAME:GID makes one.")
+          .including(CONDITIONAL);
+
   public static final ObjectShape IMAGE =
       ObjectShape.named("image file")
           .key("description", TEXT, "What the image is, in one line.")
           .key("extends", TEXT, "An image file, or a shipped image's name, to which this one adds.")
           .key("parameters", PARAMETERS, "The values that --set NAME=VALUE may change.")
           .key("base", BASE, "What the layers go on.")
+          .key("runtime-base", BASE, "What the image ships on under --runtime, if not its base.")
           .key("system", TEXT, "The base's system, such as 'ubuntu 24.04', for planning offline.")
           .key("targets", TEXTS, "The GPUs to compile for and to ship kernels for.")
           .key("keep-targets", TEXTS, "More GPUs to ship kernels for.")
@@ -286,6 +332,7 @@ public final class Grammar {
               TEXTS,
               "The tags for a name that has none. Default: latest, or the cell's name.")
           .including(SETTINGS)
+          .key("accounts", listOf(ACCOUNT), "Users to add to the image.")
           .key("layers", listOf(LAYER), "The layers, lowest first.")
           .key("tests", listOf(TEST), "What must pass in the finished image before it ships.");
 

@@ -5,9 +5,9 @@ import static com.google.common.io.Files.simplifyPath;
 
 import dev.varve.InputException;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.GitSource;
 import dev.varve.recipe.dockerfile.CsvFields;
 import dev.varve.recipe.expr.Spelling;
+import dev.varve.recipe.source.GitSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,6 +60,7 @@ final class GitAddress {
             submodules,
             keep,
             Optional.of(false),
+            List.of(),
             "",
             Optional.empty());
     Optional<String> commit =

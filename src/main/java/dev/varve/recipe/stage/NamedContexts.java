@@ -1,7 +1,7 @@
 package dev.varve.recipe.stage;
 
 import dev.varve.InputException;
-import dev.varve.recipe.Base;
+import dev.varve.recipe.source.Base;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

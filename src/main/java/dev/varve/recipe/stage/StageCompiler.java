@@ -9,7 +9,6 @@ import dev.varve.InputException;
 import dev.varve.format.oci.ImageConfig;
 import dev.varve.format.oci.Json;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.Policy;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.Recipe;
@@ -21,6 +20,7 @@ import dev.varve.recipe.dockerfile.InstructionForms;
 import dev.varve.recipe.dockerfile.Stage;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.source.Base;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -98,6 +98,7 @@ public final class StageCompiler {
             false,
             Settings.NONE,
             new Policy(false, List.of()),
+            List.of(),
             graph.nodes().stream().map(Node::layer).toList(),
             List.of(),
             warnings);

@@ -41,17 +41,7 @@ final class StageLayers {
     Set<String> needs = new LinkedHashSet<>(step.readsBelow() ? top(step.below()) : List.of());
     Iterables.filter(step.origins(), FileOrigin.Rootfs.class)
         .forEach(read -> needs.addAll(top(read)));
-    Work work =
-        new Work(
-            List.of(),
-            Map.of(),
-            List.of(),
-            Optional.empty(),
-            List.of(),
-            List.of(),
-            Optional.empty(),
-            List.of(step),
-            Optional.empty());
+    Work work = Work.only(Optional.empty(), List.of(step));
     layers.put(
         name,
         new Layer(

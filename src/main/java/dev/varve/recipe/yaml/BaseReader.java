@@ -2,10 +2,10 @@ package dev.varve.recipe.yaml;
 
 import dev.varve.InputException;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
+import dev.varve.recipe.source.Base;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;

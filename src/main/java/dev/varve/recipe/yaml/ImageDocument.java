@@ -3,6 +3,7 @@ package dev.varve.recipe.yaml;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.expr.Value;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * An image file as written, merged with the files that it extends.
@@ -23,13 +25,14 @@ import java.util.Set;
  * @param files those that were read, or would have been if they existed
  */
 record ImageDocument(Table keys, Map<String, Definition> layers, List<Path> files) {
-  static ImageDocument read(Path file) throws IOException {
-    return read(file, new HashSet<>());
+  /** {@code tree} is what the file holds. */
+  static ImageDocument read(Path file, Value tree) throws IOException {
+    return read(file, tree, new HashSet<>());
   }
 
-  private static ImageDocument read(Path file, Set<Path> reading) throws IOException {
+  private static ImageDocument read(Path file, Value tree, Set<Path> reading) throws IOException {
     reading.add(file.toRealPath());
-    Table own = Grammar.IMAGE.check(Yaml.read(file));
+    Table own = Grammar.IMAGE.check(tree);
     Optional<Scalar> parent = own.text("extends");
     if (parent.isEmpty()) {
       return new ImageDocument(Table.empty(own.origin()), Map.of(), List.of())
@@ -41,7 +44,7 @@ record ImageDocument(Table keys, Map<String, Definition> layers, List<Path> file
     }
     // A file of that name would come before a shipped image.
     Path beside = own.origin().folder().resolve(parent.get().text());
-    ImageDocument inherited = read(parentFile, reading);
+    ImageDocument inherited = read(parentFile, Yaml.read(parentFile), reading);
     if (!parentFile.equals(beside.normalize())) {
       // A shipped image is part of Varve, and was read from a temporary copy.
       inherited = new ImageDocument(inherited.keys, inherited.layers, List.of());
@@ -66,7 +69,8 @@ record ImageDocument(Table keys, Map<String, Definition> layers, List<Path> file
       all.merge(layer.name(), layer, Definition::overriddenBy);
     }
     // A base is replaced whole: half of one kind and half of another is no base.
-    Table inherited = file.has("base") ? keys.without("base") : keys;
+    Table inherited =
+        keys.without(Stream.of("base", "runtime-base").filter(file::has).toArray(String[]::new));
     return new ImageDocument(
         Grammar.IMAGE.merge(inherited, file.without("extends", "layers"), false), all, read);
   }

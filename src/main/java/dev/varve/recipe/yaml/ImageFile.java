@@ -6,7 +6,6 @@ import com.google.common.collect.Maps;
 import dev.varve.InputException;
 import dev.varve.format.url.Url;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.ImageTest;
 import dev.varve.recipe.Layer;
@@ -14,6 +13,7 @@ import dev.varve.recipe.Os;
 import dev.varve.recipe.Policy;
 import dev.varve.recipe.Recipe;
 import dev.varve.recipe.Settings;
+import dev.varve.recipe.UnknownSystemException;
 import dev.varve.recipe.expr.Functions;
 import dev.varve.recipe.expr.Items;
 import dev.varve.recipe.expr.Origin;
@@ -23,7 +23,9 @@ import dev.varve.recipe.expr.Spelling;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
 import dev.varve.recipe.schema.Grammar;
+import dev.varve.recipe.schema.Mistakes;
 import dev.varve.recipe.schema.ScalarShape;
+import dev.varve.recipe.source.Base;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,11 +57,15 @@ public final class ImageFile implements BuildFile {
   private final Map<String, String> parameters;
   private final Scope scope;
   private final Base base;
+  private final Optional<Base> runtimeBase;
+  private final Mistakes mistakes;
   private final Optional<Os> system;
   private final Targets targets;
 
-  private ImageFile(Path path, ImageDocument document, Matrix.Cell cell, Overrides overrides) {
+  private ImageFile(
+      Path path, ImageDocument document, Matrix.Cell cell, Overrides overrides, Mistakes mistakes) {
     this.path = path;
+    this.mistakes = mistakes;
     this.cell = cell.name();
     this.document = document;
     this.assignments = overrides.sets().stream().map(Assignment::parse).toList();
@@ -74,6 +80,11 @@ public final class ImageFile implements BuildFile {
     this.parameters = declared.values(scope);
     this.base =
         option("--base", overrides.base()).map(BaseReader::read).orElseGet(this::writtenBase);
+    this.runtimeBase =
+        keys.table("runtime-base")
+            .map(written -> Grammar.BASE.expand(written, scope))
+            .filter(written -> written.entries().values().stream().anyMatch(Value::holds))
+            .map(BaseReader::read);
     this.system = bootstrapped(base).or(this::writtenSystem);
     this.targets =
         option("--targets", overrides.targets())
@@ -103,10 +114,29 @@ public final class ImageFile implements BuildFile {
       String found = Files.exists(file) ? "a folder" : "no such file";
       throw new InputException(file + ": expected an image file, found " + found);
     }
-    ImageDocument document = ImageDocument.read(file);
+    Mistakes mistakes =
+        new Mistakes(Yaml.read(file), (tree, os) -> check(file, tree, overrides, os));
+    try {
+      return cells(file, mistakes, overrides);
+    } catch (InputException first) {
+      throw mistakes.all(first, Optional.empty());
+    }
+  }
+
+  private static List<ImageFile> cells(Path file, Mistakes mistakes, Overrides overrides)
+      throws IOException {
+    ImageDocument document = ImageDocument.read(file, mistakes.tree());
     return Matrix.cells(document.keys().tableOrEmpty("matrix"), overrides).stream()
-        .map(cell -> new ImageFile(file, document, cell, overrides))
+        .map(cell -> new ImageFile(file, document, cell, overrides, mistakes))
         .toList();
+  }
+
+  /** Throws the first mistake of another text of the file. */
+  private static void check(Path file, Value tree, Overrides overrides, Optional<Os> os)
+      throws IOException {
+    for (ImageFile cell : cells(file, new Mistakes(tree, (other, system) -> {}), overrides)) {
+      cell.read(os.or(cell::system));
+    }
   }
 
   @Override
@@ -156,6 +186,11 @@ public final class ImageFile implements BuildFile {
     return base;
   }
 
+  /** What the image ships on under {@code --runtime}, if not on its base. */
+  public Optional<Base> runtimeBase() {
+    return runtimeBase;
+  }
+
   /** The base's system, as far as the file tells it. */
   public Optional<Os> system() {
     return system;
@@ -163,6 +198,16 @@ public final class ImageFile implements BuildFile {
 
   /** Works out the layers for a system. Without one, whatever depends on it is an error. */
   public Recipe resolve(Optional<Os> os) {
+    try {
+      return read(os);
+    } catch (UnknownSystemException e) {
+      throw e;
+    } catch (InputException first) {
+      throw mistakes.all(first, os);
+    }
+  }
+
+  private Recipe read(Optional<Os> os) {
     Scope image = imageScope(os);
     Set<String> warnings = new LinkedHashSet<>();
     Instances spelling = new Instances(image, parameters, assignments, warnings::add);
@@ -179,12 +224,10 @@ public final class ImageFile implements BuildFile {
 
     NeedsReader needs = new NeedsReader(instances, document.layers().keySet());
     List<Layer> layers =
-        instances.stream()
-            .map(layer -> LayerReader.read(layer, needs.read(layer), targets))
-            .toList();
+        instances.stream().map(layer -> LayerReader.read(layer, needs, targets)).toList();
     Table keys =
         Grammar.IMAGE.expand(
-            document.keys().without("parameters", "base", "matrix", "tags"), image);
+            document.keys().without("parameters", "base", "runtime-base", "matrix", "tags"), image);
     Settings settings = SettingsReader.read(keys);
     warnOfVariables(settings, warnings);
     for (Layer layer : layers) {
@@ -196,7 +239,17 @@ public final class ImageFile implements BuildFile {
     List<String> shown = warnings.stream().map(Url::redact).toList();
     boolean slim = keys.flag("slim", false);
     List<ImageTest> tests = TestsReader.read(keys, targets);
-    return new Recipe(name(), targets, kept, slim, settings, policy, layers, tests, shown);
+    return new Recipe(
+        name(),
+        targets,
+        kept,
+        slim,
+        settings,
+        policy,
+        SettingsReader.accounts(keys),
+        layers,
+        tests,
+        shown);
   }
 
   private void checkAssignedLayers(List<Instance> instances) {

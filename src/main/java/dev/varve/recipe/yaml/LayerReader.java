@@ -18,15 +18,15 @@ import java.util.stream.Stream;
 final class LayerReader {
   private LayerReader() {}
 
-  static Layer read(Instance instance, Layer.Needs needs, Targets imageTargets) {
-    Table layer = instance.body();
+  static Layer read(Instance instance, NeedsReader needs, Targets imageTargets) {
+    Table layer = CondaReader.spelledOut(instance.body());
     return new Layer(
         instance.name(),
         instance.position(),
         instance.parameters(),
-        needs,
+        needs.read(instance),
         layer.enabled("hip").map(hip -> hip(hip, instance, imageTargets)),
-        WorkReader.read(layer, instance.scope()),
+        WorkReader.read(layer, instance.scope(), name -> needs.exporting(instance, name)),
         sandbox(layer),
         output(layer),
         resources(layer),

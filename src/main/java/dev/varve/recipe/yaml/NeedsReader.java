@@ -26,6 +26,18 @@ record NeedsReader(List<Instance> layers, Set<String> listed) {
     return new Layer.Needs(needs, named(layer, "build-needs"), ship(layer));
   }
 
+  /** The layers whose exports a source takes. */
+  List<String> exporting(Instance user, Scalar name) {
+    List<String> named = resolve(user, name).toList();
+    if (layers.stream()
+        .anyMatch(
+            layer -> named.contains(layer.name()) && layer.body().texts("export").isEmpty())) {
+      throw name.error(
+          "layer '" + name.text() + "' exports nothing; name its files under 'export'");
+    }
+    return named;
+  }
+
   private List<String> named(Instance layer, String key) {
     return layer.body().texts(key).stream()
         .flatMap(need -> resolve(layer, need))
@@ -60,7 +72,19 @@ record NeedsReader(List<Instance> layers, Set<String> listed) {
 
   private boolean ships(Instance layer) {
     return ship(layer)
-        .orElseGet(() -> isNamedIn("needs", layer) || !isNamedIn("build-needs", layer));
+        .orElseGet(
+            () ->
+                isNamedIn("needs", layer) || !(isNamedIn("build-needs", layer) || isSource(layer)));
+  }
+
+  private boolean isSource(Instance layer) {
+    return layers.stream()
+        .flatMap(
+            other ->
+                Stream.concat(
+                    other.body().tables("sources").stream(),
+                    other.body().tables("files").stream().map(copy -> copy.tableOrEmpty("from"))))
+        .anyMatch(source -> source.string("layer").filter(layer::answersTo).isPresent());
   }
 
   private boolean isNamedIn(String key, Instance layer) {

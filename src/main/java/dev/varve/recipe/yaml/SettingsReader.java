@@ -1,14 +1,17 @@
 package dev.varve.recipe.yaml;
 
+import static com.google.common.io.Files.simplifyPath;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.varve.recipe.FindingKind;
+import dev.varve.recipe.NewAccount;
 import dev.varve.recipe.Policy;
 import dev.varve.recipe.Settings;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.expr.Value;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,6 +31,13 @@ final class SettingsReader {
           "(?i)[1-9]|[1-5]\\d|6[0-4]|(SIG)?(HUP|INT|QUIT|ILL|TRAP|ABRT|BUS|FPE|KILL|USR[12]|SEGV|PIPE"
               + "|ALRM|TERM|STKFLT|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|PWR"
               + "|SYS|RTMIN(\\+([1-9]|1[0-5]))?|RTMAX(-([1-9]|1[0-4]))?)");
+
+  private static final Pattern USER = Pattern.compile("[A-Za-z_][\\w.-]{0,31}");
+  private static final Pattern GROUP = Pattern.compile(USER + "(:\\d{1,9})?");
+  private static final Pattern HOME = Pattern.compile("/[^:\\p{Cntrl}]+");
+
+  /** Clear of the users that bases have, such as Ubuntu's 1000. */
+  private static final int FIRST_UID = 10_001;
 
   private SettingsReader() {}
 
@@ -83,6 +93,27 @@ final class SettingsReader {
         .map(folder -> folder.matching(FOLDER, expected))
         .distinct()
         .toList();
+  }
+
+  static List<NewAccount> accounts(Table image) {
+    List<NewAccount> accounts = new ArrayList<>();
+    for (Table account : image.tables("accounts")) {
+      String name = account.required("name").matching(USER, "a user's name, such as app");
+      accounts.add(
+          new NewAccount(
+              name,
+              account.text("uid").map(Scalar::number).orElse(FIRST_UID + accounts.size()),
+              account.text("uid").isPresent(),
+              account
+                  .text("home")
+                  .map(home -> simplifyPath(home.matching(HOME, "an absolute path without ':'")))
+                  .orElse("/home/" + name),
+              account.texts("groups").stream()
+                  .map(group -> group.matching(GROUP, "a group, as NAME or NAME:GID"))
+                  .toList(),
+              account.origin().position()));
+    }
+    return List.copyOf(accounts);
   }
 
   static Policy policy(Table image) {

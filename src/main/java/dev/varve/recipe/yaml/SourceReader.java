@@ -2,20 +2,22 @@ package dev.varve.recipe.yaml;
 
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
-import dev.varve.recipe.Base;
-import dev.varve.recipe.DebianSource;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.ImageFilesSource;
-import dev.varve.recipe.LocalSource;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.UrlSource;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.ImageFilesSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.UrlSource;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Reads one item of {@code sources}. */
@@ -27,7 +29,9 @@ final class SourceReader {
           "url",
           List.of("sha256", "unpack", "strip"),
           "git",
-          List.of("commit", "ref", "submodules", "keep-git", "lfs"),
+          List.of("commit", "ref", "submodules", "sparse", "keep-git", "lfs"),
+          "layer",
+          List.of(),
           "image",
           List.of("files"),
           "debian",
@@ -36,19 +40,27 @@ final class SourceReader {
   private static final Pattern ARCHIVE =
       Pattern.compile("(?i)\\.(tar(\\.(gz|bz2|xz|zst))?|tgz|tbz2?|txz|tzst|zip)([?#].*)?$");
   private static final Pattern SHA256 = Pattern.compile("(?i)(sha256:)?[0-9a-f]{64}");
+  private static final Pattern HASH = Pattern.compile("\\p{XDigit}{7,40}|\\p{XDigit}{64}");
   private static final Pattern REF =
       Pattern.compile("(?!-|.*\\.\\.|.*@\\{)[^\\s\\p{Cntrl}~^:?*\\[\\\\]+");
   private static final Pattern DEBIAN_NAME = Pattern.compile("[a-z0-9][a-z0-9.+-]*");
 
   private SourceReader() {}
 
-  static Source read(Table source) {
-    String into = source.text("into").map(Scalar::sourcePath).orElse("");
+  /** {@code layers} gives those that a name means. */
+  static Source read(Table source, Function<Scalar, List<String>> layers) {
+    return read(source, source.text("into").map(Scalar::sourcePath).orElse(""), layers);
+  }
+
+  static Source read(Table source, String into, Function<Scalar, List<String>> layers) {
     return switch (kind(source)) {
       case "path" -> local(source, into);
       case "url" -> download(source, into);
       case "git" -> git(source, into);
       case "image" -> image(source, into);
+      case "layer" ->
+          new LayerSource(
+              source.required("layer").text(), layers.apply(source.required("layer")), into);
       default ->
           new DebianSource(
               source.required("debian").matching(DEBIAN_NAME, "a source package's name"),
@@ -69,7 +81,8 @@ final class SourceReader {
   private static String kind(Table source) {
     List<String> kinds = KEYS_BY_KIND.keySet().stream().filter(source::has).toList();
     if (kinds.size() != 1) {
-      throw source.error("a source has exactly one of 'path', 'url', 'git', 'image' and 'debian'");
+      throw source.error(
+          "a source has exactly one of 'path', 'url', 'git', 'image', 'debian' and 'layer'");
     }
     String kind = kinds.get(0);
     List<String> allowed = KEYS_BY_KIND.getOrDefault(kind, List.of());
@@ -79,7 +92,7 @@ final class SourceReader {
           if (!allowed.contains(key)) {
             throw value.error(
                 "'%s' does not go with '%s', which takes: %s"
-                    .formatted(key, kind, String.join(", ", allowed)));
+                    .formatted(key, kind, allowed.isEmpty() ? "into" : String.join(", ", allowed)));
           }
         });
     return kind;
@@ -103,11 +116,11 @@ final class SourceReader {
 
   private static Source git(Table source, String into) {
     Scalar address = source.required("git");
-    String hash = "a full commit hash (a tag or a branch goes in 'ref')";
+    String hash = "a commit's hash, of 7 digits or more (a tag or a branch goes in 'ref')";
     Optional<String> commit =
-        source.text("commit").map(id -> id.matching(GitSource.FULL_HASH, hash));
+        source.text("commit").map(id -> id.matching(HASH, hash).toLowerCase(Locale.ROOT));
     String named = "the name of a tag or a branch";
-    String neither = "give a tag or a branch as 'ref', or a full hash as 'commit'";
+    String neither = "give a tag or a branch as 'ref', or a hash as 'commit'";
     String ref =
         commit
             .or(() -> source.text("ref").map(name -> name.matching(REF, named)))
@@ -118,6 +131,7 @@ final class SourceReader {
         submodules(source.texts("submodules")),
         source.flag("keep-git", false),
         source.text("lfs").map(Scalar::flag),
+        source.texts("sparse").stream().map(Scalar::sourcePath).distinct().sorted().toList(),
         into,
         Optional.empty());
   }

@@ -1,5 +1,7 @@
 package dev.varve.recipe.yaml;
 
+import static com.google.common.io.Files.simplifyPath;
+
 import dev.varve.format.tar.Globs;
 import dev.varve.recipe.Action;
 import dev.varve.recipe.Pip;
@@ -7,18 +9,41 @@ import dev.varve.recipe.Work;
 import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Scope;
 import dev.varve.recipe.expr.Table;
+import dev.varve.recipe.source.Source;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads what a layer does in its container. */
 final class WorkReader {
+  private static final Pattern OWNER = Pattern.compile("\\w[\\w.-]*(:\\w[\\w.-]*)?");
+  private static final Pattern MODE =
+      Pattern.compile("0?[0-7]{3,4}|([ugoa]+[-+=][rwxXst]*)(,[ugoa]+[-+=][rwxXst]*)*|[+]x");
+
   private WorkReader() {}
 
-  static Work read(Table layer, Scope scope) {
+  /** {@code exporting} gives the layers that a source's name means. */
+  static Work read(Table layer, Scope scope, Function<Scalar, List<String>> exporting) {
+    List<Source> sources = new ArrayList<>();
+    layer.tables("sources").forEach(source -> sources.add(SourceReader.read(source, exporting)));
+    List<Work.FileCopy> files = new ArrayList<>();
+    boolean hasSources = !sources.isEmpty();
+    for (Table copy : layer.tables("files")) {
+      Table from = copy.tableOrEmpty("from");
+      if (hasSources && from.entries().keySet().equals(Set.of("path"))) {
+        files.add(copy(copy, layer, from.required("path").sourcePath()));
+      } else {
+        Source own = SourceReader.read(from, ".files/" + (files.size() + 1), exporting);
+        sources.add(own);
+        files.add(copy(copy, layer, own.into() + (own.isOneFile() ? "/*" : "")));
+      }
+    }
     PackagesReader packages = new PackagesReader(scope);
     Stream<Optional<Action>> steps =
         Stream.of(
@@ -29,10 +54,12 @@ final class WorkReader {
     return new Work(
         packages.names(layer.tableOrEmpty("build-packages")),
         SettingsReader.variables(layer.tableOrEmpty("build-env")),
-        layer.tables("sources").stream().map(SourceReader::read).toList(),
+        List.copyOf(sources),
+        List.copyOf(files),
         layer.table("packages").flatMap(packages::read),
         layer.tables("patches").stream().flatMap(WorkReader::patches).toList(),
         layer.tables("edits").stream().map(WorkReader::edit).toList(),
+        layer.table("conda").flatMap(CondaReader::read),
         layer.table("pip").flatMap(WorkReader::pip),
         steps.flatMap(Optional::stream).toList(),
         layer.string("check"));
@@ -42,6 +69,24 @@ final class WorkReader {
   static String glob(Scalar pattern) {
     pattern.parse(text -> Globs.of(List.of(text)));
     return pattern.text();
+  }
+
+  private static Work.FileCopy copy(Table copy, Table layer, String from) {
+    if (!layer.tables("patches").isEmpty() || !layer.tables("edits").isEmpty()) {
+      throw copy.error(
+          "'files' copies sources as they are, before 'patches' and 'edits'; copy a changed file with 'run'");
+    }
+    Scalar to = copy.required("to");
+    return new Work.FileCopy(
+        from,
+        simplifyPath(to.absolutePath()) + (to.text().matches(".+/\\.?") ? "/" : ""),
+        copy.text("owner").map(owner -> owner.matching(OWNER, "USER or USER:GROUP")).orElse(""),
+        copy.text("mode")
+            .map(
+                mode ->
+                    mode.with(mode.text().replaceFirst("^0o", ""))
+                        .matching(MODE, "a mode such as 640 or a+x"))
+            .orElse(""));
   }
 
   private static Stream<Work.Patch> patches(Table patch) {
@@ -70,7 +115,22 @@ final class WorkReader {
             step.text("index-url").map(SourceReader::url),
             step.texts("extra-index-urls").stream().map(SourceReader::url).toList(),
             step.text("venv").map(Scalar::absolutePath),
-            step.flag("build-only", false));
+            step.flag("build-only", false),
+            new Pip.Choice(
+                step.texts("constraints").stream().map(Scalar::sourcePath).toList(),
+                step.strings("extras"),
+                step.strings("groups")));
+    if (pip.lockFile().isPresent()
+        && (pip.files().size() > 1 || !pip.localWheels().equals(pip.packages()))) {
+      throw step.error(
+          pip.lockFile().get()
+              + " is installed as it stands, so only local wheels can go with it; install the rest in another layer");
+    }
+    if (pip.lockFile().isEmpty()
+        && !(pip.choice().extras().isEmpty() && pip.choice().groups().isEmpty())) {
+      throw step.error(
+          "'extras' and 'groups' go with a pylock.toml or a uv.lock under 'requirements'");
+    }
     if (pip.buildOnly() && pip.venv().isPresent()) {
       throw step.error("'build-only' has a virtual environment of its own; leave out 'venv'");
     }

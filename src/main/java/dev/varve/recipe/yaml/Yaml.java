@@ -39,6 +39,10 @@ final class Yaml {
   private static final Pattern TAB_INDENT = Pattern.compile("^[ -]*\t");
   private static final Pattern BARE_EXPRESSION = Pattern.compile("[\\[{,][^\"']*\\$\\{\\{");
 
+  private static final Pattern NO_BREAK = Pattern.compile("( *- +)* *([\\w.-]+:|-)[\\h&&[^ \\t]]");
+  private static final String PASTED =
+      "a no-break space follows the ':' or '-' on this line, as in text from a web page; type a plain space there";
+
   /** An anchored value, and how many values an alias to it stands for. */
   private record Anchored(Value value, int size) {}
 
@@ -78,6 +82,15 @@ final class Yaml {
     int index = e.getProblemMark().map(Mark::getLine).orElse(0);
     String line = text.lines().skip(index).findFirst().orElse("");
     String problem = e.getProblem();
+    // The parser stumbles up to a few lines after the one that it took for text.
+    List<String> lines = text.lines().limit(index + 1L).toList();
+    for (int i = lines.size() - 1;
+        i >= Math.max(0, e.getContextMark().map(Mark::getLine).orElse(index) - 1);
+        i--) {
+      if (NO_BREAK.matcher(lines.get(i)).lookingAt()) {
+        return file.atLine(i + 1).error(PASTED);
+      }
+    }
     if (TAB_INDENT.matcher(line).find()) {
       problem = "a tab indents this line; YAML indents with spaces only";
     } else if (problem.contains("TAB")) {
@@ -121,6 +134,9 @@ final class Yaml {
     Value value;
     if (event instanceof ScalarEvent scalar) {
       scalar.getTag().ifPresent(tag -> checkTag(tag, origin));
+      if (scalar.isPlain() && NO_BREAK.matcher(scalar.getValue()).lookingAt()) {
+        throw origin.error(PASTED);
+      }
       value = new Scalar(scalar.getValue(), origin);
     } else {
       ((CollectionStartEvent) event).getTag().ifPresent(tag -> checkTag(tag, origin));

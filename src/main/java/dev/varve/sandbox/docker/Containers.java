@@ -196,7 +196,7 @@ final class Containers implements Closeable {
     }
     List<Mount> mounts = new ArrayList<>();
     List<Bind> all = new ArrayList<>(binds);
-    spec.sockets().forEach((target, socket) -> all.add(new Bind(socket, target, false)));
+    spec.binds().forEach((target, source) -> all.add(new Bind(source, target, false)));
     for (Bind bind : all) {
       mounts.add(
           new Mount()

@@ -40,7 +40,7 @@ final class ImageSandbox implements Closeable {
 
   private static final String RUN = Varve.resource(ImageSandbox.class, "run.sh");
   private static final String READ_REPORT = Varve.resource(ImageSandbox.class, "read-report.sh");
-  private static final List<String> DEVICES = List.of("/dev/kfd", "/dev/dri");
+
   private static final int OUTPUT_KEPT = 16 << 10;
 
   /**
@@ -86,7 +86,7 @@ final class ImageSandbox implements Closeable {
     boolean real = gpu.isPresent() && simulated.isEmpty();
     // The image's user is not in the host's groups that may open a GPU.
     this.user = real ? Account.ROOT : image.user();
-    this.sandbox = image.start(real ? DEVICES : List.of());
+    this.sandbox = image.start(real ? TestGpu.Real.DEVICES : List.of());
     try {
       sandbox.copyIn("/", this::furnish);
     } catch (IOException | RuntimeException e) {
@@ -102,6 +102,11 @@ final class ImageSandbox implements Closeable {
         sink.addFolder(folder.text());
       }
     }
+    furnish(simulated, sink);
+  }
+
+  /** Gives the files that a test, and its GPU, need. */
+  static void furnish(Optional<SimulatedGpu> simulated, EntrySink sink) throws IOException {
     sink.addFolder(FOLDER);
     sink.add(Entry.directory(Name.of(EMPTY_HOME), 0777));
     sink.add(Entry.file(Name.of(FOLDER + "/report"), 0666, 0));

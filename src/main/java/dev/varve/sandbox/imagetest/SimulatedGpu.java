@@ -9,6 +9,8 @@ import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.gpu.rocm.Target;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.sandbox.Shell;
+import java.io.IOException;
 import java.math.RoundingMode;
 import java.util.HashMap;
 import java.util.List;
@@ -71,6 +73,14 @@ public record SimulatedGpu(Target target) implements TestGpu {
     Targets gpus = targets.filter(target -> !target.isPortable());
     return (gpus.isEmpty() ? targets : gpus)
         .list().stream().<TestGpu>map(SimulatedGpu::new).toList();
+  }
+
+  /** Puts this GPU into a sandbox, and returns the shell whose programs see it. */
+  public Shell addTo(Shell shell) throws IOException {
+    shell.sandbox().copyIn("/", sink -> ImageSandbox.furnish(Optional.of(this), sink));
+    String preload =
+        ImageSandbox.FOLDER + "/driver.so " + shell.env().getOrDefault("LD_PRELOAD", "");
+    return shell.withEnv(variables()).withEnv(Map.of("LD_PRELOAD", preload.strip()));
   }
 
   /** Settings that make ROCm do everything through packets that the stand-in understands. */

@@ -11,7 +11,9 @@ import java.util.TreeMap;
 /** The GPU that a test sees. */
 public sealed interface TestGpu permits SimulatedGpu, TestGpu.Real {
   /** The host's own GPUs, of which the runtime uses the first. */
-  record Real(Target target) implements TestGpu {}
+  record Real(Target target) implements TestGpu {
+    public static final List<String> DEVICES = List.of("/dev/kfd", "/dev/dri");
+  }
 
   /** As reports name it. */
   Target target();

@@ -118,8 +118,8 @@ record RuntimeConfig(Path folder, Path toolbox, SandboxSpec spec, boolean namesp
     Stream.of("hostname", "hosts", "resolv.conf")
         .forEach(name -> mounts.add(fromMemory("/etc/", name, "bind")));
     mounts.add(mount(Toolbox.PATH, "bind", toolbox.toString(), "bind", "ro"));
-    spec.sockets()
-        .forEach((path, socket) -> mounts.add(mount(path, "bind", socket.toString(), "bind")));
+    spec.binds()
+        .forEach((path, source) -> mounts.add(mount(path, "bind", source.toString(), "rbind")));
     // Read-only keeps the nodes' modes from a step, and the devices can be written all the same.
     spec.devices().forEach(path -> mounts.add(mount(path, "bind", path, "bind", "nosuid", "ro")));
   }

@@ -62,20 +62,13 @@ public record LayerRecord(
         .formatted(packing.codec().identity(), packing.maxSize(), rules);
   }
 
-  /** A layer that no step made, so that there is nothing to know but its files. */
-  static LayerRecord of(PackedLayer packed, FileFacts facts, Packing packing, BlobSink blobs)
-      throws IOException {
-    return of(packed, facts, packing, blobs, false, List.of());
-  }
-
-  /**
-   * A layer that brings no pins and no exports, and whose {@code ld.so.cache} is its own affair.
-   */
+  /** A layer that brings no pins and no exports. */
   public static LayerRecord of(
       PackedLayer packed,
       FileFacts facts,
       Packing packing,
       BlobSink blobs,
+      LinkerEffect linking,
       boolean changesDatabase,
       List<String> warnings)
       throws IOException {
@@ -86,7 +79,7 @@ public record LayerRecord(
         packed.listing().save(blobs),
         null,
         List.of(),
-        LinkerEffect.NONE,
+        linking,
         changesDatabase,
         warnings,
         facts.save(blobs),

@@ -34,10 +34,23 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
 
   /** Stores entries that no step made. They must come in order. */
   public LayerRecord write(Entries entries) throws IOException {
-    try (LayerWriter writer = new LayerWriter(packing, Slicing.NONE, store);
+    return write(entries, Slicing.NONE);
+  }
+
+  /** The same for entries that may be kernel files. */
+  public LayerRecord write(Entries entries, Slicing slicing) throws IOException {
+    try (LayerWriter writer = new LayerWriter(packing, slicing, store);
         FactFinder finder = new FactFinder(List.of(), store.scratch())) {
       entries.into(finder.passingTo(writer));
-      return LayerRecord.of(writer.finish(), finder.facts(), packing, store);
+      PackedLayer packed = writer.finish();
+      return LayerRecord.of(
+          packed,
+          finder.facts(),
+          packing,
+          store,
+          LinkerEffect.of(packed.listing()),
+          false,
+          List.of());
     }
   }
 

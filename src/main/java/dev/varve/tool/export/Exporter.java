@@ -5,17 +5,21 @@ import static java.util.stream.Collectors.joining;
 import dev.varve.InputException;
 import dev.varve.Varve;
 import dev.varve.builder.pipeline.OpenRecipe;
+import dev.varve.format.tar.Name;
 import dev.varve.input.packages.Installer;
+import dev.varve.input.packages.Micromamba;
+import dev.varve.input.packages.PipInstaller;
 import dev.varve.input.source.SigningKeys;
-import dev.varve.recipe.DebianSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.Source;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.Source;
 import dev.varve.recipe.yaml.ImageFile;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.store.Store;
@@ -35,7 +39,7 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
   private static final List<String> OWN_SCRIPTS =
       List.of("stage.sh", "credentials.sh", "remove.sh", "finish.sh");
   private static final String PACKAGE_SCRIPTS =
-      "apt-suites.sh deb-unpack.sh local-packages.sh pip_overlay.py pip-environment.sh"
+      "apt-suites.sh conda.sh deb-unpack.sh local-packages.sh pip-environment.sh"
           + " preferences.sh rpm-unpack.sh rpm-verify.sh";
 
   /** Refuses a folder in which an export would meet other files. */
@@ -68,14 +72,31 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
           "mirrors and extra certificates serve this export, but not the Dockerfile's package managers");
     }
 
+    if (file.runtimeBase().isPresent()) {
+      warnings.add(
+          "the Dockerfile makes the whole image, which stays on its base; 'runtime-base' serves only --runtime");
+    }
+
     BuildContext context = new BuildContext();
+    if (graph.nodes().stream().anyMatch(node -> node.work().conda().isPresent())) {
+      Micromamba solver =
+          new Micromamba(
+              new Installer.Tools(
+                  store,
+                  open.downloads(),
+                  new SigningKeys(store, open.downloads()),
+                  network,
+                  open.sources()));
+      context.addTar(
+          "varve/micromamba.tar", solver.program(solver.client(), Name.of("micromamba")));
+    }
 
     Stages stages = new Stages(graph);
     UrlSecrets secrets = new UrlSecrets(graph, open.base().config().environment());
     List<String> parts = new ArrayList<>(List.of(from(context)));
     context.add("varve/steps.sh", Script.library());
     OWN_SCRIPTS.forEach(name -> context.add("varve/" + name, Varve.resource(Exporter.class, name)));
-    List.of(PACKAGE_SCRIPTS.split(" "))
+    Stream.concat(Stream.of(PACKAGE_SCRIPTS.split(" ")), PipInstaller.SCRIPTS.stream())
         .forEach(name -> context.add("varve/" + name, Varve.resource(Installer.class, name)));
     for (Node node : graph.nodes()) {
       Map<String, String> environment =
@@ -91,13 +112,22 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
       boolean copied = stages.isCopied(node);
       String script =
           LayerScript.of(
-              node, secrets.ids(), hidden, secrets.logins(node), copied, network.allowExpired());
+              node,
+              recipe.accounts(),
+              secrets.ids(),
+              hidden,
+              secrets.logins(node),
+              copied,
+              network.allowExpired());
       context.add(home + "layer.sh", script);
       addInputs(node, home, context);
       parts.add(stages.of(node, secrets.neededBy(script)));
     }
     stages.exports().ifPresent(parts::add);
-    parts.add(stages.image() + Instructions.of(open, graph));
+    if (!recipe.accounts().isEmpty()) {
+      context.add("varve/accounts.sh", LayerScript.ofAccounts(recipe.accounts()));
+    }
+    parts.add(stages.image(!recipe.accounts().isEmpty()) + Instructions.of(open, graph));
     warnings.addAll(secrets.instructions());
     String header =
         secrets.instructions().stream().map(line -> "# Note: " + line + ".\n").collect(joining());
@@ -123,7 +153,7 @@ public record Exporter(Store store, Network network, OpenRecipe open) {
     Work work = node.work();
     for (int i = 0; i < work.sources().size(); i++) {
       Source source = work.sources().get(i);
-      if (!(source instanceof DebianSource)) {
+      if (!(source instanceof DebianSource || source instanceof LayerSource)) {
         context.addTar(home + LayerScript.sourceFile(i), open.sources().open(source));
       }
     }

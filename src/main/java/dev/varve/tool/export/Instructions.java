@@ -30,7 +30,8 @@ final class Instructions {
     ImageConfig config = open.base().config();
     Instructions instructions = new Instructions();
     Map<String, String> inherited = open.baseName().isPresent() ? config.environment() : Map.of();
-    var variables = Environment.ofImage(config.environment(), graph, recipe);
+    var variables =
+        Environment.ofImage(config.environment(), graph, recipe, /* onRuntimeBase= */ false);
     Maps.filterEntries(variables, one -> !one.getValue().equals(inherited.get(one.getKey())))
         .forEach((name, value) -> instructions.pair("ENV", name, value));
     if (open.baseName().isEmpty()) {

@@ -2,17 +2,23 @@ package dev.varve.tool.export;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
+import com.google.common.collect.Streams;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.input.packages.PipInstaller;
-import dev.varve.recipe.DebianSource;
+import dev.varve.recipe.Conda;
 import dev.varve.recipe.Layer;
+import dev.varve.recipe.NewAccount;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Pip;
-import dev.varve.recipe.Source;
+import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.RecipeCredentials;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.source.DebianSource;
+import dev.varve.recipe.source.LayerSource;
+import dev.varve.recipe.source.Source;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +42,7 @@ final class LayerScript {
    */
   static String of(
       Node node,
+      List<NewAccount> accounts,
       RecipeCredentials ids,
       Map<String, String> environment,
       List<String> logins,
@@ -59,9 +66,11 @@ final class LayerScript {
     if (copied) {
       script.call("stage_watch", node.cacheFolders().stream());
     }
+    node.work().files().forEach(copy -> script.copy(copy, accounts));
     node.packages().ifPresent(packages -> script.packages(packages, ids));
     Script work = Script.of(node.layer(), ids);
     script.text.append(work.preparation());
+    node.work().conda().ifPresent(conda -> script.conda(conda, ids));
     node.work().pip().ifPresent(pip -> script.pip(pip, ids));
     script.text.append(work.steps());
     if (copied) {
@@ -74,6 +83,25 @@ final class LayerScript {
       script.call("stage_finish");
     }
     return script.text.toString();
+  }
+
+  /** The script that ends the last stage of an image with accounts. */
+  static String ofAccounts(List<NewAccount> accounts) {
+    StringBuilder text = new StringBuilder("#!/bin/bash\nsource /varve/stage.sh\n");
+    for (NewAccount account : accounts) {
+      text.append(
+          line(
+              "stage_account",
+              Stream.concat(
+                  Stream.of(account.name(), Integer.toString(account.uid()), account.home()),
+                  account.groups().stream())));
+    }
+    return text + "stage_finish\n";
+  }
+
+  /** Where another layer's exports arrive. */
+  static String exportsFolder(int index) {
+    return "/varve/sources/" + (index + 1);
   }
 
   /** Where a source's files lie in the layer's folder. */
@@ -92,10 +120,37 @@ final class LayerScript {
       if (sources.get(i) instanceof DebianSource debian) {
         String sha256 = debian.sha256().map(Digest::hex).orElse("");
         call("stage_debian_source", debian.name(), debian.suite(), sha256, debian.into());
+      } else if (sources.get(i) instanceof LayerSource layer) {
+        call("stage_exports_of", exportsFolder(i), layer.into());
       } else {
         call("stage_source", "/varve/" + sourceFile(i));
       }
     }
+  }
+
+  /** The image gains its accounts last, so here they go by their numbers. */
+  private void copy(Work.FileCopy copy, List<NewAccount> accounts) {
+    String owner =
+        Splitter.on(':')
+            .splitToStream(copy.owner())
+            .map(
+                name ->
+                    name
+                        + accounts.stream()
+                            .filter(account -> account.name().equals(name))
+                            .map(account -> "=" + account.uid())
+                            .collect(joining()))
+            .collect(joining(":"));
+    call("stage_copy", copy.from(), copy.to(), owner, copy.mode());
+  }
+
+  private void conda(Conda conda, RecipeCredentials ids) {
+    call(
+        "stage_conda",
+        Streams.concat(
+            Stream.of(conda.prefix()),
+            ids.in(conda.channels()).stream().map("--channel="::concat),
+            conda.packages().stream()));
   }
 
   private void packages(Packages packages, RecipeCredentials ids) {
@@ -152,7 +207,7 @@ final class LayerScript {
     if (!pip.packages().isEmpty() || !pip.requirements().isEmpty()) {
       pip.indexUrl().ifPresent(url -> arguments.add("--index-url=" + url));
       pip.extraIndexUrls().forEach(url -> arguments.add("--extra-index-url=" + url));
-      pip.requirements().forEach(file -> arguments.add("--requirement=" + file));
+      arguments.addAll(PipInstaller.fileArguments(pip));
       arguments.add("--");
       arguments.addAll(pip.packages());
     }
@@ -172,8 +227,12 @@ final class LayerScript {
   }
 
   private void call(String function, Stream<String> arguments) {
-    text.append(function);
-    arguments.forEach(argument -> text.append(' ').append(Script.quote(argument)));
-    text.append('\n');
+    text.append(line(function, arguments));
+  }
+
+  private static String line(String function, Stream<String> arguments) {
+    return function
+        + arguments.map(argument -> " " + Script.quote(argument)).collect(joining())
+        + "\n";
   }
 }

@@ -3,6 +3,7 @@ package dev.varve.tool.export;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Node;
+import dev.varve.recipe.source.LayerSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -58,9 +59,25 @@ final class Stages {
     List<String> command = new ArrayList<>(List.of("/bin/bash", script));
     command.addAll(credentials);
     return stack(node.sees(), id(node))
+        + taken(node)
         + "COPY varve/ /varve/\n"
         + "COPY %s/ /varve/\nRUN %s".formatted(id(node), secrets)
         + command.stream().collect(Collectors.joining("\", \"", "[\"", "\"]\n"));
+  }
+
+  /** Brings in the exports that a layer has among its sources. */
+  private String taken(Node node) {
+    StringBuilder text = new StringBuilder();
+    for (LayerSource source : node.work().layerSources()) {
+      for (String layer : source.layers()) {
+        text.append(
+            "COPY --from=%s /varve/exports/ %s/\n"
+                .formatted(
+                    id(graph.node(layer)),
+                    LayerScript.exportsFolder(node.work().sources().indexOf(source))));
+      }
+    }
+    return text.toString();
   }
 
   /** The stage that holds what layers export, if any does. */
@@ -73,10 +90,13 @@ final class Stages {
   }
 
   /** The last stage, less its settings. */
-  String image() {
+  String image(boolean hasAccounts) {
     boolean copies = graph.shipped().stream().anyMatch(this::isCopied);
+    String script = hasAccounts ? "accounts" : "finish";
     return stack(shipped, "image")
-        + (copies ? "COPY varve/ /varve/\nRUN [\"/bin/bash\", \"/varve/finish.sh\"]\n" : "");
+        + (copies || hasAccounts
+            ? "COPY varve/ /varve/\nRUN [\"/bin/bash\", \"/varve/%s.sh\"]\n".formatted(script)
+            : "");
   }
 
   private String stack(List<String> layers, String name) {

@@ -8,12 +8,15 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from zipfile import ZipFile, is_zipfile
 
 from pip._vendor.packaging.requirements import Requirement
 
 import pip_overlay
+import pip_requests
+from pip_locks import canonical
 from pip_overlay import pip
 
 WORK = "/varve/pip-install"
@@ -26,10 +29,6 @@ def install(packages):
         with open(listing, "w", encoding="utf-8") as out:
             json.dump(packages, out)
         pip_overlay.run(sys.executable, "pip_pinned.py", listing)
-
-
-def canonical(name):
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def requirements(package):
@@ -114,12 +113,37 @@ def target():
     return create_command("install").parse_args([])[0].target_dir
 
 
+def unpinned(named, packages):
+    """Those of the named wheels that another layer has built, as plain pip would record them."""
+    pinned = {canonical(each["name"]) for each in packages}
+    found = []
+    for path in sorted({path for path, _ in named if pip_requests.project(path) not in pinned}):
+        if any(each["name"] == pip_requests.project(path) for each in found):
+            sys.exit("ERROR: two of the wheels are of %s; name one" % pip_requests.project(path))
+        found.append({"name": pip_requests.project(path), "path": path, "editable": False, "local": True})
+    return found
+
+
+def require_dependencies(named):
+    """A wheel may have come to need more than was pinned for it."""
+    names = [pip_requests.project(path) + extras for path, extras in named]
+    script = ["pip_report.py", os.path.join(WORK, "report.json")] if pip_overlay.PIP_VERSION >= (20, 0) else ["pip_overlay.py", "install"]
+    os.environ.update(PIP_FIND_LINKS=WORK, PIP_UPGRADE="0", PIP_FORCE_REINSTALL="0", PIP_IGNORE_INSTALLED="0")
+    check = subprocess.run([sys.executable, os.path.join(pip_overlay.HERE, script[0])] + script[1:] + names,
+                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, universal_newlines=True)
+    if check.returncode:
+        sys.exit("ERROR: the wheels need a package that is not pinned; run 'varve lock --update' for this layer, "
+                 "or add it to the Python lock file\n" + check.stdout)
+
+
 def main(listing):
     with open(listing, encoding="utf-8") as text:
         wanted = json.load(text)
     shutil.rmtree(WORK, ignore_errors=True)
     gather(wanted["build"], "build")
     packages = in_order(wanted["install"])
+    named = [wheel for requirement in wanted["wheels"] for wheel in pip_requests.wheels(requirement)]
+    packages += unpinned(named, packages)
     wheels = [each for each in packages if each["path"].endswith(".whl")]
     editable = [each for each in packages if each["editable"]]
     others = [each for each in packages if each not in wheels + editable]
@@ -143,6 +167,8 @@ def main(listing):
     install(again)
     for each in editable:
         pip("install", "--no-deps", *options(each), "--editable", source_tree(each))
+    if named and not target():
+        require_dependencies(named)
 
 
 if __name__ == "__main__":

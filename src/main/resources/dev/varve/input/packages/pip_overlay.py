@@ -56,18 +56,21 @@ def unshipped():
     return os.environ.get("VARVE_PIP_UNSHIPPED", "").splitlines()
 
 
-def build_system(folder):
-    path = os.path.join(folder, "pyproject.toml")
-    if not os.path.isfile(path):
-        return DEFAULT_BUILD_SYSTEM
+def read_toml(path):
+    """Empty if this Python and its pip have no parser."""
     for name in "tomllib", "pip._vendor.tomli", "pip._vendor.toml", "pip._vendor.pytoml", "toml":
         try:
             parser = __import__(name, fromlist=["loads"])
         except ImportError:
             continue
         with open(path, encoding="utf-8") as text:
-            return parser.loads(text.read()).get("build-system", DEFAULT_BUILD_SYSTEM)
-    return DEFAULT_BUILD_SYSTEM
+            return parser.loads(text.read().lstrip("\ufeff"))
+    return {}
+
+
+def build_system(folder):
+    path = os.path.join(folder, "pyproject.toml")
+    return (read_toml(path) if os.path.isfile(path) else {}).get("build-system", DEFAULT_BUILD_SYSTEM)
 
 
 def provide(python, requirements):

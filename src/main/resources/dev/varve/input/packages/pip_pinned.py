@@ -28,6 +28,8 @@ def record_origin(folder: str) -> None:
         return
     with open(origin, encoding="utf-8") as text:
         path = unquote(json.load(text)["url"][len("file://") :])
+    if PACKAGES[path].get("local"):
+        return
     facts = PACKAGES[path].get("python", {"requested": True})
     dropped = ["direct_url.json"] + ([] if facts["requested"] else ["REQUESTED"])
     inside = os.path.basename(folder) + "/"

@@ -13,7 +13,10 @@ import tempfile
 from urllib.parse import unquote, urlsplit
 
 import pip as pip_package
+import pip_locks
 import pip_overlay
+import pip_requests
+from pip_locks import canonical
 from pip_overlay import PIP_VERSION, pip
 
 INDEX_OPTION = re.compile(
@@ -105,15 +108,38 @@ def config_settings(item, lines):
     return settings
 
 
-def canonical(name):
-    return re.sub(r"[-_.]+", "-", name).lower()
+def mirrored(url):
+    rules = [rule for rule in json.loads(os.environ.get("VARVE_MIRRORS", "[]")) if url.startswith(rule["from"] + "/")]
+    rule = max(rules, key=lambda each: len(each["from"]), default={"from": "", "to": ""})
+    return rule["to"] + url[len(rule["from"]):]
+
+
+def of_lock(packages, arguments, logins, work):
+    """A lock file's packages as items of a report. pip is asked only about what it must build, and about local wheels."""
+    items, asked = [], []
+    for package in packages:
+        url = mirrored(package.url)
+        scheme, _, rest = url.partition("://")
+        if file_name(url).endswith(".whl") and package.version:
+            logins.update((host, login) for _, login, host in LOGIN.findall(url))
+            origin = {"url": LOGIN.sub(r"\1\3", url), "archive_info": {"hash": package.hash} if package.hash else {}}
+            items.append({"download_info": origin, "is_direct": package.direct, "requested": True,
+                          "metadata": {"name": package.name, "version": package.version}})
+        else:
+            url = scheme + "://" + logins.get(rest.split("/")[0], "") + rest
+            asked.append(pip_locks.requirement(package._replace(url=url)))
+    indexed = {package.name for package in packages if not package.direct}
+    for item in report(["--force-reinstall"] + arguments + asked, work) if asked or arguments != ["--no-deps"] else []:
+        items.append(dict(item, is_direct=canonical(item["metadata"]["name"]) not in indexed))
+    return items
 
 
 def main(use, arguments):
     os.makedirs("/src", exist_ok=True)
     os.chdir("/src")
     work = tempfile.mkdtemp(dir="/varve", prefix="pip.")
-    lines = [line for argument in arguments if argument.startswith("--requirement=")
+    arguments, locked = pip_requests.expand(arguments)
+    lines = [line for argument in arguments if argument.startswith(("--requirement=", "--constraint="))
              for line in requirement_lines(argument.partition("=")[2])]
     # Builds and downloads use the indexes that the requirement files name, as with plain pip.
     shared = os.path.join(os.path.dirname(os.environ["VARVE_PIP_PINS"]), "options.txt")
@@ -123,7 +149,12 @@ def main(use, arguments):
     options = ["--requirement=" + shared]
     logins = {host: login for _, login, host in LOGIN.findall(" ".join(arguments + lines))}
 
-    items = report(arguments + (options if use == "build" else []), work)
+    if locked is None:
+        items = report(arguments + (options if use == "build" else []), work)
+    else:
+        indexes = os.environ.get("PIP_INDEX_URL", "") + " " + os.environ.get("PIP_EXTRA_INDEX_URL", "")
+        logins.update((host, login) for _, login, host in LOGIN.findall(indexes))
+        items = of_lock(locked, arguments, logins, work)
     pip_overlay.forget_requirements()
     download([item for item in items if "archive_info" in item["download_info"]], options, logins, work)
     with open(os.environ["VARVE_PIP_PINS"], "a", encoding="utf-8") as out:

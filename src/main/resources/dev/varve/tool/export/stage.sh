@@ -66,6 +66,87 @@ stage_copy_repositories() {
 # TAR
 stage_source() { PATH=$stage_path tar --extract --file="$1" --directory=/src; }
 
+# FOLDER INTO: takes another layer's exports.
+stage_exports_of() {
+  local PATH=$stage_path
+  mkdir -p "/src/$2"
+  cp -R "$1/." "/src/$2"
+  chmod -R u=rwX,go=rX "/src/$2"
+}
+
+# FILE NAME[=ID] FIELD: prints that field of an account or a group, or ID if the image does not have it yet.
+stage_id() {
+  local line
+  if [[ $2 =~ ^[0-9]+$ ]]; then
+    echo "$2"
+  elif line=$(grep -m 1 "^${2%=*}:" "$1"); then
+    cut -d : -f "$3" <<<"$line"
+  elif [[ $2 == *=* ]]; then
+    echo "${2#*=}"
+  else
+    varve_fail "there is no $2 in $1"
+  fi
+}
+
+# PATTERN TO OWNER MODE
+stage_copy() (
+  local PATH=$stage_path IFS='' to=$2 user=${3%:*} owner=0:0 matches match folder missing=() work
+  if [[ $3 ]]; then
+    owner=$(stage_id /etc/passwd "$user" 3):
+    if [[ $3 == *:* ]]; then owner+=$(stage_id /etc/group "${3#*:}" 3); else owner+=$(stage_id /etc/passwd "$user" 4); fi
+  fi
+  shopt -s dotglob failglob
+  # shellcheck disable=SC2206 # it is a pattern
+  matches=(/src/$1)
+  ((${#matches[@]} == 1)) || to+=/
+  for match in "${matches[@]}"; do
+    work=$(mktemp -d /varve/copy.XXXXXX)
+    if [[ -d $match ]]; then
+      folder=$to && cp -a "$match/." "$work"
+    elif [[ $to == */ || -d $to ]]; then
+      folder=$to && cp -pL "$match" "$work"
+    else
+      folder=${to%/*}/ && cp -pL "$match" "$work/${to##*/}"
+    fi
+    [[ -z $4 ]] || find "$work" -type f -exec chmod "$4" {} +
+    match=${folder%/}
+    while [[ $match && ! -d $match ]]; do missing+=("$match") && match=${match%/*}; done
+    mkdir -p "$folder"
+    chown -hR "$owner" "$work" "${missing[@]}"
+    find "$work" -mindepth 1 -maxdepth 1 -exec cp -a --remove-destination -t "$folder" {} +
+  done
+)
+
+# NAME UID HOME GROUP...
+stage_account() {
+  local PATH=$stage_path group name
+  if ! id -- "$1" &>/dev/null; then
+    getent group "$1" >/dev/null || groupadd --gid "$2" "$1"
+    useradd --no-log-init --uid "$2" --gid "$1" --home-dir "$3" --no-create-home --shell /bin/bash "$1"
+    mkdir -p "$3"
+    [[ -k $3 ]] || chown "$1:" "$3"
+  fi
+  for group in "${@:4}"; do
+    name=$(getent group "${group#*:}" | cut -d : -f 1) || {
+      name=${group%:*}
+      case $group in
+        *:*) groupadd --gid "${group#*:}" "$name" ;;
+        video) groupadd --gid 44 video || groupadd --system video ;;
+        render) groupadd --gid 992 render || groupadd --system render ;;
+      esac
+    }
+    usermod --append --groups "$name" "$1"
+  done
+}
+
+# PREFIX ARGUMENT...
+stage_conda() (
+  PATH=$stage_path tar --extract --file=/varve/micromamba.tar --directory=/varve
+  # shellcheck source=/dev/null
+  source /varve/conda.sh
+  CONDA_OVERRIDE_ARCHSPEC=x86_64 conda_create "$1" --override-channels "${@:2}"
+)
+
 # NAME SUITE SHA256 FOLDER: unpacks the upstream tarball of a Debian source package.
 stage_debian_source() (
   local PATH=$stage_path archives file
@@ -204,7 +285,7 @@ stage_pip() (
   shift 2
   # shellcheck source=/dev/null
   source /varve/pip-environment.sh
-  (($# == 0)) || pip_script pip_overlay.py install "$@"
+  (($# == 0)) || pip_script pip_requests.py "$@"
 )
 
 # FORMAT: a sorted record for each file that could be in the layer.

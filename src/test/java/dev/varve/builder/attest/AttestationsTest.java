@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.packageurl.PackageURL;
+import com.google.common.collect.Maps;
 import dev.varve.format.oci.BlobSink;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
@@ -14,13 +15,13 @@ import dev.varve.format.oci.MediaTypes;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.lock.LockFile;
 import dev.varve.inspect.database.InstalledPackage;
-import dev.varve.recipe.Base;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Pin;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.UrlSource;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.UrlSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,7 +62,9 @@ class AttestationsTest {
         Digest.of(name),
         HASH,
         Map.of("version", "9.9"),
+        SYSTEM,
         sources,
+        Maps.toMap(sources, any -> new LayerFacts.Checkout(HASH, "")),
         List.of(pins),
         Set.of());
   }
@@ -78,6 +81,7 @@ class AttestationsTest {
             SYSTEM,
             List.of(),
             List.of(pin(Pin.Kind.DEB, "libc6", "2.41-1"))),
+        Optional.empty(),
         Targets.parse("gfx1100"),
         List.of(
             layer(

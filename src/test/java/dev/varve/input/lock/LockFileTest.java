@@ -26,6 +26,7 @@ class LockFileTest {
   private static final LockFile LOCK =
       new LockFile(
           new BaseLock("bootstrap:trixie", null, Os.named("debian 13"), List.of(), List.of(PIN)),
+          null,
           new TreeMap<>(
               Map.of(
                   "miopen/gfx9",

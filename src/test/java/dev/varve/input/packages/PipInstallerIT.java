@@ -79,7 +79,8 @@ class PipInstallerIT {
             tensor.indexUrl(),
             List.of(),
             Optional.empty(),
-            false);
+            false,
+            Pip.Choice.NONE);
     assertThat(installer(vision).resolve(shell)).extracting(Pin::name).containsExactly("vision");
   }
 
@@ -148,7 +149,8 @@ class PipInstallerIT {
             Optional.of(index.url("simple")),
             List.of(),
             Optional.empty(),
-            false);
+            false,
+            Pip.Choice.NONE);
 
     install(request, installer(request).resolve(shell), shell);
 
@@ -208,12 +210,19 @@ class PipInstallerIT {
   }
 
   private Installer installer(Pip request) {
-    return new PipInstaller(request, List.of(), bench.tools());
+    return new PipInstaller(request, List.of(), List.of(), bench.tools());
   }
 
   private static Pip pip(
       String index, Optional<String> venv, boolean buildOnly, String... packages) {
     return new Pip(
-        "python3", List.of(packages), List.of(), Optional.of(index), List.of(), venv, buildOnly);
+        "python3",
+        List.of(packages),
+        List.of(),
+        Optional.of(index),
+        List.of(),
+        venv,
+        buildOnly,
+        Pip.Choice.NONE);
   }
 }

@@ -53,7 +53,8 @@ class PipParityIT {
               Optional.of(index.url("simple")),
               List.of(),
               Optional.of("/opt/venv"),
-              false);
+              false,
+              Pip.Choice.NONE);
       String image = EnterpriseBase.image(bench.engine());
       Shell plain = bench.online(image);
       Shell resolver = bench.online(image);
@@ -61,7 +62,7 @@ class PipParityIT {
       for (Shell shell : List.of(plain, resolver, offline)) {
         prepare(shell, python, sources);
       }
-      PipInstaller installer = new PipInstaller(pip, List.of(), bench.tools());
+      PipInstaller installer = new PipInstaller(pip, List.of(), List.of(), bench.tools());
 
       run(
           plain,

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.varve.VarveException;
 import dev.varve.format.tar.TarWriter;
 import dev.varve.input.git.Commits;
-import dev.varve.recipe.GitSource;
-import dev.varve.recipe.LocalSource;
-import dev.varve.recipe.Source;
-import dev.varve.recipe.SourceUrls;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.SourceUrls;
 import dev.varve.storage.net.Mirrors;
 import dev.varve.storage.net.Network;
 import dev.varve.testing.FaultyServer;
@@ -23,6 +23,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GitSourceTest extends Fixture {
   private static final String URL = "https://git.example.org/group/app.git";
@@ -235,6 +236,7 @@ class GitSourceTest extends Fixture {
         new GitSource.Submodules(false, submodules),
         keepGit,
         Optional.ofNullable(lfs),
+        List.of(),
         "",
         Optional.empty());
   }
@@ -276,5 +278,34 @@ class GitSourceTest extends Fixture {
         git config -f .gitmodules submodule.%1$s.url %2$s
         """
         .formatted(path, url, commit);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aSparseCheckoutHasWhatGitsOwnHas(boolean serverFilters) throws IOException {
+    String app =
+        commit(
+            "app.git",
+            "git config uploadpack.allowFilter "
+                + serverFilters
+                + "; mkdir -p projects/{blas/src,fft} shared; for f in top projects/list projects/blas/src/a projects/fft/b shared/c; do printf $f >$f; done");
+    GitSource source =
+        new GitSource(
+            URL,
+            app,
+            new GitSource.Submodules(true, List.of()),
+            false,
+            Optional.empty(),
+            List.of("projects/blas"),
+            "",
+            Optional.empty());
+    String plain =
+        sh(
+            "git clone -q --sparse app.git plain; cd plain; git sparse-checkout set projects/blas; grep -r . * | sort");
+
+    assertThat(inCopyOf(sources(local()).open(source), "grep -r . * | sort"))
+        .isEqualTo(plain)
+        .contains("projects/blas/src/a")
+        .doesNotContain("fft");
   }
 }

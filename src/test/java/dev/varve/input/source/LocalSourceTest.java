@@ -13,8 +13,8 @@ import dev.varve.format.oci.Platform;
 import dev.varve.input.image.OciLayout;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.seen.Dependencies;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
+import dev.varve.recipe.source.LocalSource;
 import dev.varve.storage.net.Downloader;
 import dev.varve.storage.store.Downloads;
 import dev.varve.storage.store.Store;
@@ -119,7 +119,8 @@ class LocalSourceTest extends Fixture {
     new OwnFiles(temp.resolve("image.yaml"), Optional.of(temp.resolve("build/out")))
         .markOutput(List.of(temp));
     Os system = new Os("debian", "13", "trixie", List.of());
-    new LockFile(new LockFile.BaseLock("x", null, system, List.of(), List.of()), new TreeMap<>())
+    new LockFile(
+            new LockFile.BaseLock("x", null, system, List.of(), List.of()), null, new TreeMap<>())
         .write(temp.resolve("image.lock"));
 
     assertThat(open(".").identity())

@@ -25,7 +25,7 @@ class EnvironmentTest {
 
     assertThat(
             Environment.ofImage(
-                Map.of("PATH", "/usr/bin::/bin"), Graph.of(recipe.layers()), recipe))
+                Map.of("PATH", "/usr/bin::/bin"), Graph.of(recipe.layers()), recipe, false))
         .containsEntry("PATH", "/app:/a:/bin:/usr/bin")
         .containsEntry("LD_LIBRARY_PATH", "/a/lib");
   }
@@ -49,7 +49,7 @@ class EnvironmentTest {
         .containsEntry("ONCE", "1");
     assertThat(Environment.ofStep(Map.of(), graph.node("host"), graph, recipe.settings()))
         .doesNotContainKeys("GPU_TARGETS", "ONCE");
-    assertThat(Environment.ofImage(Map.of(), graph, recipe))
+    assertThat(Environment.ofImage(Map.of(), graph, recipe, false))
         .containsEntry("PYTORCH_ROCM_ARCH", targets)
         .doesNotContainKeys("ONCE", "SOURCE_DATE_EPOCH");
   }

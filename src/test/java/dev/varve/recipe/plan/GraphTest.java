@@ -139,4 +139,28 @@ class GraphTest {
     assertThat(graph.offChainBeside(graph.node("right"))).isEmpty();
     assertThat(graph.offChainBeside(graph.node("left"))).contains("right");
   }
+
+  @Test
+  void buildOnlyInstallsThatNoLayerSeesTogetherStandApart() throws IOException {
+    Graph graph =
+        Graph.of(
+            Graphs.of(
+                    folder,
+                    """
+        layers:
+          - {name: docs, ship: false, needs: [], packages: [doxygen]}
+          - {name: manual, ship: false, needs: [docs], run: doxygen, export: html}
+          - {name: hip, packages: [hipcc]}
+          - {name: tools, packages: [cmake]}
+          - {name: app, build-needs: [tools], run: make}
+          - {name: late, sources: [{layer: manual}], packages: [less]}
+        """)
+                .layers());
+
+    assertThat(graph.node("docs").sees()).isEmpty();
+    assertThat(graph.node("manual").sees()).containsExactly("docs");
+    assertThat(graph.node("app").sees()).containsExactly("hip", "tools");
+    assertThat(graph.node("late").needs()).contains("manual");
+    assertThat(graph.node("late").sees()).containsExactly("hip", "app");
+  }
 }

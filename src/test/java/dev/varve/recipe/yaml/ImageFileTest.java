@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.recipe.Action;
-import dev.varve.recipe.Base;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Os;
 import dev.varve.recipe.Recipe;
+import dev.varve.recipe.source.Base;
+import dev.varve.recipe.source.LocalSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

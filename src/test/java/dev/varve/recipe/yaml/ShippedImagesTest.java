@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.recipe.Action;
-import dev.varve.recipe.GitSource;
 import dev.varve.recipe.Layer;
-import dev.varve.recipe.LocalSource;
 import dev.varve.recipe.Packages;
 import dev.varve.recipe.Recipe;
-import dev.varve.recipe.UrlSource;
+import dev.varve.recipe.source.GitSource;
+import dev.varve.recipe.source.LocalSource;
+import dev.varve.recipe.source.UrlSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;

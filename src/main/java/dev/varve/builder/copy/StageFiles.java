@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -20,9 +20,9 @@ import java.util.Optional;
 /**
  * A stage's root file system at one point, whose layers are built. It is read from their listings.
  */
-final class StageFiles {
-  private static final Name PASSWD = Name.of("etc/passwd");
-  private static final Name GROUP = Name.of("etc/group");
+public final class StageFiles {
+  private static final Name PASSWD = AccountFiles.NAMES.get(0);
+  private static final Name GROUP = AccountFiles.NAMES.get(1);
 
   private final ResolvedBase base;
   private final List<LayerResult> layers;
@@ -30,7 +30,8 @@ final class StageFiles {
   private final StageTrees trees;
   private final Cache.Computation<ListedTree> tree;
 
-  StageFiles(ResolvedBase base, List<LayerResult> layers, FileIndexes indexes, StageTrees trees) {
+  public StageFiles(
+      ResolvedBase base, List<LayerResult> layers, FileIndexes indexes, StageTrees trees) {
     this.base = base;
     this.layers = layers;
     this.indexes = indexes;
@@ -38,26 +39,26 @@ final class StageFiles {
     tree = Cache.Computation.once(() -> trees.of(base, layers));
   }
 
-  ResolvedBase base() {
+  public ResolvedBase base() {
     return base;
   }
 
-  List<LayerResult> layers() {
+  public List<LayerResult> layers() {
     return layers;
   }
 
   /** The digests of the base and of each layer. */
-  List<Digest> contents() {
+  public List<Digest> contents() {
     return StageTrees.contents(base, layers);
   }
 
   /** In it, the base is the layer 0. */
-  ListedTree tree() throws IOException {
+  public ListedTree tree() throws IOException {
     return tree.compute();
   }
 
   /** The time of its newest file. */
-  long newest() throws IOException {
+  public long newest() throws IOException {
     long newest =
         base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
     for (LayerResult layer : layers) {
@@ -66,8 +67,12 @@ final class StageFiles {
     return newest;
   }
 
-  Account account(String user) throws IOException {
+  public Account account(String user) throws IOException {
     return Account.of(user, lines(PASSWD), lines(GROUP));
+  }
+
+  AccountFiles accountFiles() throws IOException {
+    return new AccountFiles(lines(PASSWD), lines(GROUP), List.of(), List.of());
   }
 
   /** The lines of a file of accounts. The facts of its layer hold them, and may be large. */

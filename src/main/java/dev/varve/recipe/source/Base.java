@@ -1,4 +1,4 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import dev.varve.format.oci.Digest;
 import java.nio.file.Files;

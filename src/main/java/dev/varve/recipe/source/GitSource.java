@@ -1,10 +1,11 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
+import dev.varve.format.tar.Name;
 import dev.varve.format.url.Url;
 import java.util.Collections;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.regex.Pattern;
  * @param ref a tag, a branch or a commit's full hash
  * @param keepGit whether its history and tags go with it
  * @param lfs whether to fetch Git LFS files or to keep their pointers; if absent, one is an error
+ * @param sparse the folders of a sparse checkout; empty for all
  */
 public record GitSource(
     String url,
@@ -25,6 +27,7 @@ public record GitSource(
     Submodules submodules,
     boolean keepGit,
     Optional<Boolean> lfs,
+    List<String> sparse,
     String into,
     Optional<SourcePin> pin)
     implements Source.Moving {
@@ -35,7 +38,8 @@ public record GitSource(
 
   public static GitSource of(String url, String ref, boolean submodules, String into) {
     Submodules which = new Submodules(submodules, List.of());
-    return new GitSource(url, ref, which, false, Optional.empty(), into, Optional.empty());
+    return new GitSource(
+        url, ref, which, false, Optional.empty(), List.of(), into, Optional.empty());
   }
 
   /** The commit's hash; or the ref, as long as that is not pinned. */
@@ -47,6 +51,19 @@ public record GitSource(
     return pin.map(SourcePin::tags).orElse(Collections.emptySortedMap());
   }
 
+  /**
+   * As in git's cone mode, a sparse checkout has its folders, and the files that lie beside the way
+   * to them.
+   */
+  public boolean takes(Name name, boolean folder) {
+    return sparse.isEmpty()
+        || sparse.stream()
+            .map(Name::of)
+            .anyMatch(
+                chosen ->
+                    name.startsWith(chosen) || chosen.startsWith(folder ? name : name.parent()));
+  }
+
   public boolean namesCommit() {
     return FULL_HASH.matcher(ref).matches();
   }
@@ -55,6 +72,7 @@ public record GitSource(
   public String extras() {
     List<String> paths = submodules.paths();
     return (paths.isEmpty() ? "" : " with the submodules " + new String(Json.bytes(paths), UTF_8))
+        + (sparse.isEmpty() ? "" : " with only " + new String(Json.bytes(sparse), UTF_8))
         + (lfs.orElse(false) ? " with LFS files" : "")
         + (keepGit ? " with history and tags " + Digest.of(Json.bytes(tags())) : "");
   }
@@ -100,7 +118,7 @@ public record GitSource(
 
   @Override
   public GitSource withPin(Optional<SourcePin> other) {
-    return new GitSource(url, ref, submodules, keepGit, lfs, into, other);
+    return new GitSource(url, ref, submodules, keepGit, lfs, sparse, into, other);
   }
 
   @Override
@@ -112,6 +130,9 @@ public record GitSource(
     }
     if (!submodules.paths().isEmpty()) {
       json.set("submodulePaths", Json.tree(submodules.paths()));
+    }
+    if (!sparse.isEmpty()) {
+      json.set("sparse", Json.tree(sparse));
     }
     return json;
   }

@@ -1,4 +1,4 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Digest;

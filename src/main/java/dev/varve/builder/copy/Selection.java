@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import com.google.common.base.Splitter;
 import dev.varve.InputException;
@@ -11,6 +11,7 @@ import dev.varve.format.tar.GlobDialect;
 import dev.varve.format.tar.Name;
 import dev.varve.input.source.ContextFolder;
 import dev.varve.input.source.IgnoreRules;
+import dev.varve.recipe.stage.FileMode;
 import dev.varve.recipe.stage.StageStep;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -26,7 +28,7 @@ import java.util.stream.Stream;
  *
  * @param matches one for each path that its wildcards match
  */
-record Selection(FileTree tree, List<Match> matches) {
+public record Selection(FileTree tree, List<Match> matches) {
   private static final Pattern WILDCARD = Pattern.compile("(?s)(?:\\\\.|[^*?\\[\\\\])*+[*?\\[].*");
 
   /**
@@ -34,26 +36,28 @@ record Selection(FileTree tree, List<Match> matches) {
    * @param entry where that path leads
    * @param inside for a folder, what is taken of it, in order
    */
-  record Match(Name called, Entry entry, List<Taken> inside) {}
+  public record Match(Name called, Entry entry, List<Taken> inside) {}
 
   /**
    * @param name below its match
    * @param wanted false for a folder that is taken only for what is in it
    */
-  record Taken(Name name, Entry entry, boolean wanted) {}
+  public record Taken(Name name, Entry entry, boolean wanted) {}
 
-  /** {@code what} names the tree in errors. */
-  static Selection of(FileTree tree, String what, StageStep.Copied source, List<String> excludes)
+  /**
+   * {@code what} names the tree in errors, and {@code parents} is as in {@link StageStep.Copied}.
+   */
+  public static Selection of(
+      FileTree tree, String what, String path, String parents, List<String> excludes)
       throws IOException {
-    List<String> only =
-        source.parents().isEmpty() ? List.of() : List.of("**", "!/" + source.parents());
+    List<String> only = parents.isEmpty() ? List.of() : List.of("**", "!/" + parents);
     List<IgnoreRules> rules =
         List.of(IgnoreRules.parse(only, "--parents"), IgnoreRules.parse(excludes, "--exclude"));
     List<Match> matches = new ArrayList<>();
-    for (Name name : expand(tree, source.path())) {
+    for (Name name : expand(tree, path)) {
       Entry entry = require(tree, what, name);
-      if (!WILDCARD.matcher(source.path() + source.parents()).matches()) {
-        require(tree, what, name.resolve(Name.of(source.parents())));
+      if (!WILDCARD.matcher(path + parents).matches()) {
+        require(tree, what, name.resolve(Name.of(parents)));
       }
       List<Taken> inside = new ArrayList<>();
       take(tree, entry, Name.ROOT, rules, inside);
@@ -117,20 +121,40 @@ record Selection(FileTree tree, List<Match> matches) {
     }
   }
 
+  /** The same, with another mode for its files. Its folders keep theirs. */
+  Selection withFileMode(FileMode mode) {
+    UnaryOperator<Entry> change =
+        entry ->
+            entry.type() == Entry.Type.FILE
+                ? entry.withMode(mode.appliedTo(entry.mode(), false))
+                : entry;
+    List<Match> changed = new ArrayList<>();
+    for (Match match : matches) {
+      changed.add(
+          new Match(
+              match.called,
+              change.apply(match.entry),
+              match.inside.stream()
+                  .map(taken -> new Taken(taken.name, change.apply(taken.entry), taken.wanted))
+                  .toList()));
+    }
+    return new Selection(tree, changed);
+  }
+
   /** Under their names in the tree. */
-  Stream<Entry> entries() {
+  public Stream<Entry> entries() {
     return matches.stream()
         .flatMap(
             match ->
                 Stream.concat(Stream.of(match.entry), match.inside.stream().map(Taken::entry)));
   }
 
-  List<Name> files() {
+  public List<Name> files() {
     return entries().filter(entry -> entry.type() == Entry.Type.FILE).map(Entry::name).toList();
   }
 
   /** All that a key needs to know of it: a text for each name. */
-  SortedMap<String, String> identity() throws IOException {
+  public SortedMap<String, String> identity() throws IOException {
     SortedMap<String, String> identity = new TreeMap<>();
     for (Match match : matches) {
       identity.merge(spell(match.called), describe(match.entry), String::concat);

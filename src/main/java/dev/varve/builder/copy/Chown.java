@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import com.google.common.primitives.Longs;
 import dev.varve.InputException;
@@ -12,12 +12,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The owner that a copy gives its files. */
-record Chown(long uid, long gid) {
+public record Chown(long uid, long gid) {
   /**
    * Reads {@code USER[:GROUP]} as BuildKit does: a user's number is its group's too, and an unknown
    * name means root.
    */
-  static Optional<Chown> of(String text, StageFiles image, Consumer<String> warnings)
+  public static Optional<Chown> of(String text, StageFiles image, Consumer<String> warnings)
       throws IOException {
     if (text.isEmpty()) {
       return Optional.empty();
@@ -53,7 +53,7 @@ record Chown(long uid, long gid) {
     }
   }
 
-  Entry appliedTo(Entry entry) {
+  public Entry appliedTo(Entry entry) {
     return entry.withOwner(uid, gid);
   }
 }

@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import com.google.common.collect.Maps;
 import dev.varve.format.layer.FileTree;
@@ -28,7 +28,7 @@ import org.apache.commons.io.function.IOSupplier;
  * The files that an instruction lays on a root file system, before they are written. No sandbox is
  * needed for that.
  */
-final class LayerDraft {
+public final class LayerDraft {
   /**
    * @param inode what the names of one file have in common
    */
@@ -42,13 +42,13 @@ final class LayerDraft {
   private final Set<Name> replaced = new HashSet<>();
 
   /** {@code time} is that of the folders that it makes. */
-  LayerDraft(FileTree below, long time) {
+  public LayerDraft(FileTree below, long time) {
     this.below = below;
     this.time = time;
   }
 
   /** What is at a name now. */
-  Optional<Entry> at(Name name) throws IOException {
+  public Optional<Entry> at(Name name) throws IOException {
     Drafted drafted = files.get(name);
     if (drafted != null) {
       return Optional.of(drafted.entry);
@@ -56,7 +56,7 @@ final class LayerDraft {
     return replaced.stream().anyMatch(name::startsWith) ? Optional.empty() : below.entry(name);
   }
 
-  boolean isFolder(Name name) throws IOException {
+  public boolean isFolder(Name name) throws IOException {
     return at(name).filter(entry -> entry.type() == Entry.Type.DIRECTORY).isPresent();
   }
 
@@ -64,7 +64,7 @@ final class LayerDraft {
    * Whether a file would take the place of one below that has its size and its time, but other
    * bytes.
    */
-  boolean hidesAnotherOfItsTime(Entry file, IOSupplier<Digest> content) throws IOException {
+  public boolean hidesAnotherOfItsTime(Entry file, IOSupplier<Digest> content) throws IOException {
     Optional<Entry> old = below.entry(file.name()).filter(entry -> entry.type() == Entry.Type.FILE);
     return old.filter(entry -> entry.size() == file.size() && entry.mtime() == file.mtime())
             .isPresent()
@@ -72,7 +72,7 @@ final class LayerDraft {
   }
 
   /** Follows every link of a name below {@code root}, none of which leads out of that. */
-  Name resolve(Name root, Name name) throws IOException {
+  public Name resolve(Name root, Name name) throws IOException {
     return root.resolve(
         new LinkResolver(
                 next -> at(root.resolve(next)).map(entry -> entry.link().latin1()).orElse(""))
@@ -80,7 +80,7 @@ final class LayerDraft {
   }
 
   /** Makes a folder and those above it, where they are missing. No link is followed. */
-  void makeFolders(Name folder, int mode, Optional<Chown> owner) throws IOException {
+  public void makeFolders(Name folder, int mode, Optional<Chown> owner) throws IOException {
     if (isFolder(folder)) {
       return;
     }
@@ -98,11 +98,11 @@ final class LayerDraft {
   }
 
   /** Puts something that has no bytes, in a folder that is there. */
-  void put(Entry entry) throws IOException {
+  public void put(Entry entry) throws IOException {
     put(entry, new Object(), InputStream::nullInputStream);
   }
 
-  void put(Entry entry, Object inode, IOSupplier<InputStream> body) throws IOException {
+  public void put(Entry entry, Object inode, IOSupplier<InputStream> body) throws IOException {
     Name name = entry.name();
     if (entry.type() != Entry.Type.DIRECTORY && isFolder(name)) {
       files.subMap(name, name.afterContents()).clear();
@@ -118,7 +118,7 @@ final class LayerDraft {
   }
 
   /** Gives a file that was put here another name. */
-  void link(Name name, Name target) throws IOException {
+  public void link(Name name, Name target) throws IOException {
     Drafted file = files.get(target);
     if (file == null || file.entry.type() == Entry.Type.DIRECTORY) {
       throw new CheckException(
@@ -127,11 +127,11 @@ final class LayerDraft {
     put(file.entry.withName(name), file.inode, file.body);
   }
 
-  Set<Name> names() {
+  public Set<Name> names() {
     return files.keySet();
   }
 
-  Slicing slicing() throws IOException {
+  public Slicing slicing() throws IOException {
     Map<Object, Name> firsts = new HashMap<>();
     List<Slicing.Item> items = new ArrayList<>();
     for (Drafted file : files.values()) {
@@ -148,11 +148,11 @@ final class LayerDraft {
   }
 
   /** Gives its entries in order, with the folders above them. */
-  void into(EntrySink sink) throws IOException {
+  public void into(EntrySink sink) throws IOException {
     into(sink, name -> true);
   }
 
-  void into(EntrySink sink, Predicate<Name> wanted) throws IOException {
+  public void into(EntrySink sink, Predicate<Name> wanted) throws IOException {
     Map<Object, Entry> firsts = new HashMap<>();
     for (Drafted file : Maps.filterKeys(files, wanted::test).values()) {
       Entry first = firsts.putIfAbsent(file.inode, file.entry);

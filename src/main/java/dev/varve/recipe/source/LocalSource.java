@@ -1,7 +1,8 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Json;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +33,11 @@ public record LocalSource(
   @Override
   public boolean isFetched() {
     return false;
+  }
+
+  @Override
+  public boolean isOneFile() {
+    return !Files.isDirectory(path);
   }
 
   @Override

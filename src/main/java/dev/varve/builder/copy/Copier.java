@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import dev.varve.format.compress.Codec;
 import dev.varve.format.compress.DamagedArchiveException;
@@ -27,15 +27,17 @@ import org.apache.commons.io.function.IOFunction;
  * @param spool holds the bytes until the draft is written
  * @param time that of the files that have none of their own
  */
-record Copier(LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode chmod, long time) {
+public record Copier(
+    LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode chmod, long time) {
 
   /** A selection that is ready to be read. */
   private record Opened(
       FileTree tree, IOFunction<Name, InputStream> bodies, ToLongFunction<Entry> times) {}
 
   /** {@code destination} ends in a slash if it must be a folder. */
-  void copy(StageStep.Copied source, Selection selection, String destination) throws IOException {
-    Opened opened = open(source, selection);
+  public void copy(StageStep.Copied source, Selection selection, String destination)
+      throws IOException {
+    Opened opened = open(selection, source.from() instanceof FileOrigin.Rootfs);
     for (Selection.Match match : selection.matches()) {
       if (!(source.unpack()
           && match.entry().type() == Entry.Type.FILE
@@ -45,18 +47,23 @@ record Copier(LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode
     }
   }
 
+  void copy(Selection selection, String destination) throws IOException {
+    Opened opened = open(selection, /* keepsTimes= */ false);
+    for (Selection.Match match : selection.matches()) {
+      copy(opened, match, destination);
+    }
+  }
+
   /**
    * A stage's files keep their times. A checkout's are those of the moment it was made, and so are
    * replaced.
    */
-  private Opened open(StageStep.Copied source, Selection selection) throws IOException {
+  private Opened open(Selection selection, boolean keepsTimes) throws IOException {
     List<Name> files = selection.files();
     Map<Name, Integer> ages =
         selection.tree() instanceof ContextFolder folder ? folder.products(files) : Map.of();
     ToLongFunction<Entry> times =
-        source.from() instanceof FileOrigin.Rootfs
-            ? Entry::mtime
-            : entry -> time - ages.getOrDefault(entry.name(), 0);
+        keepsTimes ? Entry::mtime : entry -> time - ages.getOrDefault(entry.name(), 0);
     return new Opened(selection.tree(), selection.tree().open(files, spool), times);
   }
 

@@ -1,4 +1,4 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import java.util.Collections;
 import java.util.SortedMap;

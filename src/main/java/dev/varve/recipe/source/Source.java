@@ -1,11 +1,12 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Digest;
 import java.util.Optional;
 
 /** Files that a step finds in {@code /src}. */
-public sealed interface Source permits LocalSource, UrlSource, DebianSource, Source.Moving {
+public sealed interface Source
+    permits LocalSource, LayerSource, UrlSource, DebianSource, Source.Moving {
   /** The folder below {@code /src} that receives the files; empty for {@code /src} itself. */
   String into();
 
@@ -17,9 +18,14 @@ public sealed interface Source permits LocalSource, UrlSource, DebianSource, Sou
     return into().isEmpty() ? origin() : origin() + " into " + into();
   }
 
-  /** Whether its files come from elsewhere than a folder that the recipe names. */
+  /** Whether its files come from elsewhere than a folder or a layer that the recipe names. */
   default boolean isFetched() {
     return true;
+  }
+
+  /** Whether it is a file that keeps its name, rather than the contents of a folder. */
+  default boolean isOneFile() {
+    return false;
   }
 
   /** The address that it is fetched from, which may hold credentials. */
@@ -58,6 +64,8 @@ public sealed interface Source permits LocalSource, UrlSource, DebianSource, Sou
     T image(ImageFilesSource source) throws E;
 
     T debian(DebianSource source) throws E;
+
+    T layer(LayerSource source) throws E;
   }
 
   /** A source by a name that can come to mean other files. It is pinned before its key is made. */

@@ -1,4 +1,4 @@
-package dev.varve.builder.instruction;
+package dev.varve.builder.copy;
 
 import static java.util.Objects.requireNonNull;
 
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * Makes the trees of a build's stages from listings. Every instruction needs the one below it,
  * which is the last one's and a layer.
  */
-final class StageTrees {
+public final class StageTrees {
   /** Enough for the stages that run side by side, and for those that they copy from. */
   private static final int KEPT = 4;
 
@@ -40,12 +40,12 @@ final class StageTrees {
           .asMap();
   private final Map<Descriptor, Long> newest = new ConcurrentHashMap<>();
 
-  StageTrees(FileIndexes indexes) {
+  public StageTrees(FileIndexes indexes) {
     this.indexes = indexes;
   }
 
   /** In it, the base is the layer 0. */
-  ListedTree of(ResolvedBase base, List<LayerResult> layers) throws IOException {
+  public ListedTree of(ResolvedBase base, List<LayerResult> layers) throws IOException {
     List<Digest> contents = contents(base, layers);
     int known = contents.size();
     ListedTree lower = recent.get(contents);
@@ -63,7 +63,7 @@ final class StageTrees {
   }
 
   /** The digests of the base and of each layer. */
-  static List<Digest> contents(ResolvedBase base, List<LayerResult> layers) {
+  public static List<Digest> contents(ResolvedBase base, List<LayerResult> layers) {
     return Stream.concat(
             Stream.of(base.content()), layers.stream().map(layer -> layer.record().content()))
         .toList();
@@ -95,7 +95,7 @@ final class StageTrees {
   }
 
   /** The time of a layer's newest file. */
-  long newest(LayerRecord layer) throws IOException {
+  public long newest(LayerRecord layer) throws IOException {
     if (!newest.containsKey(layer.listing())) {
       newest.put(layer.listing(), FileIndexes.newest(indexes.listing(layer)));
     }

@@ -1,4 +1,4 @@
-package dev.varve.recipe;
+package dev.varve.recipe.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.varve.format.oci.Digest;
@@ -27,6 +27,11 @@ public record UrlSource(String url, Digest sha256, boolean unpack, OptionalInt s
   @Override
   public Optional<Digest> download() {
     return Optional.of(sha256);
+  }
+
+  @Override
+  public boolean isOneFile() {
+    return !unpack;
   }
 
   @Override
