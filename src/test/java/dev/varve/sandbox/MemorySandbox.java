@@ -46,12 +46,15 @@ record MemorySandbox(MemoryRunner runner, SandboxSpec spec, MemoryFiles disk) im
     if (words.get(0).equals("sh")) {
       return new MemoryShell(disk, command, runner.programs, stdout, stderr).run(words.get(2));
     }
+    if (words.get(0).equals("ldconfig")) {
+      return 0;
+    }
     if (words.get(2).equals("run")) {
       String script = new String(disk.files.get(Name.of(words.get(3))).body(), UTF_8);
       return new MemoryShell(disk, command.in("/src"), runner.programs, stdout, stderr)
           .run(script.replaceAll("(?m)^.*VARVE_END.*\\n", ""));
     }
-    assertThat(words.get(2)).as("a script that this sandbox knows").contains("ldconfig");
+    assertThat(words).as("a command that this sandbox knows").endsWith("/etc/ld.so.cache");
     stdout.write(
         disk.files.keySet().stream()
             .map(Name::toString)

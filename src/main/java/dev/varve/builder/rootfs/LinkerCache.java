@@ -1,15 +1,14 @@
 package dev.varve.builder.rootfs;
 
-import dev.varve.Varve;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.resolve.ResolvedBase;
-import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LayerResult;
@@ -18,6 +17,7 @@ import dev.varve.storage.cache.Packager;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -36,13 +36,14 @@ public record LinkerCache(
   /** Brings the file up to date in a sandbox that was started on {@code layers}. */
   public static void refresh(List<LayerResult> layers, Sandbox sandbox) throws IOException {
     if (isStale(layers)) {
-      Bash.status(sandbox, ldconfig(), OutputStream.nullOutputStream());
+      ldconfig(sandbox);
     }
   }
 
   /** Brings the file up to date after a step, for its check, and returns it. */
   public static byte[] read(Sandbox sandbox) throws IOException {
-    return sandbox.output(ldconfig("print"));
+    ldconfig(sandbox);
+    return Toolbox.read(sandbox, "/etc/ld.so.cache");
   }
 
   /**
@@ -102,8 +103,17 @@ public record LinkerCache(
     return packager.write(file.length > 0 ? files : sink -> {});
   }
 
-  private static Command ldconfig(String... arguments) {
-    return Bash.script(Varve.resource(LinkerCache.class, "ldconfig.sh"), List.of(arguments));
+  /**
+   * It makes no links, which would be in no layer. A minimal base has no ldconfig, and needs no
+   * cache.
+   */
+  private static void ldconfig(Sandbox sandbox) throws IOException {
+    Command command =
+        new Command(
+            List.of("ldconfig", "-X"),
+            Map.of("PATH", "/usr/sbin:/sbin:/usr/bin:/bin", "LC_ALL", "C"),
+            "/");
+    sandbox.exec(command, OutputStream.nullOutputStream(), OutputStream.nullOutputStream());
   }
 
   /** Whether the base's own file is out of date once these layers lie on it. */

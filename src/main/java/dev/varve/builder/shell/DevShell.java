@@ -21,12 +21,15 @@ import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.Shell;
+import dev.varve.sandbox.Terminals;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.sandbox.imagetest.SimulatedGpu;
 import dev.varve.sandbox.imagetest.TestGpu;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -165,6 +168,12 @@ public record DevShell(StepShell plain, Wishes wishes) {
         user.uid() == 0 ? shell : shell.withEnv(Map.of("HOME", user.home(), "USER", facts[0]));
     Command asRoot =
         StepShell.command(wishes.gpu.isPresent() ? wishes.gpu.get().addTo(own) : own, command);
-    return shell.sandbox().attach(new Command(asRoot.arguments(), asRoot.env(), "/", user));
+    Map<String, String> env = new HashMap<>(asRoot.env());
+    if (Terminals.isInput()) {
+      env.putIfAbsent("TERM", "xterm");
+    }
+    return shell
+        .sandbox()
+        .attach(user.uid() == 0 ? asRoot : Toolbox.runAs(user, "/", env, asRoot.arguments()));
   }
 }

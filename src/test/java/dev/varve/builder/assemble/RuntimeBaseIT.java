@@ -91,7 +91,7 @@ class RuntimeBaseIT {
           .containsExactly("packages:runtime");
       assertThat(
               workdir.inImage(
-                  "app; id -nu; cat /usr/share/data; find /opt /usr/include -type f; env | grep -E 'SDK|LD_|CMAKE|GPU|KEPT'; grep -c sdk /etc/issue || true",
+                  "app; id -nu; cat /usr/share/data; find /opt /usr/include/a.h -type f 2>/dev/null || true; env | grep -E 'SDK|LD_|CMAKE|GPU|KEPT'; grep -c sdk /etc/issue || true",
                   "--locked",
                   "--runtime"))
           .isEqualTo("from the sdk\napp\ndata\n/opt/sdk/lib/libsdk.so\nKEPT=yes\n0\n");

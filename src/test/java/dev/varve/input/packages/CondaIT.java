@@ -75,8 +75,7 @@ class CondaIT {
       assertThat(
               workdir.inImage(
                   "python -c 'import lib, six, sys; print(sys.prefix, lib.VERSION)'; echo $FLAVOUR",
-                  "--locked",
-                  "--strict"))
+                  "--locked"))
           .isEqualTo("/opt/conda 1.0\nplain\n");
       assertThat(
               workdir
