@@ -7,10 +7,12 @@ run: |
     exit 1
   fi
   llvm=${bitcode%/lib/clang/*}
-  mkdir -p /opt/rocm/{.info,lib/cmake,llvm/bin}
+  mkdir -p /opt/rocm/{.info,include,lib/cmake,llvm/bin}
   cd /opt/rocm
   dpkg-query --show --showformat '${Version}\n' libamdhip64-dev | grep -oE '^[0-9.]+' >.info/version
-  ln -s /usr/{bin,include,share} "${bitcode%/bitcode}" .
+  ln -s /usr/{bin,share} "${bitcode%/bitcode}" .
+  # As a link to /usr/include, it would put C's headers before C++'s for whoever passes it with -isystem.
+  ln -s /usr/include/{amd,half,hip,hsa,migraphx,miopen,rccl,roc,thrust}* include
   ln -s "$llvm"/lib llvm
   ln -s ../llvm lib
   # Debian's hipcc calls the compiler by its versioned name, or in its versioned folder.
