@@ -18,7 +18,8 @@ import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
     name = "init",
-    description = "Write image.yaml for a CMake, Python or autoconf project, with HIP turned on.",
+    description =
+        "Write image.yaml for a CMake, Meson, Make, Python or autoconf project, with HIP turned on.",
     footer = {"  varve init", "  varve init my-project --rocm vendor --targets gfx942,gfx1201"})
 final class InitCommand extends Subcommand {
   @Parameters(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.Workdir;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -11,8 +12,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class InitCommandTest {
+  private static final String KERNEL = "#include <hip/hip_runtime.h>\n__global__ void k() {}\n";
+
   private Workdir box;
 
   @BeforeEach
@@ -27,6 +31,14 @@ class InitCommandTest {
 
   private Workdir.Outcome plan() {
     return box.varve("plan", box.path("app/image.yaml"), "--json");
+  }
+
+  /** The image file that init writes, once it is seen to be valid for both kinds of build. */
+  private String written(Object... options) throws IOException {
+    init(options).succeeded();
+    plan().succeeded();
+    box.varve("plan", box.path("app/image.yaml"), "--runtime").succeeded();
+    return Files.readString(box.path("app/image.yaml"));
   }
 
   @Test
@@ -112,7 +124,11 @@ class InitCommandTest {
     gpu() find_package(hiprand REQUIRED) find_package(hip 6.2 REQUIRED)                    | {suite: sid}
     gpu() find_package(ZLIB REQUIRED)                                                      | zlib1g-dev
     gpu() option(X_BUILD_TESTS "" ON)                                                      | X_BUILD_TESTS: OFF
-    gpu() FetchContent_Declare(x GIT_REPOSITORY https://example.org/x)                     | network: true
+    gpu() FetchContent_Declare(X URL https://example.org/x) FetchContent_MakeAvailable(x)  | network: true
+    set(GPU_ARCH "" CACHE STRING "") gpu() add_compile_options(--offload-arch=${GPU_ARCH}) | GPU_ARCH: "${{ join(targets, ',') }}"
+    gpu() if(NOT DEFINED ENV{HIP_PATH}) set(ENV{HIP_PATH} /opt/rocm/hip) endif()           | HIP_PATH: /opt/rocm #
+    gpu() add_compile_options(--offload-arch=${GPU_TARGETS})                               | GPU_TARGETS: "${{ join(targets, ',') }}"
+    gpu() foreach(a ${HIP_ARCH}) add_compile_options(--offload-arch=${a}) endforeach()     | HIP_ARCH: "${{ join(targets, ';') }}"
     """)
   void findsWhatACMakeProjectNeedsForHip(String commands, String expected) throws IOException {
     box.write("app/kernel.hip", "");
@@ -180,10 +196,251 @@ class InitCommandTest {
   }
 
   @Test
-  void refusesWhatItCannotRead() throws IOException {
+  void refusesBadArguments() throws IOException {
     assertThat(init().failedWith(2)).contains("is not a folder");
     box.write("app/Makefile", "");
-    assertThat(init().failedWith(2)).contains("neither CMakeLists.txt nor pyproject.toml");
     assertThat(init("--targets", "sm_80").failedWith(2)).contains("sm_80");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"build.sh, hipcc a.hip", "pyproject.toml, [tool.ruff]", "pyproject.toml, [project"})
+  void writesASkeletonThatFailsForWhatItCannotRead(String file, String text) throws IOException {
+    box.write("app/" + file, text);
+
+    assertThat(written())
+        .contains("no build file that init can read", "# Fill in:", "\n      exit 1\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"debian", "vendor"})
+  void writesRuntimePartsAndTests(String rocm) throws IOException {
+    box.write("app/CMakeLists.txt", "find_package(rocblas REQUIRED)\nfind_package(ZLIB REQUIRED)");
+
+    assertThat(written("--rocm", rocm))
+        .containsPattern("zlib1g-dev]\n +runtime: needed")
+        .containsPattern("(librocblas-dev|rocm-hip-libraries)]\n +runtime: needed")
+        .contains("- name: installed", "{name: load, gpu: true}");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          CMakeLists.txt | project(a) ~add_executable(a main.cpp) | source: b-gpu
+          meson.build    | project('a')~executable('a', 'main.cpp') | meson setup _build b-gpu
+          Makefile       | a: main.cpp                            | make -C b-gpu
+          """)
+  void takesTheFolderThatHasHip(String file, String text, String expected) throws IOException {
+    box.write("app/a-cpu/" + file, text.replace('~', '\n'));
+    box.write("app/a-cpu/main.cpp", "int main() {}");
+    box.write("app/b-gpu/" + file, text.replace('~', '\n'));
+    box.write("app/b-gpu/main.cpp", "#include <omp.h>\n" + KERNEL);
+
+    assertThat(written()).contains(expected, "hipcc", "libomp-17-dev");
+  }
+
+  @Test
+  void givesHipccItsOpenMpWhereTheBuildFilesDoNotShowHip() throws IOException {
+    box.write("app/CMakeLists.txt", "project(a)\nfind_package(OpenMP REQUIRED)\n");
+    box.write("app/kernel.hip", "");
+
+    assertThat(written()).contains("cxx-compiler: hipcc", "libomp-17-dev", "HCC_AMDGPU_TARGET");
+  }
+
+  @Test
+  void findsAChoiceThatOnlyChangesTheSourcesAndDownloadsNothingForOthers() throws IOException {
+    box.write("app/src/hip/run.cpp", KERNEL);
+    box.write(
+        "app/CMakeLists.txt",
+        """
+        project(app CXX)
+        FetchContent_Declare(headers URL https://example.org/headers.zip)
+        set(KNOWN serial opencl hip)
+        if(NOT "${MODEL}" IN_LIST KNOWN)
+          message(FATAL_ERROR "Choose a model")
+        elseif(MODEL STREQUAL opencl)
+          FetchContent_Populate(headers)
+        endif()
+        add_executable(app src/${MODEL}/run.cpp)
+        """);
+
+    assertThat(written()).contains("MODEL: hip", "cxx-compiler: hipcc").doesNotContain("network");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          flags = [f"--offload-arch={os.getenv('HIP_ARCHS', 'native')}"]          | HIP_ARCHS | `,`
+          gpus = os.getenv("HIP_ARCHS")~flags = ["--offload-arch=" + gpus]        | HIP_ARCHS | `,`
+          gpus = os.getenv("GPU_ARCHS")~flags = ["--offload-arch=" + gpus]        | GPU_ARCHS | `,`
+          gpus = os.environ["HIP_ARCHS"].split()                                  | HIP_ARCHS | ` `
+          x = os.getenv("HIP_ARCHS")~[f"--offload-arch={a}" for a in x.split(";")] | HIP_ARCHS | `;`
+          gpus = os.getenv("HIP_ARCHS", "gfx906,gfx908")                          | HIP_ARCHS | `,`
+          """)
+  void separatesTheGpusAsASetupScriptNeeds(String script, String name, String separator)
+      throws IOException {
+    box.write("app/kernel.hip", "");
+    box.write("app/setup.py", script.replace('~', '\n'));
+
+    written("--targets", "gfx90a,gfx1100");
+
+    assertThat(plan().layer("project").path("environment").path(name).asText())
+        .isEqualTo("gfx90a" + separator + "gfx1100");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          ARCH = gfx906~FLAGS = --offload-arch=$(ARCH)                  | ARCH="${GPU_TARGETS//;/,}"
+          FLAGS = $(foreach a,$(GPU_TARGETS),--offload-arch=$(a))       | GPU_TARGETS="${GPU_TARGETS//;/ }"
+          FLAGS = $(addprefix --offload-arch=,$(HIP_ARCHS))             | HIP_ARCHS="${GPU_TARGETS//;/ }"
+          FLAGS = -O3 --amdgpu-target=gfx900                            | /g" -- Makefile
+          ifeq ($(USE_HIP),yes)~endif                                   | USE_HIP=yes
+          ifdef WITH_ROCM~endif                                         | WITH_ROCM=1
+          BACKEND ?= cuda~ifeq "$(BACKEND)" "hip"~endif                 | BACKEND=hip
+          HIP_PATH ?= /opt/rocm/hip~CXX = $(HIP_PATH)/bin/hipcc         | HIP_PATH=/opt/rocm #
+          LIBS = -lrocblas -lnuma                                       | [librocblas-dev]
+          FLAGS = -fopenmp                                              | libomp-17-dev
+          FLAGS = -march=native                                         | this machine's CPU
+          hip: app                                                      | "${options[@]}" hip
+          all: app test                                                 | --assume-old=test
+          install: app                                                  | "${options[@]}" install
+          all: app                                                      | cp -t /usr/local/bin
+          all: app                                                      | CXX=hipcc
+          """)
+  void findsWhatAMakefileNeedsForHip(String lines, String expected) throws IOException {
+    box.write("app/app.cpp", KERNEL);
+    box.write("app/Makefile", lines.replace('~', '\n') + "\napp: app.cpp\n");
+
+    assertThat(written()).contains(expected, "hip: true");
+  }
+
+  @Test
+  void leavesAloneWhatAMakefileWorksOutItself() throws IOException {
+    box.write("app/app.cpp", KERNEL);
+    box.write("app/Makefile", "all:\n\t$(MAKE) -C src\n");
+    box.write(
+        "app/src/Makefile",
+        """
+        ifndef HIPCC
+        HIPCC = hipcc
+        endif
+        HAVE_HIP := $(shell which hipcc)
+        ifdef HAVE_HIP
+        GPU_ARCH = $(addprefix --offload-arch=,$(GPU_TARGETS))
+        endif
+        ifeq ($(CPU),amd)
+        endif
+        app: ; $(HIPCC) $(GPU_ARCH) # -lrocblas
+        """);
+
+    assertThat(written())
+        .contains("GPU_TARGETS=")
+        .doesNotContain("HIPCC=", "HAVE_HIP=", "GPU_ARCH=", "CPU=", "CXX=", "rocblas");
+  }
+
+  @Test
+  void takesTheMakefileForHipAmongOthers() throws IOException {
+    box.write("app/Makefile", "app: ; cc app.c");
+    box.write("app/Makefile.cuda", "app: ; nvcc app.cu");
+    box.write("app/Makefile.hip", "app: ; hipcc app.cu");
+
+    assertThat(written()).contains("make -f Makefile.hip");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          option('hip', type: 'feature')                            |                                          | -Dhip=enabled
+          option('use-rocm', type : 'boolean', value : false)       |                                          | -Duse-rocm=true
+          option('gpu', type: 'combo', choices: ['cuda', 'amd'])    |                                          | -Dgpu=amd
+          option('cuda', type: 'feature')                           |                                          | -Dcuda=disabled
+          option('tests', type: 'boolean')                          |                                          | -Dtests=false
+          option('hip_arch', type: 'string')                        | get_option('hip_arch').split(';')        | -Dhip_arch="${GPU_TARGETS//;/;}"
+          option('arch', type: 'array', value: ['gfx906'])          |                                          | -Darch="${GPU_TARGETS//;/,}"
+                                                                    | dependency('zlib')                       | zlib1g-dev
+                                                                    | cpp.find_library('rocfft')               | librocfft-dev
+                                                                    | flags = ['--offload-arch=gfx1030']       | /g" -- meson.build
+                                                                    | library('a', install: true)              | meson install
+                                                                    |                                          | CXX: "ccache hipcc"
+          """)
+  void findsWhatAMesonProjectNeedsForHip(String option, String line, String expected)
+      throws IOException {
+    box.write("app/app.cpp", KERNEL);
+    box.write("app/meson.options", String.valueOf(option));
+    box.write("app/meson.build", "project('app', 'cpp')\nexecutable('app', 'app.cpp')\n" + line);
+
+    assertThat(written()).contains(expected, "hip: true", "meson, ninja-build");
+  }
+
+  private void mesonPython(String requirement) throws IOException {
+    box.write("app/kernel.hip", KERNEL);
+    box.write(
+        "app/meson.build", "project('app')\nfind_program('hipcc', required: get_option('hip'))");
+    box.write("app/meson_options.txt", "option('hip', type: 'feature')");
+    box.write(
+        "app/pyproject.toml",
+        """
+        [build-system]
+        requires = ["meson-python", "cmake"]
+        build-backend = "mesonpy"
+        [project]
+        dependencies = ["%s"]
+        """
+            .formatted(requirement));
+  }
+
+  @Test
+  void exportsTheWheelOfAMesonPackageAndShipsNoBuildTools() throws IOException {
+    mesonPython("numpy");
+
+    assertThat(written())
+        .contains("-Csetup-args=-Dhip=enabled", "export: dist/*.whl", "patchelf", "[numpy]")
+        .containsPattern("\\[meson-python, cmake]\n +runtime: \\[]")
+        .doesNotContain("CXX");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          torch            | 2.8.0  | 6.4.4 | false
+          torch~=2.9.0     | 2.9.1  | 6.4.4 | false
+          torch==2.10.*    | 2.10.0 | 7.1.1 | false
+          torch>2.10,<3    | 2.11.0 | 7.2.0 | false
+          torch>=9         | 2.11.0 | 7.2.0 | true
+          torch==2.4.1     | 2.11.0 | 7.2.0 | true
+          """)
+  void putsPyTorchOnlyOnTheRocmThatItWasBuiltFor(
+      String requirement, String torch, String rocm, boolean warns) throws IOException {
+    mesonPython(requirement);
+
+    assertThat(init("--rocm", "debian").failedWith(2)).contains("leave out --rocm debian");
+    String text = written();
+
+    assertThat(text)
+        .contains("{version: %s, rocm: %s}".formatted(torch, rocm), "      version: " + rocm)
+        .doesNotContain("bootstrap");
+    assertThat(text.contains("but the project requires " + requirement)).isEqualTo(warns);
+  }
+
+  @Test
+  void takesAPackageAndNotTheMakefileOfItsChores() throws IOException {
+    box.write("app/pyproject.toml", "[project]\nname = 'app'");
+    box.write("app/Makefile", "lint: ; ruff check");
+
+    assertThat(written()).contains("pip wheel");
   }
 }

@@ -2,10 +2,12 @@ package dev.varve.tool.init;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.varve.Varve;
+import dev.varve.tool.init.project.BuildSystem;
 import dev.varve.tool.init.project.BuildSystem.AutotoolsBuild;
 import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
 import dev.varve.tool.init.project.BuildSystem.Compiler;
+import dev.varve.tool.init.project.BuildSystem.MakeBuild;
+import dev.varve.tool.init.project.BuildSystem.MesonBuild;
 import dev.varve.tool.init.project.BuildSystem.PythonBuild;
 import dev.varve.tool.init.project.Setting;
 import dev.varve.tool.init.project.Survey;
@@ -22,8 +24,18 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
       cmake(cmake, environment);
     } else if (survey.build() instanceof PythonBuild python) {
       python(python, environment);
+    } else if (survey.build() instanceof AutotoolsBuild autotools) {
+      autotools(autotools, environment);
+    } else if (survey.build() instanceof MesonBuild meson) {
+      environment.addAll(mesonEnvironment(meson));
+      scripted(environment, BuildScript.meson(meson, survey.hip()));
     } else {
-      autotools((AutotoolsBuild) survey.build(), environment);
+      environment.addAll(hipccTargets());
+      scripted(
+          environment,
+          survey.build() instanceof MakeBuild make
+              ? BuildScript.make(make, survey.hip())
+              : BuildScript.skeleton());
     }
   }
 
@@ -37,7 +49,7 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     environment.addAll(cmakeEnvironment(cmake));
     common(environment);
     List<Setting> options = new ArrayList<>(cmake.options());
-    if (needsTorch()) {
+    if (survey.needs().usesTorch()) {
       options.add(
           new Setting(
               "Torch_DIR",
@@ -51,43 +63,43 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
       out.add(4, "cmake:").settings(6, "options", options);
     }
     if (!cmake.installs()) {
-      out.comment(4, "The CMake files install nothing.").add(4, "run: |");
-      Varve.resource(ProjectLayer.class, "install-built.sh")
-          .lines()
-          .filter(line -> !line.startsWith("#"))
-          .forEach(line -> out.add(6, line));
+      out.script(4, "run", BuildScript.collect());
     }
   }
 
   private void python(PythonBuild python, List<Setting> environment) {
-    if (python.cmake().isPresent()) {
-      CMakeBuild cmake = python.cmake().get();
+    BuildSystem inner = python.inner().orElse(python);
+    if (inner instanceof CMakeBuild cmake) {
       environment.add(new Setting("CXX", compiler(cmake), "for CMake"));
       environment.addAll(cmakeEnvironment(cmake));
       String arguments =
           cmake.options().stream()
-              .map(option -> "-D" + option.name() + "=" + option.value() + " ")
+              .map(option -> " -D" + option.name() + "=" + option.value())
               .collect(joining());
       // Unlike a cmake step, pip does not pass the targets on.
       String targets = "-DGPU_TARGETS=%1$s -DAMDGPU_TARGETS=%1$s -DCMAKE_HIP_ARCHITECTURES=%1$s";
       environment.add(
           new Setting(
               "CMAKE_ARGS",
-              arguments + targets.formatted("${{ join(targets, ';') }}"),
+              targets.formatted("${{ join(targets, ';') }}") + arguments,
               "its CMake options"));
-    } else if (survey.hip() && !needsTorch()) {
+    } else if (inner instanceof MesonBuild meson) {
+      environment.addAll(mesonEnvironment(meson));
+    } else if (survey.hip() && !survey.needs().usesTorch()) {
       environment.add(new Setting("CXX", "hipcc", "compiles HIP as C++"));
-      environment.add(hipccTargets());
+      environment.addAll(hipccTargets());
     }
+    scripted(environment, BuildScript.wheel(python, survey.hip()));
+    out.add(4, "export: dist/*.whl # 'varve build --export DIR' writes the wheel");
+  }
+
+  private void scripted(List<Setting> environment, List<String> script) {
     ownLayer(environment);
-    out.add(
-        4, "run: pip install --no-cache-dir --no-index --no-deps --no-build-isolation --verbose .");
+    out.script(4, "run", script);
   }
 
   private void autotools(AutotoolsBuild autotools, List<Setting> environment) {
-    if (survey.hip()) {
-      environment.add(hipccTargets());
-    }
+    environment.addAll(hipccTargets());
     ownLayer(environment);
     out.add(4, "autotools:");
     if (!autotools.bootstrap().isEmpty()) {
@@ -122,8 +134,8 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
 
   private List<Setting> cmakeEnvironment(CMakeBuild cmake) {
     List<Setting> environment = new ArrayList<>();
-    if (survey.hip() && cmake.compiler() == Compiler.HIPCC) {
-      environment.add(hipccTargets());
+    if (compiler(cmake).equals("hipcc")) {
+      environment.addAll(hipccTargets());
     }
 
     if (cmake.oldPolicies() && !base.cmake().startsWith("3.")) {
@@ -133,9 +145,20 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
     return environment;
   }
 
-  private static Setting hipccTargets() {
-    return new Setting(
-        "HCC_AMDGPU_TARGET", "${{ join(targets, ',') }}", "where hipcc is given no GPU");
+  private List<Setting> mesonEnvironment(MesonBuild meson) {
+    List<Setting> environment = new ArrayList<>(hipccTargets());
+    if (meson.compiler() == Compiler.HIPCC || (survey.hip() && !meson.usesHip())) {
+      environment.add(new Setting("CXX", "ccache hipcc", "compiles HIP as C++"));
+    }
+    return environment;
+  }
+
+  private List<Setting> hipccTargets() {
+    return survey.hip()
+        ? List.of(
+            new Setting(
+                "HCC_AMDGPU_TARGET", "${{ join(targets, ',') }}", "where hipcc is given no GPU"))
+        : List.of();
   }
 
   private String compiler(CMakeBuild cmake) {
@@ -144,10 +167,6 @@ record ProjectLayer(Survey survey, RocmBase base, ProjectSource source, YamlLine
       case CLANG -> base.clang();
       case HIPCC -> "hipcc";
     };
-  }
-
-  private boolean needsTorch() {
-    return survey.needs().dependencies().containsKey("torch");
   }
 
   private static String scalar(String text) {

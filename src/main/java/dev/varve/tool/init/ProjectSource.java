@@ -36,8 +36,9 @@ record ProjectSource(Checkout checkout, Survey survey) {
 
   /** As one does that serves a Dockerfile which only installs tools. */
   private boolean hidesTheBuild() {
-    return IgnoreRules.parse(checkout.text(DOCKERIGNORE).lines().toList(), DOCKERIGNORE)
-        .ignores(survey.build().file());
+    return checkout.has(survey.build().file())
+        && IgnoreRules.parse(checkout.text(DOCKERIGNORE).lines().toList(), DOCKERIGNORE)
+            .ignores(survey.build().file());
   }
 
   /** A folder named build may hold sources, except where pip would take it for its own. */

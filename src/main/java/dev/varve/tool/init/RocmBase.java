@@ -2,6 +2,8 @@ package dev.varve.tool.init;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import com.google.common.collect.Lists;
+import dev.varve.InputException;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.tool.init.project.Dependency;
 import dev.varve.tool.init.project.Needs;
@@ -29,14 +31,28 @@ record RocmBase(
 
   private record Table(List<RocmBase> bases) {}
 
-  /** The first from that source with nothing against it, or else with the least. */
+  /**
+   * The first from that source with nothing against it, or else with the least. PyTorch is never
+   * put on a ROCm that it was not built for.
+   */
   static RocmBase choose(Needs needs, Targets targets, Optional<Starter.Rocm> source) {
-    return Collections.min(
+    List<RocmBase> possible =
         ALL.stream()
             .filter(
                 base ->
                     source.stream().allMatch(s -> base.isDebian() == (s == Starter.Rocm.DEBIAN)))
-            .toList(),
+            .filter(base -> !needs.usesTorch() || !base.torch().isEmpty())
+            .toList();
+    if (possible.isEmpty()) {
+      throw new InputException(
+          "the project needs PyTorch, and none is built for Debian's ROCm; leave out --rocm debian");
+    }
+    // A project that accepts no PyTorch here most often wants a newer one.
+    boolean newest =
+        needs.usesTorch()
+            && possible.stream().noneMatch(base -> needs.unmetBy(base.torch()).isEmpty());
+    return Collections.min(
+        newest ? Lists.reverse(possible) : possible,
         Comparator.comparingInt(base -> base.objections(needs, targets).size()));
   }
 
@@ -67,9 +83,17 @@ record RocmBase(
         .filter(tooNew.asMatchPredicate())
         .forEach(gpu -> objections.add("is older than " + gpu));
     for (var need : needs.dependencies().entrySet()) {
-      if (need.getKey().equals("torch") ? !hasTorchFor(needs) : !has(need.getValue())) {
+      if (need.getKey().equals("torch") ? torch.isEmpty() : !has(need.getValue())) {
         objections.add("has no " + need.getKey() + " for this project");
       }
+    }
+    if (!torch.isEmpty()) {
+      needs
+          .unmetBy(torch)
+          .forEach(
+              range ->
+                  objections.add(
+                      "comes with PyTorch " + torch + ", but the project requires " + range));
     }
     // On Ubuntu, the layer cmake brings a newer one.
     if (isDebian() && !needs.accepts(Tool.CMAKE, cmake)) {
@@ -82,9 +106,5 @@ record RocmBase(
     return !isDebian()
         || !dependency.rocm()
         || (!dependency.packages().isEmpty() && Collections.disjoint(dependency.packages(), lacks));
-  }
-
-  private boolean hasTorchFor(Needs needs) {
-    return !torch.isEmpty() && needs.accepts(Tool.TORCH, torch);
   }
 }

@@ -2,6 +2,7 @@ package dev.varve.tool.init;
 
 import dev.varve.InputException;
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.tool.init.project.BuildSystem.PythonBuild;
 import dev.varve.tool.init.project.Checkout;
 import dev.varve.tool.init.project.Needs;
 import dev.varve.tool.init.project.Needs.Tool;
@@ -40,7 +41,8 @@ public record Starter(String text, List<String> notes) {
 
     List<String> notes = new ArrayList<>(needs.warnings());
     source.warning().ifPresent(notes::add);
-    String advice = base.isDebian() ? "; try --rocm vendor" : "; see 'varve layers rocm'";
+    String layer = needs.usesTorch() ? "pytorch" : "rocm";
+    String advice = base.isDebian() ? "; try --rocm vendor" : "; see 'varve layers " + layer + "'";
     base.objections(needs, targets).forEach(why -> notes.add(base.title() + " " + why + advice));
 
     YamlLines out = new YamlLines();
@@ -57,22 +59,43 @@ public record Starter(String text, List<String> notes) {
     List<String> allowed =
         new ArrayList<>(List.of("dangling-link:/usr/lib/clang/*", "dangling-link:/usr/share/*"));
     out.comment(0, "System packages leave these links to others that they only recommend.");
-    if (needs.dependencies().containsKey("torch")) {
+    if (needs.usesTorch()) {
       out.comment(0, "PyTorch's wheel has its own copy of ROCm's runtime.");
       allowed.add("duplicate-runtime");
+      if (!needs.dependencies().containsKey("triton")) {
+        out.comment(
+            0, "--runtime leaves out the compiler, which only Triton and torch.compile need.");
+        allowed.add("missing-compiler");
+      }
     }
     out.list(0, "allow", allowed).add(0, "layers:");
     new StackLayers(base, needs, survey.build(), out).write();
     new ProjectLayer(survey, base, source, out).write();
-    out.add(0, "")
-        .add(0, "tests:")
-        .comment(
-            2,
-            "Loads the project's kernels on a simulated GPU. Add one with 'run' to start a program.")
-        .add(2, "- {name: load, gpu: true}");
+    tests(survey, out);
 
     notes.addAll(0, targets.notes());
     return new Starter(out.toString(), notes.stream().map(YamlLines::oneLine).toList());
+  }
+
+  private static void tests(Survey survey, YamlLines out) {
+    out.add(0, "")
+        .comment(
+            0, "--runtime keeps what the project links and what these open, so add a test for each")
+        .comment(
+            0,
+            "thing that the image is to do, such as {name: solve, run: app --self-test, gpu: true}.")
+        .add(0, "tests:")
+        .add(2, "- name: installed");
+    if (survey.build() instanceof PythonBuild) {
+      out.add(4, "gpu: true").add(4, "dispatch: false");
+      out.script(4, "run", Snippets.lines("import-installed.sh"));
+    } else {
+      out.script(4, "run", Snippets.lines("find-installed.sh"));
+    }
+    if (survey.hip()) {
+      out.comment(2, "Loads the project's kernels on a simulated GPU.")
+          .add(2, "- {name: load, gpu: true}");
+    }
   }
 
   private static List<String> guesses(Needs needs, RocmBase base, Targets targets) {

@@ -45,6 +45,12 @@ final class YamlLines {
     return this;
   }
 
+  YamlLines script(int indent, String key, List<String> lines) {
+    add(indent, key + ": |");
+    lines.forEach(line -> add(indent + 2, oneLine(line)));
+    return this;
+  }
+
   /** A mapping, unless it would be empty. */
   YamlLines settings(int indent, String key, List<Setting> settings) {
     if (!settings.isEmpty()) {

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A project's CMake files, each parsed once. Dry runs see the project at {@code /src}. */
 public final class ListFiles {
@@ -28,6 +29,13 @@ public final class ListFiles {
   /** Follows what CMake would do on that host, given these options on its command line. */
   public Trace dryRun(BuildHost host, Map<String, String> options) {
     return new Interpreter(this, host).run(resolve(ROOT, source), options);
+  }
+
+  /** The paths in the checkout that a call's arguments may stand for. */
+  public Stream<String> named(Trace.Call call) {
+    // A call in a macro or an included file takes its paths from the folder of its caller.
+    return Stream.of(resolve(ROOT, source), resolve(ROOT, call.place() + "/.."))
+        .flatMap(folder -> call.arguments().stream().map(path -> shown(resolve(folder, path))));
   }
 
   static String resolve(String folder, String path) {

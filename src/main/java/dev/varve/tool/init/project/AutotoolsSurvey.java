@@ -10,15 +10,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What an autoconf project needs. Its macros are searched, not expanded. */
-final class AutotoolsSurvey {
+record AutotoolsSurvey(Checkout checkout, List<String> options) implements NativeSurvey {
   static final String FILE = "configure.ac";
 
   private static final Pattern ARGUMENT =
       Pattern.compile("AC_ARG_(ENABLE|WITH)\\(\\s*\\[?([\\w-]+)");
 
-  private AutotoolsSurvey() {}
-
-  static AutotoolsBuild report(Checkout checkout, Needs needs) {
+  static AutotoolsSurvey of(Checkout checkout) {
     String text =
         Stream.concat(Stream.of(FILE), checkout.named(".*\\.m4").stream())
             .map(checkout::text)
@@ -32,12 +30,27 @@ final class AutotoolsSurvey {
             .map(found -> option(found.group(1).toLowerCase(Locale.ROOT), found.group(2)))
             .distinct()
             .toList();
+    return new AutotoolsSurvey(checkout, options);
+  }
+
+  @Override
+  public String file() {
+    return FILE;
+  }
+
+  @Override
+  public boolean usesHip() {
+    return !options.isEmpty();
+  }
+
+  @Override
+  public AutotoolsBuild report(Needs needs) {
     needs.use("autotools");
     String bootstrap =
         checkout.has("configure")
             ? ""
             : checkout.has("autogen.sh") ? "./autogen.sh" : "autoreconf --install";
-    return new AutotoolsBuild(FILE, !options.isEmpty(), bootstrap, options);
+    return new AutotoolsBuild(FILE, usesHip(), bootstrap, options);
   }
 
   private static boolean takesTargets(String name) {

@@ -11,6 +11,11 @@ public sealed interface BuildSystem {
   /** Whether its build files lead to HIP, with the settings that were found. */
   boolean usesHip();
 
+  /** The folder of that file. */
+  default String source() {
+    return Checkout.folderOf(file());
+  }
+
   /** The C++ compiler that a project needs. */
   enum Compiler {
     /** HIP files have a compiler of their own. */
@@ -24,32 +29,72 @@ public sealed interface BuildSystem {
   /**
    * A CMake project.
    *
-   * @param source the folder of the top CMakeLists.txt
    * @param oldPolicies whether it asks for a CMake so old that CMake 4 refuses it
    */
   record CMakeBuild(
-      String source,
+      String file,
       boolean usesHip,
       Compiler compiler,
       List<Setting> options,
       boolean installs,
       boolean oldPolicies)
-      implements BuildSystem {
-    @Override
-    public String file() {
-      return source.equals(".") ? "CMakeLists.txt" : source + "/CMakeLists.txt";
-    }
-  }
+      implements BuildSystem {}
+
+  /** A Meson project. */
+  record MesonBuild(
+      String file,
+      boolean usesHip,
+      Compiler compiler,
+      List<Setting> options,
+      boolean installs,
+      FixedGpus fixedGpus)
+      implements BuildSystem {}
+
+  /**
+   * A project that has only makefiles.
+   *
+   * @param namesCompiler whether they name HIP's compiler
+   * @param goals the arguments that choose what to build; none for the default goal
+   */
+  record MakeBuild(
+      String file,
+      boolean usesHip,
+      boolean namesCompiler,
+      List<Setting> variables,
+      List<String> goals,
+      boolean installs,
+      FixedGpus fixedGpus)
+      implements BuildSystem {}
+
+  /** The build files that name GPUs themselves, and a pattern of the flags that do. */
+  record FixedGpus(List<String> files, String pattern) {}
 
   /**
    * A Python package.
    *
-   * @param requirements for building and for running
-   * @param cmake the CMake build that it runs, if any
+   * @param buildRequirements those that it needs only in order to build
+   * @param inner the CMake or Meson build that it runs, if any
    */
   record PythonBuild(
-      String file, boolean usesHip, List<String> requirements, Optional<CMakeBuild> cmake)
+      String file,
+      boolean usesHip,
+      List<String> requirements,
+      List<String> buildRequirements,
+      Optional<BuildSystem> inner)
       implements BuildSystem {}
+
+  /** A project that has no build file which {@code init} can read. */
+  record UnknownBuild() implements BuildSystem {
+    @Override
+    public String file() {
+      return "its sources";
+    }
+
+    @Override
+    public boolean usesHip() {
+      return false;
+    }
+  }
 
   /**
    * An autoconf project.

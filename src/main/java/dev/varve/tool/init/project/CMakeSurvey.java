@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Lists;
-import dev.varve.gpu.rocm.Targets;
 import dev.varve.tool.init.cmake.ListFiles;
 import dev.varve.tool.init.cmake.Trace;
 import dev.varve.tool.init.cmake.Trace.Call;
@@ -21,39 +20,30 @@ import java.util.Optional;
 import java.util.Set;
 
 /** What a CMake project needs, read from the dry run with the options that suit it best. */
-record CMakeSurvey(String source, CMakeTrial trial, Catalog catalog) {
+record CMakeSurvey(String file, CMakeTrial trial, Catalog catalog) implements NativeSurvey {
   private static final int MAX_WARNINGS = 5;
   private static final int MAX_QUOTED = 160;
 
-  /** Takes the topmost CMakeLists.txt, which below the top must declare a project. */
-  static Optional<CMakeSurvey> of(Checkout checkout, Catalog catalog, Targets targets) {
-    return checkout.named("CMakeLists\\.txt").stream()
-        .filter(
-            file ->
-                !file.contains("/")
-                    || (file.matches("[^/]+/[^/]+")
-                        && !USUAL.sideFolder().matcher(file).matches()
-                        && checkout.text(file).matches("(?ism).*^\\s*project\\s*\\(.*")))
-        .findFirst()
-        .map(file -> file.contains("/") ? file.substring(0, file.indexOf('/')) : ".")
-        .map(
-            source -> {
-              CMakeTrial start = CMakeTrial.of(new ListFiles(checkout, source), catalog, targets);
-              return new CMakeSurvey(source, OptionTuning.tune(start, targets), catalog);
-            });
+  static CMakeSurvey of(Project project, String file) {
+    CMakeTrial start =
+        CMakeTrial.of(new ListFiles(project.checkout(), Checkout.folderOf(file)), project);
+    return new CMakeSurvey(file, OptionTuning.tune(start, project.targets()), project.catalog());
   }
 
-  boolean usesHip() {
+  @Override
+  public boolean usesHip() {
     return trial.reach() > 0;
   }
 
-  CMakeBuild report(Needs needs) {
+  @Override
+  public CMakeBuild report(Needs needs) {
     Trace trace = trial.trace();
     dependencies(needs);
     oldestRocm(needs);
     trial
         .calls(USUAL.download())
         .filter(Call::certain)
+        .filter(call -> !call.name().equals("fetchcontent_declare") || isFetched(call.argument(0)))
         .forEach(call -> needs.downloadsAt(call.place()));
     trial.calls(USUAL.versionFromGit()).forEach(call -> needs.readsGitAt(call.place()));
     trial.sureFailures().stream()
@@ -77,8 +67,21 @@ record CMakeSurvey(String source, CMakeTrial trial, Catalog catalog) {
         needs.export(new Setting(bare, setting.value(), setting.reason()));
       }
     }
+    trace.undefined().stream()
+        .filter(name -> name.startsWith("ENV{") && usesHip())
+        .map(SwitchSearch::bare)
+        .filter(USUAL.rocmFolder().asMatchPredicate())
+        .forEach(name -> needs.export(Setting.rocmFolder(name)));
     boolean installs = trace.calls().stream().anyMatch(call -> call.name().contains("install"));
-    return new CMakeBuild(source, usesHip(), trial.compiler(), options, installs, oldPolicies);
+    return new CMakeBuild(file, usesHip(), trial.compiler(), options, installs, oldPolicies);
+  }
+
+  private boolean isFetched(String content) {
+    return trial
+        .trace()
+        .calls("fetchcontent_makeavailable", "fetchcontent_populate")
+        .flatMap(call -> call.arguments().stream())
+        .anyMatch(name -> name.equalsIgnoreCase(content) || !Values.isKnown(name));
   }
 
   private void dependencies(Needs needs) {
@@ -93,7 +96,7 @@ record CMakeSurvey(String source, CMakeTrial trial, Catalog catalog) {
       lookup.names().stream()
           .flatMap(name -> catalog.keys(name).stream())
           .filter(key -> lookup.required() || lookup.call().certain() || isPackagedRocm(key))
-          .filter(key -> lookup.required() || !isVendorOnly(key))
+          .filter(key -> lookup.required() || !Catalog.isVendorOnly(key))
           .findFirst()
           .ifPresent(needs::use);
     }
@@ -114,11 +117,7 @@ record CMakeSurvey(String source, CMakeTrial trial, Catalog catalog) {
   }
 
   private static boolean isPackagedRocm(String key) {
-    return Catalog.get(key).rocm() && !isVendorOnly(key);
-  }
-
-  private static boolean isVendorOnly(String key) {
-    return Catalog.get(key).rocm() && Catalog.get(key).packages().isEmpty();
+    return Catalog.get(key).rocm() && !Catalog.isVendorOnly(key);
   }
 
   /** Goes back through ROCm's releases until the project objects, or leaves HIP out. */

@@ -24,7 +24,13 @@ import java.util.stream.Stream;
 
 /** One dry run of a CMake project, with what it was given. A change makes another. */
 final class CMakeTrial {
-  private record Subject(ListFiles files, Catalog catalog, Targets targets) {}
+  /** Two GPUs that no project names itself. */
+  private static final List<String> PROBES = List.of("gfx9998", "gfx9999");
+
+  private static final Pattern GPU_FLAG =
+      Pattern.compile("--(?:offload-arch|amdgpu-target)=([\\w:+,-]+)");
+
+  private record Subject(ListFiles files, Project project) {}
 
   private final Subject subject;
   private final Map<String, Setting> settings;
@@ -41,27 +47,30 @@ final class CMakeTrial {
     this.compiler = compiler;
     this.rocm = rocm;
     Map<String, String> options = new HashMap<>();
-    String gpus = subject.targets().join(";");
+    Targets targets = subject.project().targets();
+    String gpus = targets.join(";");
     USUAL.cmakeTargets().forEach(name -> options.put(name, gpus));
     settings.forEach(
         (name, setting) ->
-            options.put(name, setting.value().startsWith("${{") ? gpus : setting.value()));
+            options.put(name, setting.separator().map(targets::join).orElse(setting.value())));
     trace = subject.files().dryRun(host(), options);
     hipLookups =
         trace.lookups().stream()
-            .filter(lookup -> lookup.names().stream().anyMatch(subject.catalog()::isRocm))
+            .filter(lookup -> lookup.names().stream().anyMatch(subject.project().catalog()::isRocm))
             .count();
-    deviceCalls = calls(USUAL.deviceCode()).count();
+    deviceCalls =
+        calls(USUAL.deviceCode()).count()
+            + trace
+                .calls("add_executable", "add_library", "target_sources")
+                .filter(this::listsKernels)
+                .count();
   }
 
   /** The project as it comes, with hipcc and the newest ROCm. */
-  static CMakeTrial of(ListFiles files, Catalog catalog, Targets targets) {
+  static CMakeTrial of(ListFiles files, Project project) {
     List<String> releases = USUAL.rocmReleases();
     return new CMakeTrial(
-        new Subject(files, catalog, targets),
-        Map.of(),
-        Compiler.HIPCC,
-        releases.get(releases.size() - 1));
+        new Subject(files, project), Map.of(), Compiler.HIPCC, releases.get(releases.size() - 1));
   }
 
   /** An environment variable is named {@code ENV{NAME}}. */
@@ -128,6 +137,25 @@ final class CMakeTrial {
             call -> pattern.matcher(call.name() + " " + String.join(" ", call.arguments())).find());
   }
 
+  /** Whether, with this between them, only the first of a variable's GPUs gets into a flag. */
+  boolean garbles(String name, String separator) {
+    List<String> flagged =
+        with(new Setting(name, String.join(separator, PROBES), "")).trace.calls().stream()
+            .flatMap(call -> call.arguments().stream())
+            .flatMap(argument -> GPU_FLAG.matcher(argument).results())
+            .flatMap(flag -> Splitter.on(',').splitToStream(flag.group(1)))
+            .toList();
+    return flagged.contains(PROBES.get(0)) && !flagged.contains(PROBES.get(1));
+  }
+
+  /** Some projects leave HIP to the C++ compiler, so that only their sources show it. */
+  private boolean listsKernels(Call call) {
+    return subject
+        .files()
+        .named(call)
+        .anyMatch(subject.project().sources().deviceFiles()::contains);
+  }
+
   private BuildHost host() {
     Map<String, String> variables = new HashMap<>();
     USUAL
@@ -135,7 +163,7 @@ final class CMakeTrial {
         .forEach((name, value) -> variables.put(name, value.replace("?", Values.UNKNOWN)));
     USUAL
         .environmentTargets()
-        .forEach(name -> variables.put("ENV{" + name + "}", subject.targets().join(";")));
+        .forEach(name -> variables.put("ENV{" + name + "}", subject.project().targets().join(";")));
     variables.put(
         "CMAKE_CXX_COMPILER",
         switch (compiler) {
@@ -144,7 +172,7 @@ final class CMakeTrial {
           case HIPCC -> "/usr/bin/hipcc";
         });
     variables.put("CMAKE_CXX_COMPILER_ID", compiler == Compiler.GCC ? "GNU" : "Clang");
-    return new BuildHost(variables, subject.catalog()::provides, this::version);
+    return new BuildHost(variables, subject.project().catalog()::provides, this::version);
   }
 
   private Optional<String> version(String variable) {

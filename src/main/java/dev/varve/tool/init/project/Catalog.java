@@ -31,6 +31,11 @@ final class Catalog {
     return Objects.requireNonNull(ENTRIES.known().get(key), key);
   }
 
+  /** A part of ROCm that Debian has not packaged. */
+  static boolean isVendorOnly(String key) {
+    return get(key).rocm() && get(key).packages().isEmpty();
+  }
+
   /** The keys of those that go by this name, as {@code roc::hipblas} or {@code libz.so} do. */
   List<String> keys(String name) {
     return answers.computeIfAbsent(

@@ -80,6 +80,22 @@ public record Checkout(Path folder, List<String> files, List<String> generated)
         .toList();
   }
 
+  /** The folder that holds a file, which is "." for the top. */
+  public static String folderOf(String file) {
+    return file.contains("/") ? file.substring(0, file.lastIndexOf('/')) : ".";
+  }
+
+  /** The files so named in the folder of this one and below, outside tests and the like. */
+  List<String> beside(String file, Pattern name) {
+    String prefix = file.substring(0, file.lastIndexOf('/') + 1);
+    return named(name.pattern()).stream()
+        .filter(path -> path.startsWith(prefix))
+        .filter(
+            path ->
+                !Conventions.USUAL.sideFolder().matcher(path.substring(prefix.length())).matches())
+        .toList();
+  }
+
   /** Empty for a path that leads out of the project. */
   private Optional<Path> resolve(String path) {
     try {

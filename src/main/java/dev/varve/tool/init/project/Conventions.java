@@ -1,5 +1,6 @@
 package dev.varve.tool.init.project;
 
+import com.google.common.base.Splitter;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -25,10 +26,23 @@ record Conventions(
     Pattern kernel,
     Pattern sideFolder,
     Pattern refusesHipBelow,
+    Pattern makefile,
+    Pattern makePart,
+    Pattern hipGoal,
+    Pattern runningGoal,
+    Pattern rocmFolder,
+    Pattern hipInBuildFile,
+    Pattern hipCompiler,
+    Pattern namesDependency,
+    Pattern fixedGpus,
+    Pattern nativeCpu,
+    Pattern mesonFindsHipcc,
     Pattern forceBuild,
     Pattern cudaRequirement,
     Pattern runsCmake,
+    Pattern runsMeson,
     Pattern compiles,
+    Map<String, Pattern> separators,
     Map<String, Pattern> unwanted,
     Map<String, Pattern> newInRocm,
     Map<String, String> pythonModules,
@@ -37,6 +51,20 @@ record Conventions(
 
   boolean meansHip(String name) {
     return hipSwitch.matcher(name).matches();
+  }
+
+  /** Whether this value of an option does. By itself, "amd" may be a CPU, or a target of SYCL. */
+  boolean choosesHip(String option, String value) {
+    return meansHip(value)
+        && !rivalSwitch.matcher(option).matches()
+        && (!value.equalsIgnoreCase("amd")
+            || backendVariable.matcher(option).matches()
+            || gpuSwitch.matcher(option).matches());
+  }
+
+  /** Whether one of the words of a path is HIP's name, as in {@code bench-hip/Makefile}. */
+  boolean isNamedForHip(String path) {
+    return Splitter.onPattern("[/._-]").splitToStream(path).anyMatch(this::meansHip);
   }
 
   boolean takesTargets(String name, String preset) {

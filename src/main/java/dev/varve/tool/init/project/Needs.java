@@ -16,8 +16,7 @@ public final class Needs {
   /** The things that have a least version. */
   public enum Tool {
     ROCM,
-    CMAKE,
-    TORCH
+    CMAKE
   }
 
   /** A least version, and the file that asks for it. */
@@ -27,6 +26,7 @@ public final class Needs {
   private final Map<Tool, Floor> floors = new TreeMap<>();
   private final Map<String, Setting> environment = new LinkedHashMap<>();
   private final Set<String> warnings = new LinkedHashSet<>();
+  private final Set<String> torch = new LinkedHashSet<>();
   private final List<String> downloads = new ArrayList<>();
   private final List<String> gitReaders = new ArrayList<>();
 
@@ -42,6 +42,15 @@ public final class Needs {
   public boolean accepts(Tool tool, String version) {
     return oldest(tool).stream()
         .allMatch(floor -> floor.version().compareTo(Version.parse(version)) <= 0);
+  }
+
+  public boolean usesTorch() {
+    return dependencies.containsKey("torch");
+  }
+
+  /** Its requirements that this release of PyTorch does not meet. */
+  public List<String> unmetBy(String torchVersion) {
+    return torch.stream().filter(range -> !VersionRange.accepts(range, torchVersion)).toList();
   }
 
   public List<Setting> environment() {
@@ -64,6 +73,12 @@ public final class Needs {
 
   void use(String key) {
     dependencies.put(key, Catalog.get(key));
+  }
+
+  void useTorch(String requirement) {
+    torch.add(requirement);
+    use("torch");
+    use("ninja");
   }
 
   /** Text that is no version asks for nothing. */

@@ -55,8 +55,12 @@ final class OptionTuning {
 
   private void passTargets(Targets targets) {
     Trace trace = trial.trace();
+    USUAL.cmakeTargets().forEach(name -> passTargets(name, ""));
     for (Option option : trace.options().values()) {
       String name = option.name();
+      if (USUAL.cmakeTargets().contains(name)) {
+        continue;
+      }
       if (!option.flag() && USUAL.takesTargets(name, option.preset())) {
         passTargets(name, option.preset());
       } else if (option.flag() && targets.processors().stream().anyMatch(gpu -> names(name, gpu))) {
@@ -74,9 +78,20 @@ final class OptionTuning {
     }
   }
 
+  /** Tries each separator, and takes the first with which every GPU gets to the compiler. */
   private void passTargets(String name, String example) {
-    if (!USUAL.cmakeTargets().contains(name) && !trial.sets(name)) {
-      keepUnlessWorse(trial.with(Setting.targets(name, example)));
+    if (trial.sets(name)) {
+      return;
+    }
+    String likeliest = Separator.inExample(example).orElse(";");
+    String separator =
+        Stream.of(likeliest, ";", ",", " ")
+            .distinct()
+            .filter(between -> !trial.garbles(name, between))
+            .findFirst()
+            .orElse(likeliest);
+    if (!separator.equals(";") || !USUAL.cmakeTargets().contains(name)) {
+      keepUnlessWorse(trial.with(Setting.targets(name, separator)));
     }
   }
 

@@ -73,9 +73,12 @@ record SetupScript(String text) {
               ? compared.group(1)
               : "1";
       if (USUAL.takesTargets(name, preset)) {
-        if (!USUAL.environmentTargets().contains(name)) {
-          needs.export(Setting.targets(name, preset));
+        String separator = Separator.of(name, text, preset).orElse(";");
+        if (!separator.equals(";") || !USUAL.environmentTargets().contains(name)) {
+          needs.export(Setting.targets(name, separator));
         }
+      } else if (USUAL.rocmFolder().matcher(name).matches()) {
+        needs.export(Setting.rocmFolder(name));
       } else if (USUAL.forceBuild().matcher(name).matches()) {
         needs.export(new Setting(name, on, "compiles although the build has no GPU"));
       } else if (USUAL.meansHip(name)) {

@@ -15,49 +15,83 @@ import java.util.regex.Pattern;
  *
  * @param hip whether any is written for HIP
  * @param kernels whether any holds a kernel
- * @param included the keys of the ROCm libraries whose headers they include
+ * @param deviceFiles those that hold a kernel, and are HIP whatever is defined
+ * @param included the keys of the libraries whose headers they include
  * @param releases the releases of ROCm that they need, each with a file that does
  */
 record SourceScan(
-    boolean hip, boolean kernels, Set<String> included, Map<String, String> releases) {
+    boolean hip,
+    boolean kernels,
+    Set<String> deviceFiles,
+    Set<String> included,
+    Map<String, String> releases) {
   private static final Pattern INCLUDE = Pattern.compile("#\\s*include\\s*[<\"]([\\w/.-]+)");
+  private static final Pattern DIRECTIVE =
+      Pattern.compile("(?m)^[ \\t]*#[ \\t]*(if|endif|include[ \\t]*[<\"]hip/)");
   private static final Pattern GPU_WORD = Pattern.compile("hip|HIP|roc|rccl|thrust|__global__");
 
   static SourceScan of(Checkout checkout, Catalog catalog) {
     boolean hip = false;
     boolean kernels = false;
+    Set<String> deviceFiles = new TreeSet<>();
     Set<String> headers = new TreeSet<>();
     Map<String, String> releases = new TreeMap<>();
     for (String file : checkout.named(USUAL.sourceFile().pattern())) {
       hip |= file.endsWith(".hip");
       kernels |= file.endsWith(".hip") || file.endsWith(".cu");
       String text = checkout.text(file);
+      boolean side = USUAL.sideFolder().matcher(file).matches();
+      if (!side) {
+        INCLUDE.matcher(text).results().forEach(header -> headers.add(header.group(1)));
+      }
       if (!GPU_WORD.matcher(text).find()) {
         continue;
       }
       hip |= text.contains("hip/hip_runtime");
-      kernels = kernels || USUAL.kernel().matcher(text).find();
-      if (!USUAL.sideFolder().matcher(file).matches()) {
-        INCLUDE.matcher(text).results().forEach(header -> headers.add(header.group(1)));
+      if (USUAL.kernel().matcher(text).find()) {
+        kernels = true;
+        if (file.endsWith(".hip") || alwaysIncludesHip(text)) {
+          deviceFiles.add(file);
+        }
+      }
+      if (!side) {
         noteReleases(file, text, releases);
       }
     }
     Set<String> included = new TreeSet<>();
     for (String header : headers) {
       // "rocm/" and the like are usual names for a project's own folders.
-      if (catalog.isRocm(header) && !isOwn(header, checkout)) {
-        included.addAll(catalog.keys(header.replaceFirst("/.*", "")));
+      catalog.keys(header.replaceFirst("/.*", "")).stream()
+          .filter(key -> Catalog.get(key).headers() || Catalog.get(key).rocm())
+          .filter(
+              key ->
+                  !key.equals("rocm-cmake") && !included.contains(key) && !isOwn(header, checkout))
+          .forEach(included::add);
+    }
+    return new SourceScan(hip, kernels, deviceFiles, included, releases);
+  }
+
+  private static boolean alwaysIncludesHip(String text) {
+    int depth = 0;
+    for (Matcher directive = DIRECTIVE.matcher(text); directive.find(); ) {
+      switch (directive.group(1)) {
+        case "if" -> depth++;
+        case "endif" -> depth--;
+        default -> {
+          if (depth == 0) {
+            return true;
+          }
+        }
       }
     }
-    included.removeIf(key -> !Catalog.get(key).rocm() || key.equals("rocm-cmake"));
-    return new SourceScan(hip, kernels, included, releases);
+    return false;
   }
 
   /** Where the build files name what they link, only what needs no linking is taken from here. */
   void report(Needs needs, boolean librariesToo) {
     included.stream()
         .filter(key -> librariesToo || Catalog.get(key).headers())
-        .filter(key -> !Catalog.get(key).packages().isEmpty())
+        .filter(key -> !Catalog.isVendorOnly(key))
         .forEach(needs::use);
     releases.forEach((release, file) -> needs.atLeast(Tool.ROCM, release, file));
   }

@@ -1,9 +1,9 @@
 package dev.varve.tool.init.project;
 
-import dev.varve.InputException;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
-import java.util.Optional;
+import dev.varve.tool.init.project.BuildSystem.MesonBuild;
+import dev.varve.tool.init.project.BuildSystem.UnknownBuild;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,8 +20,18 @@ public record Survey(BuildSystem build, Needs needs, boolean hip) {
     Catalog catalog = new Catalog();
     Needs needs = new Needs();
     warnOfEmptySubmodules(checkout, needs);
-    BuildSystem build = buildSystem(checkout, catalog, targets, needs);
     SourceScan sources = SourceScan.of(checkout, catalog);
+    BuildSystem build =
+        new BuildChoice(new Project(checkout, catalog, sources, targets), needs).choose();
+    if (build instanceof UnknownBuild) {
+      needs.warn(
+          "it has no build file that init can read; write the commands that build and install it under 'run' in the layer 'project'");
+      sources.report(needs, true);
+      return new Survey(build, needs, true);
+    }
+    if (build instanceof MesonBuild) {
+      needs.use("meson");
+    }
     if (!build.usesHip() && !sources.hip()) {
       needs.warn(
           "no HIP code was found; if there is some, give the layer 'project' the key 'hip: true'");
@@ -38,32 +48,6 @@ public record Survey(BuildSystem build, Needs needs, boolean hip) {
           "no kernel was found in its sources; if it only calls ROCm's libraries, add 'allow: [no-device-code]'");
     }
     return new Survey(build, needs, true);
-  }
-
-  private static BuildSystem buildSystem(
-      Checkout checkout, Catalog catalog, Targets targets, Needs needs) {
-    Optional<CMakeSurvey> cmake = CMakeSurvey.of(checkout, catalog, targets);
-    boolean autotools = checkout.has(AutotoolsSurvey.FILE);
-    boolean cmakeHip = cmake.filter(CMakeSurvey::usesHip).isPresent();
-    // Beside a native build, a package of pure Python is a project's scripts.
-    Optional<PythonSurvey> python =
-        PythonSurvey.of(checkout)
-            .filter(
-                found ->
-                    (cmake.isEmpty() && !autotools)
-                        || (found.isPackage() && (found.compiles() || !cmakeHip)))
-            .filter(found -> !cmakeHip || found.runsCmake() || found.setup().mentionsHip());
-    if (python.isPresent()) {
-      return python
-          .get()
-          .report(needs, cmake.filter(any -> python.get().runsCmake()).map(c -> c.report(needs)));
-    }
-    if (autotools && !cmakeHip) {
-      return AutotoolsSurvey.report(checkout, needs);
-    }
-    String none =
-        " has neither CMakeLists.txt nor pyproject.toml, setup.py or configure.ac; name the folder that does, or write an image file with a 'run' step";
-    return cmake.orElseThrow(() -> new InputException(checkout.folder() + none)).report(needs);
   }
 
   private static void warnOfEmptySubmodules(Checkout checkout, Needs needs) {

@@ -1,0 +1,6 @@
+package dev.varve.tool.init.project;
+
+import dev.varve.gpu.rocm.Targets;
+
+/** What every survey of a checkout starts from. */
+record Project(Checkout checkout, Catalog catalog, SourceScan sources, Targets targets) {}
