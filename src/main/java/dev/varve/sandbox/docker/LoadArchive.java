@@ -57,6 +57,10 @@ public final class LoadArchive implements Content {
   @Override
   public void writeTo(OutputStream out) throws IOException {
     TarWriter tar = new TarWriter(out);
+    // Apptainer makes no folder that the tar does not list.
+    for (String folder : List.of("blobs", "blobs/sha256")) {
+      tar.add(Entry.directory(Name.of(folder), 0755), InputStream.nullInputStream());
+    }
     List<Descriptor> layers = new ArrayList<>(image.manifest().layers());
     List<Digest> diffIds = image.config().diffIds();
     Map<Digest, Descriptor> sent = new HashMap<>();

@@ -193,7 +193,7 @@ class AttestationsTest {
             "openmpi 4.1.4 required hashed",
             "ucx 1.13.1-1 required hashed",
             "dnn 9.9 required -",
-            "app 9.9 required -");
+            "app 9.9 required hashed");
     assertThat(document(0).findValuesAsText("purl"))
         .contains(
             "pkg:deb/debian/g%2B%2B@4:14.2?arch=amd64&distro=debian-13",
@@ -256,7 +256,8 @@ class AttestationsTest {
             "Typing_Extensions",
             "openmpi",
             "ucx",
-            "dnn");
+            "dnn",
+            "app");
     assertThat(definition.findValuesAsText("gitCommit")).containsExactly(COMMIT);
     assertThat(statement.at("/predicate/runDetails/byproducts")).hasSize(6);
   }

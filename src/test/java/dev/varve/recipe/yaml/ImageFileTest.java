@@ -121,7 +121,7 @@ class ImageFileTest {
           sources: [{path: ., commit: x}] => 'commit' does not go with 'path'
           sources: [{url: 'https://h/a.zip'}] => give the sha256
           sources: [{url: 'https://h/a.zip', sha256: 12}] => 64 hex digits
-          sources: [{git: 'https://h/a', commit: v1}] => a full commit hash
+          sources: [{git: 'https://h/a', commit: v1}] => a tag or a branch goes in
           edits: [{files: a, find: b}] => needs 'replace'
           packages: {repositories: [{name: r, url: 'http://h', suite: s, key: {url: 'http://h/k', fingerprints: 1A693C5C}}]} => a full fingerprint
           each: [a/b, a-b] => give the name 'a/a-b'
