@@ -32,6 +32,8 @@ public record Selection(FileTree tree, List<Match> matches) {
   private static final Pattern WILDCARD = Pattern.compile("(?s)(?:\\\\.|[^*?\\[\\\\])*+[*?\\[].*");
 
   /**
+   * A file or folder that a source names.
+   *
    * @param called the last part of its path, before any link is followed
    * @param entry where that path leads
    * @param inside for a folder, what is taken of it, in order
@@ -39,6 +41,8 @@ public record Selection(FileTree tree, List<Match> matches) {
   public record Match(Name called, Entry entry, List<Taken> inside) {}
 
   /**
+   * What is taken from inside a folder.
+   *
    * @param name below its match
    * @param wanted false for a folder that is taken only for what is in it
    */

@@ -88,7 +88,9 @@ def distribution(entry: Table, folder: str, direct: bool) -> Package:
     file = usable[0] if usable else entry.get("sdist")
     if not file:
         sys.exit("ERROR: the lock file has no wheel of %s for this Python and system, and no sdist" % entry["name"])
-    return Package(canonical(entry["name"]), entry.get("version", ""), address(file, folder), checksum(file), "", direct)
+    return Package(
+        canonical(entry["name"]), entry.get("version", ""), address(file, folder), checksum(file), "", direct
+    )
 
 
 def of_pylock(lock: Table, folder: str, extras: Set[str], groups: Set[str]) -> Iterator[Package]:
@@ -110,7 +112,9 @@ def of_pylock(lock: Table, folder: str, extras: Set[str], groups: Set[str]) -> I
         url = address(place, folder)
         if "vcs" in entry:
             url = "%s+%s@%s" % (place["type"], url, place["commit-id"])
-        yield Package(canonical(entry["name"]), entry.get("version", ""), url, checksum(place), place.get("subdirectory", ""))
+        yield Package(
+            canonical(entry["name"]), entry.get("version", ""), url, checksum(place), place.get("subdirectory", "")
+        )
 
 
 def reached(lock: Table, extras: Set[str], groups: Set[str]) -> List[Table]:
@@ -134,7 +138,10 @@ def reached(lock: Table, extras: Set[str], groups: Set[str]) -> List[Table]:
     for conflict in lock.get("conflicts", []):
         both = [each for each in conflict if each.get("extra") in extras or each.get("group") in groups]
         if len(both) > 1:
-            sys.exit("ERROR: the lock file's %s exclude each other" % " and ".join(each.get("extra") or each["group"] for each in both))
+            sys.exit(
+                "ERROR: the lock file's %s exclude each other"
+                % " and ".join(each.get("extra") or each["group"] for each in both)
+            )
     if not any(holds(marker, chosen) for marker in lock.get("supported-markers") or [None]):
         sys.exit("ERROR: the lock file is only for %s" % " or ".join(lock["supported-markers"]))
 
@@ -166,7 +173,9 @@ def of_uv(lock: Table, folder: str, extras: Set[str], groups: Set[str]) -> Itera
         elif "git" in source:
             url = urlsplit(source["git"])
             below = parse_qs(url.query).get("subdirectory", [""])[0]
-            yield Package(name, version, "git+%s://%s%s@%s" % (url.scheme, url.netloc, url.path, url.fragment), "", below)
+            yield Package(
+                name, version, "git+%s://%s%s@%s" % (url.scheme, url.netloc, url.path, url.fragment), "", below
+            )
         elif tree:
             # With the lock file alone among the sources, only the project's dependencies are meant.
             if tree != "." or os.path.exists(os.path.join(folder, "pyproject.toml")):
