@@ -84,7 +84,7 @@ class ReleaseRecordsTest {
 
   @Test
   void anArchiveListsItsFoldersFirstAsApptainerNeeds() throws IOException {
-    workdir.varve("build", image(""), "--attest", "--archive", workdir.path("a.tar")).succeeded();
+    workdir.varve("build", image(""), "--archive", workdir.path("a.tar")).succeeded();
 
     assertThat(sh("tar tf a.tar").lines()).startsWith("blobs/", "blobs/sha256/");
   }

@@ -43,7 +43,10 @@ record BuildDependencies(Dependencies seen, Options options, boolean offline) {
   /** Before any step's key is made. */
   void ofImage(BuildFile file, ResolvedImage image, Resolver resolver) throws IOException {
     if (file instanceof ImageFile recipe && resolver instanceof ImageResolver bases) {
-      ofBase(recipe.base(), Iterables.getLast(image.bases()), bases.lockedBase().isPresent());
+      ofBase(
+          recipe.base(),
+          requireNonNull(Iterables.getLast(image.bases())),
+          bases.lockedBase().isPresent());
       if (image.buildBase().isPresent()) {
         ofBase(
             recipe.runtimeBase().orElseThrow(),

@@ -1,5 +1,6 @@
 package dev.varve.recipe.schema;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.varve.InputException;
@@ -139,7 +140,7 @@ public record Mistakes(Value tree, Reader reader) {
             inner,
             Stream.of(
                 whole
-                    ? Optional.of(new Scalar(STAND_INS.get(key), part.origin()))
+                    ? Optional.of(new Scalar(requireNonNull(STAND_INS.get(key)), part.origin()))
                     : Optional.empty()));
   }
 

@@ -1,8 +1,8 @@
 package dev.varve.tool.init;
 
+import dev.varve.tool.init.knowledge.Dependency;
 import dev.varve.tool.init.project.BuildSystem;
 import dev.varve.tool.init.project.BuildSystem.PythonBuild;
-import dev.varve.tool.init.project.Dependency;
 import dev.varve.tool.init.project.Needs;
 import dev.varve.tool.init.project.Needs.Tool;
 import java.util.ArrayList;

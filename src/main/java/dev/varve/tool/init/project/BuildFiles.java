@@ -1,8 +1,9 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 import static java.util.stream.Collectors.joining;
 
+import dev.varve.tool.init.knowledge.Catalog;
 import dev.varve.tool.init.project.BuildSystem.FixedGpus;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Ascii;
@@ -11,6 +11,7 @@ import dev.varve.tool.init.cmake.Trace.Call;
 import dev.varve.tool.init.cmake.Trace.Failure;
 import dev.varve.tool.init.cmake.Trace.Lookup;
 import dev.varve.tool.init.cmake.Values;
+import dev.varve.tool.init.knowledge.Catalog;
 import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
 import dev.varve.tool.init.project.Needs.Tool;
 import java.util.ArrayList;

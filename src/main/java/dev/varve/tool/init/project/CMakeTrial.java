@@ -1,6 +1,6 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 
 import com.google.common.base.Splitter;
 import dev.varve.gpu.rocm.Targets;

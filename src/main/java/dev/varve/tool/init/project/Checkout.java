@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.MoreFiles;
 import dev.varve.tool.init.cmake.ProjectFiles;
+import dev.varve.tool.init.knowledge.Conventions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,6 +1,8 @@
 package dev.varve.tool.init.project;
 
 import dev.varve.gpu.rocm.Version;
+import dev.varve.tool.init.knowledge.Catalog;
+import dev.varve.tool.init.knowledge.Dependency;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,10 +1,11 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Streams;
 import dev.varve.InputException;
+import dev.varve.tool.init.knowledge.Toml;
 import dev.varve.tool.init.project.BuildSystem.PythonBuild;
 import java.util.ArrayList;
 import java.util.List;

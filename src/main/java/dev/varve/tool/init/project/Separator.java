@@ -1,6 +1,6 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,8 @@
 package dev.varve.tool.init.project;
 
-import static dev.varve.tool.init.project.Conventions.USUAL;
+import static dev.varve.tool.init.knowledge.Conventions.USUAL;
 
+import dev.varve.tool.init.knowledge.Catalog;
 import dev.varve.tool.init.project.Needs.Tool;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,7 @@
 package dev.varve.tool.init.project;
 
 import dev.varve.gpu.rocm.Targets;
+import dev.varve.tool.init.knowledge.Catalog;
 import dev.varve.tool.init.project.BuildSystem.CMakeBuild;
 import dev.varve.tool.init.project.BuildSystem.MesonBuild;
 import dev.varve.tool.init.project.BuildSystem.UnknownBuild;

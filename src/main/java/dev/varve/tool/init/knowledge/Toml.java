@@ -1,4 +1,4 @@
-package dev.varve.tool.init.project;
+package dev.varve.tool.init.knowledge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,7 +23,7 @@ public final class Toml {
     }
   }
 
-  static JsonNode parse(String file, String text) {
+  public static JsonNode parse(String file, String text) {
     try {
       return MAPPER.readTree(text);
     } catch (JsonProcessingException e) {

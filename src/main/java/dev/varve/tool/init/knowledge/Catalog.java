@@ -1,4 +1,4 @@
-package dev.varve.tool.init.project;
+package dev.varve.tool.init.knowledge;
 
 import dev.varve.tool.init.cmake.Truth;
 import java.util.HashMap;
@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Recognises a dependency by any of the names that build files and sources have for it. */
-final class Catalog {
+public final class Catalog {
   private static final Entries ENTRIES = Toml.resource(Entries.class, "dependencies.toml");
 
   private record Entries(Pattern present, Pattern absent, Map<String, Dependency> known) {}
@@ -19,7 +19,7 @@ final class Catalog {
   private final Map<String, Pattern> patterns = new TreeMap<>();
   private final Map<String, List<String>> answers = new HashMap<>();
 
-  Catalog() {
+  public Catalog() {
     ENTRIES
         .known()
         .forEach(
@@ -27,17 +27,17 @@ final class Catalog {
                 patterns.put(key, Pattern.compile(entry.names().isEmpty() ? key : entry.names())));
   }
 
-  static Dependency get(String key) {
+  public static Dependency get(String key) {
     return Objects.requireNonNull(ENTRIES.known().get(key), key);
   }
 
   /** A part of ROCm that Debian has not packaged. */
-  static boolean isVendorOnly(String key) {
+  public static boolean isVendorOnly(String key) {
     return get(key).rocm() && get(key).packages().isEmpty();
   }
 
   /** The keys of those that go by this name, as {@code roc::hipblas} or {@code libz.so} do. */
-  List<String> keys(String name) {
+  public List<String> keys(String name) {
     return answers.computeIfAbsent(
         name,
         asked ->
@@ -48,7 +48,7 @@ final class Catalog {
   }
 
   /** Whether a recipe from {@code init} would have it, if a project asked. */
-  Truth provides(String name) {
+  public Truth provides(String name) {
     if (stems(name).anyMatch(ENTRIES.absent().asMatchPredicate())) {
       return Truth.NO;
     }
@@ -56,7 +56,7 @@ final class Catalog {
     return present || !keys(name).isEmpty() ? Truth.YES : Truth.MAYBE;
   }
 
-  boolean isRocm(String name) {
+  public boolean isRocm(String name) {
     return name.matches("(?i)hip|hipcc|(lib)?amdhip64.*|hip/.*|hsa-runtime64")
         || keys(name).stream().anyMatch(key -> get(key).rocm());
   }

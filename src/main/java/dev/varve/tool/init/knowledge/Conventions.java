@@ -1,4 +1,4 @@
-package dev.varve.tool.init.project;
+package dev.varve.tool.init.knowledge;
 
 import com.google.common.base.Splitter;
 import java.util.List;
@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** What projects call things; {@code conventions.toml} explains each. */
-record Conventions(
+public record Conventions(
     Pattern hipSwitch,
     Pattern gpuSwitch,
     Pattern backendVariable,
@@ -47,14 +47,14 @@ record Conventions(
     Map<String, Pattern> newInRocm,
     Map<String, String> pythonModules,
     Map<String, String> cmakeVariables) {
-  static final Conventions USUAL = Toml.resource(Conventions.class, "conventions.toml");
+  public static final Conventions USUAL = Toml.resource(Conventions.class, "conventions.toml");
 
-  boolean meansHip(String name) {
+  public boolean meansHip(String name) {
     return hipSwitch.matcher(name).matches();
   }
 
   /** Whether this value of an option does. By itself, "amd" may be a CPU, or a target of SYCL. */
-  boolean choosesHip(String option, String value) {
+  public boolean choosesHip(String option, String value) {
     return meansHip(value)
         && !rivalSwitch.matcher(option).matches()
         && (!value.equalsIgnoreCase("amd")
@@ -63,11 +63,11 @@ record Conventions(
   }
 
   /** Whether one of the words of a path is HIP's name, as in {@code bench-hip/Makefile}. */
-  boolean isNamedForHip(String path) {
+  public boolean isNamedForHip(String path) {
     return Splitter.onPattern("[/._-]").splitToStream(path).anyMatch(this::meansHip);
   }
 
-  boolean takesTargets(String name, String preset) {
+  public boolean takesTargets(String name, String preset) {
     return targetsVariable.matcher(name).matches()
         || (preset.matches("gfx\\w+([;, ]+gfx[\\w:+-]+)*")
             && !name.matches("(?i).*(default|supported).*"));

@@ -1,4 +1,4 @@
-package dev.varve.tool.init.project;
+package dev.varve.tool.init.knowledge;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
