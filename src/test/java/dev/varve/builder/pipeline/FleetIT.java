@@ -32,6 +32,7 @@ class FleetIT {
       """;
 
   @TempDir Path folder;
+  private String image = IMAGE;
   private int machines;
 
   private Workdir.Outcome job(boolean engine, String command, Object... options)
@@ -39,7 +40,7 @@ class FleetIT {
     Path home = folder.resolve("machine" + machines++);
     Workdir machine = engine ? Workdir.in(home) : Workdir.withoutEngine(home);
     return machine.varve(
-        Stream.concat(Stream.of(command, machine.image(IMAGE)), Stream.of(options)).toArray());
+        Stream.concat(Stream.of(command, machine.image(image)), Stream.of(options)).toArray());
   }
 
   @Test
@@ -87,7 +88,40 @@ class FleetIT {
     }
   }
 
-  private JsonNode next(String cache) throws IOException {
-    return job(false, "plan", cache, "--github-matrix").json().path("include");
+  @Test
+  void exportsTravelBetweenMachinesAndOntoARuntimeBase() throws IOException {
+    image =
+        """
+        runtime-base: %s
+        accounts: [app]
+        layers:
+          - {name: made, run: echo tool >tool, export: [tool]}
+          - {name: used, sources: [{layer: made}], run: cp tool /used}
+          - {name: copied, files: [{from: {layer: made}, to: /opt/, owner: app}]}
+        """
+            .formatted(Workdir.base());
+    try (FaultyRegistry registry = new FaultyRegistry()) {
+      String cache = "--cache=" + registry.address() + "/cache";
+      List<String> built = new ArrayList<>();
+      for (int waves = 0; waves < 6; waves++) {
+        for (String layer : next(cache, "--runtime").findValuesAsText("layer")) {
+          built.addAll(job(true, "build", cache, "--runtime", "--json", "--only", layer).built());
+        }
+      }
+      Workdir.Outcome fleet =
+          job(false, "build", cache, "--runtime", "--json", "--rootfs", folder.resolve("root"));
+
+      assertThat(built).doesNotHaveDuplicates().contains("made", "used", "copied:runtime");
+      assertThat(fleet.built()).isEmpty();
+      assertThat(folder.resolve("root/used")).hasContent("tool");
+      assertThat(folder.resolve("root/opt/tool")).hasContent("tool");
+      assertThat(fleet.digest())
+          .isEqualTo(job(true, "build", "--runtime", "--json", "--no-output").digest());
+    }
+  }
+
+  private JsonNode next(Object... options) throws IOException {
+    Object[] all = Stream.concat(Stream.of("--github-matrix"), Stream.of(options)).toArray();
+    return job(false, "plan", all).json().path("include");
   }
 }
