@@ -15,4 +15,8 @@ public record NewAccount(
     boolean uidIsStated,
     String home,
     List<String> groups,
-    @JsonIgnore Position position) {}
+    @JsonIgnore Position position) {
+  public static String usualHome(String name) {
+    return "/home/" + name;
+  }
+}

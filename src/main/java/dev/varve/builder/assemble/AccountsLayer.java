@@ -9,7 +9,6 @@ import dev.varve.builder.copy.StageTrees;
 import dev.varve.format.layer.ListedTree;
 import dev.varve.format.oci.Account;
 import dev.varve.format.oci.Digest;
-import dev.varve.format.tar.BodySpool;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedImage;
@@ -20,7 +19,6 @@ import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.cache.Packager;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -54,7 +52,7 @@ public record AccountsLayer(ResolvedImage resolved, StageTrees trees, Packager p
     List<List<String>> before = new ArrayList<>();
     for (Name name : AccountFiles.NAMES) {
       names.add(image.resolve(name));
-      before.add(lines(image, image.resolve(name)));
+      before.add(new ImageText(packager).lines(image, name));
     }
     AccountFiles files =
         new AccountFiles(before.get(0), before.get(1), before.get(2), before.get(3));
@@ -93,25 +91,5 @@ public record AccountsLayer(ResolvedImage resolved, StageTrees trees, Packager p
     if (!shared) {
       draft.put(folder.withOwner(user.uid(), user.gid()));
     }
-  }
-
-  /** Cached by the file's content, since reading it may mean fetching a layer of gigabytes. */
-  private List<String> lines(ListedTree image, Name file) throws IOException {
-    if (image.entry(file).isEmpty()) {
-      return List.of();
-    }
-    Cache.Computation<String> read =
-        () -> {
-          try (BodySpool spool = new BodySpool(packager.store().scratch());
-              InputStream text = image.open(List.of(file), spool).apply(file)) {
-            return new String(text.readAllBytes(), UTF_8);
-          }
-        };
-    return packager
-        .cache()
-        .computeIfAbsent(
-            Cache.key("text", image.content(file)), String.class, read, any -> List.of())
-        .lines()
-        .toList();
   }
 }

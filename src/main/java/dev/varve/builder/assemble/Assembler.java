@@ -75,7 +75,10 @@ public record Assembler(
   public List<LayerResult> shipped(Map<String, LayerResult> done) throws IOException {
     List<LayerResult> shipped = resolved.shipped(done);
     conflicts.check(resolved.graph(), shipped);
-    return runtimeBase.stack(shipped, done);
+    List<LayerResult> stack = runtimeBase.stack(shipped, done);
+    new OwnerCheck(resolved, runtimeBase.trees(), runtimeBase.indexes(), packager)
+        .require(stack.stream().filter(layer -> done.containsKey(layer.name())).toList(), done);
+    return stack;
   }
 
   public Assembled assemble(List<LayerResult> shipped, Thinning thinning) throws IOException {

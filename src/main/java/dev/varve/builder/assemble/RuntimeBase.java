@@ -7,12 +7,10 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Splitter;
 import dev.varve.Varve;
-import dev.varve.VarveException;
 import dev.varve.builder.copy.LayerDraft;
 import dev.varve.builder.copy.StageTrees;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.format.layer.ListedTree;
-import dev.varve.format.layer.Listing;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.BodySpool;
 import dev.varve.format.tar.Entry;
@@ -23,6 +21,7 @@ import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.Work;
+import dev.varve.recipe.plan.Graph;
 import dev.varve.recipe.plan.Node;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
@@ -34,6 +33,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,39 +73,42 @@ public record RuntimeBase(
             .filter(layer -> layer.node().isRuntimeTwin() && layer.record().changesDatabase())
             .toList();
     List<LayerResult> stack = new ArrayList<>();
-    if (!lenders.isEmpty() || shipped.stream().anyMatch(Thinner::keepsNeeded)) {
-      stack.add(borrowed(buildBase, lenders, installed));
-    }
+    boolean borrows = !lenders.isEmpty() || shipped.stream().anyMatch(Thinner::keepsNeeded);
     for (LayerResult layer : shipped) {
-      stack.add(layer.node().isRuntimeTwin() ? layer : moved(layer, buildBase, installed, done));
+      stack.add(
+          layer.node().isRuntimeTwin() ? layer : moved(layer, List.copyOf(stack), borrows, done));
+    }
+    if (borrows) {
+      stack.add(0, borrowed(buildBase, lenders, installed));
     }
     return stack;
   }
 
   /** A layer of the build, less its removals of what the runtime base never had. */
   private LayerResult moved(
-      LayerResult layer,
-      ResolvedBase buildBase,
-      List<LayerResult> installed,
-      Map<String, LayerResult> done)
+      LayerResult layer, List<LayerResult> below, boolean borrows, Map<String, LayerResult> done)
       throws IOException {
-    List<LayerResult> replaced =
-        layer.node().sees().stream()
-            .map(name -> requireNonNull(done.get(name)))
-            .filter(seen -> seen.record().changesDatabase())
-            .toList();
+    ResolvedBase buildBase = resolved.baseOf(layer.node());
+    List<LayerResult> seen = seen(layer, done);
     Cache.Computation<LayerRecord> fit =
         () -> {
-          ListedTree there = trees.of(resolved.base(), installed);
-          ListedTree here = trees.of(buildBase, replaced);
-          Listing listing = indexes.listing(layer.record());
-          for (Listing.Item item : listing.items()) {
-            refuseClash(layer, item.entry(), here, there);
+          Set<Name> placed = new HashSet<>();
+          for (LayerResult original : seen) {
+            if (!original.record().changesDatabase()
+                && done.containsKey(original.name() + Graph.RUNTIME_SUFFIX)) {
+              placed.addAll(indexes.listing(original.record()).names());
+            }
           }
-          Set<Name> stray =
-              listing.whiteouts().stream()
-                  .filter(name -> here.entry(name).isPresent() && there.entry(name).isEmpty())
-                  .collect(toSet());
+          MovedLayer moved =
+              new MovedLayer(
+                  layer,
+                  indexes.listing(layer.record()),
+                  trees.of(buildBase, seen),
+                  trees.of(resolved.base(), below),
+                  placed,
+                  borrows);
+          moved.requireFit();
+          Set<Name> stray = moved.strayWhiteouts();
           return stray.isEmpty()
               ? layer.record()
               : packager.withoutWhiteouts(layer.record(), stray);
@@ -115,8 +118,9 @@ public record RuntimeBase(
             "moved layer",
             layer.record(),
             layer.node().layer().output().runtime().stream().toList(),
-            StageTrees.contents(buildBase, replaced),
-            StageTrees.contents(resolved.base(), installed));
+            StageTrees.contents(buildBase, seen),
+            StageTrees.contents(resolved.base(), below),
+            borrows);
     return new LayerResult(
         layer.node(),
         layer.key(),
@@ -124,33 +128,16 @@ public record RuntimeBase(
         layer.report());
   }
 
-  private static void refuseClash(
-      LayerResult layer, Entry entry, ListedTree here, ListedTree there) {
-    Name name = entry.name();
-    Optional<Entry> hidden = there.entry(name);
-    Optional<List<String>> patterns =
-        layer.node().layer().output().runtime().filter(any -> !Thinner.keepsNeeded(layer));
-    if (hidden.isEmpty() || entry.type().isMarker()) {
-      return;
-    }
-    String clash = "";
-    if ((entry.type() == Entry.Type.DIRECTORY) != (hidden.get().type() == Entry.Type.DIRECTORY)) {
-      clash = "is a folder on one base, and a link or a file on the other";
-    } else if (isFile(here, name)
-        && isFile(there, name)
-        && !here.content(name).equals(there.content(name))
-        && patterns.stream().allMatch(kept -> Globs.of(kept).matches(name))) {
-      clash = "differs between the bases, and the layer has changed the build's";
-    }
-    if (!clash.isEmpty()) {
-      throw new VarveException(
-          "%s: %s cannot ship on the runtime base: %s %s. Write to another path, 'exclude' it, or make that change with 'files', 'accounts' or in a layer with 'packages', which are done again there"
-              .formatted(layer.node().layer().position(), layer.name(), name, clash));
-    }
+  /** The layers that one was built on. */
+  static List<LayerResult> seen(LayerResult layer, Map<String, LayerResult> done) {
+    return layer.node().sees().stream().map(name -> requireNonNull(done.get(name))).toList();
   }
 
-  private static boolean isFile(ListedTree tree, Name name) {
-    return tree.entry(name).filter(entry -> entry.type() == Entry.Type.FILE).isPresent();
+  /** False if the layer's {@code runtime} patterns leave the file out. */
+  static boolean mayShip(LayerResult layer, Name file) {
+    return Thinner.keepsNeeded(layer)
+        || layer.node().layer().output().runtime().stream()
+            .allMatch(kept -> Globs.of(kept).matches(file));
   }
 
   /**
@@ -221,7 +208,7 @@ public record RuntimeBase(
     LayerDraft draft = new LayerDraft(there, Varve.EPOCH.getEpochSecond());
     try (BodySpool spool = new BodySpool(packager.store().scratch())) {
       IOFunction<Name, InputStream> bodies =
-          here.open(names.stream().filter(name -> isFile(here, name)).toList(), spool);
+          here.open(names.stream().filter(name -> MovedLayer.isFile(here, name)).toList(), spool);
       for (Name name : names) {
         Name folder = draft.resolve(Name.ROOT, name.parent());
         if (draft.isFolder(folder)) {

@@ -1,6 +1,7 @@
 package dev.varve.builder.copy;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
 import dev.varve.format.oci.Account;
 import dev.varve.format.tar.Name;
@@ -8,7 +9,6 @@ import dev.varve.recipe.NewAccount;
 import dev.varve.recipe.Position;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -29,7 +29,8 @@ public record AccountFiles(
    * The groups of a GPU's devices, which many bases lack, under the numbers that Ubuntu 24.04 gives
    * them.
    */
-  private static final Map<String, Integer> GPU_GROUPS = Map.of("video", 44, "render", 992);
+  public static final ImmutableMap<String, Integer> GPU_GROUPS =
+      ImmutableMap.of("video", 44, "render", 992);
 
   /** With one more account, as {@code useradd} would leave them. It has no password. */
   public AccountFiles with(NewAccount account, String shell) {
@@ -63,6 +64,14 @@ public record AccountFiles(
             .error(
                 "the image has %s already, as the uid %s; leave 'uid' out"
                     .formatted(name, known.get()));
+      }
+      String home = find(passwd, 0, name, 5).orElseThrow();
+      if (!List.of(home, NewAccount.usualHome(name)).contains(account.home())) {
+        throw account
+            .position()
+            .error(
+                "the image has %s already, with the home %s; leave 'home' out"
+                    .formatted(name, home));
       }
       return;
     }

@@ -104,9 +104,7 @@ public final class Exports {
 
   /** Gives all that some layers export. */
   static void into(List<LayerResult> layers, BlobSource blobs, EntrySink sink) throws IOException {
-    if (layers.size() > 1) {
-      refuseClashes(layers, blobs);
-    }
+    refuseClashes(layers, blobs);
     for (LayerResult layer : layers) {
       read(requireNonNull(layer.record().exports()), blobs, sink);
     }
@@ -122,8 +120,11 @@ public final class Exports {
                 owners.putIfAbsent(entry.name(), Map.entry(layer.name(), digest));
             if (other != null && !other.getValue().equals(digest)) {
               throw new VarveException(
-                  "%s and %s export different files named %s"
-                      .formatted(other.getKey(), layer.name(), entry.name().text()));
+                  other.getKey().equals(layer.name())
+                      ? "%s exports different files named %s; export their folders instead"
+                          .formatted(layer.name(), entry.name().text())
+                      : "%s and %s export different files named %s"
+                          .formatted(other.getKey(), layer.name(), entry.name().text()));
             }
           };
       forEachFile(layer, blobs, compare);

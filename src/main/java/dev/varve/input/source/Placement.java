@@ -23,27 +23,45 @@ final class Placement implements EntrySink {
   private final String source;
   private final Name folder;
   private final EntrySink sink;
+  private final boolean keepsModes;
   private final Map<Name, Entry> placed = new HashMap<>();
 
-  private Placement(String source, Name folder, EntrySink sink) {
+  private Placement(String source, Name folder, EntrySink sink, boolean keepsModes)
+      throws IOException {
     this.source = source;
     this.folder = folder;
     this.sink = sink;
+    this.keepsModes = keepsModes;
+    makeFolders(folder, folder);
   }
 
   /** Makes {@code folder}, even if nothing follows; {@code source} names the source in errors. */
   static Placement begin(String source, Name folder, EntrySink sink) throws IOException {
-    Placement placement = new Placement(source, folder, sink);
-    placement.makeFolders(folder, folder);
-    return placement;
+    return new Placement(source, folder, sink, false);
+  }
+
+  /**
+   * For what a step made, whose modes are its own choice. Root owns it now, so no setuid bit stays.
+   */
+  static Placement keepingModes(String source, Name folder, EntrySink sink) throws IOException {
+    return new Placement(source, folder, sink, true);
   }
 
   @Override
   public void add(Entry entry, InputStream body) throws IOException {
     Name name = folder.resolve(entry.name());
     switch (entry.type()) {
-      case DIRECTORY -> makeFolders(name, name);
-      case FILE -> place(Entry.file(name, fileMode(entry.mode()), entry.size()), body);
+      case DIRECTORY -> {
+        if (keepsModes && !placed.containsKey(name)) {
+          place(Entry.directory(name, entry.mode() & 0777), body);
+        }
+        makeFolders(name, name);
+      }
+      case FILE ->
+          place(
+              Entry.file(
+                  name, keepsModes ? entry.mode() & 0777 : fileMode(entry.mode()), entry.size()),
+              body);
       case SYMLINK -> place(Entry.symlink(name, entry.linkTarget()), body);
       case HARDLINK -> place(linked(entry).linkedAs(name), body);
       default -> {

@@ -146,7 +146,8 @@ public final class Sources {
     return new Pinned(
         into.resolve(Name.of("exports")),
         "exports",
-        sink -> files.into(Placement.begin("what " + source.name() + " exports", into, sink)));
+        sink ->
+            files.into(Placement.keepingModes("what " + source.name() + " exports", into, sink)));
   }
 
   /** The commit that a local source's checkout is at, if it lies in one. */

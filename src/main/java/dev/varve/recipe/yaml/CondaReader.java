@@ -1,5 +1,6 @@
 package dev.varve.recipe.yaml;
 
+import static com.google.common.base.Strings.nullToEmpty;
 import static com.google.common.io.Files.simplifyPath;
 
 import com.google.common.collect.ArrayListMultimap;
@@ -14,6 +15,8 @@ import dev.varve.recipe.expr.Value;
 import dev.varve.recipe.schema.Grammar;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +28,12 @@ import java.util.regex.Pattern;
 
 /** Reads a layer's {@code conda}, and the {@code environment.yml} that it may name. */
 final class CondaReader {
+  /** The folder in /src for the local files that an environment.yml gives to pip. */
+  static final String PIP_FILES = ".conda";
+
   private static final String PREFIX = "/opt/conda";
+  private static final Pattern LOCAL_PACKAGE =
+      Pattern.compile("(\\.\\.?|[^:@]*/[^:@\\[]*|[^:@]*\\.(?:whl|tar\\.gz|zip))(\\[.*])?");
   private static final Pattern PIP_OPTION = Pattern.compile("(-\\w|--[\\w-]+)[\\s=]*(.*)");
   private static final Map<String, String> PIP_KEYS =
       Map.of(
@@ -81,6 +89,7 @@ final class CondaReader {
             new Items(channels, conda.origin())));
     file.ifPresent(name -> step.put("file", name));
 
+    Map<String, Value> all = new HashMap<>(layer.entries());
     Map<String, Value> implied = new HashMap<>();
     if (conda.flag("activate", true)) {
       implied.put(
@@ -95,9 +104,10 @@ final class CondaReader {
             .get(0)
             .error("the layer has a 'pip' of its own too; move that to a later layer");
       }
-      implied.put("pip", pip(wheels, prefix(conda)));
+      List<Value> sources = new ArrayList<>(layer.tables("sources"));
+      implied.put("pip", pip(wheels, prefix(conda), sources));
+      all.put("sources", new Items(sources, layer.origin()));
     }
-    Map<String, Value> all = new HashMap<>(layer.entries());
     all.put("conda", new Table(step, conda.origin()));
     return Grammar.BODY.merge(
         Grammar.BODY.check(new Table(implied, layer.origin())),
@@ -145,19 +155,43 @@ final class CondaReader {
     return list instanceof Items items ? items.items() : List.of(list);
   }
 
-  /** conda hands these lines to pip as a file of requirements. */
-  private static Table pip(List<Scalar> lines, String prefix) {
+  /** Makes a source of a path that is relative to the environment.yml, and returns its place. */
+  private static Scalar staged(Scalar path, List<Value> sources) {
+    if (path.text().matches("/.*|.*://.*")) {
+      return path;
+    }
+    Path local = path.hostPath();
+    Scalar into = path.with(PIP_FILES + "/" + (sources.size() + 1));
+    sources.add(new Table(Map.of("path", path, "into", into), path.origin()));
+    return path.with(
+        "./" + into.text() + (Files.isDirectory(local) ? "" : "/" + local.getFileName()));
+  }
+
+  private static Scalar requirement(Scalar line, List<Value> sources) {
+    Matcher local = LOCAL_PACKAGE.matcher(line.text());
+    return local.matches()
+        ? line.with(staged(line.with(local.group(1)), sources).text() + nullToEmpty(local.group(2)))
+        : line;
+  }
+
+  /** conda hands these lines to pip as a file of requirements, in the environment.yml's folder. */
+  private static Table pip(List<Scalar> lines, String prefix, List<Value> sources) {
     Origin origin = lines.get(0).origin();
     ListMultimap<String, Value> keys = ArrayListMultimap.create();
     for (Scalar line : lines) {
       Matcher option = PIP_OPTION.matcher(line.text());
       if (!option.matches()) {
-        keys.put("packages", line);
+        keys.put("packages", requirement(line, sources));
       } else if (option.group(1).matches("-e|--editable")) {
-        keys.put("packages", line.with(option.group(2)));
+        keys.put("packages", requirement(line.with(option.group(2)), sources));
       } else if (PIP_KEYS.containsKey(option.group(1))) {
+        String key = PIP_KEYS.get(option.group(1));
+        Scalar value = line.with(option.group(2));
         keys.put(
-            PIP_KEYS.get(option.group(1)), line.with(option.group(2).replaceFirst("^file:", "")));
+            key,
+            key.contains("index")
+                ? value
+                : staged(value.with(value.text().replaceFirst("^file:(//)?", "")), sources));
       } else {
         throw line.error(
             "Varve takes "

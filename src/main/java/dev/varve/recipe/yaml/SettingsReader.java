@@ -107,7 +107,7 @@ final class SettingsReader {
               account
                   .text("home")
                   .map(home -> simplifyPath(home.matching(HOME, "an absolute path without ':'")))
-                  .orElse("/home/" + name),
+                  .orElse(NewAccount.usualHome(name)),
               account.texts("groups").stream()
                   .map(group -> group.matching(GROUP, "a group, as NAME or NAME:GID"))
                   .toList(),

@@ -33,11 +33,14 @@ final class WorkReader {
     List<Source> sources = new ArrayList<>();
     layer.tables("sources").forEach(source -> sources.add(SourceReader.read(source, exporting)));
     List<Work.FileCopy> files = new ArrayList<>();
-    boolean hasSources = !sources.isEmpty();
+    boolean hasSources =
+        sources.stream().anyMatch(source -> !source.into().startsWith(CondaReader.PIP_FILES + "/"));
     for (Table copy : layer.tables("files")) {
       Table from = copy.tableOrEmpty("from");
       if (hasSources && from.entries().keySet().equals(Set.of("path"))) {
         files.add(copy(copy, layer, from.required("path").sourcePath()));
+      } else if (from.string("path").filter(path -> path.contains("*")).isPresent()) {
+        throw copy.error("a pattern chooses among the layer's 'sources'; list its folder there");
       } else {
         Source own = SourceReader.read(from, ".files/" + (files.size() + 1), exporting);
         sources.add(own);

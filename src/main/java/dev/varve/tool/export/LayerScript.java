@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Streams;
+import dev.varve.builder.copy.AccountFiles;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.url.Url;
 import dev.varve.input.packages.PipInstaller;
@@ -20,8 +21,10 @@ import dev.varve.recipe.source.DebianSource;
 import dev.varve.recipe.source.LayerSource;
 import dev.varve.recipe.source.Source;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One layer's {@code layer.sh}: calls of {@code stage.sh} around the script that Varve runs. */
@@ -130,16 +133,20 @@ final class LayerScript {
 
   /** The image gains its accounts last, so here they go by their numbers. */
   private void copy(Work.FileCopy copy, List<NewAccount> accounts) {
+    Map<String, Object> numbers = new HashMap<>();
+    for (NewAccount account : accounts) {
+      for (String group : account.groups()) {
+        String[] parts = group.split(":", 2);
+        Optional.<Object>ofNullable(
+                parts.length == 2 ? parts[1] : AccountFiles.GPU_GROUPS.get(group))
+            .ifPresent(gid -> numbers.put(parts[0], gid));
+      }
+      numbers.put(account.name(), account.uid());
+    }
     String owner =
         Splitter.on(':')
             .splitToStream(copy.owner())
-            .map(
-                name ->
-                    name
-                        + accounts.stream()
-                            .filter(account -> account.name().equals(name))
-                            .map(account -> "=" + account.uid())
-                            .collect(joining()))
+            .map(name -> numbers.containsKey(name) ? name + "=" + numbers.get(name) : name)
             .collect(joining(":"));
     call("stage_copy", copy.from(), copy.to(), owner, copy.mode());
   }

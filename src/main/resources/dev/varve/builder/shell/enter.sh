@@ -14,6 +14,7 @@ if ((uid)); then
   grep -q "^[^:]*:[^:]*:$gid:" /etc/group || echo "$name:x:$gid:" >>/etc/group
   chown -R "$uid:$gid" -- /varve/home "${@:2}" /varve/ccache.d /run/secrets 2>/dev/null || true
   chown "$uid:$gid" /varve
+  [[ $1 == /src ]] || chown "$uid:$gid" /src
   rm -f /varve/run
 fi
 groups=()

@@ -162,10 +162,20 @@ def reached(lock: Table, extras: Set[str], groups: Set[str]) -> List[Table]:
     return [each for index, each in enumerate(entries) if (index, "") in seen]
 
 
+def default_groups(lock: Table, folder: str) -> Set[str]:
+    """Those that the project asks uv for, but dev. The lock file does not record them."""
+    path = os.path.join(folder, "pyproject.toml")
+    project: Table = pip_overlay.read_toml(path) if os.path.exists(path) else {}
+    names = project.get("tool", {}).get("uv", {}).get("default-groups", [])
+    names = project.get("dependency-groups", {}) if names == "all" else names
+    locked = {name for each in lock.get("package", []) for name in each.get("dev-dependencies", {})}
+    return set(map(canonical, names)) & locked - {"dev"}
+
+
 def of_uv(lock: Table, folder: str, extras: Set[str], groups: Set[str]) -> Iterator[Package]:
     if lock.get("version") != 1:
         sys.exit("ERROR: expected a uv.lock of version 1, found %s" % lock.get("version"))
-    for entry in reached(lock, extras, groups):
+    for entry in reached(lock, extras, groups | default_groups(lock, folder)):
         source, name, version = entry["source"], entry["name"], entry.get("version", "")
         tree = source.get("editable") or source.get("directory")
         if "registry" in source:

@@ -70,8 +70,8 @@ stage_source() { PATH=$stage_path tar --extract --file="$1" --directory=/src; }
 stage_exports_of() {
   local PATH=$stage_path
   mkdir -p "/src/$2"
-  cp -R "$1/." "/src/$2"
-  chmod -R u=rwX,go=rX "/src/$2"
+  cp -R --preserve=mode "$1/." "/src/$2"
+  chmod -R a-st "/src/$2"
 }
 
 # FILE NAME[=ID] FIELD: prints that field of an account or a group, or ID if the image does not have it yet.
@@ -117,25 +117,41 @@ stage_copy() (
   done
 )
 
-# NAME UID HOME GROUP...
+# NAME GID: adds a group, under the first free number from GID on.
+stage_group() {
+  local gid=$2
+  while getent group "$gid" >/dev/null; do ((++gid)); done
+  echo "$1:x:$gid:" >>/etc/group
+  [[ ! -s /etc/gshadow ]] || echo "$1:!::" >>/etc/gshadow
+}
+
+# NAME UID HOME GROUP...: many bases have no useradd.
 stage_account() {
-  local PATH=$stage_path group name
+  local PATH=$stage_path group name file
   if ! id -- "$1" &>/dev/null; then
-    getent group "$1" >/dev/null || groupadd --gid "$2" "$1"
-    useradd --no-log-init --uid "$2" --gid "$1" --home-dir "$3" --no-create-home --shell /bin/bash "$1"
+    ! getent passwd "$2" >/dev/null || varve_fail "the uid $2 is taken"
+    getent group "$1" >/dev/null || stage_group "$1" "$2"
+    echo "$1:x:$2:$(stage_id /etc/group "$1" 3)::$3:/bin/bash" >>/etc/passwd
+    [[ ! -s /etc/shadow ]] || echo "$1:!:::::::" >>/etc/shadow
     mkdir -p "$3"
-    [[ -k $3 ]] || chown "$1:" "$3"
+    [[ -k $3 || $3 == / ]] || chown "$1:" "$3"
   fi
   for group in "${@:4}"; do
-    name=$(getent group "${group#*:}" | cut -d : -f 1) || {
+    if name=$(getent group "${group#*:}"); then
+      name=${name%%:*}
+    else
       name=${group%:*}
+      ! getent group "$name" >/dev/null || varve_fail "the image has the group $name already"
       case $group in
-        *:*) groupadd --gid "${group#*:}" "$name" ;;
-        video) groupadd --gid 44 video || groupadd --system video ;;
-        render) groupadd --gid 992 render || groupadd --system render ;;
+        *:*) stage_group "$name" "${group#*:}" ;;
+        video) stage_group video 44 ;;
+        render) stage_group render 992 ;;
+        *) varve_fail "the image has no group $name" ;;
       esac
-    }
-    usermod --append --groups "$name" "$1"
+    fi
+    for file in /etc/group /etc/gshadow; do
+      [[ ! -s $file ]] || sed -i -E "/^$name:/{/[:,]$1(,[^:]*)?\$/b; s/[^:]\$/&,/; s/\$/$1/}" "$file"
+    done
   done
 }
 
@@ -363,7 +379,7 @@ stage_export() (
   mkdir /varve/exports
   for pattern; do
     # shellcheck disable=SC2086 # it is a pattern
-    cp --recursive --dereference -- $pattern /varve/exports
+    cp --recursive --dereference --preserve=mode -- $pattern /varve/exports
   done
 )
 

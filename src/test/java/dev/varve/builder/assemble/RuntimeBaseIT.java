@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Images that are built on one base and ship on another. */
 class RuntimeBaseIT {
@@ -145,5 +146,54 @@ class RuntimeBaseIT {
     image(Workdir.base(), "layers: [{name: app, run: '" + script + "'}]");
 
     assertThat(workdir.build("--runtime").failedWith(1)).contains(message);
+  }
+
+  @Test
+  void packagesForAnotherPythonAreRefused() throws IOException {
+    image(
+        Workdir.base(),
+        """
+        layers:
+          - {name: python, run: install -D /dev/null /usr/lib/python3.99/os.py, runtime: []}
+          - {name: app, run: install -D /dev/null /opt/venv/lib/python3.99/site-packages/a.py}
+        """);
+
+    assertThat(workdir.build("--runtime").failedWith(1)).contains("a.py is for python3.99");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"echo patched >>/opt/app/a", "rm /opt/app/a"})
+  void aChangeToAFileThatLiesElsewhereThereIsRefused(String script) throws IOException {
+
+    workdir.write("a", "a");
+    image(
+        Workdir.base(),
+        """
+        layers:
+          - {name: link, run: mkdir /opt/real && ln -s real /opt/app, runtime: []}
+          - {name: copy, files: [{from: a, to: /opt/app/}]}
+          - {name: app, run: '%s'}
+        """
+            .formatted(script));
+
+    assertThat(workdir.build("--runtime").failedWith(1)).contains("/opt/real/a lies elsewhere");
+  }
+
+  @Test
+  void anOwnerWhoseNumberChangesIsRefused() throws IOException {
+    String layers =
+        """
+        layers:
+          - name: users
+            packages: []
+            run: echo "service:x:$(test -d /opt/sdk && echo 101 || echo 100):0::/:" >>/etc/passwd
+          - {name: data, run: install -d -o %s /data}
+        """;
+    image(Workdir.base(), layers.formatted("service"));
+    assertThat(workdir.build("--runtime").failedWith(1))
+        .contains("data gave /data to service by the number 101");
+
+    image(Workdir.base(), layers.formatted("daemon"));
+    assertThat(workdir.inImage("stat -c %U /data", "--runtime")).isEqualTo("daemon\n");
   }
 }

@@ -22,7 +22,7 @@ class FilesAndAccountsIT {
       layers:
         - name: settings
           files:
-            - {from: app.conf, to: /etc/app/main.conf, owner: "app:video", mode: 640}
+            - {from: app.conf, to: /etc/app/main.conf, owner: "app:render", mode: 640}
             - {from: tree, to: /lib/app, mode: go-r}
             - {from: app.conf, to: /home/app/.config/, owner: app}
         - name: picked
@@ -56,8 +56,8 @@ class FilesAndAccountsIT {
         setting
         hello
         /lib symbolic link 777 root:root
-        /etc/app directory 755 app:video
-        /etc/app/main.conf regular file 640 app:video
+        /etc/app directory 755 app:render
+        /etc/app/main.conf regular file 640 app:render
         /usr/lib/app/hello.sh regular file 711 root:root
         /usr/lib/app/in directory 755 root:root
         /usr/lib/app/in/data regular file 600 root:root
@@ -70,14 +70,7 @@ class FilesAndAccountsIT {
   @Test
   void theExportedDockerfileGivesTheSame() throws IOException {
     Path file =
-        workdir.write(
-            "image.yaml",
-            "base: docker-daemon:"
-                + TestBase.image()
-                + "\n"
-                + RECIPE.replace(
-                    "  - name: settings",
-                    "  - {name: useradd, packages: [passwd]}\n  - name: settings"));
+        workdir.write("image.yaml", "base: docker-daemon:" + TestBase.image() + "\n" + RECIPE);
     String name = "varve-test:" + UUID.randomUUID();
     workdir.varve("export-dockerfile", file, "--output", workdir.path("context")).succeeded();
     workdir.environment().put("DOCKER_BUILDKIT", "0");
@@ -113,6 +106,8 @@ class FilesAndAccountsIT {
           """
       accounts: [{name: app, uid: 33}] | the uid 33 is that of www-data
       accounts: [{name: daemon, uid: 500}] | has daemon already
+      accounts: [{name: daemon, home: /srv}] | leave 'home' out
+      layers: [{name: a, files: [{from: "tree/*.sh", to: /a}]}] | list its folder there
       accounts: [{name: app, groups: [vidoe]}] | no group vidoe
       layers: [{name: a, files: [{from: app.conf, to: /a, owner: ghost}]}] | no user 'ghost'
       layers: [{name: a, sources: [tree], files: [{from: "*.so", to: /a}]}] | nothing that matches '*.so'

@@ -219,7 +219,8 @@ class FindingsIT {
     Workdir.Outcome built = workdir.build("--runtime");
 
     assertThat(built.findings()).containsExactly("no-effect:app", "no-effect:--runtime");
-    assertThat(built.succeeded().err()).contains("cp -a . /opt/app", "'runtime: needed'");
+    assertThat(built.succeeded().err())
+        .contains("files: [{from: ., to: /opt/app}]", "'runtime: needed'");
   }
 
   @Test

@@ -116,4 +116,20 @@ class ExportsAsSourcesIT {
           .isEqualTo("text 1.0\ntext\ntext\n");
     }
   }
+
+  @Test
+  void privateFilesStayPrivateAndNoNamesakeIsDropped() throws IOException {
+    Workdir workdir = Workdir.in(folder);
+    String layers =
+        """
+        layers:
+          - {name: made, run: "mkdir -m 700 cpu gpu; echo 1 >cpu/key; echo 2 >gpu/key; chmod 600 */key", export: [%s]}
+          - {name: app, files: [{from: {layer: made}, to: /opt}]}
+        """;
+    workdir.image(layers.formatted("cpu"));
+    assertThat(workdir.inImage("stat -c %a /opt/cpu /opt/cpu/key")).isEqualTo("700\n600\n");
+
+    workdir.image(layers.formatted("'*/key'"));
+    assertThat(workdir.build().failedWith(1)).contains("made exports different files named key");
+  }
 }

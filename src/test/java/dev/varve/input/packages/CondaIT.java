@@ -56,20 +56,25 @@ class CondaIT {
     try (PipIndex index = new PipIndex()) {
       index.wheel("lib", "1.0", "");
       Workdir workdir = Workdir.in(folder);
+      workdir.write("envs/requirements.txt", "lib");
+      workdir.write("project/requirements.txt", "absent");
       workdir.write(
-          "environment.yml",
+          "envs/environment.yml",
           """
           name: any
           channels: [conda-forge, nodefaults]
           dependencies:
             - python=3.12
             - six
-            - pip: [--index-url %s, lib]
+            - pip: [--index-url %s, -r requirements.txt]
           variables: {FLAVOUR: plain}
           """
               .formatted(index.url("simple")));
       workdir
-          .varve("lock", workdir.image("layers: [{name: env, conda: environment.yml}]"))
+          .varve(
+              "lock",
+              workdir.image(
+                  "layers: [{name: env, sources: [project], conda: envs/environment.yml}]"))
           .succeeded();
 
       assertThat(

@@ -29,7 +29,9 @@ class PythonLockFilesIT {
       optional-dependencies = {cpu = ["kern==1.0"], rocm = ["kern==2.0"]}
       [dependency-groups]
       test = ["checker"]
+      served = ["server"]
       [tool.uv]
+      default-groups = ["served"]
       conflicts = [[{extra = "cpu"}, {extra = "rocm"}]]
       """;
   private static final String LIST = "ls %s | grep dist-info";
@@ -44,7 +46,8 @@ class PythonLockFilesIT {
         "app",
         "1.0",
         "Provides-Extra: fast\nRequires-Dist: lib\nRequires-Dist: booster; extra == 'fast'\nRequires-Dist: built\n");
-    for (String name : List.of("lib", "booster", "windows", "checker", "forked", "kern")) {
+    for (String name :
+        List.of("lib", "booster", "windows", "checker", "server", "forked", "kern")) {
       index.wheel(name, "1.0", "");
     }
     index.wheel("forked", "2.0", "");
@@ -96,7 +99,7 @@ class PythonLockFilesIT {
 
     assertThat(image(folder, pip).inImage(LIST.formatted("/usr/local/lib/python3*/dist-packages")))
         .isEqualTo(wanted)
-        .contains("lib-1.0", "forked-2.0", "built-0.3");
+        .contains("lib-1.0", "forked-2.0", "built-0.3", "server-1.0");
   }
 
   @Test
