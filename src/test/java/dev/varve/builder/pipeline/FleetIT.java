@@ -81,10 +81,7 @@ class FleetIT {
       }
 
       JsonNode alone = job(true, "build", "--json", "--output", folder.resolve("out")).json();
-      assertThat(fleet.path("images").findValuesAsText("digest"))
-          .doesNotHaveDuplicates()
-          .hasSize(4)
-          .isEqualTo(alone.path("images").findValuesAsText("digest"));
+      assertThat(digests(fleet)).doesNotHaveDuplicates().hasSize(4).isEqualTo(digests(alone));
     }
   }
 
@@ -118,6 +115,10 @@ class FleetIT {
       assertThat(fleet.digest())
           .isEqualTo(job(true, "build", "--runtime", "--json", "--no-output").digest());
     }
+  }
+
+  private static List<String> digests(JsonNode report) {
+    return report.path("images").valueStream().map(one -> one.path("digest").asText()).toList();
   }
 
   private JsonNode next(Object... options) throws IOException {
