@@ -1,10 +1,10 @@
 package dev.varve.builder.assemble;
 
-import com.google.common.base.Splitter;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.SetMultimap;
 import dev.varve.VarveException;
+import dev.varve.builder.copy.AccountFiles;
 import dev.varve.builder.copy.StageTrees;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.format.layer.ListedTree;
@@ -12,11 +12,11 @@ import dev.varve.format.layer.Listing;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedImage;
+import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.cache.Packager;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,6 +33,10 @@ record OwnerCheck(
         && shipped.stream().noneMatch(layer -> layer.node().isRuntimeTwin())) {
       return;
     }
+    Cache.Computation<Map<String, String>> users =
+        Cache.Computation.once(() -> ids(trees.of(resolved.base(), shipped), "etc/passwd"));
+    Cache.Computation<Map<String, String>> groups =
+        Cache.Computation.once(() -> ids(trees.of(resolved.base(), shipped), "etc/group"));
     for (LayerResult layer : shipped) {
       List<Entry> owned =
           indexes.listing(layer.record()).items().stream()
@@ -44,9 +48,9 @@ record OwnerCheck(
         List<LayerResult> seen = new ArrayList<>(RuntimeBase.seen(layer, done));
         seen.add(layer);
         ListedTree built = trees.of(resolved.baseOf(layer.node()), seen);
-        ListedTree image = trees.of(resolved.base(), shipped);
-        compare(layer, owned, Entry::uid, ids(built, "etc/passwd"), ids(image, "etc/passwd"));
-        compare(layer, owned, Entry::gid, ids(built, "etc/group"), ids(image, "etc/group"));
+
+        compare(layer, owned, Entry::uid, ids(built, "etc/passwd"), users.compute());
+        compare(layer, owned, Entry::gid, ids(built, "etc/group"), groups.compute());
       }
     }
   }
@@ -78,13 +82,7 @@ record OwnerCheck(
     }
   }
 
-  /** The numbers of a file's users or groups, by their names. */
   private Map<String, String> ids(ListedTree tree, String file) throws IOException {
-    Map<String, String> ids = new LinkedHashMap<>();
-    for (String line : new ImageText(packager).lines(tree, Name.of(file))) {
-      List<String> fields = Splitter.on(':').splitToList(line + "::");
-      ids.putIfAbsent(fields.get(0), fields.get(2));
-    }
-    return ids;
+    return AccountFiles.numbers(new ImageText(packager).lines(tree, Name.of(file)));
   }
 }

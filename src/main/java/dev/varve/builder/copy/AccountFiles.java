@@ -8,7 +8,9 @@ import dev.varve.format.tar.Name;
 import dev.varve.recipe.NewAccount;
 import dev.varve.recipe.Position;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -51,6 +53,16 @@ public record AccountFiles(
 
   public Account account(String user) {
     return Account.of(user, passwd, group);
+  }
+
+  /** The numbers of a file's users or groups, by their names. */
+  public static Map<String, String> numbers(List<String> lines) {
+    Map<String, String> numbers = new LinkedHashMap<>();
+    for (String line : lines) {
+      List<String> fields = fields(line);
+      numbers.putIfAbsent(fields.get(0), fields.get(2));
+    }
+    return numbers;
   }
 
   private void addUser(NewAccount account, String shell) {
