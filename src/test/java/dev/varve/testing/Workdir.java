@@ -207,6 +207,20 @@ public final class Workdir {
   public String inImage(String script, Object... options) throws IOException {
     String name = "varve-test:" + UUID.randomUUID();
     build(Stream.concat(Stream.of("--load", name), Stream.of(options)).toArray()).succeeded();
+    return runOnce(name, script);
+  }
+
+  /** The same for the image that Docker builds from the exported Dockerfile. */
+  public String inExportedImage(String script) throws IOException {
+    String name = "varve-test:" + UUID.randomUUID();
+    String base = "--base=docker-daemon:" + TestBase.image();
+    varve("export-dockerfile", path("image.yaml"), base, "--output", path("context")).succeeded();
+    environment().put("DOCKER_BUILDKIT", "0");
+    run("docker", "build", "--network=host", "--tag", name, "context").succeeded();
+    return runOnce(name, script);
+  }
+
+  private String runOnce(String name, String script) throws IOException {
     try {
       return run(
               "docker", "run", "--rm", "--network=none", "--entrypoint=bash", name, "-euc", script)

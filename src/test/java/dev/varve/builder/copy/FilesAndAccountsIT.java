@@ -6,7 +6,6 @@ import dev.varve.testing.TestBase;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.UUID;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,19 +68,9 @@ class FilesAndAccountsIT {
 
   @Test
   void theExportedDockerfileGivesTheSame() throws IOException {
-    Path file =
-        workdir.write("image.yaml", "base: docker-daemon:" + TestBase.image() + "\n" + RECIPE);
-    String name = "varve-test:" + UUID.randomUUID();
-    workdir.varve("export-dockerfile", file, "--output", workdir.path("context")).succeeded();
-    workdir.environment().put("DOCKER_BUILDKIT", "0");
-    workdir.run("docker", "build", "--network=host", "--tag", name, "context").succeeded();
+    workdir.write("image.yaml", "base: docker-daemon:" + TestBase.image() + "\n" + RECIPE);
 
-    assertThat(
-            workdir
-                .run("docker", "run", "--rm", "--network=none", name, "bash", "-euc", SURVEY)
-                .succeeded()
-                .out())
-        .isEqualTo(workdir.inImage(SURVEY));
+    assertThat(workdir.inExportedImage(SURVEY)).isEqualTo(workdir.inImage(SURVEY));
   }
 
   @Test

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.varve.testing.PipIndex;
 import dev.varve.testing.PipLayer;
-import dev.varve.testing.TestBase;
 import dev.varve.testing.TestRegistry;
 import dev.varve.testing.Workdir;
 import java.io.IOException;
@@ -96,24 +95,8 @@ class ExportsAsSourcesIT {
     try (PipIndex index = new PipIndex()) {
       index.wheel("lib", "1.0", "");
       Workdir workdir = machine(folder, index, "text", "Requires-Dist: lib\\n");
-      String name = "varve-test:" + UUID.randomUUID();
-      workdir
-          .varve(
-              "export-dockerfile",
-              workdir.path("image.yaml"),
-              "--base=docker-daemon:" + TestBase.image(),
-              "--output",
-              workdir.path("context"))
-          .succeeded();
-      workdir.environment().put("DOCKER_BUILDKIT", "0");
-      workdir.run("docker", "build", "--network=host", "--tag", name, "context").succeeded();
 
-      assertThat(
-              workdir
-                  .run("docker", "run", "--rm", "--network=none", name, "bash", "-euc", SURVEY)
-                  .succeeded()
-                  .out())
-          .isEqualTo("text 1.0\ntext\ntext\n");
+      assertThat(workdir.inExportedImage(SURVEY)).isEqualTo("text 1.0\ntext\ntext\n");
     }
   }
 
