@@ -18,6 +18,7 @@ static void describe(const char *path, const struct stat *facts) {
   put_field(facts->st_mode & 07777, 8, 1, " ");
   put_field(facts->st_uid, 10, 1, " ");
   put_field(facts->st_gid, 10, 1, " ");
+  put_field(facts->st_size, 10, 1, " ");
   put_field(facts->st_ctime, 10, 1, ".");
   put_field(facts->st_ctim.tv_nsec, 10, 9, " ");
   put_field(facts->st_mtime < 0 ? 0 : facts->st_mtime, 10, 1, ".");

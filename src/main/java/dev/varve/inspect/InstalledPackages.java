@@ -59,15 +59,6 @@ public final class InstalledPackages {
     return installed.all();
   }
 
-  /** Whether a file is part of a package database. */
-  static boolean reads(Name name) {
-    return Dpkg.isList(name)
-        || Dpkg.isStatus(name)
-        || RpmDatabase.is(name)
-        || CondaRecord.of(name).isPresent()
-        || DistInfo.owning(name, "RECORD").isPresent();
-  }
-
   List<InstalledPackage> all() {
     return List.copyOf(packages);
   }

@@ -14,6 +14,7 @@ import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
+import dev.varve.inspect.database.PackageOwners;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -100,7 +101,7 @@ public final class LayerScanner {
       if (entry.type() == Entry.Type.HARDLINK) {
         documents.compute(entry.name(), (link, old) -> documents.get(entry.hardlinkTarget()));
       }
-      if (entry.type() != Entry.Type.FILE || !InstalledPackages.reads(entry.name())) {
+      if (entry.type() != Entry.Type.FILE || !PackageOwners.reads(entry.name())) {
         sink.add(entry, body);
         return;
       }

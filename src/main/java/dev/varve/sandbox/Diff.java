@@ -20,10 +20,7 @@ public interface Diff extends Closeable {
     return Map.of();
   }
 
-  /**
-   * Sends some of the files, or folders above them, as entries in the order of their names. It may
-   * be called once.
-   */
+  /** Sends some of the files, or folders above them, as entries in the order of their names. */
   void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException;
 
   /**

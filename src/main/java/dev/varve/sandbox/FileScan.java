@@ -29,7 +29,15 @@ public final class FileScan {
    * is in microseconds.
    */
   public record Stat(
-      char type, long inode, int links, int mode, long uid, long gid, long ctime, long mtime) {
+      char type,
+      long inode,
+      int links,
+      int mode,
+      long uid,
+      long gid,
+      long size,
+      long ctime,
+      long mtime) {
     public boolean isDirectory() {
       return type == 'd';
     }
@@ -59,8 +67,8 @@ public final class FileScan {
   }
 
   /**
-   * Parses records of the form {@code TYPE INODE LINKS MODE UID GID CTIME MTIME PATH}, each ended
-   * by a NUL.
+   * Parses records of the form {@code TYPE INODE LINKS MODE UID GID SIZE CTIME MTIME PATH}, each
+   * ended by a NUL.
    */
   private static final class Records extends BulkOutputStream {
     private final BiConsumer<Name, Stat> files;
@@ -92,6 +100,7 @@ public final class FileScan {
       int mode = (int) number(text, 8);
       long uid = number(text, 10);
       long gid = number(text, 10);
+      long size = number(text, 10);
       long ctime = number(text, 10);
       int point = text.indexOf('.', at);
       long mtime =
@@ -100,7 +109,7 @@ public final class FileScan {
       at = text.indexOf(' ', point) + 1;
       files.accept(
           Name.ofLatin1(text.substring(at)),
-          new Stat(text.charAt(0), inode, links, mode, uid, gid, ctime, mtime));
+          new Stat(text.charAt(0), inode, links, mode, uid, gid, size, ctime, mtime));
     }
 
     /**

@@ -28,4 +28,9 @@ public interface Runner {
   Optional<String> findSnapshot(String name, Digest version) throws IOException;
 
   void dropSnapshot(String name) throws IOException;
+
+  /** Whether a step can start on the files that the one below left, with no blob of them. */
+  default boolean keepsLayers() throws IOException {
+    return false;
+  }
 }

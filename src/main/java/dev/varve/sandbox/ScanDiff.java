@@ -42,7 +42,14 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long>
           }
           String group = now.isDirectory() || now.links() == 1 ? "" : Long.toString(now.inode());
           compare(old, now)
-              .map(kind -> new Change(kind, now.isDirectory(), group, old != null))
+              .map(
+                  kind ->
+                      new Change(
+                          kind,
+                          now.isDirectory(),
+                          group,
+                          old != null,
+                          now.type() == 'f' ? now.size() : 0))
               .ifPresent(change -> all.put(name, change));
           if (now.type() == 'f' && all.containsKey(name)) {
             times.put(name, now.mtime());

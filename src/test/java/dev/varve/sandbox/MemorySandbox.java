@@ -97,7 +97,8 @@ record MemorySandbox(MemoryRunner runner, SandboxSpec spec, MemoryFiles disk) im
                       Change.Kind.WRITTEN,
                       file.entry().type() == Entry.Type.DIRECTORY,
                       "",
-                      before.containsKey(name)));
+                      before.containsKey(name),
+                      file.entry().size()));
             }
           });
       before.keySet().stream()

@@ -157,10 +157,10 @@ public abstract class SandboxContract {
       assertThat(diff.changes())
           .containsOnly(
               Map.entry(Name.of("old"), Change.REMOVED),
-              Map.entry(Name.of("edited"), new Change(Change.Kind.WRITTEN, false, "", true)),
-              Map.entry(Name.of("z"), new Change(Change.Kind.WRITTEN, true, "", false)),
-              Map.entry(Name.of("z/a"), new Change(Change.Kind.WRITTEN, false, "", false)),
-              Map.entry(Name.of("z/b"), new Change(Change.Kind.WRITTEN, false, "", false)));
+              Map.entry(Name.of("edited"), new Change(Change.Kind.WRITTEN, false, "", true, 2)),
+              Map.entry(Name.of("z"), new Change(Change.Kind.WRITTEN, true, "", false, 0)),
+              Map.entry(Name.of("z/a"), new Change(Change.Kind.WRITTEN, false, "", false, 0)),
+              Map.entry(Name.of("z/b"), new Change(Change.Kind.WRITTEN, false, "", false, 2)));
       List<String> entries = new ArrayList<>();
       diff.copyOut(
           new TreeSet<>(Stream.of("z/b", "z/a", "z").map(Name::of).toList()),

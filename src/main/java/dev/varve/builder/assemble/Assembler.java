@@ -99,8 +99,8 @@ public record Assembler(
     for (LayerRecord layer : finishing.values()) {
       parts.add(packager.parts(layer, Optional.empty()));
     }
-    int room = LayerLimit.MOST - resolved.base().layers().size();
-    List<List<Part>> fitted = new LayerLimit(packager).fit(parts, room);
+    List<List<Part>> fitted =
+        new LayerLimit(packager).fitOnBase(parts, resolved.base().layers().size());
     Image image = stack(shipped, List.copyOf(finishing.keySet()), fitted);
     List<Integer> blobCounts = fitted.stream().limit(shipped.size()).map(List::size).toList();
     return new Assembled(image, shipped, blobCounts, thinning, finishing, leftOut);
@@ -190,6 +190,9 @@ public record Assembler(
             .collect(joining(","));
     if (!needs.isEmpty()) {
       blob = blob.annotated("dev.varve.needs", needs);
+    }
+    if (!part.group().isEmpty()) {
+      blob = blob.annotated("dev.varve.packages", part.group());
     }
     return part.slice().isEmpty() ? blob : blob.annotated("dev.varve.slice", part.slice());
   }

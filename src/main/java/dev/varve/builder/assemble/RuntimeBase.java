@@ -224,7 +224,7 @@ public record RuntimeBase(
       }
       tellLoader(
           Stream.concat(Splitter.on(':').splitToStream(searched), SYSTEM_FOLDERS.stream()), draft);
-      return packager.write(draft::into, draft.slicing());
+      return packager.write(draft::into, draft.slicing(packager.store().scratch()));
     }
   }
 

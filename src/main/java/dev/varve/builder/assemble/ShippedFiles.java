@@ -2,6 +2,7 @@ package dev.varve.builder.assemble;
 
 import com.google.common.collect.Maps;
 import dev.varve.builder.rootfs.FileIndexes;
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.Parts;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
@@ -99,7 +100,8 @@ public record ShippedFiles(ResolvedImage resolved, FileIndexes indexes, BlobInde
     }
     Predicate<Name> keep = only.isPresent() ? Globs.of(only.get())::matches : name -> true;
     Targets targets = resolved.shippedTargets();
-    Map<Name, String> slices = Parts.slicing(whole.listing(), keep, KernelFiles::slice).slices();
+    Map<Name, String> slices =
+        Parts.slicing(whole.listing(), keep, KernelFiles::slice, Grouping.NO_PACKAGES).slices();
     Set<Name> otherGpus =
         Set.copyOf(
             Maps.filterValues(slices, slice -> !KernelFiles.serves(slice, targets)).keySet());

@@ -1,8 +1,10 @@
 package dev.varve.builder.capture;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toCollection;
 
 import com.google.common.collect.Maps;
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Slicing;
 import dev.varve.format.tar.Entry;
@@ -11,18 +13,22 @@ import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.input.packages.PackageFiles;
+import dev.varve.inspect.database.PackageOwners;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.storage.progress.CheckException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.commons.io.function.IOPredicate;
@@ -144,15 +150,26 @@ public final class LayerChanges {
     return database;
   }
 
-  public Slicing slicing() {
+  /** Reads the package databases among the changes, if there is enough to cut by package. */
+  public Slicing slicing(Diff diff, Path scratch) throws IOException {
     List<Slicing.Item> items = new ArrayList<>();
     for (Name name : changes.keySet()) {
       Change change = requireNonNull(changes.get(name));
       if (change.kind() == Change.Kind.WRITTEN) {
         items.add(
-            new Slicing.Item(name, change.linkGroup(), change.replaces() && !change.directory()));
+            new Slicing.Item(
+                name, change.linkGroup(), change.replaces() && !change.directory(), change.size()));
       }
     }
-    return Slicing.of(items, KernelFiles::slice);
+    PackageOwners owners = new PackageOwners(scratch);
+    NavigableSet<Name> databases =
+        items.stream()
+            .map(Slicing.Item::name)
+            .filter(PackageOwners::reads)
+            .collect(toCollection(TreeSet::new));
+    if (!databases.isEmpty() && Grouping.mayGroup(items)) {
+      diff.copyOut(databases, owners);
+    }
+    return Slicing.of(items, KernelFiles::slice, owners::of);
   }
 }

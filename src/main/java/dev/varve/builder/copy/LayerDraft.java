@@ -2,6 +2,7 @@ package dev.varve.builder.copy;
 
 import com.google.common.collect.Maps;
 import dev.varve.format.layer.FileTree;
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.Slicing;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
@@ -9,9 +10,11 @@ import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.LinkResolver;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
+import dev.varve.inspect.database.PackageOwners;
 import dev.varve.storage.progress.CheckException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -131,7 +134,7 @@ public final class LayerDraft {
     return files.keySet();
   }
 
-  public Slicing slicing() throws IOException {
+  public Slicing slicing(Path scratch) throws IOException {
     Map<Object, Name> firsts = new HashMap<>();
     List<Slicing.Item> items = new ArrayList<>();
     for (Drafted file : files.values()) {
@@ -141,10 +144,15 @@ public final class LayerDraft {
             new Slicing.Item(
                 name,
                 firsts.computeIfAbsent(file.inode, any -> name).latin1(),
-                below.entry(name).isPresent()));
+                below.entry(name).isPresent(),
+                file.entry.size()));
       }
     }
-    return Slicing.of(items, KernelFiles::slice);
+    PackageOwners owners = new PackageOwners(scratch);
+    if (Grouping.mayGroup(items)) {
+      into(owners, PackageOwners::reads);
+    }
+    return Slicing.of(items, KernelFiles::slice, owners::of);
   }
 
   /** Gives its entries in order, with the folders above them. */

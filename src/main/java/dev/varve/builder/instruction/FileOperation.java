@@ -74,7 +74,8 @@ record FileOperation(
       return layers.store(
           task,
           draft.names(),
-          draft.slicing(),
+          draft.slicing(layers.store().scratch()),
+          /* awaited= */ false,
           List.of(),
           log,
           (guard, writer) -> draft.into(guard.apply(writer)));

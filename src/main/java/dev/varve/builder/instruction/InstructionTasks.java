@@ -63,14 +63,9 @@ public record InstructionTasks(
   /** A copy needs the listings of what lies below it, and the {@code RUN} after it the files. */
   @Override
   public void prepareAbove(Task missing, List<Node> waiting) throws IOException {
-    boolean runFollows =
-        waiting.stream()
-            .map(StageStep::of)
-            .anyMatch(
-                step ->
-                    step instanceof StageStep.RunLine
-                        && step.below().layers().contains(missing.name()));
-    if (runFollows && !missing.operation().needsRunner() && !missing.base().layers().isEmpty()) {
+    if (StageStep.anyRunsOn(missing.name(), waiting)
+        && !missing.operation().needsRunner()
+        && !missing.base().layers().isEmpty()) {
       sandboxes.loader().load(missing.base(), missing.below(), Targets.NONE);
     }
   }

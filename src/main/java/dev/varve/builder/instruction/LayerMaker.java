@@ -6,7 +6,6 @@ import dev.varve.builder.capture.SecretSearch;
 import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.step.Task;
 import dev.varve.format.layer.LayerWriter;
-import dev.varve.format.layer.Packing;
 import dev.varve.format.layer.Slicing;
 import dev.varve.format.tar.Bytes;
 import dev.varve.format.tar.Entry;
@@ -17,6 +16,7 @@ import dev.varve.inspect.FactFinder;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LinkerEffect;
+import dev.varve.storage.cache.Packager;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
@@ -31,7 +31,7 @@ import java.util.function.UnaryOperator;
 import org.apache.commons.io.function.IOFunction;
 
 /** Turns the entries of an instruction's layer, which come with their times, into its record. */
-public record LayerMaker(Store store, Packing packing, Secrets secrets, Consumer<Event> events) {
+public record LayerMaker(Store store, Packager packager, Secrets secrets, Consumer<Event> events) {
   /** Writes entries in order, each through {@code guard} on its way to the writer. */
   interface Writing {
     void into(UnaryOperator<EntrySink> guard, LayerWriter writer) throws IOException;
@@ -49,11 +49,17 @@ public record LayerMaker(Store store, Packing packing, Secrets secrets, Consumer
     }
   }
 
-  /** {@code known} are the secrets that the instruction was given, which no file may hold. */
+  /**
+   * Writes a layer, whose parts may be plain tars yet.
+   *
+   * @param awaited whether a step could start on it before it has blobs
+   * @param known the secrets that the instruction was given, which no file may hold
+   */
   LayerRecord store(
       Task task,
       Set<Name> names,
       Slicing slicing,
+      boolean awaited,
       Collection<String> known,
       StepLog log,
       Writing entries)
@@ -62,12 +68,12 @@ public record LayerMaker(Store store, Packing packing, Secrets secrets, Consumer
         new Secrets(Maps.filterKeys(secrets.given(), known::contains), List.of())
             .search(known, Optional.of(store.scratch()), "remove that file in the same RUN");
     try (FactFinder finder = new FactFinder(task.node().cacheFolders(), store.scratch());
-        LayerWriter writer = new LayerWriter(packing, slicing, store).keepingTimes()) {
+        LayerWriter writer = packager.writer(slicing, awaited).keepingTimes()) {
       entries.into(sink -> withKeptAttributes(search.guard(finder.passingTo(sink))), writer);
       return LayerRecord.of(
           writer.finish(),
           finder.facts(),
-          packing,
+          packager.packing(),
           store,
           // As in Docker, ld.so.cache is a line's own affair.
           LinkerEffect.NONE,

@@ -12,6 +12,7 @@ import dev.varve.format.tar.Name;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ final class RunChanges {
     Map<Name, Change> all = new HashMap<>(diff.changes());
     for (Name folder : MOUNT_POINTS) {
       if (below.entry(folder).isEmpty()) {
-        all.put(folder, new Change(Change.Kind.WRITTEN, true, "", false));
+        all.put(folder, new Change(Change.Kind.WRITTEN, true, "", false, 0));
       }
     }
     changes = new LayerChanges(all);
@@ -46,8 +47,8 @@ final class RunChanges {
     return times;
   }
 
-  Slicing slicing() {
-    return changes.slicing();
+  Slicing slicing(Path scratch) throws IOException {
+    return changes.slicing(diff, scratch);
   }
 
   void write(UnaryOperator<EntrySink> guard, LayerWriter writer) throws IOException {

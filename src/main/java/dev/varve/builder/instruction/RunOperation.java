@@ -55,13 +55,16 @@ record RunOperation(
             sandboxes.network().requireOnline("a RUN that does not say --network=none");
           }
           try (RunSandbox running = new RunSandbox(line, task, below, sandboxes)) {
-            return make(task, jobs, running, log);
+            boolean awaited =
+                StageStep.anyRunsOn(task.name(), steps.launcher().image().graph().nodes());
+            return make(task, jobs, running, awaited, log);
           }
         });
   }
 
   private StepExecutor.Made<LayerRecord> make(
-      Task task, Machine.Jobs jobs, RunSandbox running, StepLog log) throws IOException {
+      Task task, Machine.Jobs jobs, RunSandbox running, boolean awaited, StepLog log)
+      throws IOException {
     Future<Long> dated =
         Background.once(
             "listing",
@@ -95,7 +98,7 @@ record RunOperation(
       }
     }
     Optional<String> compiles = ccache.counts(running.sandbox());
-    LayerRecord layer = capture(task, watch, running, time, log);
+    LayerRecord layer = capture(task, watch, running, time, awaited, log);
     purge(task, running);
     sandboxes.caches().save(task.node(), running.sandbox());
     sandboxes.failed().forget(task);
@@ -124,7 +127,7 @@ record RunOperation(
   }
 
   private LayerRecord capture(
-      Task task, Sandbox.Watch watch, RunSandbox running, long time, StepLog log)
+      Task task, Sandbox.Watch watch, RunSandbox running, long time, boolean awaited, StepLog log)
       throws IOException {
     try (Diff diff = watch.diff()) {
       RunChanges changes = new RunChanges(diff, below.tree(), new LayerTimes(diff.times(), time));
@@ -133,7 +136,8 @@ record RunOperation(
           layers.store(
               task,
               diff.changes().keySet(),
-              changes.slicing(),
+              changes.slicing(layers.store().scratch()),
+              awaited && diff.canBeKept(),
               running.secretsGiven(),
               log,
               changes::write);

@@ -216,7 +216,8 @@ final class BuildSession implements AutoCloseable {
             history,
             new EarlierLayers(indexes),
             new StrayWhiteouts(indexes, packager),
-            downloadCache);
+            downloadCache,
+            packager);
     private final TaskFactory tasks;
     private final GpuObjects gpuObjects;
     private final StepExecutor steps;
@@ -305,10 +306,7 @@ final class BuildSession implements AutoCloseable {
               CacheTimes.volumes(image.graph().nodes()),
               emptied);
       return new InstructionTasks(
-          origins,
-          given.uncached(),
-          new LayerMaker(store, options.packing(), secrets, events),
-          sandboxes);
+          origins, given.uncached(), new LayerMaker(store, packager, secrets, events), sandboxes);
     }
 
     private BuildTests tests() {

@@ -79,6 +79,11 @@ public final class Runners implements Runner {
   }
 
   @Override
+  public boolean keepsLayers() throws IOException {
+    return chosen().keepsLayers();
+  }
+
+  @Override
   public String load(List<RootfsLayer> layers) throws IOException {
     return chosen().load(layers);
   }

@@ -1,8 +1,10 @@
 package dev.varve.builder.pipeline;
 
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
-import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.Futures;
 import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.builder.step.LayerCache;
@@ -19,7 +21,6 @@ import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.progress.Event;
 import java.io.Closeable;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -59,6 +60,12 @@ final class Scheduler {
   private final Consumer<Event> events;
 
   private final Map<String, LayerResult> done = new HashMap<>();
+
+  /**
+   * Layers that are still being compressed. Steps may start on them, and nothing else sees them.
+   */
+  private final Map<String, LayerResult> drafts = new HashMap<>();
+
   private final Set<String> warned = new HashSet<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final IdentityHashMap<Future<LayerResult>, Running> running = new IdentityHashMap<>();
@@ -136,9 +143,11 @@ final class Scheduler {
       throws IOException {
     for (Iterator<Node> each = pending.iterator(); each.hasNext(); ) {
       Node node = each.next();
-      if (done.keySet().containsAll(node.needs())) {
+      if (Sets.union(done.keySet(), drafts.keySet()).containsAll(node.needs())) {
         each.remove();
-        Task task = tasks.of(node, done);
+        Map<String, LayerResult> usable = new HashMap<>(drafts);
+        usable.putAll(done);
+        Task task = tasks.of(node, usable);
         Optional<LayerResult> cached = skipsCache(task) ? Optional.empty() : layers.find(task);
         if (cached.isPresent()) {
           listener.accept(finish(cached.get()));
@@ -197,17 +206,20 @@ final class Scheduler {
     int slots = Math.min(MOST_STEPS, options.parallel().orElse(machine.parallelSteps()));
     // Once a script waits for memory, only package installs pass it, so that its turn comes.
     boolean blocked = false;
-    for (Iterator<Waiting> each = waiting.iterator(); each.hasNext() && running.size() < slots; ) {
+    for (Iterator<Waiting> each = waiting.iterator();
+        each.hasNext() && stepping().size() < slots; ) {
       Waiting next = each.next();
       Optional<Machine.Jobs> jobs = Optional.of(Machine.Jobs.SERIAL);
       if (next.task().mayCompile()) {
-        jobs = blocked ? Optional.empty() : share(machine, next.task(), slots - running.size());
+        jobs = blocked ? Optional.empty() : share(machine, next.task(), slots - stepping().size());
         blocked = jobs.isEmpty();
       }
       if (jobs.isPresent()) {
         Machine.Jobs share = jobs.get();
         each.remove();
-        running.put(completions.submit(() -> build(next, share)), new Running(next.task(), share));
+        running.put(
+            completions.submit(() -> build(next, share, completions)),
+            new Running(next.task(), share));
       }
     }
   }
@@ -216,15 +228,25 @@ final class Scheduler {
   private Optional<Machine.Jobs> share(Machine whole, Task task, int freeSlots) {
     int starting =
         (int) waiting.stream().limit(freeSlots).filter(other -> other.task().mayCompile()).count();
-    int busy = (int) running.values().stream().filter(other -> other.task().mayCompile()).count();
-    long held = running.values().stream().mapToLong(other -> other.jobs().memory()).sum();
+    int busy = (int) stepping().stream().filter(other -> other.task().mayCompile()).count();
+    long held = stepping().stream().mapToLong(other -> other.jobs().memory()).sum();
     Machine machine = options.jobs().isPresent() ? whole.coresDividedBy(busy + starting) : whole;
     Layer.Resources resources = task.node().layer().resources();
     int fewest = options.parallel().isPresent() ? 1 : machine.alone(resources).compile();
     return machine.share(resources, fewest, starting, held);
   }
 
-  private LayerResult build(Waiting next, Machine.Jobs jobs) throws IOException {
+  /** The running steps that still have a sandbox. */
+  private List<Running> stepping() {
+    return running.values().stream()
+        .filter(step -> !drafts.containsKey(step.task().name()))
+        .toList();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A draft is collected as an ended step is.
+  private LayerResult build(
+      Waiting next, Machine.Jobs jobs, CompletionService<LayerResult> completions)
+      throws IOException {
     Task task = next.task();
     try (Closeable unused = layers.lock(task)) {
       // Whoever held the lock may have built this very key.
@@ -233,22 +255,39 @@ final class Scheduler {
         return cached.get();
       }
       events.accept(new Event.Started(task.name(), next.reason()));
-      long start = System.nanoTime();
+      Stopwatch clock = Stopwatch.createStarted();
       StepExecutor.Made<LayerRecord> built = task.operation().run(task, jobs, steps);
-      return layers.save(task, built, next.reason(), Duration.ofNanos(System.nanoTime() - start));
+      if (task.operation().needsRunner() && runner.keepsLayers()) {
+        layers.draft(task, built.result()).ifPresent(draft -> completions.submit(() -> draft));
+      }
+      return layers.save(task, built, next.reason(), clock);
     }
   }
 
-  /** Takes in a step that has ended, and says whether it succeeded. */
+  /** Takes in a draft or a step that has ended, and says whether it succeeded. */
   private boolean collect(
       Future<LayerResult> ended, StepFailures failures, Consumer<LayerResult> listener) {
-    String name = requireNonNull(running.remove(ended)).task().name();
+    Running step = running.remove(ended);
+    if (step == null) {
+      takeDraft(Futures.getUnchecked(ended));
+      return true;
+    }
+    String name = step.task().name();
+    drafts.remove(name);
     try {
       listener.accept(finish(Background.await(ended)));
       return true;
     } catch (IOException | RuntimeException e) {
       failures.add(name, e);
       return false;
+    }
+  }
+
+  /** Its step may have ended meanwhile. A layer that {@link #finish} will refuse starts nothing. */
+  private void takeDraft(LayerResult draft) {
+    if (besideDatabase(draft).isEmpty()
+        && stepping().stream().anyMatch(step -> step.task().name().equals(draft.name()))) {
+      drafts.put(draft.name(), draft);
     }
   }
 
@@ -272,9 +311,12 @@ final class Scheduler {
     }
   }
 
+  private Optional<String> besideDatabase(LayerResult layer) {
+    return layer.record().changesDatabase() ? graph.offChainBeside(layer.node()) : Optional.empty();
+  }
+
   private LayerResult finish(LayerResult layer) {
-    Optional<String> beside =
-        layer.record().changesDatabase() ? graph.offChainBeside(layer.node()) : Optional.empty();
+    Optional<String> beside = besideDatabase(layer);
     if (beside.isPresent()) {
       throw new VarveException(
           "%s: %s changed the package database on a branch beside %s. List its packages under 'packages' or 'build-packages', or give it 'packages: []' to chain it with the other package layers"

@@ -3,17 +3,27 @@ package dev.varve.builder.rootfs;
 import static java.util.stream.Collectors.toCollection;
 
 import dev.varve.InputException;
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.Part;
 import dev.varve.input.resolve.ResolvedImage;
 import dev.varve.storage.cache.Packager;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Keeps an image within Docker's limit of blobs, by merging a layer's smallest ones. */
 public record LayerLimit(Packager packager) {
   /** {@code maxLayerDepth} in Docker's layer store. */
   public static final int MOST = 125;
+
+  /**
+   * Others build on an image, so small blobs of packages are joined while it has more than this.
+   */
+  private static final int FAIR_SHARE = 60;
+
+  /** Joining more than this would cost every update too much. */
+  private static final long SMALL = 4 * Grouping.LARGE;
 
   /** Refuses an image that no merging could help, before any of its steps runs. */
   public static void refuseEarly(ResolvedImage image) {
@@ -31,11 +41,24 @@ public record LayerLimit(Packager packager) {
 
   /** The parts of each layer, with no more than {@code room} in all. */
   public List<List<Part>> fit(List<List<Part>> layers, int room) throws IOException {
+    return fit(layers, room, room);
+  }
+
+  /** The same for an image that ships, whose base has so many blobs. */
+  public List<List<Part>> fitOnBase(List<List<Part>> layers, int base) throws IOException {
+    return fit(layers, FAIR_SHARE - base, MOST - base);
+  }
+
+  private List<List<Part>> fit(List<List<Part>> layers, int fair, int room) throws IOException {
     List<List<List<Part>>> runs = new ArrayList<>();
     layers.forEach(
         parts -> runs.add(parts.stream().map(List::of).collect(toCollection(ArrayList::new))));
-    for (int excess = layers.stream().mapToInt(List::size).sum() - room; excess > 0; excess--) {
-      joinSmallest(runs);
+    int count = layers.stream().mapToInt(List::size).sum();
+    while (count > fair && joinSmallest(runs, this::areSmallGroups)) {
+      count--;
+    }
+    while (count > room && joinSmallest(runs, pair -> true)) {
+      count--;
     }
     List<List<Part>> fitted = new ArrayList<>();
     for (List<List<Part>> layer : runs) {
@@ -48,12 +71,21 @@ public record LayerLimit(Packager packager) {
     return fitted;
   }
 
-  private static void joinSmallest(List<List<List<Part>>> runs) {
+  private boolean areSmallGroups(List<List<Part>> pair) {
+    List<Part> parts = pair.stream().flatMap(List::stream).toList();
+    return size(pair) <= Math.min(SMALL, packager.packing().maxSize())
+        && parts.stream().allMatch(part -> part.slice().isEmpty() && !part.group().isEmpty());
+  }
+
+  /** Says whether any two neighbours were allowed to join. */
+  private static boolean joinSmallest(
+      List<List<List<Part>>> runs, Predicate<List<List<Part>>> allowed) {
     List<List<Part>> smallest = List.of();
     for (List<List<Part>> layer : runs) {
       for (int i = 0; i + 2 <= layer.size(); i++) {
-        if (smallest.isEmpty() || size(layer.subList(i, i + 2)) < size(smallest)) {
-          smallest = layer.subList(i, i + 2);
+        List<List<Part>> pair = layer.subList(i, i + 2);
+        if ((smallest.isEmpty() || size(pair) < size(smallest)) && allowed.test(pair)) {
+          smallest = pair;
         }
       }
     }
@@ -62,6 +94,7 @@ public record LayerLimit(Packager packager) {
       smallest.clear();
       smallest.add(joined);
     }
+    return !smallest.isEmpty();
   }
 
   private static long size(List<List<Part>> runs) {

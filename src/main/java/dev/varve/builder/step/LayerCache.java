@@ -1,5 +1,6 @@
 package dev.varve.builder.step;
 
+import com.google.common.base.Stopwatch;
 import dev.varve.builder.rootfs.StrayWhiteouts;
 import dev.varve.format.layer.Part;
 import dev.varve.input.source.DownloadCache;
@@ -12,6 +13,7 @@ import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LayerResult;
+import dev.varve.storage.cache.Packager;
 import dev.varve.storage.progress.LayerReport;
 import dev.varve.storage.store.Store;
 import java.io.Closeable;
@@ -32,7 +34,8 @@ public record LayerCache(
     KeyHistory history,
     EarlierLayers earlier,
     StrayWhiteouts whiteouts,
-    DownloadCache downloads) {
+    DownloadCache downloads,
+    Packager packager) {
   public static final String NOT_USED = "the cache is not used";
 
   /** Keeps other builds on this store from running the same step at the same time. */
@@ -125,10 +128,20 @@ public record LayerCache(
     return history.whyMissing(task);
   }
 
+  /** A layer that is not saved yet, for the steps above it, if saving must first compress it. */
+  public Optional<LayerResult> draft(Task task, LayerRecord built) throws IOException {
+    return packager.partBlobs().arePlain(built.parts())
+        ? Optional.of(done(task, built, Optional.empty(), true, "", Duration.ZERO))
+        : Optional.empty();
+  }
+
+  /**
+   * Compresses what is left to compress, and saves the layer. {@code clock} began with its step.
+   */
   public LayerResult save(
-      Task task, StepExecutor.Made<LayerRecord> made, String reason, Duration time)
+      Task task, StepExecutor.Made<LayerRecord> made, String reason, Stopwatch clock)
       throws IOException {
-    LayerRecord built = made.result();
+    LayerRecord built = packager.compressed(made.result());
     Set<Key> keys = new LinkedHashSet<>();
     for (Key unpinned :
         hasOnlyWheels(built)
@@ -145,7 +158,7 @@ public record LayerCache(
       cache.save(key.digest(), built, built.blobs());
     }
     used(task, built);
-    return done(task, built, made.compiles(), true, reason, time);
+    return done(task, built, made.compiles(), true, reason, clock.elapsed());
   }
 
   private void used(Task task, LayerRecord built) throws IOException {

@@ -9,6 +9,7 @@ import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.rootfs.LinkerCache;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.PackedLayer;
+import dev.varve.format.layer.Slicing;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
@@ -48,7 +49,8 @@ public record LayerCapture(
   }
 
   /**
-   * Stores the layer and its exports, unless they hold a secret or lack a GPU's code.
+   * Stores the layer and its exports, unless they hold a secret or lack a GPU's code. Its parts may
+   * be plain tars yet.
    *
    * @param byScript what changed once its packages were installed
    * @param topmost whether no other step of the image sees this layer
@@ -70,6 +72,7 @@ public record LayerCapture(
         folder -> !byScript.isEmpty() && marked.compute().contains(folder);
     LayerChanges changes =
         new LayerChanges(diff.changes(), byScript, excluded.globs()::matches, hadAttributes);
+    Slicing slicing = changes.slicing(diff, store.scratch());
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
     if (topmost && task.operation().onlyWrites()) {
       // The disk is at its fullest now, with both the files and their blobs.
@@ -88,7 +91,7 @@ public record LayerCapture(
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
-        LayerWriter writer = new LayerWriter(packager.packing(), changes.slicing(), store)) {
+        LayerWriter writer = packager.writer(slicing, !topmost && diff.canBeKept())) {
       if (diff.canBeKept()) {
         writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
       }
@@ -126,7 +129,7 @@ public record LayerCapture(
   LayerRecord store(LayerDraft draft) throws IOException {
     SecretSearch search =
         secrets.search(List.of(), Optional.of(store.scratch()), "leave that file out of 'files'");
-    return packager.write(sink -> draft.into(search.guard(sink)), draft.slicing());
+    return packager.write(sink -> draft.into(search.guard(sink)), draft.slicing(store.scratch()));
   }
 
   private Set<Name> foldersWithAttributes(Task task) throws IOException {

@@ -62,12 +62,17 @@ public final class Compressor implements Closeable {
 
   /** Begins a stream. {@code hasher} sees its uncompressed bytes, on the workers' threads. */
   public Output open(OutputStream destination, @Nullable MessageDigest hasher) {
-    return new Output(destination, hasher);
+    return new Output(destination, hasher, true);
+  }
+
+  /** As {@link #open}, for a stream that is only hashed and delivered. */
+  public Output openPlain(OutputStream destination, MessageDigest hasher) {
+    return new Output(destination, hasher, false);
   }
 
   /** Begins this compressor's only stream, which closes the compressor with itself. */
   OutputStream only(OutputStream destination) {
-    return new Output(destination, null) {
+    return new Output(destination, null, true) {
       @Override
       public void close() throws IOException {
         try (Compressor owner = Compressor.this) {
@@ -130,12 +135,14 @@ public final class Compressor implements Closeable {
   public class Output extends BulkOutputStream {
     private final OutputStream destination;
     private final @Nullable MessageDigest hasher;
+    private final boolean compresses;
     private final byte[] transfer = new byte[32 << 10];
     private @Nullable ByteBuffer filling;
     private CompletableFuture<Void> delivered = CompletableFuture.completedFuture(null);
     private boolean begun;
 
-    private Output(OutputStream destination, @Nullable MessageDigest hasher) {
+    private Output(OutputStream destination, @Nullable MessageDigest hasher, boolean compresses) {
+      this.compresses = compresses;
       this.destination = destination;
       this.hasher = hasher;
     }
@@ -182,18 +189,22 @@ public final class Compressor implements Closeable {
       if (block == null) {
         return;
       }
-      ByteBuffer compressed = borrow();
+      ByteBuffer compressed = compresses ? borrow() : block.duplicate().flip();
       acquire(1);
       filling = null;
       block.flip();
       CompletableFuture<Void> ready =
-          CompletableFuture.runAsync(
-              () -> attempt(() -> codec.compressBlock(block.duplicate(), compressed)), workers);
+          compresses
+              ? CompletableFuture.runAsync(
+                  () -> attempt(() -> codec.compressBlock(block.duplicate(), compressed)), workers)
+              : CompletableFuture.completedFuture(null);
       Runnable deliver =
           () -> {
             attempt(() -> deliver(block, compressed));
             spare.add(block);
-            spare.add(compressed);
+            if (compresses) {
+              spare.add(compressed);
+            }
             inFlight.release();
           };
       delivered = delivered.runAfterBothAsync(ready, deliver, workers);

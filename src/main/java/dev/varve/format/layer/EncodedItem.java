@@ -68,6 +68,15 @@ final class EncodedItem {
     return Name.of(array(ByteBuffer.wrap(bytes).position(1)));
   }
 
+  long size() {
+    ByteBuffer in = ByteBuffer.wrap(bytes).position(1);
+    array(in);
+    for (int modeAndOwner = 0; modeAndOwner < 3; modeAndOwner++) {
+      number(in);
+    }
+    return number(in);
+  }
+
   Listing.Item decode() {
     ByteBuffer in = ByteBuffer.wrap(bytes).position(1);
     Entry entry =

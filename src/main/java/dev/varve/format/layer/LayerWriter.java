@@ -47,8 +47,12 @@ public final class LayerWriter implements EntrySink, Closeable {
   private @Nullable Name lastLeaf;
 
   public LayerWriter(Packing packing, Slicing slicing, BlobSink blobs) {
+    this(packing, slicing, PartSink.of(blobs, packing.codec()));
+  }
+
+  public LayerWriter(Packing packing, Slicing slicing, PartSink sink) {
     this.slicing = slicing;
-    this.parts = new PartSet(packing, blobs);
+    this.parts = new PartSet(packing, sink);
   }
 
   /** Leaves entries the times that they come with, which must then be the same on every machine. */
@@ -170,10 +174,15 @@ public final class LayerWriter implements EntrySink, Closeable {
       // An overlay file system cannot link across layers.
       case HARDLINK -> partOfItem.get(indexOfTarget(entry));
       // In any higher part, it would hide hard links that went into a lower one.
-      case OPAQUE -> parts.lowest();
-      case DIRECTORY, WHITEOUT -> parts.withRoom(Part.COMMON, entry, folders);
+      case OPAQUE ->
+          parts.lowest(slicing.grouping().groups().isEmpty() ? Grouping.REST : Grouping.OPAQUE);
+      case DIRECTORY, WHITEOUT -> parts.withRoom(Part.COMMON, Grouping.REST, entry, folders);
       default ->
-          parts.withRoom(slicing.slices().getOrDefault(entry.name(), Part.COMMON), entry, folders);
+          parts.withRoom(
+              slicing.slices().getOrDefault(entry.name(), Part.COMMON),
+              slicing.grouping().of(entry.name()),
+              entry,
+              folders);
     };
   }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.Closer;
 import dev.varve.format.compress.Compressor;
-import dev.varve.format.oci.BlobSink;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
@@ -13,39 +12,48 @@ import dev.varve.format.tar.TarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.security.DigestOutputStream;
+import java.io.OutputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import org.apache.commons.io.output.TeeOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The parts of one layer while they are written, and the digest that they would have as one tar.
  *
  * <p>Most layers have a single part, whose diff ID is that digest. So a second hash of the bytes
- * begins only with a second part, from a copy of the first one's state.
+ * begins only with a second part, from a copy of the first one's state. The compressor's threads do
+ * that too.
  */
 final class PartSet implements Closeable {
-  private final Packing packing;
-  private final BlobSink blobs;
+  /** The parts of one slice and group follow each other as the size cap cuts them. */
+  private record Series(String slice, String group) {}
+
+  private static final Series FIRST = new Series(Part.COMMON, Grouping.REST);
+
+  private final PartSink sink;
   private final Compressor compressor;
   private final long limit;
   private final byte[] buffer = new byte[TarWriter.BUFFER_SIZE];
 
   // The common slice has the empty name, and so comes first.
-  private final SortedMap<String, List<PartWriter>> slices = new TreeMap<>();
+  private final SortedMap<Series, List<PartWriter>> series =
+      new TreeMap<>(
+          Comparator.comparing(Series::slice).thenComparing(Series::group, Grouping.ORDER));
   private final Map<PartWriter, List<Entry>> headers = new HashMap<>();
-  private @Nullable MessageDigest unsplit;
+  private MessageDigest content = Digest.hasher();
+  private @Nullable OutputStream unsplit;
   private @Nullable BiConsumer<Part, List<Entry>> listener;
 
-  PartSet(Packing packing, BlobSink blobs) {
-    this.packing = packing;
-    this.blobs = blobs;
+  PartSet(Packing packing, PartSink sink) {
+    this.sink = sink;
     this.compressor = new Compressor(packing.codec());
     // Leaves room for the hard links and opaque markers that join a part after it is full.
     this.limit = packing.maxSize() - packing.maxSize() / 64;
@@ -55,37 +63,45 @@ final class PartSet implements Closeable {
     listener = to;
   }
 
-  /** The newest part of a slice if it has room for the entry, and otherwise a new one. */
-  PartWriter withRoom(String slice, Entry entry, List<Entry> folders) throws IOException {
-    List<PartWriter> parts = slices.get(slice);
+  /** The newest part of a slice and group if it has room for the entry, and otherwise a new one. */
+  PartWriter withRoom(String slice, String group, Entry entry, List<Entry> folders)
+      throws IOException {
+    Series wanted = new Series(slice, group);
+    List<PartWriter> parts = series.get(wanted);
     if (parts == null) {
-      return begin(slice);
+      return begin(wanted);
     }
     PartWriter newest = parts.get(parts.size() - 1);
     if (newest.accepts(entry, folders, limit)) {
       return newest;
     }
-    PartWriter next = begin(slice);
+    PartWriter next = begin(wanted);
     newest.park();
     return next;
   }
 
-  /** The part that an image stacks first. */
-  PartWriter lowest() throws IOException {
-    List<PartWriter> common = slices.get(Part.COMMON);
-    return common == null ? begin(Part.COMMON) : common.get(0);
+  /** The first common part of a group. */
+  PartWriter lowest(String group) throws IOException {
+    Series wanted = new Series(Part.COMMON, group);
+    List<PartWriter> parts = series.get(wanted);
+    return parts == null ? begin(wanted) : parts.get(0);
   }
 
-  private PartWriter begin(String slice) throws IOException {
-    if (unsplit == null && !(slices.isEmpty() && slice.equals(Part.COMMON))) {
-      unsplit = slices.isEmpty() ? Digest.hasher() : lowest().snapshot();
+  private PartWriter begin(Series wanted) throws IOException {
+    if (unsplit == null && !(series.isEmpty() && wanted.equals(FIRST))) {
+      content = series.isEmpty() ? content : lowest(Grouping.REST).snapshot();
+      unsplit = compressor.openPlain(OutputStream.nullOutputStream(), content);
     }
     List<Entry> entries = new ArrayList<>();
     PartWriter part =
         new PartWriter(
-            slice, blobs.begin(), compressor, listener == null ? entry -> {} : entries::add);
+            wanted.slice,
+            wanted.group,
+            sink,
+            compressor,
+            listener == null ? entry -> {} : entries::add);
     headers.put(part, entries);
-    slices.computeIfAbsent(slice, unused -> new ArrayList<>()).add(part);
+    series.computeIfAbsent(wanted, unused -> new ArrayList<>()).add(part);
     return part;
   }
 
@@ -94,13 +110,13 @@ final class PartSet implements Closeable {
       throws IOException {
     part.prepareFor(entry, folders);
     TarWriter.write(
-        entry, body, unsplit == null ? part : new DigestOutputStream(part, unsplit), buffer);
+        entry, body, unsplit == null ? part : new TeeOutputStream(part, unsplit), buffer);
   }
 
   /** Hides a lower file from images that lack the slice of its replacement. It is not content. */
   void hide(Name name, List<Entry> folders) throws IOException {
     Entry whiteout = Entry.whiteout(name);
-    PartWriter part = withRoom(Part.COMMON, whiteout, folders);
+    PartWriter part = withRoom(Part.COMMON, Grouping.REST, whiteout, folders);
     part.prepareFor(whiteout, folders);
     TarHeaders.write(whiteout, part);
   }
@@ -109,10 +125,13 @@ final class PartSet implements Closeable {
     for (PartWriter writer : writers()) {
       writer.end();
     }
+    if (unsplit != null) {
+      unsplit.close();
+    }
     compressor.await();
     List<Part> parts = new ArrayList<>();
     for (PartWriter writer : writers()) {
-      Part part = writer.commit(packing.codec());
+      Part part = writer.commit();
       parts.add(part);
       if (listener != null) {
         listener.accept(part, requireNonNull(headers.get(writer)));
@@ -121,13 +140,12 @@ final class PartSet implements Closeable {
     if (unsplit == null && !parts.isEmpty()) {
       return new PackedLayer(parts.get(0).diffId(), parts, listing);
     }
-    MessageDigest content = unsplit == null ? Digest.hasher() : unsplit;
     content.update(new byte[TarHeaders.TRAILER]);
     return new PackedLayer(Digest.finish(content), parts, listing);
   }
 
   private List<PartWriter> writers() {
-    return slices.values().stream().flatMap(List::stream).toList();
+    return series.values().stream().flatMap(List::stream).toList();
   }
 
   @Override

@@ -1,9 +1,7 @@
 package dev.varve.format.layer;
 
 import dev.varve.BulkOutputStream;
-import dev.varve.format.compress.Codec;
 import dev.varve.format.compress.Compressor;
-import dev.varve.format.oci.BlobSink;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
@@ -22,22 +20,30 @@ import java.util.function.Consumer;
  */
 final class PartWriter extends BulkOutputStream {
   private final String slice;
-  private final BlobSink.Upload upload;
+  private final String group;
+  private final PartSink.Draft draft;
   private final MessageDigest hasher = Digest.hasher();
   private final Compressor.Output compressed;
   private final ByteArrayOutputStream late = new ByteArrayOutputStream();
   private final Consumer<Entry> headers;
   private boolean parked;
   private long size;
+  private long parkedAt;
   private Name last = Name.ROOT;
   private boolean onlyFolders = true;
 
   /** {@code headers} hears of every entry of the tar. */
-  PartWriter(String slice, BlobSink.Upload upload, Compressor compressor, Consumer<Entry> headers) {
+  PartWriter(
+      String slice, String group, PartSink sink, Compressor compressor, Consumer<Entry> headers)
+      throws IOException {
     this.headers = headers;
     this.slice = slice;
-    this.upload = upload;
-    this.compressed = compressor.open(upload, hasher);
+    this.group = group;
+    this.draft = sink.begin(group);
+    this.compressed =
+        sink.compresses()
+            ? compressor.open(draft.bytes(), hasher)
+            : compressor.openPlain(draft.bytes(), hasher);
   }
 
   String slice() {
@@ -89,6 +95,7 @@ final class PartWriter extends BulkOutputStream {
   void park() throws IOException {
     compressed.endBlock();
     parked = true;
+    parkedAt = size;
   }
 
   /** Ends the archive. Once the compressor has caught up, the part can be committed. */
@@ -99,12 +106,14 @@ final class PartWriter extends BulkOutputStream {
     compressed.close();
   }
 
-  Part commit(Codec codec) throws IOException {
-    return new Part(slice, upload.commit(codec.mediaType()), Digest.finish(hasher), size);
+  Part commit() throws IOException {
+    Digest diffId = Digest.finish(hasher);
+    return new Part(
+        slice, group, draft.commit().apply(new PartSink.Tar(diffId, size, parkedAt)), diffId, size);
   }
 
   @Override
   public void close() throws IOException {
-    upload.close();
+    draft.bytes().close();
   }
 }

@@ -62,20 +62,12 @@ public final class Parts {
   /**
    * Packs a layer anew, with only the names that {@code keep} accepts, the folders above them, and
    * all markers. A kept hard link whose target is dropped becomes the file. With everything kept,
-   * the result is what a {@link LayerWriter} would have made in the first place.
+   * the result is what the writer would have made in the first place.
    */
   public static PackedLayer repack(
-      List<Part> parts,
-      Listing listing,
-      BlobSource from,
-      Predicate<Name> keep,
-      Function<Name, Optional<String>> sliceRule,
-      Packing packing,
-      BlobSink to)
+      List<Part> parts, Listing listing, BlobSource from, Predicate<Name> keep, LayerWriter writer)
       throws IOException {
-    try (LayerWriter writer =
-            new LayerWriter(packing, slicing(listing, keep, sliceRule), to).keepingTimes();
-        Filter filter = new Filter(listing, keep, writer)) {
+    try (Filter filter = new Filter(listing, keep, writer.keepingTimes())) {
       read(parts, from, filter);
       return writer.finish();
     }
@@ -106,21 +98,29 @@ public final class Parts {
     }
   }
 
-  /** How {@link #repack} slices a layer. */
+  /** The slicing for a writer that is given to {@link #repack}. */
   public static Slicing slicing(
-      Listing listing, Predicate<Name> keep, Function<Name, Optional<String>> sliceRule) {
+      Listing listing,
+      Predicate<Name> keep,
+      Function<Name, Optional<String>> sliceRule,
+      Function<Name, Optional<String>> owners) {
     Map<Name, String> groups = new HashMap<>();
     for (Entry link : listing.hardlinks()) {
       groups.put(link.name(), link.link().latin1());
       groups.put(link.hardlinkTarget(), link.link().latin1());
     }
     List<Slicing.Item> kept = new ArrayList<>();
+    Map<String, Long> linkedSizes = new HashMap<>();
     for (EncodedItem item : listing.encoded()) {
       Name name = item.name();
+      String group = groups.getOrDefault(name, "");
+      long own = item.type() == Entry.Type.FILE ? item.size() : 0;
+      // A link's target comes before it.
+      long size = group.isEmpty() ? own : linkedSizes.computeIfAbsent(group, first -> own);
       if (keep.test(name) && !item.type().isMarker() && item.type() != Entry.Type.DIRECTORY) {
-        kept.add(new Slicing.Item(name, groups.getOrDefault(name, ""), item.replaces()));
+        kept.add(new Slicing.Item(name, group, item.replaces(), size));
       }
     }
-    return Slicing.of(kept, sliceRule);
+    return Slicing.of(kept, sliceRule, owners);
   }
 }

@@ -64,7 +64,7 @@ public record BootstrappedBase(
 
   private ResolvedBase packed(Bootstrapped made) throws IOException {
     downloads.share(made.pins(), List.of());
-    return asBase(made, packager.parts(made.layer(), Optional.empty()));
+    return asBase(made, packager.partsOfBase(made.layer()));
   }
 
   private Bootstrapped make(Optional<Bootstrap.Resolved> pinned) throws IOException {

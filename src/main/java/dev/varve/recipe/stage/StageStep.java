@@ -8,6 +8,7 @@ import dev.varve.format.oci.Json;
 import dev.varve.format.url.Url;
 import dev.varve.recipe.Action;
 import dev.varve.recipe.plan.Node;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
@@ -150,5 +151,12 @@ public sealed interface StageStep extends Action.FromDockerfile {
     public ObjectNode json() {
       return StageStep.super.json().put("workdir", folder).put("user", user);
     }
+  }
+
+  /** Whether one of the nodes is a {@code RUN} that has a layer below it. */
+  static boolean anyRunsOn(String layer, Collection<Node> nodes) {
+    return nodes.stream()
+        .map(StageStep::of)
+        .anyMatch(step -> step instanceof RunLine && step.below().layers().contains(layer));
   }
 }

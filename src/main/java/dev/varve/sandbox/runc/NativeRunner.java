@@ -105,6 +105,11 @@ public final class NativeRunner implements Runner, Closeable {
   }
 
   @Override
+  public boolean keepsLayers() {
+    return true;
+  }
+
+  @Override
   public String load(List<RootfsLayer> layers) throws IOException {
     return String.join(":", open().layers.unpack(layers));
   }

@@ -2,6 +2,7 @@ package dev.varve.storage.cache;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.PackedLayer;
 import dev.varve.format.layer.Packing;
 import dev.varve.format.layer.Part;
@@ -54,10 +55,10 @@ public record LayerRecord(
   }
 
   public static String packaging(Packing packing) {
-    return packaging(packing, KernelFiles.RULES);
+    return ungrouped(packing, KernelFiles.RULES) + ", package rules " + Grouping.RULES;
   }
 
-  static String packaging(Packing packing, int rules) {
+  static String ungrouped(Packing packing, int rules) {
     return "%s, at most %d bytes, slicing rules %d"
         .formatted(packing.codec().identity(), packing.maxSize(), rules);
   }

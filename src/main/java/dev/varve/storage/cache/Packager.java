@@ -1,5 +1,6 @@
 package dev.varve.storage.cache;
 
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Listing;
 import dev.varve.format.layer.PackedLayer;
@@ -14,6 +15,7 @@ import dev.varve.format.tar.Globs;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.inspect.FactFinder;
+import dev.varve.inspect.database.PackageOwners;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
 import java.util.List;
@@ -25,11 +27,31 @@ import java.util.function.Predicate;
  * Cuts a layer into blobs by this build's rules, and again if it was cached under others. No step
  * reruns for that.
  */
-public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache cache) {
+public record Packager(
+    Packing packing, Store store, BlobFetcher blobs, Cache cache, PartBlobs partBlobs) {
+  public Packager(Packing packing, Store store, BlobFetcher blobs, Cache cache) {
+    this(packing, store, blobs, cache, new PartBlobs(store, blobs, packing.codec()));
+  }
+
   private record Repacked(List<Part> parts) {
     List<Descriptor> blobs() {
       return parts.stream().map(Part::blob).toList();
     }
+  }
+
+  /**
+   * A writer for a layer, whose record must then pass through {@link #compressed}.
+   *
+   * @param awaited whether a step could start on the layer before it has blobs
+   */
+  public LayerWriter writer(Slicing slicing, boolean awaited) throws IOException {
+    return new LayerWriter(packing, slicing, partBlobs.sinkFor(slicing, awaited));
+  }
+
+  /** The same layer with all of its blobs in the store. No other may be cached or shipped. */
+  public LayerRecord compressed(LayerRecord layer) throws IOException {
+    return layer.with(
+        layer.content(), layer.packaging(), partBlobs.compressed(layer.parts()), layer.listing());
   }
 
   /** Stores entries that no step made. They must come in order. */
@@ -39,42 +61,81 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
 
   /** The same for entries that may be kernel files. */
   public LayerRecord write(Entries entries, Slicing slicing) throws IOException {
-    try (LayerWriter writer = new LayerWriter(packing, slicing, store);
+    try (LayerWriter writer = writer(slicing, /* awaited= */ false);
         FactFinder finder = new FactFinder(List.of(), store.scratch())) {
       entries.into(finder.passingTo(writer));
       PackedLayer packed = writer.finish();
-      return LayerRecord.of(
-          packed,
-          finder.facts(),
-          packing,
-          store,
-          LinkerEffect.of(packed.listing()),
-          false,
-          List.of());
+      return compressed(
+          LayerRecord.of(
+              packed,
+              finder.facts(),
+              packing,
+              store,
+              LinkerEffect.of(packed.listing()),
+              false,
+              List.of()));
     }
   }
 
   /** The blobs of a layer, or of those of its files that match {@code only}. */
   public List<Part> parts(LayerRecord layer, Optional<List<String>> only) throws IOException {
-    if (only.isEmpty() && isCurrent(layer)) {
-      return layer.parts();
-    }
+    return only.isEmpty() && isCurrent(layer)
+        ? layer.parts()
+        : repacked(layer, only, /* byPackage= */ true);
+  }
+
+  /** The blobs of a base, which is not cut by package. */
+  public List<Part> partsOfBase(LayerRecord base) throws IOException {
+    return isSurelyCurrent(base) || differsInGroupsAlone(base)
+        ? base.parts()
+        : repacked(base, Optional.empty(), /* byPackage= */ false);
+  }
+
+  private List<Part> repacked(LayerRecord layer, Optional<List<String>> only, boolean byPackage)
+      throws IOException {
     // The old parts are named as well as the content: they hold the whiteouts of replaced kernels.
     List<Digest> diffIds = layer.parts().stream().map(Part::diffId).toList();
     Digest key =
-        Cache.key("packaging", diffIds, LayerRecord.packaging(packing), only.orElse(List.of("**")));
+        Cache.key(
+            "packaging",
+            diffIds,
+            LayerRecord.packaging(packing),
+            only.orElse(List.of("**")),
+            byPackage);
     Predicate<Name> keep = only.isPresent() ? Globs.of(only.get())::matches : name -> true;
     return cache
-        .computeIfAbsent(key, Repacked.class, () -> repack(layer, keep), Repacked::blobs)
+        .computeIfAbsent(key, Repacked.class, () -> repack(layer, keep, byPackage), Repacked::blobs)
         .parts();
   }
 
-  private Repacked repack(LayerRecord layer, Predicate<Name> keep) throws IOException {
+  private Repacked repack(LayerRecord layer, Predicate<Name> keep, boolean byPackage)
+      throws IOException {
     blobs.fetch(layer.blobs());
     Listing listing = Listing.load(layer.listing(), blobs);
-    return new Repacked(
-        Parts.repack(layer.parts(), listing, blobs, keep, KernelFiles::slice, packing, store)
-            .parts());
+    Slicing slicing =
+        Parts.slicing(
+            listing,
+            keep,
+            KernelFiles::slice,
+            byPackage ? owners(layer, listing)::of : Grouping.NO_PACKAGES);
+    try (LayerWriter writer = writer(slicing, /* awaited= */ false)) {
+      return new Repacked(
+          partBlobs.compressed(Parts.repack(layer.parts(), listing, blobs, keep, writer).parts()));
+    }
+  }
+
+  private PackageOwners owners(LayerRecord layer, Listing listing) throws IOException {
+    PackageOwners owners = new PackageOwners(store.scratch());
+    if (hasDatabase(listing)) {
+      List<Part> unowned =
+          layer.parts().stream().filter(part -> Grouping.isUnowned(part.group())).toList();
+      Parts.read(unowned, blobs, owners);
+    }
+    return owners;
+  }
+
+  private static boolean hasDatabase(Listing listing) {
+    return listing.files().stream().anyMatch(PackageOwners::reads);
   }
 
   public LayerRecord withoutWhiteouts(LayerRecord layer, Set<Name> whiteouts) throws IOException {
@@ -82,8 +143,9 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
     Cache.Computation<LayerRecord> repack =
         () -> {
           blobs.fetch(layer.blobs());
+          Listing listing = Listing.load(layer.listing(), blobs);
           Slicing slicing =
-              Parts.slicing(Listing.load(layer.listing(), blobs), name -> true, KernelFiles::slice);
+              Parts.slicing(listing, name -> true, KernelFiles::slice, owners(layer, listing)::of);
           try (LayerWriter writer = new LayerWriter(packing, slicing, store)) {
             PackedLayer packed = Parts.without(whiteouts, layer.parts(), blobs, writer);
             return layer.with(
@@ -121,8 +183,16 @@ public record Packager(Packing packing, Store store, BlobFetcher blobs, Cache ca
   }
 
   private boolean isCurrent(LayerRecord layer) throws IOException {
-    return layer.packaging().equals(LayerRecord.packaging(packing))
-        || (layer.packaging().equals(LayerRecord.packaging(packing, 1))
+    return isSurelyCurrent(layer)
+        || (differsInGroupsAlone(layer)
+            && (layer.size() < Grouping.LARGE
+                || !hasDatabase(Listing.load(layer.listing(), blobs))));
+  }
+
+  /** Whether it was cut as it would be today, but before layers were cut by package. */
+  private boolean differsInGroupsAlone(LayerRecord layer) throws IOException {
+    return layer.packaging().equals(LayerRecord.ungrouped(packing, KernelFiles.RULES))
+        || (layer.packaging().equals(LayerRecord.ungrouped(packing, 1))
             && !CacheFormatV1.hasOldSlices(layer, blobs));
   }
 

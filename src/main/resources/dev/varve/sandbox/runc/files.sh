@@ -3,7 +3,7 @@
 # names the function.
 set -euo pipefail
 
-record='%y %i %n %m %U %G %C@ %T@ %p\0'
+record='%y %i %n %m %U %G %s %C@ %T@ %p\0'
 
 # Prints the name of each folder.
 folders() {

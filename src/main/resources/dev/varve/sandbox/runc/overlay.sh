@@ -88,13 +88,18 @@ seal_of() {
 
 # LAYER...: removes and prints those that are not as they were published, as after a clean-up by age.
 damaged() {
-  local path
+  local path stack
+  # Dozens of layers cost less to look through at once, so a stack that was found whole has a seal too.
+  stack=seals/stack-$(find "$@" -printf '%C@ %p\0' 2>/dev/null | cksum) || stack=''
+  [[ ! -e $stack ]] || return 0
   for path; do
     if [[ ! -d $path || ! -e seals/${path##*/}-$(seal_of "$path") ]]; then
       discard "$path"
       echo "$path"
+      stack=''
     fi
   done
+  [[ -z $stack ]] || : >"$stack"
 }
 
 # FOLDER LAYER: publishes a layer, with its seal.

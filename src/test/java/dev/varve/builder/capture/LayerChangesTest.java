@@ -20,7 +20,7 @@ import java.util.NavigableSet;
 import org.junit.jupiter.api.Test;
 
 class LayerChangesTest {
-  private static final Change REPLACED = new Change(Change.Kind.WRITTEN, false, "", true);
+  private static final Change REPLACED = new Change(Change.Kind.WRITTEN, false, "", true, 0);
   private static final Name PAGES = Name.of("var/lib/rpm/__db.003");
 
   @Test

@@ -157,11 +157,12 @@ class LayerWriterTest {
     Slicing slicing =
         Slicing.of(
             List.of(
-                new Slicing.Item(Name.of("k/gfx1"), "", true),
-                new Slicing.Item(Name.of("k/gfx2"), "", false),
-                new Slicing.Item(Name.of("k/gfx3"), "7", false),
-                new Slicing.Item(Name.of("k/gfx4"), "7", false)),
-            BY_NAME);
+                new Slicing.Item(Name.of("k/gfx1"), "", true, 3),
+                new Slicing.Item(Name.of("k/gfx2"), "", false, 3),
+                new Slicing.Item(Name.of("k/gfx3"), "7", false, 3),
+                new Slicing.Item(Name.of("k/gfx4"), "7", false, 3)),
+            BY_NAME,
+            Grouping.NO_PACKAGES);
     PackedLayer packed = blobs.pack(members, WHOLE, slicing);
     assertThat(packed.parts()).map(Part::slice).containsExactly("", "gfx1", "gfx2");
     assertThat(lines(packed, 0)).containsExactly("k/", "-k/gfx1", "k/gfx3=same", "k/gfx4=>k/gfx3");
@@ -190,9 +191,7 @@ class LayerWriterTest {
             all.listing(),
             blobs,
             Globs.of(List.of("lib/*"))::matches,
-            BY_NAME,
-            WHOLE,
-            blobs);
+            new LayerWriter(WHOLE, Slicing.NONE, blobs));
     assertThat(lines(kept, 0)).containsExactly("lib/", "lib/b=old", "lib/c=>lib/b", "-z");
   }
 

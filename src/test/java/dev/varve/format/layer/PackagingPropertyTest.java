@@ -12,6 +12,7 @@ import dev.varve.testing.Members;
 import dev.varve.testing.MemoryBlobs;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +51,7 @@ class PackagingPropertyTest {
         blobs.pack(
             upper,
             new Packing(Codec.GZIP, Long.MAX_VALUE),
-            new Slicing(Map.of(), slicing.replaced()));
+            new Slicing(Map.of(), slicing.replaced(), Grouping.NONE, 0));
     PackedLayer split = blobs.pack(upper, packing, slicing);
 
     assertThat(split.content()).isEqualTo(whole.content()).isEqualTo(Digest.of(upper.tar()));
@@ -75,7 +76,11 @@ class PackagingPropertyTest {
 
   private PackedLayer repack(PackedLayer packed, Packing packing) throws IOException {
     Listing listing = Listing.load(packed.listing().save(blobs), blobs);
-    return Parts.repack(packed.parts(), listing, blobs, name -> true, RULE, packing, blobs);
+    Slicing slicing =
+        grouped(Parts.slicing(listing, name -> true, RULE, Grouping.NO_PACKAGES), listing.files());
+    try (LayerWriter writer = new LayerWriter(packing, slicing, blobs)) {
+      return Parts.repack(packed.parts(), listing, blobs, name -> true, writer);
+    }
   }
 
   private void assertStandsAlone(Part part) throws IOException {
@@ -107,10 +112,23 @@ class PackagingPropertyTest {
     for (Entry entry : Members.entries(layer)) {
       if (entry.type() != Entry.Type.DIRECTORY && !entry.type().isMarker()) {
         Name inode = entry.type() == Entry.Type.HARDLINK ? entry.hardlinkTarget() : entry.name();
-        items.add(new Slicing.Item(entry.name(), inode.text(), lower.contains(entry.name())));
+        items.add(
+            new Slicing.Item(
+                entry.name(), inode.text(), lower.contains(entry.name()), entry.size()));
       }
     }
-    return Slicing.of(items, RULE);
+    return grouped(
+        Slicing.of(items, RULE, Grouping.NO_PACKAGES),
+        items.stream().map(Slicing.Item::name).toList());
+  }
+
+  /** Scatters the files of about half of the layers over some groups, however small they are. */
+  private static Slicing grouped(Slicing slicing, List<Name> files) {
+    Map<Name, String> groups = new HashMap<>();
+    for (Name name : files.size() % 2 == 0 ? files : List.<Name>of()) {
+      groups.put(name, List.of("", "a", "b", "/c").get(Math.floorMod(name.hashCode(), 4)));
+    }
+    return new Slicing(slicing.slices(), slicing.replaced(), new Grouping(groups), slicing.size());
   }
 
   private static Members layer(Random random) {

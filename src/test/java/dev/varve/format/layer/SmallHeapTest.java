@@ -131,7 +131,10 @@ class SmallHeapTest {
           };
       try {
         return new MemoryBlobs()
-            .pack(entries, new Packing(codec, 6L * size), new Slicing(slices, Set.of()))
+            .pack(
+                entries,
+                new Packing(codec, 6L * size),
+                new Slicing(slices, Set.of(), Grouping.NONE, 0))
             .parts()
             .size();
       } catch (IOException e) {

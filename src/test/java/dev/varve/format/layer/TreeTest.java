@@ -90,7 +90,8 @@ class TreeTest {
     Image image =
         blobs.image(
             List.of(
-                new Part("", blob, blob.digest(), 0), new Part("", blob, Digest.of("other"), 0)));
+                new Part("", "", blob, blob.digest(), 0),
+                new Part("", "", blob, Digest.of("other"), 0)));
     assertThat(Members.lines(sink -> Layers.read(image, 0, sink))).containsExactly("a=x");
     assertThatThrownBy(() -> Layers.read(image, 1, (entry, body) -> {}))
         .isInstanceOf(DigestMismatchException.class);
