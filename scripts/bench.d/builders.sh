@@ -40,6 +40,12 @@ with_buildx() {
   command=("${command[@]/\/buildkit/\/buildx}")
 }
 
+# The same with Varve's compile cache in its RUN lines.
+with_ccachex() {
+  with_buildx "$@"
+  command=("${command[@]/\/buildx:/\/ccachex:}" --ccache)
+}
+
 # BuildKit under another name, so that its figures stay with those that were measured beside them.
 with_docker() {
   with_buildkit "$@"

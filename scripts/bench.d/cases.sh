@@ -23,13 +23,18 @@ edit_project() {
   echo "int edit$((++edits))() { return $edits; }" >>"$work/context/app/main.hip"
 }
 
-# A lock belongs to a project as its Dockerfile does, so writing it is not timed. That takes most of
-# a build, so one is kept for the day and the base. It names the base by an address that changes every time.
+# FROM TO: changes the first packages of the lowest layer, in the image file and in the Dockerfile.
+list_packages() {
+  sed -i "s/\[${1// /, }/[${2// /, }/; s/install-packages $1/install-packages $2/" \
+    "$work/context"/{stack.yaml,Dockerfile}
+}
+
+# A lock belongs to a project as its Dockerfile does, so writing it is not timed. That takes most of a build,
+# so one is kept for the day, the base and the packages. It names the base by an address that changes every time.
 lock_project() {
   local kept image
-  kept=$logs/$(date +%F)-$(cksum <"$shared/base/index.json" | cut -d ' ' -f 1).lock
+  kept=$logs/$(date +%F)-$(cat "$shared/base/index.json" "$work/context/stack.yaml" | cksum | cut -d ' ' -f 1).lock
   if [[ ! -f $kept ]]; then
-    fresh_runner
     quietly lock varve "${varve[@]}" lock "$work/context/blas.yaml" --runner native --base "$registry/base"
     cp "$work/context/blas.lock" "$kept"
   fi
@@ -78,21 +83,53 @@ fresh() {
   timed_edit fresh "$1"
 }
 
-switched_and_fresh() {
+# TOOL: one small package more in the lowest layer. Its new blobs are what is pushed, and what a user pulls.
+one_more_package() {
+  local before
+  before=$(pushed "$1" | jq '[.layers[].digest]')
+  list_packages ccache 'jq ccache'
+  [[ $1 == buildkit ]] || lock_project
+  "with_$1" stack "$three_targets"
+  timed package "$1" "${command[@]}"
+  record package-bytes "$1" "$(pushed "$1" |
+    jq --argjson old "$before" '[.layers[] | select(.digest | IN($old[]) | not).size] | add / 1000000')"
+  list_packages 'jq ccache' ccache
+  [[ $1 == buildkit ]] || lock_project
+}
+
+pull() {
+  fresh_runner
+  timed pull "$1" docker pull "$registry/$1:stack"
+}
+
+# BuildKit installs again sooner with its debs in a cache mount. That takes disk, so its peak is measured without.
+keep_debs() {
+  sed -i 's|^RUN --mount=type=cache,target=/var/lib/apt/lists|& --mount=type=cache,target=/var/cache/apt|' \
+    "$work/context/Dockerfile"
+  sed -i '/^apt-get clean/d' "$work/context/install-packages"
+}
+
+after_the_cold_build() {
+  unchanged_and_edited "$1"
   save_cache "$1"
   "with_$1" blas gfx1100
   quietly install-blas "$1" "${command[@]}"
   "with_$1" blas gfx90a
   timed switch "$1" "${command[@]}"
+  one_more_package "$1"
   fresh "$1"
+  pull "$1"
 }
 
 bench_runner() {
   new_project
+  # Both locks are written now, since that fills the store.
+  list_packages ccache 'jq ccache'
+  lock_project
+  list_packages 'jq ccache' ccache
   lock_project
   cold cold "$1"
-  unchanged_and_edited "$1"
-  switched_and_fresh "$1"
+  after_the_cold_build "$1"
 }
 
 bench_native() { bench_runner native; }
@@ -110,14 +147,14 @@ bench_buildkit() {
   new_project
   cold packed buildkit
   new_project
+  keep_debs
   cold cold buildkit default
-  unchanged_and_edited buildkit
-  switched_and_fresh buildkit
+  after_the_cold_build buildkit
 }
 
 bench_dockerfile() {
   local tool
-  for tool in buildx docker; do
+  for tool in buildx ccachex docker; do
     new_project
     cold cold "$tool"
     unchanged_and_edited "$tool"

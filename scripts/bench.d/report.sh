@@ -36,25 +36,37 @@ table() {
 
 # RUNNER GOAL...
 against_buildkit() {
-  row 'Cold build and push' s "cold/$1" cold/buildkit "$2"
-  row 'The same against store=false' s "cold/$1" packed/buildkit "$3"
+  local project
+  row 'Cold build and push' s "cold/$1" packed/buildkit "$2"
+  row 'The same with dnf' s "cold-dnf/$1" cold-dnf/buildkit "$2"
+  row 'One more package in the lowest layer' s "package/$1" package/buildkit "$3"
+  row 'The same: bytes pushed and pulled' MB "package-bytes/$1" package-bytes/buildkit 0.03
   row 'Edit one file of 20, build, push' s "edit/$1" edit/buildkit "$4"
-  row 'Fresh runner, warm registry cache, that edit' s "fresh/$1" fresh/buildkit "$5"
-  row 'Switch GPU target, with rocBLAS' s "switch/$1" switch/buildkit "$6"
-  row 'Nothing changed' s "unchanged/$1" unchanged/buildkit "$7"
-  row 'Peak disk against store=false' MB "cold-disk/$1" packed-disk/buildkit "$8"
+  for project in stdgpu rocrand; do
+    row "Edit one host file of $project" s "host-edit-$project/$1" "host-edit-$project/buildkit" "$5"
+    row "Edit one HIP file of $project" s "hip-edit-$project/$1" "hip-edit-$project/buildkit" "$6"
+  done
+  row 'Fresh runner, warm registry cache, that edit' s "fresh/$1" fresh/buildkit "$7"
+  row 'docker pull of the result' s "pull/$1" pull/buildkit 1.0
+  row 'Switch GPU target, with rocBLAS' s "switch/$1" switch/buildkit "$8"
+  row 'Nothing changed' s "unchanged/$1" unchanged/buildkit 1.3
+  row 'Peak disk' MB "cold-disk/$1" packed-disk/buildkit "$9"
+  row 'Cold, BuildKit storing the image too' s "cold/$1" cold/buildkit
   row 'Compressed size' MB "cold-size/$1" cold-size/buildkit
   row 'Cold, BuildKit rewriting timestamps' s "cold/$1" timestamps/buildkit
 }
 
 report() {
   echo "$(nproc) cores of$(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), ${engine_version:-no engine}"
-  against_buildkit native 0.5 0.62 0.9 0.7 0.22 1.3 1.0 | table Native BuildKit
-  against_buildkit engine 0.68 0.78 1.05 1.15 0.27 1.3 1.13 | table Engine BuildKit
+  against_buildkit native 0.5 0.25 0.85 0.9 0.65 0.5 0.22 1.0 | table Native BuildKit
+  against_buildkit engine 0.7 0.5 1.0 1.0 0.7 1.0 0.27 1.13 | table Engine BuildKit
   {
     row 'Cold build and push, against store=false' s cold/buildx cold/docker 0.7
     row 'Edit one file of 20, build, push' s edit/buildx edit/docker 1.0
     row 'Fresh runner, warm registry cache, that edit' s fresh/buildx fresh/docker 0.7
+    row 'With --ccache: cold' s cold/ccachex cold/docker 0.7
+    row 'With --ccache: the edit' s edit/ccachex edit/docker 1.0
+    row 'With --ccache: the fresh runner' s fresh/ccachex fresh/docker 0.7
     row 'Nothing changed' s unchanged/buildx unchanged/docker
   } | table 'varve buildx' 'docker buildx'
   row 'Cold build and push' s cold/native cold/chroot | table Native 'Bare chroot'
@@ -78,9 +90,11 @@ report() {
       "five-cpu/$project" "direct-cpu/$project" 1.15
   done | table 'By GPU' Against
   row 'Slim to one GPU, against compressing anew' s slim/varve slim/skopeo 1.5 | table Varve skopeo
+  row 'Repack, against compressing anew' s repack/varve repack/skopeo 1.0 | table Varve skopeo
+  row 'A repacked tag with one package more' MB repack-new/varve repack-size/varve 0.1 | table New Whole
   row 'Load test of rocBLAS and rocSPARSE for one GPU (goal: 60 s)' s load-warm/varve load-cold/varve |
     table Again 'Empty store'
-  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine|buildx/ && $3 > most { most = $3 }
+  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine|buildx|ccachex/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
     "$logs"/*.tsv
 }
