@@ -13,6 +13,7 @@ import dev.varve.builder.stamp.Stamps;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Json;
 import dev.varve.format.url.Url;
+import dev.varve.storage.net.Network;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -90,10 +91,19 @@ public final class Main {
     }
   }
 
-  /** Sets up the JSON mapper and the native compressor while the arguments are being parsed. */
+  /**
+   * Sets up the JSON mapper, the HTTP client and the native compressor while the arguments are
+   * being parsed.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // A failure comes again where they are used.
   private static void loadAhead() {
-    Background.once("load-ahead", () -> Json.bytes(List.of(Codec.GZIP.identity())));
+    Background.run(
+        "load-ahead",
+        () -> {
+          Json.bytes(List.of());
+          Network.loadAhead();
+          Codec.GZIP.identity();
+        });
   }
 
   /** Runs a command line, and returns its exit code. */
@@ -106,6 +116,8 @@ public final class Main {
         host.out().append(unchanged.get().out()).flush();
         return 0;
       }
+      loadAhead();
+    } else if (arguments.length > 0 && arguments[0].equals("buildx")) {
       loadAhead();
     }
     boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);

@@ -151,18 +151,35 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
   }
 
   /**
+   * Shortens the check that is to come, by reading the layers that are done and warming up on them.
+   */
+  public void prepare(List<LayerResult> done) throws IOException {
+    List<LayerResult> shipped = shipped(done);
+    if (!shipped.isEmpty()) {
+      checkOf(shipped).warmUp();
+    }
+  }
+
+  private static List<LayerResult> shipped(List<LayerResult> done) {
+    return done.stream().filter(layer -> layer.node().shipped()).toList();
+  }
+
+  private ImageCheck checkOf(List<LayerResult> shipped) throws IOException {
+    return new ImageCheck(files.of(shipped, resolved.base().config()));
+  }
+
+  /**
    * The kernels that the finished layers of a failed build lack. A GPU that a library does not know
    * is often why a step above it failed.
    */
   public List<Finding> missingKernels(List<LayerResult> done) throws IOException {
-    List<LayerResult> shipped = done.stream().filter(layer -> layer.node().shipped()).toList();
+    List<LayerResult> shipped = shipped(done);
     if (shipped.stream()
         .flatMap(layer -> layer.record().parts().stream())
         .allMatch(resolved::ships)) {
       return List.of();
     }
-    ImageCheck check = new ImageCheck(files.of(shipped, resolved.base().config()));
-    return notAllowed(check.deviceCode(resolved.effectiveTargets())).stream()
+    return notAllowed(checkOf(shipped).deviceCode(resolved.effectiveTargets())).stream()
         .filter(finding -> finding.kind() == FindingKind.MISSING_KERNELS)
         .toList();
   }

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOConsumer;
 
 /**
  * {@code varve build}: makes the missing layers, assembles the image, checks it, tests it and
@@ -68,7 +69,8 @@ record ImageBuilder(
     for (BuildUnit.GpuJob job : Iterables.filter(only, BuildUnit.GpuJob.class)) {
       reports.add(gpuJobs.run(job));
     }
-    Map<String, LayerResult> done = makeLayers(wanted, sendAhead);
+    Map<String, LayerResult> done =
+        makeLayers(wanted, sendAhead, whole ? findings::prepare : cached -> {});
     List<LayerResult> inOrder =
         wanted.stream().map(node -> requireNonNull(done.get(node.name()))).toList();
 
@@ -129,9 +131,12 @@ record ImageBuilder(
   }
 
   private Map<String, LayerResult> makeLayers(
-      List<Node> wanted, Consumer<List<Descriptor>> sendAhead) throws IOException {
+      List<Node> wanted,
+      Consumer<List<Descriptor>> sendAhead,
+      IOConsumer<List<LayerResult>> meanwhile)
+      throws IOException {
     try {
-      return scheduler.run(wanted, layer -> sendAhead.accept(assembler.ready(layer)));
+      return scheduler.run(wanted, layer -> sendAhead.accept(assembler.ready(layer)), meanwhile);
     } catch (VarveException failure) {
       try {
         for (Finding finding : findings.missingKernels(scheduler.finished())) {

@@ -38,6 +38,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Looks each layer up once its needs are done, and runs the missing ones side by side. */
 final class Scheduler {
@@ -45,6 +46,9 @@ final class Scheduler {
 
   /** How long a failure waits for the running steps, to be told at the end with theirs. */
   private static final int FAILURE_WAIT_SECONDS = 5;
+
+  /** For so long a step that starts has a use for every core. */
+  private static final int SANDBOX_START_MILLIS = 400;
 
   private record Waiting(Task task, String reason) {}
 
@@ -101,18 +105,43 @@ final class Scheduler {
    */
   Map<String, LayerResult> run(List<Node> nodes, Consumer<LayerResult> listener)
       throws IOException {
+    return run(nodes, listener, cached -> {});
+  }
+
+  /**
+   * The same, with work for the time that steps take.
+   *
+   * @param meanwhile is given the layers that were cached, once the first step runs. It is
+   *     interrupted after the last, and its failure is dropped
+   */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  Map<String, LayerResult> run(
+      List<Node> nodes, Consumer<LayerResult> listener, IOConsumer<List<LayerResult>> meanwhile)
+      throws IOException {
 
     List<Node> pending = new ArrayList<>(nodes);
     pending.removeIf(node -> done.containsKey(node.name()));
     tasks.snapshot(pending);
     StepFailures failures = new StepFailures(events);
+    boolean first = true;
     try (Background downloads = new Background("fetch-ahead", 1);
+        Background aside = new Background("meanwhile", 1);
         Background background = new Background("step", MOST_STEPS)) {
       CompletionService<LayerResult> completions = background.completions();
       do {
         try {
           lookUp(pending, downloads, listener);
           start(completions);
+          if (first && !running.isEmpty()) {
+            List<LayerResult> cached = finished();
+            aside.start(
+                () -> {
+                  Thread.sleep(SANDBOX_START_MILLIS);
+                  meanwhile.accept(cached);
+                  return cached;
+                });
+            first = false;
+          }
         } catch (IOException | RuntimeException e) {
           failures.add("the image", e);
         }

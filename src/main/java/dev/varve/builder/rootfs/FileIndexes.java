@@ -2,6 +2,8 @@ package dev.varve.builder.rootfs;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.primitives.Ints;
 import dev.varve.Varve;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.layer.Listing;
@@ -28,11 +30,29 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.commons.io.function.IOFunction;
 
 /** The listings and facts of a base and of layers. What no record holds is read once. */
-public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
+public record FileIndexes(
+    Store store, BlobFetcher blobs, Cache cache, Map<List<Descriptor>, LayerIndex> recent) {
+  /** Of their compressed blobs. They take about ten times as much of the heap. */
+  private static final int RECENT_BYTES = 6 << 20;
+
+  public FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
+    this(
+        store,
+        blobs,
+        cache,
+        CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumWeight(RECENT_BYTES)
+            .<List<Descriptor>, LayerIndex>weigher(
+                (both, index) -> Ints.saturatedCast(both.get(0).size() + both.get(1).size()))
+            .build()
+            .asMap());
+  }
 
   /**
    * A base, as one layer.
@@ -85,8 +105,14 @@ public record FileIndexes(Store store, BlobFetcher blobs, Cache cache) {
   }
 
   private LayerIndex load(Descriptor listing, Descriptor facts) throws IOException {
-    blobs.fetch(List.of(listing, facts));
-    return new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
+    List<Descriptor> both = List.of(listing, facts);
+    LayerIndex index = recent.get(both);
+    if (index == null) {
+      blobs.fetch(both);
+      index = new LayerIndex(Listing.load(listing, blobs), FileFacts.load(facts, blobs));
+      recent.put(both, index);
+    }
+    return index;
   }
 
   /** For a record with none, or with older ones. Slices hold only kernels, and stay unread. */

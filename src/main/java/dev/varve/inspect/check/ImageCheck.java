@@ -1,6 +1,7 @@
 package dev.varve.inspect.check;
 
 import dev.varve.format.tar.Globs;
+import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.FindingKind;
@@ -62,9 +63,21 @@ public record ImageCheck(CheckedImage image, Globs exempt) {
         .toList();
   }
 
+  /** Runs the longest part of the check until an interrupt, so that Java has compiled its code. */
+  public void warmUp() {
+    loaderFaults(
+            image.linkages().keySet().stream()
+                .takeWhile(file -> !Thread.currentThread().isInterrupted()))
+        .forEach(fault -> {});
+  }
+
   private Stream<LoaderFault> loaderFaults() {
+    return loaderFaults(image.linkages().keySet().stream());
+  }
+
+  private Stream<LoaderFault> loaderFaults(Stream<Name> files) {
     MissingSymbols symbols = new MissingSymbols(image);
-    return image.linkages().keySet().stream()
+    return files
         .filter(file -> !KernelFiles.isKernelFile(file) && !exempt.matches(file))
         .flatMap(file -> Stream.concat(MissingLibraries.faults(image, file), symbols.faults(file)));
   }

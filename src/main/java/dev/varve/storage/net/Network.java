@@ -107,6 +107,11 @@ public final class Network {
     return authorities.files().isEmpty() ? Optional.empty() : Optional.of(authorities.pem());
   }
 
+  /** Loads the classes of the HTTP client, which takes a tenth of a second. */
+  public static void loadAhead() {
+    new Network(Mirrors.NONE, Map.of(), List.of(), true, false).client();
+  }
+
   synchronized ApacheClient client() {
     if (client == null) {
       client = new ApacheClient(() -> authorities.context(identity), settings.retry.stall());

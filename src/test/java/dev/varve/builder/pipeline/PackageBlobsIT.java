@@ -1,19 +1,23 @@
 package dev.varve.builder.pipeline;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
-import java.io.IOException;
+
+import com.google.common.collect.Maps;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
-import org.junit.jupiter.api.Test;
-import java.util.LinkedHashMap;
 import dev.varve.testing.Workdir;
-import org.junit.jupiter.api.io.TempDir;
+import java.io.IOException;
 import java.nio.file.Path;
-import com.google.common.collect.Maps;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Blobs by package, in whole builds. The packages are made up, since only their lists are read. */
 class PackageBlobsIT {
-  /** The check spoils a file, so that the native runner must read the layer back for the next step. */
+  /**
+   * The check spoils a file, so that the native runner must read the layer back for the next step.
+   */
   private static final String LAYERS =
       """
       layers:
@@ -62,6 +66,7 @@ class PackageBlobsIT {
     assertThat(repacked.built()).isEmpty();
     assertThat(repacked.digest()).isEqualTo(digest);
     assertThat(engine.inImage("test ! -e /etc/issue && cat /seen").lines())
-        .containsExactly("six/data 2 21", "six/twin 2 21", "torch/data 2 18088896", "torch/twin 2 18088896");
+        .containsExactly(
+            "six/data 2 21", "six/twin 2 21", "torch/data 2 18088896", "torch/twin 2 18088896");
   }
 }

@@ -1,30 +1,39 @@
 package dev.varve.format.layer;
-import java.util.Set;
+
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.collect.Maps;
-import java.util.TreeMap;
-import java.util.Map;
 import dev.varve.format.tar.Name;
-import org.junit.jupiter.api.Test;
-import java.util.Optional;
-import java.util.List;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class GroupingTest {
   private static final long MB = 1 << 20;
 
   /** A file's package is the first word of its name, if that has a hyphen. */
   private static Optional<String> owner(Name file) {
-    return Optional.of(file.fileName()).filter(name -> name.contains("-")).map(name -> name.replaceAll("-.*", ""));
+    return Optional.of(file.fileName())
+        .filter(name -> name.contains("-"))
+        .map(name -> name.replaceAll("-.*", ""));
   }
 
   private static Map<String, String> groups(Map<String, Long> files) {
     List<Slicing.Item> items = new ArrayList<>();
-    new TreeMap<>(files).forEach((name, size) -> items.add(new Slicing.Item(Name.of(name), "", false, size)));
+    new TreeMap<>(files)
+        .forEach((name, size) -> items.add(new Slicing.Item(Name.of(name), "", false, size)));
     Grouping grouping =
-        Slicing.of(items, name -> Optional.of("gfx1").filter(name.text()::endsWith), GroupingTest::owner).grouping();
+        Slicing.of(
+                items,
+                name -> Optional.of("gfx1").filter(name.text()::endsWith),
+                GroupingTest::owner)
+            .grouping();
     return Maps.toMap(files.keySet(), name -> grouping.of(Name.of(name)));
   }
 
@@ -33,14 +42,22 @@ class GroupingTest {
     assertThat(
             groups(
                 Map.of(
-                    "usr/lib/llvm-a", 10 * MB,
-                    "usr/bin/llvm-b", 10 * MB,
-                    "usr/bin/jq-a", MB,
-                    "usr/bin/sed-a", MB,
-                    "usr/lib/blas-gfx1", 20 * MB,
-                    "usr/lib/fft-gfx1", MB,
-                    "opt/app/lib/big", 20 * MB,
-                    "var/lib/status", MB)))
+                    "usr/lib/llvm-a",
+                    10 * MB,
+                    "usr/bin/llvm-b",
+                    10 * MB,
+                    "usr/bin/jq-a",
+                    MB,
+                    "usr/bin/sed-a",
+                    MB,
+                    "usr/lib/blas-gfx1",
+                    20 * MB,
+                    "usr/lib/fft-gfx1",
+                    MB,
+                    "opt/app/lib/big",
+                    20 * MB,
+                    "var/lib/status",
+                    MB)))
         .containsOnly(
             Map.entry("usr/lib/llvm-a", "llvm"),
             Map.entry("usr/bin/llvm-b", "llvm"),
@@ -60,7 +77,9 @@ class GroupingTest {
   @Test
   void aFileCountsOnceUnderAllItsNames() {
     List<Slicing.Item> names =
-        Stream.of("a-1", "a-2").map(name -> new Slicing.Item(Name.of(name), "7", false, 10 * MB)).toList();
+        Stream.of("a-1", "a-2")
+            .map(name -> new Slicing.Item(Name.of(name), "7", false, 10 * MB))
+            .toList();
 
     Slicing slicing = Slicing.of(names, name -> Optional.empty(), GroupingTest::owner);
 
@@ -78,7 +97,9 @@ class GroupingTest {
       String bucket = after.get("package" + count + "-a").replace("*", "");
       for (Map.Entry<String, String> old : before.entrySet()) {
         if (!old.getValue().equals(after.get(old.getKey()))) {
-          assertThat(bucket).as("a bucket is halved only when it grows").startsWith(old.getValue().replace("*", ""));
+          assertThat(bucket)
+              .as("a bucket is halved only when it grows")
+              .startsWith(old.getValue().replace("*", ""));
         }
       }
       before = after;

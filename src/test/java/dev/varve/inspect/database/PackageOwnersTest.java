@@ -1,15 +1,17 @@
 package dev.varve.inspect.database;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.io.IOException;
-import java.util.TreeMap;
-import java.util.Map;
-import dev.varve.format.tar.Name;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.api.Test;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.format.tar.Name;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PackageOwnersTest {
   @TempDir Path scratch;
@@ -28,7 +30,8 @@ class PackageOwnersTest {
         Map.of(
             "var/lib/dpkg/info/libz1:amd64.list", "/.\n/lib/libz.so\n/etc/z.conf\n",
             "var/lib/dpkg/info/jq.list", "/usr/bin/jq\n",
-            "var/lib/dpkg/status", "Package: libz1\nArchitecture: amd64\nSource: zlib (1.3)\n\nPackage: jq\n");
+            "var/lib/dpkg/status",
+                "Package: libz1\nArchitecture: amd64\nSource: zlib (1.3)\n\nPackage: jq\n");
 
     assertThat(owners(database, "usr/lib/libz.so", "usr/bin/jq", "etc/z.conf", "usr/bin/own"))
         .containsExactly("zlib", "jq", "none", "none");
@@ -40,9 +43,16 @@ class PackageOwnersTest {
         Map.of(
             "env/conda-meta/py-six-1.0-0.json", "{\"files\": [\"lib/site/six.py\"]}",
             "env/lib/site/six-1.0.dist-info/RECORD", "six.py,,\n",
-            "env/lib/site/Torch-2.0.dist-info/RECORD", "torch/a.so,,\n../../bin/run,,\n../../../../../up,,\nTorch-2.0.dist-info/REQUESTED,,\n");
+            "env/lib/site/Torch-2.0.dist-info/RECORD",
+                "torch/a.so,,\n../../bin/run,,\n../../../../../up,,\nTorch-2.0.dist-info/REQUESTED,,\n");
 
-    assertThat(owners(database, "env/lib/site/six.py", "env/lib/site/torch/a.so", "env/bin/run", "env/lib/site/Torch-2.0.dist-info/REQUESTED"))
+    assertThat(
+            owners(
+                database,
+                "env/lib/site/six.py",
+                "env/lib/site/torch/a.so",
+                "env/bin/run",
+                "env/lib/site/Torch-2.0.dist-info/REQUESTED"))
         .containsExactly("py-six", "torch", "torch", "none");
   }
 
@@ -58,7 +68,13 @@ class PackageOwnersTest {
   @Test
   void aDamagedDatabaseNamesNoOwner() throws IOException {
     Map<String, String> database =
-        Map.of("var/lib/rpm/rpmdb.sqlite", "no", "conda-meta/a-1-0.json", "{", "var/lib/dpkg/info/a.list", "../b\n/a\0\n");
+        Map.of(
+            "var/lib/rpm/rpmdb.sqlite",
+            "no",
+            "conda-meta/a-1-0.json",
+            "{",
+            "var/lib/dpkg/info/a.list",
+            "../b\n/a\0\n");
 
     assertThat(owners(database, "a", "b")).containsExactly("none", "none");
   }

@@ -1,35 +1,39 @@
 package dev.varve.storage.cache;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Set;
-import java.io.IOException;
-import dev.varve.storage.store.Store;
-import java.nio.file.Files;
-import java.io.Closeable;
-import dev.varve.format.compress.Codec;
-import dev.varve.format.layer.Part;
-import java.util.Map;
-import dev.varve.format.tar.Name;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.api.Test;
-import dev.varve.format.layer.Packing;
-import dev.varve.format.layer.LayerWriter;
-import dev.varve.format.layer.Parts;
-import java.util.List;
-import dev.varve.format.layer.Listing;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.format.compress.Codec;
 import dev.varve.format.layer.Grouping;
-import org.junit.jupiter.api.io.TempDir;
-import dev.varve.testing.Members;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.varve.format.tar.Entry;
-import java.nio.file.Path;
+import dev.varve.format.layer.LayerWriter;
+import dev.varve.format.layer.Listing;
+import dev.varve.format.layer.Packing;
+import dev.varve.format.layer.Part;
+import dev.varve.format.layer.Parts;
 import dev.varve.format.layer.Slicing;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.Name;
+import dev.varve.storage.store.Store;
+import dev.varve.testing.Members;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class PartBlobsTest {
-  private static final Map<Name, String> GROUPS = Map.of(Name.of("a"), "big", Name.of("b"), "big", Name.of("c"), "other");
+  private static final Map<Name, String> GROUPS =
+      Map.of(Name.of("a"), "big", Name.of("b"), "big", Name.of("c"), "other");
 
   /** Only by what it says is this layer worth a spool. */
-  private static final Slicing SLICING = new Slicing(Map.of(), Set.of(), new Grouping(GROUPS), Grouping.LARGE);
+  private static final Slicing SLICING =
+      new Slicing(Map.of(), Set.of(), new Grouping(GROUPS), Grouping.LARGE);
 
   @TempDir Path folder;
 
@@ -41,7 +45,10 @@ class PartBlobsTest {
         .with(Entry.hardlink(Name.of("d"), Name.of("a")));
   }
 
-  /** One session on a store. Its size cap parks the part of {@code a}, to which {@code d} comes late. */
+  /**
+   * One session on a store. Its size cap parks the part of {@code a}, to which {@code d} comes
+   * late.
+   */
   private final class Session implements Closeable {
     final Store store;
     final BlobFetcher blobs;
@@ -56,7 +63,9 @@ class PartBlobsTest {
     }
 
     List<Part> write(Members files, boolean awaited) throws IOException {
-      try (LayerWriter writer = new LayerWriter(new Packing(codec, 3_000_000), SLICING, parts.sinkFor(SLICING, awaited))) {
+      try (LayerWriter writer =
+          new LayerWriter(
+              new Packing(codec, 3_000_000), SLICING, parts.sinkFor(SLICING, awaited))) {
         files.into(writer);
         return writer.finish().parts();
       }
@@ -75,18 +84,22 @@ class PartBlobsTest {
 
   @ParameterizedTest
   @EnumSource
-  void plainTarsBecomeTheBlobsThatWouldHaveBeenWrittenAtOnceAndStayReadable(Codec codec) throws IOException {
+  void plainTarsBecomeTheBlobsThatWouldHaveBeenWrittenAtOnceAndStayReadable(Codec codec)
+      throws IOException {
     try (Session direct = new Session("direct", codec);
         Session spooled = new Session("spooled", codec)) {
       List<Part> expected = direct.write(files("c"), false);
       List<Part> plain = spooled.write(files("c"), true);
-      List<Listing.Item> items = Listing.of(sink -> Parts.read(expected, direct.blobs, sink)).items();
+      List<Listing.Item> items =
+          Listing.of(sink -> Parts.read(expected, direct.blobs, sink)).items();
 
       assertThat(direct.parts.arePlain(expected)).isFalse();
       assertThat(spooled.parts.arePlain(plain)).isTrue();
-      assertThat(Listing.of(sink -> Parts.read(plain, spooled.blobs, sink)).items()).isEqualTo(items);
+      assertThat(Listing.of(sink -> Parts.read(plain, spooled.blobs, sink)).items())
+          .isEqualTo(items);
       assertThat(spooled.parts.compressed(plain)).hasSize(3).isEqualTo(expected);
-      assertThat(Listing.of(sink -> Parts.read(plain, spooled.blobs, sink)).items()).isEqualTo(items);
+      assertThat(Listing.of(sink -> Parts.read(plain, spooled.blobs, sink)).items())
+          .isEqualTo(items);
     }
   }
 
