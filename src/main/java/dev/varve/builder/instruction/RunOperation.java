@@ -55,8 +55,7 @@ record RunOperation(
             sandboxes.network().requireOnline("a RUN that does not say --network=none");
           }
           try (RunSandbox running = new RunSandbox(line, task, below, sandboxes)) {
-            boolean awaited =
-                StageStep.anyRunsOn(task.name(), steps.launcher().image().graph().nodes());
+            boolean awaited = StageStep.anyRunsOn(task.name(), steps.later());
             return make(task, jobs, running, awaited, log);
           }
         });

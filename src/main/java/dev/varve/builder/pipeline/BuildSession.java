@@ -262,7 +262,16 @@ final class BuildSession implements AutoCloseable {
 
       steps =
           new StepExecutor(
-              launcher, inputs, mounts, gpuObjects, capture, failed, secrets, store, events);
+              launcher,
+              inputs,
+              mounts,
+              gpuObjects,
+              capture,
+              failed,
+              secrets,
+              store,
+              events,
+              List.of());
       scheduler = new Scheduler(image.graph(), options, tasks, layers, steps, runner, events);
       assembler =
           new Assembler(

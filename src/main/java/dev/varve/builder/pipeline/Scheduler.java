@@ -50,7 +50,8 @@ final class Scheduler {
   /** For so long a step that starts has a use for every core. */
   private static final int SANDBOX_START_MILLIS = 400;
 
-  private record Waiting(Task task, String reason) {}
+  /** {@code pending} are the layers of this build that had not been looked up by then. */
+  private record Waiting(Task task, String reason, List<Node> pending) {}
 
   private record Running(Task task, Machine.Jobs jobs) {}
 
@@ -185,7 +186,10 @@ final class Scheduler {
           layers.cache().checkWritable();
           prefetch(task, List.copyOf(pending), downloads);
           waiting.add(
-              new Waiting(task, skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task)));
+              new Waiting(
+                  task,
+                  skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task),
+                  List.copyOf(pending)));
         }
       }
     }
@@ -285,7 +289,8 @@ final class Scheduler {
       }
       events.accept(new Event.Started(task.name(), next.reason()));
       Stopwatch clock = Stopwatch.createStarted();
-      StepExecutor.Made<LayerRecord> built = task.operation().run(task, jobs, steps);
+      StepExecutor.Made<LayerRecord> built =
+          task.operation().run(task, jobs, steps.before(next.pending()));
       if (task.operation().needsRunner() && runner.keepsLayers()) {
         layers.draft(task, built.result()).ifPresent(draft -> completions.submit(() -> draft));
       }

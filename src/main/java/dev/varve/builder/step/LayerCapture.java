@@ -40,6 +40,14 @@ import org.apache.commons.io.function.IOPredicate;
 /** Turns what a step changed in its sandbox into a stored layer. */
 public record LayerCapture(
     Packager packager, FileIndexes indexes, Secrets secrets, Store store, LinkerCache linker) {
+  /** Which steps see a layer. */
+  enum Place {
+    TOPMOST,
+    /** Some of the image's, but none of this build's. */
+    COVERED,
+    AWAITED
+  }
+
   /** Starts to note what is to be the layer: all but Varve's own folders and the mounts. */
   Sandbox.Watch watch(Node node, Sandbox sandbox) throws IOException {
     List<String> ignored = new ArrayList<>(List.of("/src", "/varve"));
@@ -53,11 +61,10 @@ public record LayerCapture(
    * be plain tars yet.
    *
    * @param byScript what changed once its packages were installed
-   * @param topmost whether no other step of the image sees this layer
    */
   LayerRecord store(
       Task task,
-      boolean topmost,
+      Place place,
       List<Pin> pins,
       Diff diff,
       Map<Name, Change> byScript,
@@ -74,7 +81,7 @@ public record LayerCapture(
         new LayerChanges(diff.changes(), byScript, excluded.globs()::matches, hadAttributes);
     Slicing slicing = changes.slicing(diff, store.scratch());
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
-    if (topmost && task.operation().onlyWrites()) {
+    if (place == Place.TOPMOST && task.operation().onlyWrites()) {
       // The disk is at its fullest now, with both the files and their blobs.
       byte[] early = linkerCache.compute();
       linkerCache = () -> early;
@@ -91,7 +98,7 @@ public record LayerCapture(
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
-        LayerWriter writer = packager.writer(slicing, !topmost && diff.canBeKept())) {
+        LayerWriter writer = packager.writer(slicing, place == Place.AWAITED && diff.canBeKept())) {
       if (diff.canBeKept()) {
         writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
       }

@@ -14,6 +14,7 @@ import dev.varve.inspect.PackageSize;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.Pip;
 import dev.varve.recipe.plan.Machine;
+import dev.varve.recipe.plan.Node;
 import dev.varve.sandbox.Change;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
@@ -32,10 +33,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IOFunction;
 
-/** Runs one layer's step from start to end: {@link #make} reads as the list of what happens. */
+/**
+ * Runs one layer's step from start to end: {@link #make} reads as the list of what happens.
+ *
+ * @param later the layers that this build may make afterwards
+ */
 public record StepExecutor(
     SandboxLauncher launcher,
     InputStager inputs,
@@ -45,12 +51,18 @@ public record StepExecutor(
     FailedSteps failed,
     Secrets secrets,
     Store store,
-    Consumer<Event> events) {
+    Consumer<Event> events,
+    List<Node> later) {
   /** What a step made, and how its compile caches did, if it has them. */
   public record Made<T>(T result, Optional<String> compiles) {}
 
   /** A step's sandbox that has been started, and has no inputs yet. */
   record Started(Shell shell, List<Pin> pins, StepLog log) {}
+
+  public StepExecutor before(List<Node> nodes) {
+    return new StepExecutor(
+        launcher, inputs, mounts, gpuObjects, capture, failed, secrets, store, events, nodes);
+  }
 
   /** Makes a layer in a sandbox. {@code work} runs once its packages are installed. */
   Made<LayerRecord> make(Task task, Machine.Jobs jobs, IOConsumer<Shell> work) throws IOException {
@@ -85,7 +97,7 @@ public record StepExecutor(
           Diff diff = watch.diff()) {
         Map<Name, Change> byScript =
             late != null ? late.changes() : script ? diff.changes() : Map.of();
-        layer = capture.store(task, isTopmost(task), step.pins, diff, byScript, sandbox, step.log);
+        layer = capture.store(task, place(task), step.pins, diff, byScript, sandbox, step.log);
       }
       if (task.node().work().check().isPresent()) {
 
@@ -129,9 +141,14 @@ public record StepExecutor(
     }
   }
 
-  private boolean isTopmost(Task task) {
-    return launcher.image().graph().nodes().stream()
-        .noneMatch(other -> other.sees().contains(task.name()));
+  private LayerCapture.Place place(Task task) {
+    Predicate<Node> isAbove = other -> other.sees().contains(task.name());
+    if (later.stream().anyMatch(isAbove)) {
+      return LayerCapture.Place.AWAITED;
+    }
+    return launcher.image().graph().nodes().stream().anyMatch(isAbove)
+        ? LayerCapture.Place.COVERED
+        : LayerCapture.Place.TOPMOST;
   }
 
   <T> T inSandbox(Task task, Machine.Jobs jobs, IOFunction<Started, T> action) throws IOException {
