@@ -43,6 +43,7 @@ public final class LayerWriter implements EntrySink, Closeable {
   private final List<Entry> folders = new ArrayList<>();
   private final List<Entry> heldBack = new ArrayList<>();
   private boolean keepsTimes;
+  private boolean hashesFiles = true;
   private @Nullable Entry last;
   private @Nullable Name lastLeaf;
 
@@ -58,6 +59,16 @@ public final class LayerWriter implements EntrySink, Closeable {
   /** Leaves entries the times that they come with, which must then be the same on every machine. */
   public LayerWriter keepingTimes() {
     keepsTimes = true;
+    return this;
+  }
+
+  /**
+   * Spares the hashing for a caller that ends with {@link #finishParts}. Call it before the first
+   * entry.
+   */
+  public LayerWriter partsOnly() {
+    hashesFiles = false;
+    parts.skipContent();
     return this;
   }
 
@@ -91,6 +102,11 @@ public final class LayerWriter implements EntrySink, Closeable {
   /** Commits the parts. A layer with no entries has none. */
   public PackedLayer finish() throws IOException {
     return parts.finish(new Listing(items));
+  }
+
+  /** As {@link #finish}, without the layer's digest and listing. */
+  public List<Part> finishParts() throws IOException {
+    return parts.commit();
   }
 
   /** Discards whatever was not committed. */
@@ -141,8 +157,9 @@ public final class LayerWriter implements EntrySink, Closeable {
     if (replaces && !part.slice().equals(Part.COMMON)) {
       parts.hide(entry.name(), folders);
     }
-    parts.write(part, entry, new DigestInputStream(body, fileHasher), folders);
-    Digest content = entry.type() == Entry.Type.FILE ? Digest.finish(fileHasher) : null;
+    boolean hashed = hashesFiles && entry.type() == Entry.Type.FILE;
+    parts.write(part, entry, hashed ? new DigestInputStream(body, fileHasher) : body, folders);
+    Digest content = hashed ? Digest.finish(fileHasher) : null;
     items.add(EncodedItem.of(new Listing.Item(entry, content), replaces));
     partOfItem.add(part);
     if (entry.type() == Entry.Type.DIRECTORY) {

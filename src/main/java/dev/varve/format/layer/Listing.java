@@ -42,7 +42,8 @@ public final class Listing {
   /**
    * One entry.
    *
-   * @param content the digest of a file's body; null for every other type, hard links included
+   * @param content the digest of a file's body; null for every other type, hard links included, and
+   *     if files were not hashed
    */
   public record Item(Entry entry, @Nullable Digest content) {}
 
@@ -64,6 +65,14 @@ public final class Listing {
           Digest content = entry.type() == Entry.Type.FILE ? Digest.finish(hasher) : null;
           encoded.add(EncodedItem.of(new Item(entry, content), /* replaces= */ false));
         });
+    return new Listing(encoded);
+  }
+
+  /** As {@link #of}, but no item has a digest. */
+  public static Listing unhashed(Entries entries) throws IOException {
+    List<EncodedItem> encoded = new ArrayList<>();
+    entries.into(
+        (entry, body) -> encoded.add(EncodedItem.of(new Item(entry, null), /* replaces= */ false)));
     return new Listing(encoded);
   }
 

@@ -1,5 +1,6 @@
 package dev.varve.format.layer;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.Closer;
@@ -50,6 +51,7 @@ final class PartSet implements Closeable {
   private final Map<PartWriter, List<Entry>> headers = new HashMap<>();
   private MessageDigest content = Digest.hasher();
   private @Nullable OutputStream unsplit;
+  private boolean hashesContent = true;
   private @Nullable BiConsumer<Part, List<Entry>> listener;
 
   PartSet(Packing packing, PartSink sink) {
@@ -61,6 +63,11 @@ final class PartSet implements Closeable {
 
   void reportEntries(BiConsumer<Part, List<Entry>> to) {
     listener = to;
+  }
+
+  /** After this, {@link #finish} cannot be called. */
+  void skipContent() {
+    hashesContent = false;
   }
 
   /** The newest part of a slice and group if it has room for the entry, and otherwise a new one. */
@@ -88,7 +95,7 @@ final class PartSet implements Closeable {
   }
 
   private PartWriter begin(Series wanted) throws IOException {
-    if (unsplit == null && !(series.isEmpty() && wanted.equals(FIRST))) {
+    if (hashesContent && unsplit == null && !(series.isEmpty() && wanted.equals(FIRST))) {
       content = series.isEmpty() ? content : lowest(Grouping.REST).snapshot();
       unsplit = compressor.openPlain(OutputStream.nullOutputStream(), content);
     }
@@ -121,7 +128,7 @@ final class PartSet implements Closeable {
     TarHeaders.write(whiteout, part);
   }
 
-  PackedLayer finish(Listing listing) throws IOException {
+  List<Part> commit() throws IOException {
     for (PartWriter writer : writers()) {
       writer.end();
     }
@@ -137,6 +144,12 @@ final class PartSet implements Closeable {
         listener.accept(part, requireNonNull(headers.get(writer)));
       }
     }
+    return parts;
+  }
+
+  PackedLayer finish(Listing listing) throws IOException {
+    checkState(hashesContent, "the layer's content was not hashed");
+    List<Part> parts = commit();
     if (unsplit == null && !parts.isEmpty()) {
       return new PackedLayer(parts.get(0).diffId(), parts, listing);
     }
