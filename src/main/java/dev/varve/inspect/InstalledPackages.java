@@ -51,7 +51,7 @@ public final class InstalledPackages {
    * @throws IOException also if a database is there but cannot be read
    */
   public static List<InstalledPackage> read(Image image, Path scratch) throws IOException {
-    LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.FILES);
+    LayerScanner scanner = new LayerScanner(scratch, LayerScanner.Depth.NAMES);
     InstalledPackages installed = new InstalledPackages(new Contents(scanner.scan(image, 0), 0));
     if (!installed.problems.isEmpty()) {
       throw new IOException(String.join("; ", installed.problems));

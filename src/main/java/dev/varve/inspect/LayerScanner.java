@@ -11,6 +11,7 @@ import dev.varve.format.layer.Listing;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
+import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
@@ -39,7 +40,9 @@ public final class LayerScanner {
 
   /** How closely to look. Reading binaries means writing each to disk for a moment. */
   public enum Depth {
-    FILES,
+    NAMES,
+    /** With the digest of each file, which no other depth has. */
+    CONTENTS,
     BINARIES
   }
 
@@ -87,8 +90,9 @@ public final class LayerScanner {
       try (FactFinder finder = new FactFinder(List.of(), scratch)) {
         UnaryOperator<EntrySink> examining =
             sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;
-        Listing listing =
-            Listing.of(sink -> Layers.read(image, blob, copying(documents, examining.apply(sink))));
+        Entries entries =
+            sink -> Layers.read(image, blob, copying(documents, examining.apply(sink)));
+        Listing listing = depth == Depth.CONTENTS ? Listing.of(entries) : Listing.unhashed(entries);
         known.put(diffId, new LayerIndex(listing, finder.facts(), documents));
       }
     }

@@ -7,6 +7,7 @@ import static dev.varve.testing.TestImage.whiteout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
@@ -46,6 +47,17 @@ class ImageDiffTest {
     assertThat(diff.configuration())
         .containsExactly(new Change("Env CC", "gcc", "hipcc"), new Change("Env OLD", "1", null));
     assertThat(a.opened()).isEmpty();
+  }
+
+  @Test
+  void countsEachBlobThatTheFirstImageLacksOnce() throws IOException {
+    Image b = base().layer(file("new", "1")).layer(file("new", "1")).build();
+    List<Descriptor> blobs = b.manifest().layers();
+
+    ImageDiff diff = diff(base().build(), b);
+
+    assertThat(diff.pull()).isEqualTo(blobs.get(1).size());
+    assertThat(diff.size()).isEqualTo(blobs.get(0).size() + blobs.get(1).size());
   }
 
   @Test

@@ -49,6 +49,9 @@ public record DiffReport(ImageDiff diff) {
           "No file differs. The layers differ only in times, in order, in how they are split,"
               + " or in files that later layers hide.\n");
     }
+    out.print(
+        "A user of the first image pulls %s of the second's %s.\n"
+            .formatted(Sizes.format(diff.pull()), Sizes.format(diff.size())));
   }
 
   /** The counts, and the folders whose size changed most. */
@@ -98,7 +101,13 @@ public record DiffReport(ImageDiff diff) {
     String frame =
         Json.pretty(
             new ImageDiff(
-                diff.identical(), diff.configuration(), diff.layers(), diff.packages(), List.of()));
+                diff.identical(),
+                diff.size(),
+                diff.pull(),
+                diff.configuration(),
+                diff.layers(),
+                diff.packages(),
+                List.of()));
     int end = frame.lastIndexOf(']');
     out.print(frame.substring(0, end));
     String separator = "\n";
