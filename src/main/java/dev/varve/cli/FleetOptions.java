@@ -30,7 +30,7 @@ final class FleetOptions {
   private static final Pattern FOR_WORKERS =
       Pattern.compile(
           "--(base|build-context|cache|cache-downloads|cache-mounts|ccache|compression|context|insecure-registry|label|locked"
-              + "|max-layer-size|mirror|network|no-tests|runtime|set|slim|target|targets)");
+              + "|max-layer-size|mirror|network|no-tests|repack|runtime|set|slim|target|targets)");
 
   private enum Kind {
     KUBERNETES

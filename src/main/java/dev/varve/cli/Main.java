@@ -42,7 +42,7 @@ public final class Main {
   /** In the order of the help. Only the one that runs is loaded, which start-up time thanks for. */
   static final List<String> COMMANDS =
       List.of(
-          ("init build buildx plan lock push shell inspect slim diff verify test prune-host gc layers doctor"
+          ("init build buildx plan lock push shell inspect slim repack diff verify test prune-host gc layers doctor"
                   + " export-dockerfile schema completion")
               .split(" "));
 
@@ -169,6 +169,7 @@ public final class Main {
       case "shell" -> new ShellCommand();
       case "inspect" -> new InspectCommand();
       case "slim" -> new SlimCommand();
+      case "repack" -> new RepackCommand();
       case "diff" -> new DiffCommand();
       case "verify" -> new VerifyCommand();
       case "test" -> new TestCommand();

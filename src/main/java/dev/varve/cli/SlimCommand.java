@@ -4,22 +4,17 @@ import dev.varve.InputException;
 import dev.varve.builder.pipeline.Outputs;
 import dev.varve.builder.pipeline.Slimmer;
 import dev.varve.builder.slim.Saving;
+import dev.varve.cli.options.CopyDestinations;
+import dev.varve.cli.options.PackingOptions;
 import dev.varve.cli.report.SlimReport;
-import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Json;
 import dev.varve.gpu.rocm.Target;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.input.image.ImageNames;
-import dev.varve.input.image.LayoutSink;
-import dev.varve.storage.registry.Reference;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -34,7 +29,10 @@ import picocli.CommandLine.Parameters;
       "  varve slim torch-2.8.0-cp312-cp312-linux_x86_64.whl --targets gfx1100 --output slim"
     })
 final class SlimCommand extends Subcommand {
-  @Parameters(paramLabel = "IMAGE", description = "Any image that inspect takes, or a .whl file.")
+  @Parameters(
+      paramLabel = "IMAGE",
+      description =
+          "Any image that inspect takes, or a .whl file, whose result goes into the --output folder.")
   private String source;
 
   @Option(
@@ -50,20 +48,7 @@ final class SlimCommand extends Subcommand {
       description = "More GPUs whose code stays, where there is any.")
   private String keepTargets = "";
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "DIR",
-      description = "Write an OCI layout; for a wheel, the folder to write it to.")
-  private @Nullable Path output;
-
-  @Option(
-      names = "--push",
-      paramLabel = "REF",
-      description = "Push to a registry; repeat it for more.")
-  private List<String> push = new ArrayList<>();
-
-  @Option(names = "--load", paramLabel = "NAME:TAG", description = "Load into the engine.")
-  private List<String> load = new ArrayList<>();
+  @Mixin private CopyDestinations to;
 
   @Option(
       names = "--each",
@@ -75,10 +60,11 @@ final class SlimCommand extends Subcommand {
   private boolean dryRun;
 
   @Option(
-      names = "--compression",
-      paramLabel = "gzip|zstd",
-      description = "For the layers that change. Default: gzip.")
-  private Codec codec = Codec.GZIP;
+      names = "--repack",
+      description = "Also cut the image into blobs by package, as repack does.")
+  private boolean repack;
+
+  @Mixin private PackingOptions packing;
 
   @Option(names = "--json", description = "Print the result as one JSON object.")
   private boolean json;
@@ -92,9 +78,13 @@ final class SlimCommand extends Subcommand {
     if (all.isEmpty()) {
       throw new InputException("--targets names no GPU; give one such as gfx1100");
     }
-    if (!dryRun && output == null && push.isEmpty() && load.isEmpty()) {
+    if (!dryRun && to.isEmpty()) {
       throw new InputException(
           "say where the result goes, with --output, --push or --load; or pass --dry-run");
+    }
+    if (packing.namesSize() && !repack) {
+      throw new InputException(
+          "--max-layer-size needs --repack, without which the layers stay as they are");
     }
     List<Slimmer.Variant> variants =
         each
@@ -105,13 +95,15 @@ final class SlimCommand extends Subcommand {
 
     List<Slimmer.Result> results;
     try (Session session = common.open(host())) {
-      Optional<Path> folder = Optional.ofNullable(dryRun ? null : output);
+      Optional<Path> folder = to.folder().filter(any -> !dryRun);
       Slimmer slimmer = new Slimmer(session.services());
       if (!source.endsWith(".whl")) {
         List<Outputs> outputs =
-            variants.stream().map(one -> dryRun ? Outputs.NONE : outputs(one.tag())).toList();
-        results = slimmer.image(source, variants, outputs, codec);
-      } else if (push.isEmpty() && load.isEmpty()) {
+            variants.stream().map(one -> dryRun ? Outputs.NONE : to.outputs(one.tag())).toList();
+        results = slimmer.image(source, variants, outputs, packing.resolve(), repack);
+      } else if (repack) {
+        throw new InputException("a wheel has no layers to repack; leave --repack out");
+      } else if (!to.namesImage()) {
         results = slimmer.wheel(Path.of(source), variants, folder);
       } else {
         throw new InputException("a wheel cannot be pushed or loaded; write it with --output DIR");
@@ -124,23 +116,6 @@ final class SlimCommand extends Subcommand {
   /** A tag holds neither : nor +, so gfx90a:xnack+ becomes gfx90a-xnack-on. */
   private static String tag(Target target) {
     return target.toString().replaceAll("-(?=:|$)", "-off").replace("+", "-on").replace(':', '-');
-  }
-
-  private Outputs outputs(String suffix) {
-    List<String> tags = List.of(suffix.isEmpty() ? "latest" : suffix);
-    UnaryOperator<String> named =
-        name -> {
-          String full = ImageNames.tagged(name, tags).get(0);
-          return full.equals(name) && !suffix.isEmpty() ? name + "-" + suffix : full;
-        };
-    return new Outputs(
-        Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
-        push.stream().map(named).map(Reference::parse).toList(),
-        load.stream().map(named).toList(),
-        Optional.empty(),
-        false,
-        Optional.empty(),
-        List.of());
   }
 
   private void print(List<SlimReport> reports) {

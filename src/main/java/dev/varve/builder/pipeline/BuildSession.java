@@ -3,6 +3,7 @@ package dev.varve.builder.pipeline;
 import static dev.varve.builder.pipeline.Options.Flag.KEEP_FAILED;
 import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
+import static dev.varve.builder.pipeline.Options.Flag.REPACK;
 import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
 import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 
@@ -353,6 +354,8 @@ final class BuildSession implements AutoCloseable {
           thinner,
           assembler,
           slimmer,
+          Optional.of(services.repacker(options.packing(), transfers))
+              .filter(any -> options.has(REPACK)),
           new Findings(image, cache, files),
           tests(),
           publisher,

@@ -1,6 +1,7 @@
 package dev.varve.builder.pipeline;
 
 import static dev.varve.builder.pipeline.Options.Flag.NO_TESTS;
+import static dev.varve.builder.pipeline.Options.Flag.REPACK;
 import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
 import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 import static java.util.stream.Collectors.toSet;
@@ -98,6 +99,9 @@ record BuildTests(
     List<Object> how =
         new ArrayList<>(List.of(options.has(RUNTIME), slim, !options.has(NO_TESTS), size));
     how.addAll(recipe.accounts());
+    if (options.has(REPACK)) {
+      how.add(REPACK);
+    }
     resolved.buildBase().ifPresent(build -> how.add(build.base().content()));
     Digest base = resolved.base().content();
     Targets gpus = resolved.shippedTargets();

@@ -9,6 +9,7 @@ import dev.varve.builder.assemble.Assembler;
 import dev.varve.builder.assemble.Findings;
 import dev.varve.builder.assemble.Thinner;
 import dev.varve.builder.assemble.Thinning;
+import dev.varve.builder.repack.Repacker;
 import dev.varve.builder.slim.ImageSlimmer;
 import dev.varve.builder.slim.Saving;
 import dev.varve.builder.step.LayerCache;
@@ -47,6 +48,7 @@ record ImageBuilder(
     Optional<Thinner> thinner,
     Assembler assembler,
     Optional<ImageSlimmer> slimmer,
+    Optional<Repacker> repacker,
     Findings findings,
     BuildTests tests,
     Publisher publisher,
@@ -61,9 +63,10 @@ record ImageBuilder(
     if (slimmer.isPresent() && image.recipe().targets().isEmpty()) {
       throw new InputException("to slim an image, name its GPUs with 'targets' or --targets");
     }
-    // A strict build sends nothing before the image has passed, and a slim one has other blobs.
+    // A strict build sends nothing before the image has passed, and a slim or repacked one has
+    // other blobs.
     Consumer<List<Descriptor>> sendAhead =
-        strict || slimmer.isPresent() ? blobs -> {} : publisher::sendAhead;
+        strict || slimmer.isPresent() || repacker.isPresent() ? blobs -> {} : publisher::sendAhead;
     sendAhead.accept(image.base().layers());
     List<LayerReport> reports = new ArrayList<>();
     for (BuildUnit.GpuJob job : Iterables.filter(only, BuildUnit.GpuJob.class)) {
@@ -100,13 +103,18 @@ record ImageBuilder(
     Thinning thinning = thinner.isPresent() ? thinner.get().of(shipped) : Thinning.NONE;
     Assembler.Assembled assembled = assembler.assemble(shipped, thinning);
     ImageSlimmer.Slimmed slimmed = slimmed(assembled.image());
-    Image shipping = slimmed.image();
+    Image layered = slimmed.image();
 
     Cache.Computation<CheckedImage> files =
-        Cache.Computation.once(() -> findings.files().of(assembled, shipping));
+        Cache.Computation.once(() -> findings.files().of(assembled, layered));
     Findings.Verdict verdict =
-        findings.ofImage(assembled, shipping, files, slimmed.savings(), thinner.isPresent());
+        findings.ofImage(assembled, layered, files, slimmed.savings(), thinner.isPresent());
     Judgement judgement = ofLayers.plus(verdict.findings());
+    // The check names the layer at fault, so it comes first. The tests run in what ships.
+    Image shipping =
+        repacker.isPresent() && !judgement.refuses()
+            ? repacker.get().repack(layered, /* room= */ 0)
+            : layered;
     if (!judgement.refuses()) {
       judgement = judgement.with(tests.run(shipping, files, thinning));
     }

@@ -35,6 +35,8 @@ public record Options(
     RUNTIME,
     /** Cut other GPUs' code out of libraries, whatever the image file says. */
     SLIM,
+    /** Ship blobs by package in place of the layers of the base and the steps. */
+    REPACK,
     NO_TESTS,
     /** Keep a failed step's files in the runner, for a shell. */
     KEEP_FAILED

@@ -1,11 +1,13 @@
 package dev.varve.builder.pipeline;
 
+import dev.varve.format.oci.Image;
 import dev.varve.input.image.DaemonSink;
 import dev.varve.input.image.FileOutput;
 import dev.varve.input.image.ImageSink;
 import dev.varve.input.image.LayoutSink;
 import dev.varve.input.image.RegistrySink;
 import dev.varve.storage.registry.Reference;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -51,6 +53,13 @@ public record Outputs(
       sinks.add(new DaemonSink(services.engines(), load));
     }
     return sinks;
+  }
+
+  /** Writes an image that no build made, with nothing attached. */
+  public void write(Image image, Services services, Services.Transfers via) throws IOException {
+    for (ImageSink sink : sinks(Optional.empty(), services, via)) {
+      sink.write(image, List.of());
+    }
   }
 
   /** Each name that the image gets. */

@@ -1,5 +1,7 @@
 package dev.varve.builder.pipeline;
 
+import dev.varve.builder.repack.Repacker;
+import dev.varve.format.layer.Packing;
 import dev.varve.input.image.ImageSources;
 import dev.varve.input.image.PushProgress;
 import dev.varve.sandbox.Runner;
@@ -8,6 +10,7 @@ import dev.varve.storage.cache.BadBlobs;
 import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.CacheOptions;
+import dev.varve.storage.cache.Packager;
 import dev.varve.storage.cache.RegistryCache;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
@@ -43,6 +46,10 @@ public record Services(
 
   public ImageSources images() {
     return new ImageSources(store, registries, engines, network.offline());
+  }
+
+  public Repacker repacker(Packing packing, Transfers via) {
+    return new Repacker(new Packager(packing, store, via.blobs(), via.cache()), events);
   }
 
   /** With no registry cache. */

@@ -5,12 +5,11 @@ import dev.varve.InputException;
 import dev.varve.builder.slim.ImageSlimmer;
 import dev.varve.builder.slim.Saving;
 import dev.varve.builder.slim.WheelSlimmer;
-import dev.varve.format.compress.Codec;
+import dev.varve.format.layer.Packing;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.gpu.rocm.Wanted;
-import dev.varve.input.image.ImageSink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +39,8 @@ public record Slimmer(Services services) {
       Targets targets, @Nullable Digest digest, List<String> outputs, List<Saving> savings) {}
 
   /** Every variant is cut before any is written. With no outputs, it is a dry run. */
-  public List<Result> image(String name, List<Variant> variants, List<Outputs> outputs, Codec codec)
+  public List<Result> image(
+      String name, List<Variant> variants, List<Outputs> outputs, Packing packing, boolean repack)
       throws IOException {
     boolean dryRun = outputs.stream().allMatch(Outputs.NONE::equals);
     List<Result> results = new ArrayList<>();
@@ -48,16 +48,23 @@ public record Slimmer(Services services) {
       Image source = services.images().open(name, via.blobs());
       ImageSlimmer slimmer =
           new ImageSlimmer(
-              services.store(), via.blobs(), via.cache(), codec, dryRun, services.events());
+              services.store(),
+              via.blobs(),
+              via.cache(),
+              packing.codec(),
+              dryRun,
+              services.events());
       List<Wanted> each =
           variants.stream()
               .map(one -> Wanted.of(one.targets(), one.kept(), source.config().environment()))
               .toList();
-      for (ImageSlimmer.Slimmed slimmed : slimmer.slim(source, name, each)) {
+      List<ImageSlimmer.Slimmed> all =
+          repack && !dryRun
+              ? slimmer.slimAndRepack(source, name, each, services.repacker(packing, via))
+              : slimmer.slim(source, name, each);
+      for (ImageSlimmer.Slimmed slimmed : all) {
         Outputs to = outputs.get(results.size());
-        for (ImageSink sink : to.sinks(Optional.empty(), services, via)) {
-          sink.write(slimmed.image(), List.of());
-        }
+        to.write(slimmed.image(), services, via);
         Digest digest = dryRun ? null : slimmed.image().manifest().digest();
         results.add(
             new Result(

@@ -1,5 +1,7 @@
 package dev.varve.builder.slim;
 
+import dev.varve.builder.repack.FlatImage;
+import dev.varve.builder.repack.Repacker;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
@@ -75,6 +77,33 @@ public record ImageSlimmer(
     return images;
   }
 
+  /** As {@link #slim}, but the files that stay go straight into blobs by package. */
+  public List<Slimmed> slimAndRepack(Image image, String what, List<Wanted> each, Repacker repacker)
+      throws IOException {
+    FlatImage flat = repacker.survey(image);
+    SurveyedLayers surveyed = new SurveyedLayers(List.of(flat.index()));
+    each.forEach(wanted -> surveyed.require(wanted, what));
+    List<Slimmed> images = new ArrayList<>();
+    for (Wanted wanted : each) {
+      CutPlan plan = surveyed.plan(wanted).get(0);
+      List<Saving> savings = new ArrayList<>(surveyed.notes(wanted));
+      savings.addAll(plan.known());
+      Repacker.Edit cut =
+          (files, sink) -> {
+            EntryCutter.Output output = new EntryCutter.Output(plan, sink, sink);
+            try (EntryCutter cutter = new EntryCutter(List.of(output), store.scratch())) {
+              files.into(cutter);
+            }
+            savings.addAll(output.savings());
+          };
+      ImageConfig config = labelled(image, wanted, image.config().diffIds());
+      Image labelled = new Image(image.manifest(), config, image.blobs());
+      Image repacked = repacker.repack(labelled, flat, name -> !plan.dropped().contains(name), cut);
+      images.add(new Slimmed(repacked, Saving.merged(savings)));
+    }
+    return images;
+  }
+
   private SurveyedLayers survey(Image image) throws IOException {
     return new SurveyedLayers(indexes().of(image));
   }
@@ -92,14 +121,17 @@ public record ImageSlimmer(
     for (LayerCutter.Result result : results) {
       layers.add(replacing(image.manifest().layers().get(layers.size()), result.blob()));
     }
-    String targets = wanted.all().join(",");
-    List<Digest> diffIds = results.stream().map(LayerCutter.Result::diffId).toList();
-    var labels = Map.of(SOURCE_LABEL, image.manifest().digest().toString(), TARGETS_LABEL, targets);
     ImageConfig config =
-        image.config().rewritten(diffIds, labels, "varve slim --targets " + targets);
+        labelled(image, wanted, results.stream().map(LayerCutter.Result::diffId).toList());
     Manifest manifest =
         image.manifest().withBlobs(store.put(MediaTypes.CONFIG, config.bytes()), layers);
     return new Image(manifest, config, blobs.readingAhead(layers));
+  }
+
+  private static ImageConfig labelled(Image image, Wanted wanted, List<Digest> diffIds) {
+    String targets = wanted.all().join(",");
+    var labels = Map.of(SOURCE_LABEL, image.manifest().digest().toString(), TARGETS_LABEL, targets);
+    return image.config().rewritten(diffIds, labels, "varve slim --targets " + targets);
   }
 
   /** Other tools' annotations, such as eStargz's table of contents, describe the old bytes. */

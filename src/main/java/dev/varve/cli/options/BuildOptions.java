@@ -4,6 +4,7 @@ import static dev.varve.builder.pipeline.Options.Flag.KEEP_FAILED;
 import static dev.varve.builder.pipeline.Options.Flag.LOCKED;
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
 import static dev.varve.builder.pipeline.Options.Flag.NO_TESTS;
+import static dev.varve.builder.pipeline.Options.Flag.REPACK;
 import static dev.varve.builder.pipeline.Options.Flag.RUNTIME;
 import static dev.varve.builder.pipeline.Options.Flag.SLIM;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -11,10 +12,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.collect.Maps;
 import dev.varve.Host;
 import dev.varve.InputException;
-import dev.varve.Sizes;
 import dev.varve.builder.pipeline.Options;
-import dev.varve.format.compress.Codec;
-import dev.varve.format.layer.Packing;
 import dev.varve.storage.cache.CacheOptions;
 import dev.varve.storage.registry.Reference;
 import java.io.IOException;
@@ -29,17 +27,21 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** How layers are made and kept. */
 public final class BuildOptions {
-  private static final long SMALLEST_LAYER_SIZE = 1024;
-
   @Option(names = "--runtime", description = "Ship only each layer's runtime part.")
   private boolean runtime;
 
   @Option(names = "--slim", description = "Cut other GPUs' code out of the image's libraries.")
   private boolean slim;
+
+  @Option(
+      names = "--repack",
+      description = "Ship the whole image, base included, as blobs by package.")
+  private boolean repack;
 
   @Option(names = "--no-tests", description = "Ship the image without running its tests.")
   private boolean noTests;
@@ -69,17 +71,7 @@ public final class BuildOptions {
       description = "Carry ccache and other cache mounts in the --cache repository.")
   private boolean mounts;
 
-  @Option(
-      names = "--max-layer-size",
-      paramLabel = "SIZE",
-      description = "Split layers at this uncompressed size. Default: 2GB.")
-  private @Nullable String maxLayerSize;
-
-  @Option(
-      names = "--compression",
-      paramLabel = "gzip|zstd",
-      description = "Default: gzip. zstd needs Docker 23 or later to pull.")
-  private Codec codec = Codec.GZIP;
+  @Mixin private PackingOptions packing = new PackingOptions();
 
   @Option(
       names = {"-j", "--jobs"},
@@ -113,19 +105,13 @@ public final class BuildOptions {
       throw new InputException(
           "--cache-read-only, --cache-downloads and --cache-mounts need --cache REPO");
     }
-    long maxSize =
-        maxLayerSize == null ? Options.DEFAULT_MAX_LAYER_SIZE : Sizes.parse(maxLayerSize);
-    if (maxSize < SMALLEST_LAYER_SIZE) {
-      throw new InputException(
-          "--max-layer-size %s is too small to hold a file; add a unit, as in 500MB"
-              .formatted(maxLayerSize));
-    }
     Map<Options.Flag, Boolean> flags =
         new EnumMap<>(Map.of(NO_CACHE, noCache, LOCKED, locked, RUNTIME, runtime, SLIM, slim));
-    flags.putAll(Map.of(NO_TESTS, noTests, KEEP_FAILED, host.variable("CI").isEmpty()));
+    flags.putAll(
+        Map.of(REPACK, repack, NO_TESTS, noTests, KEEP_FAILED, host.variable("CI").isEmpty()));
     return new Options(
         Set.copyOf(Maps.filterValues(flags, set -> set).keySet()),
-        new Packing(codec, maxSize),
+        packing.resolve(),
         Optional.ofNullable(cache)
             .map(name -> new CacheOptions(Reference.parse(name), readOnly, downloads, mounts)),
         count("--jobs", jobs),

@@ -143,6 +143,30 @@ public final class ImageConfig {
     return new ImageConfig(Json.bytes(copy), copy);
   }
 
+  /**
+   * This image with other layers, which no longer match its steps. Those stay in its history as
+   * steps that made no layer, but for the lines that {@code tool} wrote before.
+   *
+   * @param contents tells what each layer holds
+   */
+  public ImageConfig restacked(List<Digest> diffIds, String tool, List<String> contents) {
+    ObjectNode copy = root.deepCopy();
+    // BuildKit's inline cache names layers by their place, and would take the new for the old.
+    copy.remove("moby.buildkit.cache.v0");
+    copy.withObjectProperty("rootfs").set("diff_ids", Json.tree(diffIds));
+    String prefix = tool + ": ";
+    ArrayNode history = copy.putArray("history");
+    for (JsonNode step : root.path("history")) {
+      if (step instanceof ObjectNode old && !old.path("created_by").asText().startsWith(prefix)) {
+        history.add(old.deepCopy().put("empty_layer", true));
+      }
+    }
+    String created = root.path("created").asText(Varve.EPOCH.toString());
+    contents.forEach(
+        what -> history.addObject().put("created", created).put("created_by", prefix + what));
+    return new ImageConfig(Json.bytes(copy), copy);
+  }
+
   private ImageConfig edited(Consumer<ObjectNode> edit) {
     ObjectNode copy = root.deepCopy();
     copy.put("created", Varve.EPOCH.toString());

@@ -3,6 +3,7 @@ package dev.varve.format.oci;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.google.common.collect.Maps;
 import dev.varve.VarveException;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,6 +61,16 @@ public final class Manifest {
     List<Descriptor> all = List.copyOf(layers);
     return new Manifest(
         new Fields(2, MediaTypes.MANIFEST, null, config, all, null, null, fields.annotations));
+  }
+
+  /** This image without the annotations that say whose layers its lowest ones are. */
+  public Manifest withoutBase() {
+    Map<String, String> others =
+        Maps.filterKeys(
+            Objects.requireNonNullElse(fields.annotations, Map.of()),
+            key -> !key.startsWith("org.opencontainers.image.base."));
+    return new Manifest(
+        new Fields(2, MediaTypes.MANIFEST, null, fields.config, fields.layers, null, null, others));
   }
 
   /** An artifact that is attached to {@code subject}. */
