@@ -303,7 +303,7 @@ final class Scheduler {
       Future<LayerResult> ended, StepFailures failures, Consumer<LayerResult> listener) {
     Running step = running.remove(ended);
     if (step == null) {
-      takeDraft(Futures.getUnchecked(ended));
+      takeDraft(requireNonNull(Futures.getUnchecked(ended)));
       return true;
     }
     String name = step.task().name();
