@@ -1,6 +1,7 @@
 package dev.varve.builder.pipeline;
 
 import static dev.varve.builder.pipeline.Options.Flag.NO_CACHE;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Sets;
