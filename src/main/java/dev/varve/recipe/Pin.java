@@ -118,6 +118,12 @@ public record Pin(
     return kind == Kind.DEB || kind == Kind.RPM || kind == Kind.UNPACKED || kind == Kind.KEY;
   }
 
+  /** Whether dpkg or rpm installs it. */
+  @JsonIgnore
+  public boolean isInstalledBySystem() {
+    return kind == Kind.DEB || kind == Kind.RPM;
+  }
+
   /** Whether pip has to build it, which anything in its environment may steer. */
   @JsonIgnore
   public boolean isBuiltByPip() {

@@ -48,6 +48,11 @@ public interface Sandbox extends Closeable {
     copyIn("/", copies);
   }
 
+  /** Whether the files that it was lent last are read where they lie, and were not copied. */
+  default boolean lendsInPlace() {
+    return false;
+  }
+
   /** A tar of what a folder holds, with owners and times. */
   InputStream copyOut(String folder) throws IOException;
 

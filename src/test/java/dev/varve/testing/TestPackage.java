@@ -1,5 +1,7 @@
 package dev.varve.testing;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -11,6 +13,7 @@ import java.util.TreeMap;
  * @param files text by absolute path; a text that starts with {@code #!} is executable
  * @param script shell to run after installing
  * @param signed whether an rpm is signed; debs never are, only their index
+ * @param bulky see {@link #withBulk}
  */
 public record TestPackage(
     String name,
@@ -19,32 +22,43 @@ public record TestPackage(
     List<String> needs,
     List<String> recommended,
     String script,
-    boolean signed) {
+    boolean signed,
+    boolean bulky) {
 
   public static TestPackage of(String name, String version) {
-    return new TestPackage(name, version, new TreeMap<>(), List.of(), List.of(), "", true);
+    return new TestPackage(name, version, new TreeMap<>(), List.of(), List.of(), "", true, false);
   }
 
   public TestPackage file(String path, String text) {
     SortedMap<String, String> more = new TreeMap<>(files);
     more.put(path, text);
-    return new TestPackage(name, version, more, needs, recommended, script, signed);
+    return new TestPackage(name, version, more, needs, recommended, script, signed, bulky);
   }
 
   public TestPackage needs(String... names) {
-    return new TestPackage(name, version, files, List.of(names), recommended, script, signed);
+    return new TestPackage(
+        name, version, files, List.of(names), recommended, script, signed, bulky);
   }
 
   public TestPackage recommends(String... names) {
-    return new TestPackage(name, version, files, needs, List.of(names), script, signed);
+    return new TestPackage(name, version, files, needs, List.of(names), script, signed, bulky);
   }
 
   public TestPackage afterInstall(String shell) {
-    return new TestPackage(name, version, files, needs, recommended, shell, signed);
+    return new TestPackage(name, version, files, needs, recommended, shell, signed, bulky);
+  }
+
+  /**
+   * Gives it a payload in xz, with 200 kB of noise in /opt/NAME/noise, and a hard link to that in
+   * /opt/NAME/twin. Its files in /etc become configuration files, and as a deb it diverts those
+   * that it has in /opt/shared.
+   */
+  public TestPackage withBulk() {
+    return new TestPackage(name, version, files, needs, recommended, script, signed, true);
   }
 
   public TestPackage unsigned() {
-    return new TestPackage(name, version, files, needs, recommended, script, false);
+    return new TestPackage(name, version, files, needs, recommended, script, false, bulky);
   }
 
   /** The files that signed-repository.sh builds it from. */
@@ -54,6 +68,9 @@ public record TestPackage(
     inputs.put("control", control());
     inputs.put("spec", spec());
     inputs.put("script", script.isEmpty() ? "" : "#!/bin/sh -e\n" + script + "\n");
+    if (bulky) {
+      inputs.put("bulk", name);
+    }
     if (!signed) {
       inputs.put("unsigned", "");
     }
@@ -95,7 +112,14 @@ public record TestPackage(
             field("Requires", needs),
             field("Recommends", recommended),
             script.isEmpty() ? "" : "%post\n" + script.replace("%", "%%"),
-            String.join("\n", files.keySet()));
+            files.keySet().stream()
+                .map(
+                    path -> bulky && path.startsWith("/etc/") ? "%config(noreplace) " + path : path)
+                .collect(
+                    joining(
+                        "\n",
+                        "",
+                        bulky ? "\n/opt/%1$s/noise\n/opt/%1$s/twin".formatted(name) : "")));
   }
 
   private static String field(String name, List<String> values) {

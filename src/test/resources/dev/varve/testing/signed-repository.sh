@@ -17,8 +17,27 @@ entry() {
   echo " $(sha256sum <"$1" | cut -c1-64) $(stat -c %s "$1") $2"
 }
 
+# PACKAGE: adds what TestPackage.withBulk describes, and fails for a package that has no bulk.
+add_bulk() {
+  local folder
+  [[ -e $1/bulk ]] || return
+  folder=$1/root/opt/$(<"$1/bulk")
+  mkdir -p "$folder"
+  head -c 200000 /dev/urandom >"$folder/noise"
+  ln "$folder/noise" "$folder/twin"
+}
+
+# ROOT: declares a deb's configuration files and diversions.
+declare_files() {
+  local file
+  echo '#!/bin/sh -e' >"$1/DEBIAN/preinst"
+  chmod 755 "$1/DEBIAN/preinst"
+  for file in "$1"/etc/*; do echo "${file#"$1"}" >>"$1/DEBIAN/conffiles"; done
+  for file in "$1"/opt/shared/*; do echo "dpkg-divert --rename ${file#"$1"}" >>"$1/DEBIAN/preinst"; done
+}
+
 deb() {
-  local suite=$1 origin=$2 package file index=dists/$1/main/binary-amd64/Packages
+  local suite=$1 origin=$2 package codec file index=dists/$1/main/binary-amd64/Packages
   mkdir -p pool "${index%/*}"
   : >"$index"
   for package in /work/in/*; do
@@ -27,8 +46,13 @@ deb() {
     if [[ -s $package/script ]]; then
       install -m 755 "$package/script" "$package/root/DEBIAN/postinst"
     fi
+    codec=gzip
+    if add_bulk "$package"; then
+      codec=xz
+      declare_files "$package/root"
+    fi
     # shellcheck disable=SC2016 # dpkg's own variables
-    file=$(dpkg-deb -Zgzip --build "$package/root" "$package/deb" >&2 &&
+    file=$(dpkg-deb "-Z$codec" --build "$package/root" "$package/deb" >&2 &&
       dpkg-deb --show --showformat 'pool/${Package}_${Version}_amd64.deb' "$package/deb")
     mv "$package/deb" "$file"
     {
@@ -47,10 +71,14 @@ deb() {
 }
 
 rpm() {
-  local package
+  local package options
   for package in /work/in/*; do
     mkdir -p "$package/root"
-    rpmbuild --quiet --define "_topdir $package" --define "root $package/root" \
+    options=()
+    if add_bulk "$package"; then
+      options=(--define '_binary_payload w2.xzdio')
+    fi
+    rpmbuild --quiet "${options[@]}" --define "_topdir $package" --define "root $package/root" \
       --define '__os_install_post %{nil}' --define '_build_id_links none' -bb "$package/spec"
     if [[ ! -e $package/unsigned ]]; then
       rpmsign --define '_gpg_name Test repository' --addsign "$package"/RPMS/*/*.rpm

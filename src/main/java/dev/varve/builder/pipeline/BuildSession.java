@@ -52,6 +52,7 @@ import dev.varve.input.image.LayoutSink;
 import dev.varve.input.lock.LockFile;
 import dev.varve.input.lock.SourcePins;
 import dev.varve.input.packages.Installer;
+import dev.varve.input.packages.QuickCopies;
 import dev.varve.input.resolve.BaseProvider;
 import dev.varve.input.resolve.BootstrappedBase;
 import dev.varve.input.resolve.ImageResolver;
@@ -123,6 +124,7 @@ final class BuildSession implements AutoCloseable {
   private final Cache cache;
   private final Packager packager;
   private final DownloadCache downloadCache;
+  private final QuickCopies quick;
 
   BuildSession(
       Services services,
@@ -133,6 +135,7 @@ final class BuildSession implements AutoCloseable {
       Dependencies seen) {
     store = services.store();
     network = services.network();
+    quick = new QuickCopies(store);
     this.services = services;
     runner = services.runner();
     events = services.events();
@@ -200,6 +203,7 @@ final class BuildSession implements AutoCloseable {
 
   @Override
   public void close() {
+    quick.close();
     transfers.close();
   }
 
@@ -246,6 +250,7 @@ final class BuildSession implements AutoCloseable {
               image.pinning(),
               tools,
               downloadCache,
+              quick,
               indexes,
               new FileCopies(trees, indexes, image.recipe().accounts()),
               events);

@@ -13,6 +13,7 @@ import dev.varve.input.lock.Pinning;
 import dev.varve.input.packages.CondaInstaller;
 import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.PipInstaller;
+import dev.varve.input.packages.QuickCopies;
 import dev.varve.input.source.DownloadCache;
 import dev.varve.input.source.SourceTree;
 import dev.varve.recipe.Packages;
@@ -45,6 +46,7 @@ public record InputStager(
     Pinning pinning,
     Installer.Tools tools,
     DownloadCache downloadCache,
+    QuickCopies quick,
     FileIndexes indexes,
     FileCopies files,
     Consumer<Event> events) {
@@ -66,7 +68,7 @@ public record InputStager(
     downloadCache.recover(pins, List.of());
     Predicate<Pin> isRemote =
         pin -> pin.isFile() && pin.kind() != Pin.Kind.KEY && pin.url().startsWith("http");
-    tools.downloads().fetchAll(pins.stream().filter(isRemote).toList());
+    tools.downloads().fetchAll(quick.expect(pins).stream().filter(isRemote).toList(), quick::start);
     return pins;
   }
 
@@ -174,6 +176,7 @@ public record InputStager(
       installer.stage(pins, shell);
     }
     LinkerCache.refresh(task.below(), shell.sandbox());
+    quick.lend(pins, shell.sandbox());
     return trees;
   }
 

@@ -63,7 +63,12 @@ record Apt(Packages packages, List<DebianSource> debian, Tools tools) implements
   @Override
   public void install(List<Pin> pins, Shell shell) throws IOException {
     if (!packages.install().isEmpty()) {
-      PackageScript.of("install the packages", "clock.sh", "local-packages.sh", "apt-install.sh")
+      PackageScript.of(
+              "install the packages",
+              "clock.sh",
+              "local-packages.sh",
+              "quick-copies.sh",
+              "apt-install.sh")
           .withFilesOf(packages)
           .with("VARVE_REQUESTED", String.join("\n", packages.install()))
           .with(packages.preferences())

@@ -63,7 +63,9 @@ record Dnf(Packages packages, List<DebianSource> debian, Tools tools) implements
     List<String> unpack = PinnedFiles.paths(pins, Pin.Kind.UNPACKED);
     String keys = String.join("\n", PinnedFiles.paths(pins, Pin.Kind.KEY));
     if (!install.isEmpty() || packages.installsFiles()) {
-      String[] scripts = {"rpm-verify.sh", "clock.sh", "local-packages.sh", "rpm-install.sh"};
+      String[] scripts = {
+        "rpm-verify.sh", "clock.sh", "local-packages.sh", "quick-copies.sh", "rpm-install.sh"
+      };
       PackageScript.of("install the packages", scripts)
           .withFilesOf(packages)
           .with("VARVE_RPM_TIMES", Varve.resource(Dnf.class, "rpm_times.py"))

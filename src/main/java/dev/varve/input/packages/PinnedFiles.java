@@ -71,7 +71,7 @@ record PinnedFiles(Tools tools) {
     Map<Name, Path> packages = new TreeMap<>();
     List<Pin> others = new ArrayList<>();
     for (Pin pin : pins) {
-      if (pin.kind() == Pin.Kind.DEB || pin.kind() == Pin.Kind.RPM) {
+      if (pin.isInstalledBySystem()) {
         packages.put(Name.of(path(pin)), tools.store().file(pin.blob()));
       } else {
         others.add(pin);

@@ -38,6 +38,7 @@ public final class Container implements Sandbox {
   private final String id;
   private final Containers maker;
   private final Optional<Shortcuts> shortcuts;
+  private volatile boolean lendsInPlace;
   private volatile boolean removing;
 
   Container(Api api, String id, Containers maker, Optional<Shortcuts> shortcuts) {
@@ -86,10 +87,17 @@ public final class Container implements Sandbox {
               OutputStream.nullOutputStream())
           == 0) {
         copyIn("/", Entries.of(links));
+        lendsInPlace = true;
         return;
       }
     }
+    lendsInPlace = false;
     Sandbox.super.lend(files);
+  }
+
+  @Override
+  public boolean lendsInPlace() {
+    return lendsInPlace;
   }
 
   @Override

@@ -126,6 +126,11 @@ final class NativeSandbox implements Sandbox {
   }
 
   @Override
+  public boolean lendsInPlace() {
+    return true;
+  }
+
+  @Override
   public InputStream copyOut(String folder) throws IOException {
     String path = "./" + overlay.links().resolve(Name.of(folder)).latin1() + "\0";
     return tar(path.getBytes(ISO_8859_1), "with_input", "pack_folder");

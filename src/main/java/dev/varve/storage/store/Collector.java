@@ -32,6 +32,7 @@ public final class Collector {
   /** Among items of one age, a record goes before the blobs that it points to. */
   private enum Kind {
     LOG,
+    DERIVED,
     NOTE,
     RECORD,
     BLOB
@@ -43,7 +44,7 @@ public final class Collector {
 
   /**
    * Removes what killed builds left, and what is too old. Then, until the size fits, it removes
-   * logs, and after them the least recently used items.
+   * logs, then derived files, and after them the least recently used items.
    *
    * @throws VarveException if the store is open, in this process or another
    */
@@ -88,6 +89,7 @@ public final class Collector {
     Comparator<Item> order =
         Comparator.comparing((Item item) -> !tooOld.test(item))
             .thenComparing(item -> item.kind != Kind.LOG)
+            .thenComparing(item -> item.kind != Kind.DERIVED)
             .thenComparing(Item::used)
             .thenComparing(Item::kind);
     long total = items.stream().mapToLong(Item::size).sum();
@@ -111,6 +113,7 @@ public final class Collector {
   /** Everything that can go. To use a record is to use its blobs. */
   private static List<Item> items(StoreFolder folder) throws IOException {
     List<Item> items = new ArrayList<>(scan(Kind.LOG, folder.logs()));
+    items.addAll(scan(Kind.DERIVED, folder.derived()));
     items.addAll(scan(Kind.NOTE, folder.notes()));
     Map<String, Instant> usedByRecord = new HashMap<>();
     for (Item record : scan(Kind.RECORD, folder.records())) {

@@ -19,6 +19,7 @@ import java.io.InterruptedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.commons.io.function.IOFunction;
 
 /** Files from the network, kept in the store so that each is fetched once. */
@@ -98,7 +99,19 @@ public record Downloads(Store store, Downloader downloader, UrlCredentials crede
 
   /** Fetches several files at once. The first failure stops the others. */
   public void fetchAll(List<Pin> pins) throws IOException {
-    Background.forEach("download", PARALLEL, pins, this::fetch);
+    fetchAll(pins, pin -> {});
+  }
+
+  /** Also tells of each file as soon as the store has it. */
+  public void fetchAll(List<Pin> pins, Consumer<Pin> arrived) throws IOException {
+    Background.forEach(
+        "download",
+        PARALLEL,
+        pins,
+        pin -> {
+          fetch(pin);
+          arrived.accept(pin);
+        });
   }
 
   /** Downloads whatever the address holds now. */

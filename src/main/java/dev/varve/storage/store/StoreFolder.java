@@ -138,6 +138,10 @@ record StoreFolder(Path root) {
     return root.resolve("notes");
   }
 
+  Path derived() {
+    return root.resolve("derived");
+  }
+
   Path stamps() {
     return root.resolve("stamps");
   }

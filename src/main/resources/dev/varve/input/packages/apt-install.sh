@@ -47,6 +47,10 @@ link_into_cache() {
   done
 }
 
+# Varve's quick copies hold the same files under zstd, which an old dpkg or apt cannot read.
+if [[ -d /varve/quick && $(dpkg-deb --help) == *zstd* && $(apt-config dump APT::Compressor::zstd) ]]; then
+  use_quick_copies "$@"
+fi
 link_into_cache "$@"
 for file in "${local_files[@]}"; do
   VARVE_REQUESTED+=$'\n'$(dpkg-deb --field "$file" Package)

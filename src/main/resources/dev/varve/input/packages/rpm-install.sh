@@ -8,6 +8,12 @@ options+=(--define "_install_script_path /varve/clock:$(rpm --eval '%{_install_s
 if grep -qs '^tsflags *=.*nodocs' /etc/dnf/dnf.conf; then
   options+=(--excludedocs)
 fi
+# The digests of the originals have been checked, and those of the user's own files have not.
+# rpm still checks each file that it writes. From version 6 on, it records the package's digest.
+if [[ -d /varve/quick && ${#local_files[@]} == 0 && $(LC_ALL=C rpm --version) == 'RPM version 4.'* ]]; then
+  use_quick_copies "$@"
+  options+=(--nodigest)
+fi
 started=$(date +%s)
 rpm "${options[@]}" "$@" "${local_files[@]}"
 

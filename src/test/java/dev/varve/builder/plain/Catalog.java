@@ -36,6 +36,10 @@ final class Catalog implements Closeable {
       TestPackage.of("logs", "1")
           .file("/opt/logs/data", "logs")
           .afterInstall("mkdir -p /var/log/logs; echo kept >/var/log/logs/first"),
+      bulk("1").file("/opt/bulk/dropped", "old"),
+      bulk("2").file("/opt/bulk/added", "new"),
+      TestPackage.of("shared", "1").file("/opt/shared/tool", "the same for rpm"),
+      TestPackage.of("diverts", "1").file("/opt/shared/tool", "the same for rpm").withBulk(),
       TestPackage.of("python3-lib", "9")
           .file("/usr/lib/python3/dist-packages/lib.py", "VERSION = '9.0'")
           .file(info, "Metadata-Version: 2.1\nName: lib\nVersion: 9.0\n")
@@ -87,6 +91,14 @@ final class Catalog implements Closeable {
     index.sdist(
         "built",
         PipIndex.project("built", "[]", "[]", "__import__('os').environ.get('FLAVOUR', 'none')"));
+  }
+
+  private static TestPackage bulk(String version) {
+    return TestPackage.of("bulk", version)
+        .file("/etc/bulk.edited", "default")
+        .file("/etc/bulk.changed", version)
+        .afterInstall("cksum /opt/bulk/* >>/seen/bulk")
+        .withBulk();
   }
 
   private void wheel(String name, String version, String metadata, Map<String, String> more)

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -109,6 +110,28 @@ class PlainToolsIT {
         .buildEnv
         .put("PIP_REQUIREMENT", "/etc/always.txt");
     assertGives("import addon, nightly; print(nightly.VERSION)", "3.1.dev4");
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @EnumSource(names = {"APT", "DNF"})
+  void quickCopiesUpgradeDivertAndKeepSettingsAndHardLinks(Base.Tools tools) throws IOException {
+    boolean apt = tools == Base.Tools.APT;
+    TwoWays upgrade = new TwoWays(new Base(tools, Map.of(), ""));
+    upgrade
+        .layer()
+        .packages(upgrade.base, List.of(apt ? "bulk=1" : "bulk-1", "shared"))
+        .run("echo mine >/etc/bulk.edited");
+    upgrade.layer().packages(upgrade.base, List.of(apt ? "bulk=2" : "bulk-2", "diverts"));
+
+    assertThat(judge.compare(upgrade, true)).as("the plain tools' error").isEmpty();
+
+    assertThat(
+            judge.inImage(
+                "cat /etc/bulk.*; stat -c %h /opt/bulk/twin; echo /opt/bulk/[ad]* /opt/shared/*"))
+        .isEqualTo(
+            "2mine\n2\n/opt/bulk/added /opt/shared/tool"
+                + (apt ? " /opt/shared/tool.distrib\n" : "\n"));
   }
 
   @Test

@@ -174,7 +174,9 @@ final class RandomRecipe {
     vary(layer.variables.env);
     vary(layer.buildEnv);
     if (packages) {
-      layer.packages(recipe.base, some(List.of("core", "tool", "extra", "asks", "logs")));
+      layer.packages(
+          recipe.base,
+          some(List.of("core", "tool", "extra", "asks", "logs", "bulk", "shared", "diverts")));
     } else if (pip && recipe.base.tools() != Base.Tools.NO_TAR_OR_FIND && oneIn(6)) {
       layer.keys.put("build-packages", List.of("python3-lib"));
     }

@@ -4,6 +4,7 @@ import static dev.varve.input.packages.Bench.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Iterables;
 import dev.varve.InputException;
 import dev.varve.VarveException;
 import dev.varve.format.tar.Entries;
@@ -16,6 +17,7 @@ import dev.varve.sandbox.Shell;
 import dev.varve.testing.SignedRepository;
 import dev.varve.testing.TestPackage;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -104,6 +107,37 @@ abstract class PackageManagerContract {
       assertThat(Bench.written(second, () -> install(fresh.tools(), request, pins, second)))
           .isEqualTo(files);
     }
+  }
+
+  @Tag("long")
+  @Test
+  void aQuickCopyGivesTheFilesAndDatabaseOfItsPackageEvenAfterDamage() throws IOException {
+    String url = publish("bulk", TestPackage.of("bulk", "1").file("/etc/bulk", "x").withBulk());
+    Packages request = install(List.of(repository("bulk", url, OptionalInt.empty())), "bulk");
+    List<Pin> pins = resolve(request);
+    Tools tools = bench.tools();
+    Shell plain = bench.offline(image);
+    List<String> expected = Bench.written(plain, () -> install(tools, request, pins, plain));
+
+    Path copy;
+    try (QuickCopies quick = new QuickCopies(tools.store())) {
+      copy = Iterables.getOnlyElement(quick.collect(pins).values());
+    }
+    byte[] whole = Files.readAllBytes(copy);
+    byte[] damaged = whole.clone();
+    damaged[damaged.length / 2] ^= 1;
+    Files.write(copy, damaged);
+
+    Shell shell = bench.offline(image);
+    try (QuickCopies quick = new QuickCopies(tools.store())) {
+      manager(tools, request).stage(pins, shell);
+      shell.sandbox().lend(quick.collect(pins));
+    }
+    assertThat(copy).hasBinaryContent(whole);
+    assertThat(run(shell, "find /varve/quick ! -type d")).isNotEmpty();
+    assertThat(Bench.written(shell, () -> manager(tools, request).install(pins, shell)))
+        .isEqualTo(expected);
+    assertThat(run(shell, "find /varve/quick ! -type d")).as("unused copies").isEmpty();
   }
 
   @Test

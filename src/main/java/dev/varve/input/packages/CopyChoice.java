@@ -1,0 +1,70 @@
+package dev.varve.input.packages;
+
+import dev.varve.recipe.Pin;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Decides, for one build, which packages are worth the time and the disk of a quick copy. */
+final class CopyChoice {
+  enum When {
+    NEVER,
+    /** With cores that nothing else wants. No step waits for it. */
+    IDLE,
+    NOW
+  }
+
+  /** Below this, starting xz costs about as much as it saves. */
+  private static final long SMALLEST = 128 << 10;
+
+  /** A layer with no more downloads than this is too small to save on. */
+  private static final long SMALL_LAYER = 8 << 20;
+
+  /** A deb's copy takes up to three times the work that it saves in one install. */
+  private static final int CORES_FOR_DEBS = 4;
+
+  /**
+   * What a layer needs of the disk, against its files: they, their blobs, and an engine's twins.
+   */
+  private static final int NEEDED_PER_INSTALLED = 3;
+
+  private static final int INSTALLED_PER_DOWNLOADED = 6;
+  private static final int ZSTD_PER_XZ = 2;
+
+  private final int cores;
+  private final Map<Pin, When> decided = new HashMap<>();
+  private long room;
+
+  /** {@code room} is the disk for all copies, those of earlier builds included. */
+  CopyChoice(int cores, long room) {
+    this.cores = cores;
+    this.room = room;
+  }
+
+  /** Decides on a layer's debs or rpms, in their order. What was decided before stays so. */
+  synchronized void add(List<Pin> packages, long freeDisk) {
+    long downloads = packages.stream().mapToLong(Pin::size).sum();
+    long spare =
+        freeDisk - NEEDED_PER_INSTALLED * packages.stream().mapToLong(CopyChoice::installed).sum();
+    // dpkg decodes on several cores itself, so it gains less than rpm, and gets less.
+    boolean sparing = downloads > SMALL_LAYER && packages.get(0).kind() == Pin.Kind.DEB;
+    long left = sparing ? Math.min(spare, downloads) : spare;
+    When when = sparing && cores < CORES_FOR_DEBS ? When.IDLE : When.NOW;
+    for (Pin pin : packages) {
+      long size = pin.kind() == Pin.Kind.DEB ? pin.size() * ZSTD_PER_XZ : installed(pin);
+      boolean fits = pin.size() >= SMALLEST && size <= Math.min(room, left);
+      if (decided.putIfAbsent(pin, fits ? when : When.NEVER) == null && fits) {
+        room -= size;
+        left -= size;
+      }
+    }
+  }
+
+  synchronized When of(Pin pin) {
+    return decided.getOrDefault(pin, When.NEVER);
+  }
+
+  private static long installed(Pin pin) {
+    return pin.installed() > 0 ? pin.installed() : pin.size() * INSTALLED_PER_DOWNLOADED;
+  }
+}
