@@ -1,5 +1,5 @@
-// Toolbox.java describes the commands. Those that list and pack work in the working folder, and
-// print what their namesakes in files.sh do.
+// Toolbox.java describes the commands, and toolbox.h those of the compile cache. Those that list and
+// pack work in the working folder, and print what their namesakes in files.sh do.
 #include <errno.h>
 
 #include "toolbox.h"
@@ -57,6 +57,14 @@ static int dispatch(const char *name, char **words) {
   } else if (equal(name, "piped")) {
     choose_output(words[0]);
     return dispatch(words[1], words + 2);
+  } else if (equal(name, "observe")) {
+    return observe(words[0], words + 1);
+  } else if (equal(name, "facts_hold")) {
+    return !facts_hold(words[0]);
+  } else if (equal(name, "remember")) {
+    return !remember(words[0], words[1], words + 2);
+  } else if (equal(name, "recall")) {
+    return !recall(words[0], words[1], words + 2);
   } else if (equal(name, "idle")) {
     idle();
   } else if (equal(name, "scan")) {

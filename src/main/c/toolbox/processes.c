@@ -32,7 +32,7 @@ static void give_up(const char *name, const char *why, int status) {
 }
 
 // Becomes a command, which is looked for on the PATH that it is given.
-static void become(const char *folder, char **command, char **variables) {
+void become(const char *folder, char **command, char **variables) {
   if (CALL(chdir, folder, 0, 0, 0) < 0) {
     give_up(folder, ": cannot enter this folder\n", CANNOT_EXECUTE);
   }
@@ -60,12 +60,16 @@ static void become(const char *folder, char **command, char **variables) {
   give_up(name, status == NOT_FOUND ? ": not found\n" : ": cannot be executed\n", status);
 }
 
+int exit_code(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 // Reaps orphans while it waits.
 static int exit_code_of(long child) {
   int status = 0;
   while (must(CALL(wait4, -1, &status, 0, 0), "wait") != child) {
   }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return exit_code(status);
 }
 
 // Two seconds after a command exits, Docker silently drops what is still in the pipes between the

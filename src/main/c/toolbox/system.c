@@ -8,9 +8,8 @@
 static char buffer[64 << 10];
 static size_t buffered;
 
-long call(long number, long a, long b, long c, long d) {
-  // Only mmap has a fifth and a sixth argument: no file, and no offset.
-  register long fourth __asm__("r10") = d, fifth __asm__("r8") = -1, sixth __asm__("r9") = 0;
+long call(long number, long a, long b, long c, long d, long e, long f) {
+  register long fourth __asm__("r10") = d, fifth __asm__("r8") = e, sixth __asm__("r9") = f;
   long result;
   __asm__ volatile("syscall"
                    : "=a"(result)
@@ -100,13 +99,18 @@ char *read_whole(const char *path) {
 
 char **environment;
 
-char *item(unsigned index) {
-  char name[24] = "ITEM", *value = NULL;
-  *format(name + length(name), index, 10, 1) = '=';
+char *variable(const char *start) {
+  char *value = NULL;
   for (char **next = environment; *next && !value; next++) {
-    value = after(name, *next);
+    value = after(start, *next);
   }
   return value;
+}
+
+char *item(unsigned index) {
+  char name[24] = "ITEM";
+  *format(name + length(name), index, 10, 1) = '=';
+  return variable(name);
 }
 
 char *format(char *to, unsigned long value, unsigned radix, int digits) {

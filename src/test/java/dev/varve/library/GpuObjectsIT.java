@@ -90,7 +90,7 @@ class GpuObjectsIT {
   private String contentFromAnEmptyCache() throws IOException {
     Path file = workdir.path("image.yaml");
     Files.writeString(
-        file, Files.readString(file).replace("run: |\n", "run: |\n      rm -rf $CCACHE_DIR/gpu\n"));
+        file, Files.readString(file).replace("run: |\n", "run: |\n      rm -rf $CCACHE_DIR/*\n"));
     return content();
   }
 
@@ -111,7 +111,7 @@ class GpuObjectsIT {
           hipcc $HIP_TARGETS_FLAGS -cuid=one -MD -c "$@" -o k.o 2>direct.log || expected=$?
           touch k.o k.d && mv k.o direct.o && mv k.d direct.d
           for state in cold warm damaged; do
-            [[ $state != damaged ]] || truncate -s -1 "$CCACHE_DIR"/gpu/*/*.o
+            [[ $state != damaged ]] || truncate -s -1 "$CCACHE_DIR"/{gpu/*,commands}/*
             ccache hipcc $HIP_TARGETS_FLAGS -cuid=one -MD -c "$@" -o k.o 2>k.log || status=$?
             [[ $status == "$expected" ]]
             diff <(grep -v '^failed to execute:' direct.log) k.log
@@ -273,7 +273,7 @@ class GpuObjectsIT {
     workdir
         .run(
             workdir.process(
-                List.of(), "shell", "image.yaml", app, "--", "rm", "-r", "/varve/ccache/gpu"))
+                List.of(), "shell", "image.yaml", app, "--", "rm", "-r", "/varve/ccache/gpu", "/varve/ccache/commands"))
         .succeeded();
     assertThat(counts()).contains("2 of 2 GPU objects");
     assertThat(content()).isEqualTo(contentFromAnEmptyCache());
@@ -366,6 +366,99 @@ class GpuObjectsIT {
         """);
 
     assertThat(counts()).contains("0 of");
+  }
+
+  /** Each change must give the compiler's object, and then a hit that runs no preprocessor. */
+  @Tag("long")
+  @ParameterizedTest
+  @ValueSource(strings = {"g++", "clang++-17", "clang++-17 -x hip --offload-arch=gfx90a -cuid=one"})
+  void aLookUpWithoutThePreprocessorNoticesEveryChange(String compiler) throws IOException {
+    workdir.write(
+        "app/sub/reads.cpp",
+        """
+        #include "value.h"
+        #if __has_include(<probed.h>)
+        int probed = 1;
+        #endif
+        int value = VALUE + FLAG;
+        asm(".incbin \\"data\\"");
+        """);
+    image(
+        "trixie",
+        """
+        entries() { stat -c '%%n %%i %%w' "$CCACHE_DIR"/commands/*; }
+        compare() {
+          set -- %s -Imissing -Inear -Ilinked @flags -MD -c sub/reads.cpp -o k.o
+          "$@" && mv k.o direct.o && mv k.d direct.d || exit
+          ! cmp -s direct.o last.o && cp direct.o last.o || exit
+          ccache "$@" && cmp direct.o k.o && cmp direct.d k.d || exit
+          before=$(entries) && rm k.o k.d
+          ccache "$@" && cmp direct.o k.o && cmp direct.d k.d || exit
+          [[ $(entries) == "$before" && $(tail -n 1 $CCACHE_STATSLOG) =~ direct_cache_hit|varve_host_hit ]] || exit
+        }
+        value() { mkdir -p $1 && echo "#define VALUE $2" >$1/value.h && touch -d @1 $1/value.h && sleep 0.1; }
+        mkdir near && ln -s far linked && echo -DFLAG=10 >flags && printf 1234 >data
+        value far 1; compare
+        value far 2; compare
+        value other 3; ln -sfn other linked; compare
+        value near 4; compare
+        value missing 5; compare
+        value sub 6; compare
+        rm sub/value.h; compare
+        echo -DFLAG=20 >flags; compare
+        printf 5678 >data; compare
+        mkdir more; touch more/probed.h; export CPATH=more; compare
+        rm more/probed.h; compare
+        cp k.o /k.o
+        """
+            .formatted(compiler));
+
+    assertThat(counts()).containsPattern("had 1\\d of \\d+ (compilations|GPU objects)");
+  }
+
+  @Tag("long")
+  @Test
+  void theClockAnotherAssemblerAndASecondOutputAreNeverStale() throws IOException {
+    workdir.write("app/plain.c", "int one(void) { return 1; }\n");
+    workdir.write("app/own.c", "const char* saved = __TIMESTAMP__;\n");
+    workdir.write("app/clock.c", "const char* built = __TIME__;\n");
+    image(
+        "trixie",
+        """
+        for time in 1 99; do
+          touch -d @$time own.c && gcc -c own.c -o direct.o
+          ccache gcc -c own.c -o k.o && cmp direct.o k.o || exit
+          rm -f k.dwo && ccache gcc -g -gsplit-dwarf -c plain.c -o k.o && [[ -s k.dwo ]] || exit
+        done
+        printf '#!/bin/sh\\nexit 7\\n' >broken && chmod +x broken
+        # The assembler is not run for the second, which ccache has.
+        for unused in 1 2; do ccache gcc -DUNUSED=$unused -c plain.c -o k.o; done
+        cp broken /usr/local/bin/as
+        if bash -c 'source /varve/steps.sh; ccache gcc -DUNUSED=2 -c plain.c -o k.o'; then exit 1; fi
+        rm /usr/local/bin/as
+        unset SOURCE_DATE_EPOCH
+        ccache gcc -c clock.c -o k.o && mv k.o /early.o && sleep 1
+        ccache gcc -c clock.c -o k.o
+        if cmp /early.o k.o; then exit 1; fi
+        """);
+
+    assertThat(counts()).contains("compilations");
+  }
+
+  @Tag("long")
+  @Test
+  void aSandboxThatForbidsTracingStillGivesTheCompilersObject() throws IOException {
+    image(
+        "trixie",
+        """
+        hipcc $HIP_TARGETS_FLAGS -cuid=one -c kernel.hip -o k.o && mv k.o /direct.o
+        # A process can have only one tracer.
+        /.varve/toolbox observe /dev/null bash -c 'source /varve/steps.sh
+          ccache hipcc $HIP_TARGETS_FLAGS -cuid=one -c kernel.hip -o k.o'
+        cmp /direct.o k.o
+        """);
+
+    assertThat(counts()).endsWith("could not be split by GPU: 1");
   }
 
   @Tag("long")

@@ -65,9 +65,9 @@ final class RunCompileCache {
     return used ? Stream.concat(start.stream(), program.stream()).toList() : program;
   }
 
-  /** {@code mounts} are the paths whose files are not those of the layers {@code below}. */
+  
   Map<String, String> variables(
-      Machine.Jobs jobs, String line, List<Digest> below, List<String> mounts) {
+      Machine.Jobs jobs, String line) {
     Map<String, String> all = new TreeMap<>(Environment.CCACHE);
     all.replaceAll((name, value) -> name.endsWith("_LAUNCHER") ? LAUNCHER : value);
     all.putAll(
@@ -76,10 +76,7 @@ final class RunCompileCache {
             CompileCounts.LOG,
             "VARVE_SLOTS",
             Integer.toString(jobs.compile()),
-            "VARVE_BELOW",
-            Digest.of(Json.bytes(below)).hex(),
-            "VARVE_MOUNTS",
-            String.join("\n", mounts),
+            
             "VARVE_LINE",
             CONFIGURES.matcher(line).find() ? "configures" : "compiles"));
     return used ? all : Map.of();

@@ -86,7 +86,7 @@ record RunOperation(
           sandbox.exec(
               running.command(
                   ccache.around(line.command()),
-                  ccache.variables(jobs, line.text(), below.contents(), running.covered())),
+                  ccache.variables(jobs, line.text())),
               log,
               log);
       if (status != 0) {

@@ -59,10 +59,7 @@ public record SandboxLauncher(
     for (String name : List.of("JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")) {
       shares.put(name, Integer.toString(jobs.compile()));
     }
-    // The compile caches remember the digests of the programs in these layers.
-    if (options.ccache() && !task.node().resolvesNames()) {
-      shares.put("VARVE_BELOW", Digest.of(Json.bytes(task.unpinned().needs())).hex());
-    }
+    
     // A make that Ninja, setuptools or a script starts has no job server to learn the count from.
     if (!task.environment().containsKey("MAKEFLAGS")) {
       shares.put("MAKEFLAGS", "-j" + jobs.compile());

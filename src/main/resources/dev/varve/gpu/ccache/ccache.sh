@@ -1,38 +1,77 @@
 # shellcheck shell=bash
 # Sets up the step of a layer that has 'ccache'. A hit must give what the compiler would have given.
 
-# COMPILER: sets 'digest' to one to know it by. Its own file does not say enough: gcc, hipcc and amdclang
-# stand in front of other programs, take flags from variables, and link device libraries. Every compile
-# asks, so finding the answer again starts no process.
-varve_compiler_digest() {
-  local settings='' question known=/varve/ccache.d/compilers.known language plan word
-  for word in "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
-    [[ $word == HIP_TARGETS_FLAGS ]] || settings+="$word=${!word} "
-  done
-  printf -v question %q "$settings$PATH $1"
-  while read -r digest word; do
-    [[ $word != "$question" ]] || return 0
-  done <$known
+# COMPILER SETTINGS: prints a digest to know it by. Its own file does not say enough: gcc, hipcc and amdclang
+# stand in front of other programs, take flags from variables, and link device libraries.
+varve_identify_compiler() {
+  local plan language program word files
   plan=$(
     cd / && for language in c c++ hip 'hip --offload-arch=gfx90a'; do
       # shellcheck disable=SC2086 # the last holds an option too
       "$1" -### -fsyntax-only -x $language /dev/null 2>&1 </dev/null
     done
   )
-  digest=$(
-    {
-      echo "$settings $plan"
-      tr -s '" ' '\n' <<<"$1 $(type -P as) $plan" | sort -u | while read -r word; do
-        [[ $word != /* || ! -f $word ]] || varve_program_digest "$word"
+  {
+    echo "$2 $plan"
+    tr -s '" ' '\n' <<<"$1 $(type -P as) $plan" | sort -u | while read -r program; do
+      [[ $program == /* && -f $program ]] || continue
+      files=("$program")
+      for word in $(ldd -- "$program" 2>/dev/null); do
+        [[ $word != /* || ! -f $word ]] || files+=("$word")
       done
-    } | sha256sum | cut -c-64
-  )
-  echo "$digest $question" >>$known
+      sha256sum -- "${files[@]}" | sha256sum
+    done
+  } | sha256sum | cut -c-64
 }
 
-# Runs in place of ccache, and of a compiler in VARVE_COMPILERS.
+# COMPILER: sets 'known' to a file with its digest, beside which lie the facts of that. It is looked up
+# once in a step.
+varve_know_compiler() {
+  local settings='' word entry trial='' draft=/varve/ccache.d/tmp.compiler.$$
+  for word in "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
+    [[ $word == HIP_TARGETS_FLAGS ]] || settings+="$word=${!word} "
+  done
+  word=$(varve_hash <<<"$settings$PATH ${LD_LIBRARY_PATH-} $1")
+  known=/varve/ccache.d/compiler.${word:0:64}
+  [[ -s $known ]] || (
+    # Facts about the working folder are relative, and these must hold in any.
+    cd /varve/ccache.d/launcher && : >"$draft.facts" || exit
+    varve_name_entry commands "$known"
+    if ! varve_recall "$draft.facts" "$draft"; then
+      varve_observe "$draft.facts" "$BASH" /varve/ccache.d/identify "$1" "$settings" >"$draft"
+      varve_remember "$draft.facts" "$draft"
+    fi
+    mv "$draft.facts" "$known.facts" && mv "$draft" "$known"
+  )
+}
+
+# COMPILER ARGUMENT...: sets 'command' to ccache's for them.
+varve_ccache_command() {
+  local compiler word previous=''
+  command=(/varve/ccache.d/ccache)
+  for word; do
+    # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
+    [[ $word != -Xarch_* && $previous != -Xarch_* ]] || command+=(--ccache-skip)
+    command+=("$word")
+    previous=$word
+  done
+  if [[ ${CCACHE_COMPILERCHECK-} == content ]] && compiler=$(type -P -- "$1"); then
+    [[ $compiler == /* ]] || compiler=$PWD/$compiler
+    varve_know_compiler "$compiler" && read -r word <"$known" || exec "$@"
+    CCACHE_COMPILERCHECK=string:$word
+    # Clang names a HIP unit's symbols by a hash of all its arguments, and ccache ignores some.
+    if [[ $compiler == */hipcc || $* == *--offload-arch* ]]; then
+      CCACHE_COMPILERCHECK+=$(sha256sum <<<"$PWD $*" | cut -c-64)
+    fi
+  fi
+}
+
+# Runs in place of ccache, and of a compiler in VARVE_COMPILERS. What objects.sh lacks goes to hip.sh or to
+# ccache, which can still tell that a changed comment or variable changes no object.
 varve_launch() {
-  local compiler digest word previous='' arguments=()
+  local work trial='' entry='' outputs=() counts=() cuid='' known='' command status=0 hip=''
+  # Each bash that is observed would look at it.
+  unset OLDPWD
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
   set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"
@@ -40,33 +79,38 @@ varve_launch() {
     # hipcc may come through here, and then again with the Clang that it calls.
     [[ -z ${VARVE_LAUNCHED-} ]] || exec "$@"
     export VARVE_LAUNCHED=1
+    hip=yes
+  fi
+  varve_recall_command "$@"
+  if [[ $hip ]]; then
     [[ ${CCACHE_DISABLE-} ]] || varve_split "$@"
+    set -- "$@" ${cuid:+"$cuid"}
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
   fi
   [[ -e /varve/ccache.d/ccache ]] || exec "$@"
   # ccache does not hash what plain assembly includes, and changes the command that a compiler would record.
   [[ $1 == -* || ! " $* " =~ \.s\ |-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
-  for word; do
-    # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
-    [[ $word != -Xarch_* && $previous != -Xarch_* ]] || arguments+=(--ccache-skip)
-    arguments+=("$word")
-    previous=$word
-  done
-  if [[ ${CCACHE_COMPILERCHECK-} == content ]] && compiler=$(type -P -- "${arguments[0]}"); then
-    [[ $compiler == /* ]] || compiler=$PWD/$compiler
-    varve_compiler_digest "$compiler"
-    CCACHE_COMPILERCHECK=string:$digest
-    # Clang names a HIP unit's symbols by a hash of all its arguments, and ccache ignores some.
-    if [[ $compiler == */hipcc || $* == *--offload-arch* ]]; then
-      CCACHE_COMPILERCHECK+=$(sha256sum <<<"$PWD $*" | cut -c-64)
-    fi
-  fi
-  exec /varve/ccache.d/ccache "${arguments[@]}"
+  # ccache never knows a trial again.
+  if [[ $trial ]]; then command=("$@"); else varve_ccache_command "$@"; fi
+  [[ $entry && $trial$known ]] && varve_make_work_folder || exec "${command[@]}"
+  # A hit of ccache's runs no more than the preprocessor, so the rest of the compiler would go unobserved.
+  [[ -z $known ]] || cp "$known.facts" "$work/compiler.facts" || entry=''
+  TMPDIR=$work CCACHE_TEMPDIR=$work varve_observe "$work/command.facts" "${command[@]}" >"$work/out" 2>"$work/err" || status=$?
+  [[ -z $trial ]] || echo cache_miss >>"${CCACHE_STATSLOG:-/dev/null}"
+  varve_finish_command "$status" "${counts[@]}" direct_cache_hit
+}
+
+# FILE...: succeeds unless it is sure that this text has the assembler read no file, which ccache would
+# not notice. A string may be pieced together anywhere.
+varve_assembler_reads() {
+  local s='("[[:space:]]*")*'
+  LC_ALL=C grep -qaizE -- "\\.${s}i${s}n${s}c${s}(b${s}i${s}n|l${s}u${s}d${s}e${s}([[:space:]]|\\\\t)*${s}\\\\?\")" "$@"
+  (($? != 1))
 }
 
 # PREPROCESSOR ARGUMENT...: runs it for ccache, which compiles without its cache if this fails.
 varve_preprocess() {
-  local output=/varve/ccache.d/expanded.$$ word previous='' named='' status=0
+  local output=/varve/ccache.d/tmp.expanded.$$ word previous='' named='' status=0
   for word; do
     [[ $previous != -o ]] || named=$word
     previous=$word
@@ -87,8 +131,12 @@ varve_use_ccache() {
   fi
   mkdir -p $folder/{compilers,launcher}
   [[ -z $name ]] || ln -sf "$name" $folder/ccache
-  : >$folder/compilers.known
-  [[ -e $folder/ccache.began ]] || : >$folder/ccache.began
+  rm -f $folder/{compiler.*,tmp.facts}
+  unset VARVE_OBSERVES
+  if { /.varve/toolbox observe $folder/tmp.facts /.varve/toolbox is_empty / && /.varve/toolbox facts_hold $folder/tmp.facts; } 2>/dev/null; then
+    export VARVE_OBSERVES=1
+  fi
+  printf '%s\nvarve_identify_compiler "$@"\n' "$(declare -f varve_identify_compiler)" >$folder/identify
   # shellcheck disable=SC2046 # each name is a word
   printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f $(compgen -A function varve_))" \
     >$folder/launcher/ccache
@@ -98,11 +146,11 @@ varve_use_ccache() {
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
   [[ ! -e $folder/ccache ]] || PATH=$folder/launcher:$PATH
+  varve_trim_objects
   if [[ ${HIP_TARGETS_FLAGS-}${VARVE_LINE-} ]]; then
-    varve_trim_objects
     if type -P flock >/dev/null; then export VARVE_SLOTS=${VARVE_SLOTS:-${JOBS:-1}}; else unset VARVE_SLOTS; fi
   fi
-  # The direct mode would not notice a new header that hides an old one.
+  # ccache's own direct mode would not notice a new header that hides an old one.
   export CCACHE_NODIRECT=1 CCACHE_PREFIX_CPP=$folder/preprocess VARVE_COMPILERS=$folder/compilers
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034 # objects.sh reads listing, link, trial and version
+# shellcheck shell=bash disable=SC2034,SC2154 # objects.sh reads link; ccache.sh sets work
 # Compiles a HIP file as one object for each GPU and one for the host, each cached apart.
 #
 # Clang's driver says, with -###, which programs it would run: a compiler and a linker for each GPU, the
@@ -11,9 +11,21 @@ varve_take_slot() {
   while ((++round)); do
     exec {slot}>"/varve/ccache.d/slot.$(((turn + round) % VARVE_SLOTS))"
     wait=(--nonblock)
-    ((round % (VARVE_SLOTS + 1))) || wait=(--wait 0.1)
+    ((round % (VARVE_SLOTS + 1))) || wait=(--wait 0.03)
     if flock "${wait[@]}" "$slot"; then return; fi
     exec {slot}>&-
+  done
+}
+
+# WORD...: prints those that decide an object, each ended by a NUL, without the names of temporary files.
+varve_print_settings() {
+  while (($#)); do
+    case $1 in
+      -o | -dependency-file | -MT) shift ;;
+      "$work"/*) ;;
+      *) printf '%s\0' "$1" ;;
+    esac
+    shift
   done
 }
 
@@ -47,9 +59,10 @@ varve_read_host_job() {
 
 # INDEX: makes the code object of the GPU whose two jobs begin there. Fails as varve_make_object does.
 varve_make_gpu_object() {
-  local compile listing link output gpu
+  local compile link output gpu
   varve_read_job "${jobs[$1]}"
-  compile=("${job[@]}") listing=("${job[@]}" -dependency-file "$work/$1.d" -MT object -sys-header-deps)
+  ! varve_find_option -dependency-file || job[place]=$work/$1.d
+  compile=("${job[@]}")
   varve_find_option -target-cpu || return 2
   gpu=$value
   varve_read_job "${jobs[$1 + 1]}"
@@ -63,19 +76,15 @@ varve_make_gpu_object() {
 
 # INDEX: makes the host's object, and the project's dependency file, which is that of this pass.
 varve_make_host_object() {
-  local compile listing link=() output rule=''
+  local compile link=() output rule=''
   varve_read_host_job "$work/placeholder" "$work/host.o" || return 2
-  ! varve_find_option -dependency-file || rule=$value
-  listing=("${compile[@]}" -dependency-file "$work/$1.d")
-  if [[ $rule && $rule != - && ${jobs[-1]} == *'"-sys-header-deps"'* ]]; then
-    # With -MD, that file is the very list that the cache needs.
-    varve_make_object "$work/$1" host "$output" || return
-    cp -- "$work/$1.d" "$rule" || return 2
-  else
-    [[ -z $rule ]] || varve_scan "${compile[@]}" || return 2
-    listing+=(-MT object -sys-header-deps)
-    varve_make_object "$work/$1" host "$output"
-  fi
+  ! varve_find_option -dependency-file || rule=$value compile[place]=$work/$1.d
+  varve_make_object "$work/$1" host "$output" ${rule:+"$work/$1.d"} || return
+  case $rule in
+    '') ;;
+    -) cat "$work/$1.d" ;;
+    *) cp -- "$work/$1.d" "$rule" ;;
+  esac || return 2
 }
 
 # INDEX: makes the object whose jobs begin there, and notes how that went.
@@ -124,37 +133,39 @@ varve_join_objects() {
     ((status == 0)) || return "$status"
   done
   varve_read_job "${jobs[-2]}"
-  "${job[@]}" 2>"$work/bundle.log" || return 2
+  varve_observe "$work/bundle.facts" "${job[@]}" 2>"$work/bundle.log" || return 2
   logs+=("$work/bundle.log")
   varve_read_job "${jobs[-1]}"
   varve_find_option -fcuda-include-gpubinary || return 2
   bundle=$value
   if [[ $entangled ]] || ! varve_embed_bundle "$work"/{host.o,placeholder} "$bundle" "$work/whole.o"; then
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
-    varve_read_host_job "$bundle" "$work/whole.o" && "${compile[@]}" 2>"$work/whole.log" || return 2
+    varve_read_host_job "$bundle" "$work/whole.o" || return 2
+    varve_observe "$work/whole.facts" "${compile[@]}" 2>"$work/whole.log" || return 2
     [[ -z $entangled ]] || logs+=("$work/whole.log")
     varve_count host_again
   fi
   mv -f -- "$work/whole.o" "$1" || return 2
 }
 
-# COMPILER ARGUMENT...: runs a HIP compile GPU by GPU, and exits. Returns if it is none, or is not understood.
+# COMPILER ARGUMENT...: runs a HIP compile GPU by GPU, and exits. Returns if it is none, or is not
+# understood, and then 'cuid' may hold one more argument for it.
 varve_split() {
-  local work line version='' notes='' jobs=() job place value output cuid='' trial='' logs=() status=0
+  local line notes='' jobs=() job place value output logs=() status=0
   [[ ${1##*/} == *hipcc* || (${1##*/} == *clang* && "$*" =~ offload-arch|hip|gpu|\ @) ]] || return 0
   [[ "$* " =~ \.(hip|cu|cc?|cpp|cxx|C)\ |\ -x|\ @ && "$* " != *' -### '* ]] || return 0
-  work=$(mktemp -d /varve/ccache.d/tmp.XXXXXXXX) || return 0
-  TMPDIR=$work "$1" -### "${@:2}" 2>"$work/plan" >/dev/null </dev/null || status=$?
+  varve_make_work_folder || return 0
+  TMPDIR=$work varve_observe "$work/plan.facts" "$1" -### "${@:2}" 2>"$work/plan" >/dev/null </dev/null || status=$?
   while IFS='' read -r line; do
     case $line in
       ' "'*'"') jobs+=("$line") ;;
-      *'clang version '*) version=$line ;;
-      'Target: '* | 'Thread model: '* | 'InstalledDir: '* | 'Configuration file: '* | 'Build config: '* | ' (in-process)') ;;
+      *'clang version '* | 'Target: '* | 'Thread model: '*) ;;
+      'InstalledDir: '* | 'Configuration file: '* | 'Build config: '* | ' (in-process)') ;;
       *) notes+=$line$'\n' ;;
     esac
   done <"$work/plan"
   if ((status)) || [[ "$*" == *$'\n'* || " $* " =~ \ -(MJ|v\ ) || $notes == *error:* ]] || ! varve_is_splittable; then
-    [[ ${jobs[*]} != *-fcuda-is-device* ]] || varve_count not_split
+    [[ ${jobs[*]} != *-fcuda-is-device* ]] || { varve_count not_split && counts+=(varve_not_split); }
     rm -rf "$work"
     return 0
   fi
@@ -162,20 +173,27 @@ varve_split() {
   if [[ "$*" != *cuid* ]]; then
     cuid=-cuid=
     varve_read_job "${jobs[-1]}"
-    # CMake's trial compiles differ only in random names, which matter to no program that ignores its own.
-    if [[ $PWD =~ /CMakeFiles/(CMakeScratch/TryCompile-[^/]*|CMakeTmp)$ ]] && ! grep -q _FILE "${job[-1]}"; then
-      trial=yes
-    fi
     line=$({ varve_print_settings "${job[@]}" && echo "$PWD $output"; } | varve_hash)
     cuid+=${line:0:16}
   fi
+  # No object of a single GPU can be kept, so ccache does better with the whole.
+  if [[ -z ${VARVE_OBSERVES-} ]]; then
+    varve_count not_split
+    rm -rf "$work"
+    return 0
+  fi
   varve_join_objects "$output" || status=$?
   if ((status < 2)); then
-    { printf %s "$notes" && cat -- "${logs[@]}"; } >&2
+    { printf %s "$notes" && cat -- "${logs[@]}"; } >"$work/err"
     ((status == 0)) || rm -f -- "$output"
+    # A response file may name other outputs than the command does.
+    varve_read_job "${jobs[-1]}"
+    varve_find_option -dependency-file || value=''
+    [[ $output == "${outputs[0]-}" && $value == "${outputs[1]-}" ]] || entry=''
+    for ((place = 2; place < ${#jobs[@]}; place += 2)); do counts+=(varve_gpu_hit); done
+    varve_finish_command "$status" "${counts[@]}" varve_host_hit
   fi
   rm -rf "$work"
-  ((status == 2)) || exit "$status"
   # Only the driver can say what a crash or a linker's failure means.
   exec "$@" ${cuid:+"$cuid"}
 }
