@@ -10,4 +10,4 @@ layers:
       cmake -B build -DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_COMPILER_LAUNCHER='bash;/src/launch' \
         -DBUILD_HIPRAND=OFF -DAMDGPU_TARGETS="$GPU_TARGETS" -DGPU_TARGETS="$GPU_TARGETS"
       cmake --build build --target install
-      find build/library -name '*.o' -exec sha256sum {} + | sort >/objects
+      find build/{library,tools} -name '*.o' -exec sha256sum {} + | sort >/objects

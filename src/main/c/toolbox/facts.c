@@ -67,6 +67,20 @@ static int add_listing(struct digest *sum, const char *path) {
   return size == 0;
 }
 
+// A compiler looks for its headers beside its real path, and may know a header again by that.
+static int add_real_path(struct digest *sum, const char *path) {
+  char link[48] = "/proc/self/fd/", real[LONGEST_PATH];
+  long file = CALL(open, path, O_PATH, 0, 0);
+  format(link + length(link), file < 0 ? 0 : file, 10, 1);
+  long size = file < 0 ? file : CALL(readlink, link, real, sizeof real - 1, 0);
+  CALL(close, file, 0, 0, 0);
+  if (size > 0) {
+    real[size] = 0;
+    add_name(sum, *path == '/' ? real : shorten(real));
+  }
+  return size > 0;
+}
+
 struct fact fact_of(enum interest interest, const char *path) {
   struct {
     long error, kind, time;
@@ -91,6 +105,7 @@ struct fact fact_of(enum interest interest, const char *path) {
   } else {
     struct content content = {0};
     known = S_ISREG(found.st_mode) && content_of(path, &found, &content) &&
+            add_real_path(&state.names, path) &&
             (!content.names_clock || *(variable("SOURCE_DATE_EPOCH=") ?: ""));
     state.kind = found.st_mode & (S_IFMT | S_IXUSR);
     state.content = content.digest;

@@ -273,7 +273,15 @@ class GpuObjectsIT {
     workdir
         .run(
             workdir.process(
-                List.of(), "shell", "image.yaml", app, "--", "rm", "-r", "/varve/ccache/gpu", "/varve/ccache/commands"))
+                List.of(),
+                "shell",
+                "image.yaml",
+                app,
+                "--",
+                "rm",
+                "-r",
+                "/varve/ccache/gpu",
+                "/varve/ccache/commands"))
         .succeeded();
     assertThat(counts()).contains("2 of 2 GPU objects");
     assertThat(content()).isEqualTo(contentFromAnEmptyCache());

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.varve.builder.step.CompileCounts;
 import dev.varve.format.layer.FileTree;
-import dev.varve.format.oci.Digest;
-import dev.varve.format.oci.Json;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
 import dev.varve.recipe.plan.Environment;
@@ -65,9 +63,7 @@ final class RunCompileCache {
     return used ? Stream.concat(start.stream(), program.stream()).toList() : program;
   }
 
-  
-  Map<String, String> variables(
-      Machine.Jobs jobs, String line) {
+  Map<String, String> variables(Machine.Jobs jobs, String line) {
     Map<String, String> all = new TreeMap<>(Environment.CCACHE);
     all.replaceAll((name, value) -> name.endsWith("_LAUNCHER") ? LAUNCHER : value);
     all.putAll(
@@ -76,7 +72,6 @@ final class RunCompileCache {
             CompileCounts.LOG,
             "VARVE_SLOTS",
             Integer.toString(jobs.compile()),
-            
             "VARVE_LINE",
             CONFIGURES.matcher(line).find() ? "configures" : "compiles"));
     return used ? all : Map.of();

@@ -84,9 +84,7 @@ record RunOperation(
       makeWorkingFolder(running, time);
       int status =
           sandbox.exec(
-              running.command(
-                  ccache.around(line.command()),
-                  ccache.variables(jobs, line.text())),
+              running.command(ccache.around(line.command()), ccache.variables(jobs, line.text())),
               log,
               log);
       if (status != 0) {

@@ -3,8 +3,6 @@ package dev.varve.builder.step;
 import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.RootfsLoader;
-import dev.varve.format.oci.Digest;
-import dev.varve.format.oci.Json;
 import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.NetworkAccess;
 import dev.varve.input.resolve.ResolvedImage;
@@ -59,7 +57,7 @@ public record SandboxLauncher(
     for (String name : List.of("JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")) {
       shares.put(name, Integer.toString(jobs.compile()));
     }
-    
+
     // A make that Ninja, setuptools or a script starts has no job server to learn the count from.
     if (!task.environment().containsKey("MAKEFLAGS")) {
       shares.put("MAKEFLAGS", "-j" + jobs.compile());

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # objects.sh reads outputs
 # Sets up the step of a layer that has 'ccache'. A hit must give what the compiler would have given.
 
 # COMPILER SETTINGS: prints a digest to know it by. Its own file does not say enough: gcc, hipcc and amdclang
@@ -57,7 +57,8 @@ varve_ccache_command() {
   done
   if [[ ${CCACHE_COMPILERCHECK-} == content ]] && compiler=$(type -P -- "$1"); then
     [[ $compiler == /* ]] || compiler=$PWD/$compiler
-    varve_know_compiler "$compiler" && read -r word <"$known" || exec "$@"
+    varve_know_compiler "$compiler" || exec "$@"
+    read -r word <"$known" || exec "$@"
     CCACHE_COMPILERCHECK=string:$word
     # Clang names a HIP unit's symbols by a hash of all its arguments, and ccache ignores some.
     if [[ $compiler == */hipcc || $* == *--offload-arch* ]]; then
@@ -92,7 +93,8 @@ varve_launch() {
   [[ $1 == -* || ! " $* " =~ \.s\ |-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
   # ccache never knows a trial again.
   if [[ $trial ]]; then command=("$@"); else varve_ccache_command "$@"; fi
-  [[ $entry && $trial$known ]] && varve_make_work_folder || exec "${command[@]}"
+  [[ $entry && $trial$known ]] || exec "${command[@]}"
+  varve_make_work_folder || exec "${command[@]}"
   # A hit of ccache's runs no more than the preprocessor, so the rest of the compiler would go unobserved.
   [[ -z $known ]] || cp "$known.facts" "$work/compiler.facts" || entry=''
   TMPDIR=$work CCACHE_TEMPDIR=$work varve_observe "$work/command.facts" "${command[@]}" >"$work/out" 2>"$work/err" || status=$?

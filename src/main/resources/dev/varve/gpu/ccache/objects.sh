@@ -25,7 +25,8 @@ varve_observe() {
 varve_name_entry() {
   local key
   entry=''
-  [[ ${VARVE_OBSERVES-} && (${SOURCE_DATE_EPOCH-} || ! $* =~ __(DATE|TIME)__) && $* != *__TIMESTAMP__* ]] || return
+  # This text may be observed too, so it does not spell these names out.
+  [[ ${VARVE_OBSERVES-} && (${SOURCE_DATE_EPOCH-} || ! $* =~ __(DATE|TIME)__) && ! $* =~ __(TIMESTAMP)__ ]] || return
   # Trials differ in their sources more than in their commands.
   key=$(set -o pipefail && { printf '%s\0' "$PWD" "${@:2}"; [[ -z $trial ]] || cat -- "$trial"; } | varve_hash) || return
   entry=$CCACHE_DIR/$1/${key:0:64}
