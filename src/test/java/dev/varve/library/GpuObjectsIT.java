@@ -201,7 +201,8 @@ class GpuObjectsIT {
         cp k.o /k.o
         """);
 
-    assertThat(counts()).isEqualTo("had 1 of 7 GPU objects, 1 of 7 host objects");
+    // Only the host's pass reads the data.
+    assertThat(counts()).isEqualTo("had 2 of 7 GPU objects, 1 of 7 host objects");
   }
 
   @Tag("long")
@@ -373,7 +374,8 @@ class GpuObjectsIT {
         if cmp early.o k.o; then exit 1; fi
         """);
 
-    assertThat(counts()).contains("0 of");
+    // The host's pass assembles no kernel, and a GPU's pass no assembly outside a function.
+    assertThat(counts()).startsWith("had 1 of 6 GPU objects, 1 of 6 host objects;");
   }
 
   /** Each change must give the compiler's object, and then a hit that runs no preprocessor. */
