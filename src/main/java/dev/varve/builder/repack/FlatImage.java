@@ -29,7 +29,7 @@ public final class FlatImage {
   private final Image image;
   private final Listing listing;
   private final List<String> doubts;
-  private final PackageOwners owners;
+  private final Map<Entry, Path> databases = new LinkedHashMap<>();
   private final Map<Name, Binary> binaries = new HashMap<>();
 
   // One for each item of the listing; null where that has no bytes.
@@ -40,22 +40,12 @@ public final class FlatImage {
     this.image = image;
     List<LayerIndex> layers = new LayerScanner(scratch, depth).scan(image, 0);
     MergedLayers merged = new MergedLayers(Lists.transform(layers, LayerIndex::listing));
-    Map<Entry, Path> databases = new LinkedHashMap<>();
-    listing =
-        Listing.unhashed(
-            sink -> merged.forEach(member -> sink.add(note(member, layers, databases))));
+    listing = Listing.unhashed(sink -> merged.forEach(member -> sink.add(note(member, layers))));
     doubts = merged.doubts();
-    owners = new PackageOwners(scratch);
-    for (Map.Entry<Entry, Path> database : databases.entrySet()) {
-      try (InputStream body = Files.newInputStream(database.getValue())) {
-        owners.add(database.getKey(), body);
-      }
-    }
   }
 
   /** Carries what is known of a file over to the name that it has in the end. */
-  private Entry note(
-      MergedLayers.Member member, List<LayerIndex> layers, Map<Entry, Path> databases) {
+  private Entry note(MergedLayers.Member member, List<LayerIndex> layers) {
     MergedLayers.Origin origin = member.body();
     origins.add(origin);
     if (origin != null) {
@@ -84,8 +74,15 @@ public final class FlatImage {
     return doubts;
   }
 
-  Optional<String> packageOf(Name name) {
-    return owners.of(name);
+  /** Not kept, since it takes as much memory as the listing. */
+  PackageOwners readOwners(Path scratch) throws IOException {
+    PackageOwners owners = new PackageOwners(scratch);
+    for (Map.Entry<Entry, Path> database : databases.entrySet()) {
+      try (InputStream body = Files.newInputStream(database.getValue())) {
+        owners.add(database.getKey(), body);
+      }
+    }
+    return owners;
   }
 
   /** Reads the layers again, and gives the entries in order. */

@@ -18,6 +18,7 @@ import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.inspect.LayerScanner;
+import dev.varve.inspect.database.PackageOwners;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.Packager;
@@ -54,6 +55,9 @@ public record Repacker(Packager packager, Consumer<Event> events) {
     /** Gives what is to become of {@code files} to {@code sink}. */
     void apply(Entries files, EntrySink sink) throws IOException;
   }
+
+  /** The files that go into the last blob, and the blobs of the others. */
+  private record Division(Set<Name> dated, Slicing slicing) {}
 
   private record Repacked(List<Part> parts, List<String> doubts) {
     List<Descriptor> blobs() {
@@ -115,17 +119,20 @@ public record Repacker(Packager packager, Consumer<Event> events) {
             image.blobs().open(blob), "read " + blob.digest().brief(), blob.size(), events);
   }
 
+  private Division divide(FlatImage flat, Predicate<Name> keep) throws IOException {
+    PackageOwners owners = flat.readOwners(packager.store().scratch());
+    Set<Name> dated = InstallTimes.bearers(flat.listing(), owners::of);
+    Predicate<Name> sliced = keep.and(name -> !dated.contains(name));
+    return new Division(
+        dated, Parts.slicing(flat.listing(), sliced, KernelFiles::slice, owners::of));
+  }
+
   private Repacked write(FlatImage flat, Predicate<Name> keep, Edit edit) throws IOException {
-    Set<Name> dated = InstallTimes.bearers(flat.listing(), flat::packageOf);
-    Slicing slicing =
-        Parts.slicing(
-            flat.listing(),
-            keep.and(name -> !dated.contains(name)),
-            KernelFiles::slice,
-            flat::packageOf);
+    Division division = divide(flat, keep);
+    Set<Name> dated = division.dated();
     Store store = packager.store();
     try (LayerWriter files =
-            packager.writer(slicing, /* awaited= */ false).keepingTimes().partsOnly();
+            packager.writer(division.slicing(), /* awaited= */ false).keepingTimes().partsOnly();
         LayerWriter last =
             new LayerWriter(packager.packing(), Slicing.NONE, store).keepingTimes().partsOnly()) {
       EntrySink both =
