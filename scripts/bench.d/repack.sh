@@ -7,10 +7,10 @@ build_two_tags() {
   new_project
   fresh_runner
   for tag in old new; do
+    [[ $tag == old ]] || list_packages ccache 'jq ccache'
     with_buildkit hip gfx1100
     quietly "repack-$tag" buildkit "${command[@]}"
     skopeo copy --quiet --src-tls-verify=false "docker://$registry/buildkit:hip" "oci:$work/tags:$tag"
-    sed -i 's/install-packages ccache/install-packages jq ccache/' "$work/context/Dockerfile"
   done
 }
 
