@@ -60,7 +60,7 @@ launch() {
   # young generation the heap grows only for what is kept, such as the file list of a huge image.
   local chosen="${JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}"
   [[ $chosen =~ -XX:\+Use[A-Za-z0-9]+GC ]] || options+=(-XX:+UseSerialGC)
-  [[ $chosen =~ -Xm[nsx]|MaxRAM|MaxHeapSize ]] || options+=(-Xms192m -Xmn96m)
+  [[ $chosen =~ -Xm[nsx]|MaxRAM|MaxHeapSize ]] || options+=(-Xms192m -Xmn96m -XX:MinHeapFreeRatio=15)
   read -r -d '' -a given <<<"${JAVA_OPTS:-}" || true
   # With -jar, Java would read the jar's index once more, only to learn these two things.
   exec "$java" "${options[@]}" ${given[@]+"${given[@]}"} --enable-native-access=ALL-UNNAMED \

@@ -60,7 +60,7 @@ static int read_content(const char *path, struct content *content) {
   for (size_t at = has_at(file, 0, "\177ELF") ? file.count : 0; at + 2 < file.count; at++) {
     if (file.start[at] == '_' && file.start[at + 1] == '_') {
       content->names_clock |= has_at(file, at, "__DATE__") || has_at(file, at, "__TIME__");
-      content->names_own_time |= has_at(file, at, "__TIMESTAMP__");
+      content->names_file_time |= has_at(file, at, "__TIMESTAMP__");
     }
   }
   unmap_file(file);

@@ -83,7 +83,7 @@ static int add_real_path(struct digest *sum, const char *path) {
 
 struct fact fact_of(enum interest interest, const char *path) {
   struct {
-    long error, kind, time;
+    long error, kind;
     struct digest link, names, content;
   } state = {0};
   struct stat found;
@@ -106,10 +106,10 @@ struct fact fact_of(enum interest interest, const char *path) {
     struct content content = {0};
     known = S_ISREG(found.st_mode) && content_of(path, &found, &content) &&
             add_real_path(&state.names, path) &&
+            !content.names_file_time &&
             (!content.names_clock || *(variable("SOURCE_DATE_EPOCH=") ?: ""));
     state.kind = found.st_mode & (S_IFMT | S_IXUSR);
     state.content = content.digest;
-    state.time = content.names_own_time ? found.st_mtime : 0;
     if (holds_text(path, ".so")) {
       add_namesakes(&state.names, path);
     }

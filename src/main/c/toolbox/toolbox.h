@@ -102,7 +102,7 @@ struct bytes {
 struct content {
   struct digest digest;
   // Whether it has __DATE__ or __TIME__, and whether __TIMESTAMP__.
-  int names_clock, names_own_time;
+  int names_clock, names_file_time;
 };
 
 // They have no start if the file cannot be read.

@@ -375,7 +375,8 @@ class GpuObjectsIT {
         """);
 
     // The host's pass assembles no kernel, and a GPU's pass no assembly outside a function.
-    assertThat(counts()).startsWith("had 1 of 6 GPU objects, 1 of 6 host objects;");
+    assertThat(counts())
+        .startsWith("had 0 of 3 compilations, 1 of 6 GPU objects, 1 of 6 host objects;");
   }
 
   /** Each change must give the compiler's object, and then a hit that runs no preprocessor. */
@@ -441,10 +442,9 @@ class GpuObjectsIT {
           rm -f k.dwo && ccache gcc -g -gsplit-dwarf -c plain.c -o k.o && [[ -s k.dwo ]] || exit
         done
         printf '#!/bin/sh\\nexit 7\\n' >broken && chmod +x broken
-        # The assembler is not run for the second, which ccache has.
-        for unused in 1 2; do ccache gcc -DUNUSED=$unused -c plain.c -o k.o; done
+        ccache gcc -c plain.c -o k.o
         cp broken /usr/local/bin/as
-        if bash -c 'source /varve/steps.sh; ccache gcc -DUNUSED=2 -c plain.c -o k.o'; then exit 1; fi
+        if bash -c 'source /varve/steps.sh; ccache gcc -c plain.c -o k.o'; then exit 1; fi
         rm /usr/local/bin/as
         unset SOURCE_DATE_EPOCH
         ccache gcc -c clock.c -o k.o && mv k.o /early.o && sleep 1
@@ -453,6 +453,58 @@ class GpuObjectsIT {
         """);
 
     assertThat(counts()).contains("compilations");
+  }
+
+  @Tag("long")
+  @Test
+  void whatThePreprocessorDoesNotShowIsNeverStale() throws IOException {
+    workdir.write("app/plain.c", "int one(void) { return 1; }\n");
+    workdir.write("app/user.cpp", "import m;\nint value() { return v; }\n");
+    workdir.write("app/dated.c", "#include \"dated.h\"\nconst char* saved = SAVED;\n");
+    workdir.write("app/dated.h", "#define SAVED __TIMESTAMP__\n");
+    image(
+        "trixie",
+        """
+        same() { "$@" -o k.o && mv k.o direct.o && rm -f notes && ccache "$@" -o k.o && cmp direct.o k.o || exit; }
+        printf '#!/bin/sh\\nexec gcc $EXTRA "$@"\\n' >wrapper && chmod +x wrapper
+        for round in '1 -fno-function-sections' '2 -ffunction-sections'; do
+          read -r value flag <<<"$round"
+          echo "export module m; export constexpr int v = $value;" >m.cppm
+          clang++-17 -std=c++20 --precompile m.cppm -o m.pcm
+          same clang++-17 -std=c++20 -fmodule-file=m=m.pcm -c user.cpp
+          echo "$flag" >flags.cfg && same clang-17 --config ./flags.cfg -c plain.c
+          echo "--defsym X=$value" >as.rsp && same gcc -Wa,@as.rsp -c plain.c
+          EXTRA=$flag same ./wrapper -c plain.c
+          CCC_OVERRIDE_OPTIONS="#+$flag" same clang-17 -c plain.c
+          touch -d "@$value" dated.c && same gcc -c dated.c
+          same gcc -aux-info notes -c plain.c && [[ -s notes ]] || exit
+        done
+        """);
+
+    assertThat(counts()).isEqualTo("had 0 of 14 compilations");
+  }
+
+  @Tag("long")
+  @Test
+  void aVariableThatNoCompilerReadsKeepsItsHitsAndASecretIsNotKept() throws IOException {
+    workdir.write("app/plain.c", "int one(void) { return 1; }\n");
+    image(
+        "trixie",
+        """
+        if grep -rqFf /run/secrets/token $CCACHE_DIR; then exit 1; fi
+        for commit in a b; do rm -f plain.o && COMMIT=$commit ccache gcc -march=native -c plain.c && [[ -s plain.o ]] || exit; done
+        echo "const char* token = \\"$(</run/secrets/token)\\";" >token.c && ccache gcc -c token.c
+        """);
+    Path file = workdir.path("image.yaml");
+    Files.writeString(
+        file,
+        Files.readString(file)
+            .replace("    ccache: true\n", "    ccache: true\n    secrets: [token]\n"));
+    String secret = "--secret=token=" + workdir.write("token", "t0k3n-9f8e7d6c5b4a");
+
+    assertThat(counts(secret)).isEqualTo("had 1 of 3 compilations");
+    workdir.write("app/unique", "another build");
+    assertThat(counts(secret)).isEqualTo("had 1 of 3 compilations");
   }
 
   @Tag("long")
@@ -536,9 +588,9 @@ class GpuObjectsIT {
                 "--no-output",
                 "--build-context=rocm=oci-layout://" + workdir.path("base"));
     assertThat(build.apply("gfx90a").succeeded().err())
-        .containsPattern("ccache had \\d of \\d GPU objects");
+        .containsPattern("ccache had (.*, )?\\d of \\d GPU objects");
     assertThat(build.apply("gfx90a,gfx1100").succeeded().err())
-        .containsPattern("ccache had [1-9] of \\d GPU objects");
+        .containsPattern("ccache had (.*, )?[1-9] of \\d GPU objects");
   }
 
   @Tag("long")

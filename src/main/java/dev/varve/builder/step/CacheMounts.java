@@ -163,7 +163,7 @@ public record CacheMounts(
    * and so could not refuse it.
    */
   public void purge(Node node, Sandbox sandbox, Consumer<String> warnings) throws IOException {
-    for (String folder : noCache ? List.<String>of() : node.cacheFolders()) {
+    for (String folder : noCache ? List.<String>of() : folders(node).values()) {
       try {
         refuseSecrets(folder, sandbox, "its cache mount has been emptied");
       } catch (SecretLeakException e) {

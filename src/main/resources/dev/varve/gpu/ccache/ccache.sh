@@ -24,31 +24,23 @@ varve_identify_compiler() {
   } | sha256sum | cut -c-64
 }
 
-# COMPILER: sets 'known' to a file with its digest, beside which lie the facts of that. It is looked up
-# once in a step.
+# COMPILER: sets 'known' to a file with its digest, which is worked out once in a step.
 varve_know_compiler() {
-  local settings='' word entry trial='' draft=/varve/ccache.d/tmp.compiler.$$
-  for word in "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
+  local settings='' word
+  for word in "${!CCC_@}" "${!DEVICE_LIB_@}" "${!HCC_@}" "${!HIPCC_@}" "${!HIP_@}" "${!ROCM_@}"; do
     [[ $word == HIP_TARGETS_FLAGS ]] || settings+="$word=${!word} "
   done
   word=$(varve_hash <<<"$settings$PATH ${LD_LIBRARY_PATH-} $1")
   known=/varve/ccache.d/compiler.${word:0:64}
-  [[ -s $known ]] || (
-    # Facts about the working folder are relative, and these must hold in any.
-    cd /varve/ccache.d/launcher && : >"$draft.facts" || exit
-    varve_name_entry commands "$known"
-    if ! varve_recall "$draft.facts" "$draft"; then
-      varve_observe "$draft.facts" "$BASH" /varve/ccache.d/identify "$1" "$settings" >"$draft"
-      varve_remember "$draft.facts" "$draft"
-    fi
-    mv "$draft.facts" "$known.facts" && mv "$draft" "$known"
-  )
+  [[ $known -nt $1 ]] || { varve_identify_compiler "$1" "$settings" >"$known.$$" && mv "$known.$$" "$known"; }
 }
 
-# COMPILER ARGUMENT...: sets 'command' to ccache's for them.
-varve_ccache_command() {
-  local compiler word previous=''
-  command=(/varve/ccache.d/ccache)
+# ARGUMENT...: becomes ccache, which can only go by what the preprocessor gives.
+varve_run_ccache() {
+  local compiler known word previous='' command=(/varve/ccache.d/ccache)
+  [[ -e /varve/ccache.d/ccache ]] || exec "$@"
+  # It does not hash modules or what plain assembly includes, and changes the command that a compiler would record.
+  [[ $1 == -* || ! " $* " =~ \.s\ |module|modmap|-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
   for word; do
     # Some versions of ccache drop -Xarch_host and its argument, unless told to leave them alone.
     [[ $word != -Xarch_* && $previous != -Xarch_* ]] || command+=(--ccache-skip)
@@ -65,12 +57,13 @@ varve_ccache_command() {
       CCACHE_COMPILERCHECK+=$(sha256sum <<<"$PWD $*" | cut -c-64)
     fi
   fi
+  exec "${command[@]}"
 }
 
-# Runs in place of ccache, and of a compiler in VARVE_COMPILERS. What objects.sh lacks goes to hip.sh or to
-# ccache, which can still tell that a changed comment or variable changes no object.
+# Runs in place of ccache, and of a compiler in VARVE_COMPILERS. What objects.sh lacks is compiled, by hip.sh
+# or whole. ccache knows only some of a compile's inputs and outputs, so it gets none that can be observed.
 varve_launch() {
-  local work trial='' entry='' outputs=() counts=() cuid='' known='' command status=0 hip=''
+  local work trial='' entry='' outputs=() counts=() cuid='' status=0 hip=''
   # Each bash that is observed would look at it.
   unset OLDPWD
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
@@ -88,17 +81,12 @@ varve_launch() {
     set -- "$@" ${cuid:+"$cuid"}
     [[ -z ${VARVE_SLOTS-} ]] || varve_take_slot
   fi
-  [[ -e /varve/ccache.d/ccache ]] || exec "$@"
-  # ccache does not hash what plain assembly includes, and changes the command that a compiler would record.
-  [[ $1 == -* || ! " $* " =~ \.s\ |-[fg]record-(command-line|gcc-switches) ]] || exec "$@"
-  # ccache never knows a trial again.
-  if [[ $trial ]]; then command=("$@"); else varve_ccache_command "$@"; fi
-  [[ $entry && $trial$known ]] || exec "${command[@]}"
-  varve_make_work_folder || exec "${command[@]}"
-  # A hit of ccache's runs no more than the preprocessor, so the rest of the compiler would go unobserved.
-  [[ -z $known ]] || cp "$known.facts" "$work/compiler.facts" || entry=''
-  TMPDIR=$work CCACHE_TEMPDIR=$work varve_observe "$work/command.facts" "${command[@]}" >"$work/out" 2>"$work/err" || status=$?
-  [[ -z $trial ]] || echo cache_miss >>"${CCACHE_STATSLOG:-/dev/null}"
+  [[ $1 != -* && ${VARVE_OBSERVES-} && -z ${CCACHE_RECACHE-}${CCACHE_READONLY-}${CCACHE_PREFIX-} ]] || varve_run_ccache "$@"
+  # The compiler's name may be a link to ccache.
+  export CCACHE_DISABLE=1
+  { [[ $entry ]] && varve_make_work_folder; } || exec "$@"
+  TMPDIR=$work varve_observe "$work/command.facts" "$@" >"$work/out" 2>"$work/err" || status=$?
+  echo cache_miss >>"${CCACHE_STATSLOG:-/dev/null}"
   varve_finish_command "$status" "${counts[@]}" direct_cache_hit
 }
 
@@ -124,7 +112,7 @@ varve_preprocess() {
 
 # Puts varve_launch in front of ccache, or does without if the container has none.
 varve_use_ccache() {
-  local folder=/varve/ccache.d name
+  local folder=/varve/ccache.d name VARVE_COMPILER_NAMES='^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'
   PATH=${PATH#"$folder/launcher:"}
   if ! name=$(type -P ccache) && [[ -z ${VARVE_LINE-} ]]; then
     unset CMAKE_{C,CXX,HIP}_COMPILER_LAUNCHER
@@ -138,13 +126,12 @@ varve_use_ccache() {
   if { /.varve/toolbox observe $folder/tmp.facts /.varve/toolbox is_empty / && /.varve/toolbox facts_hold $folder/tmp.facts; } 2>/dev/null; then
     export VARVE_OBSERVES=1
   fi
-  printf '%s\nvarve_identify_compiler "$@"\n' "$(declare -f varve_identify_compiler)" >$folder/identify
   # shellcheck disable=SC2046 # each name is a word
-  printf '#!%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -f $(compgen -A function varve_))" \
-    >$folder/launcher/ccache
+  printf '#!%s\n%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -p VARVE_COMPILER_NAMES)" \
+    "$(declare -f $(compgen -A function varve_))" >$folder/launcher/ccache
   printf '#!%s\n%s\nvarve_preprocess "$@"\n' "$BASH" "$(declare -f varve_preprocess varve_assembler_reads)" >$folder/preprocess
   chmod +x $folder/launcher/ccache $folder/preprocess
-  for name in $(compgen -c | grep -E '^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$' | sort -u); do
+  for name in $(compgen -c | grep -E "$VARVE_COMPILER_NAMES" | sort -u); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done
   [[ ! -e $folder/ccache ]] || PATH=$folder/launcher:$PATH

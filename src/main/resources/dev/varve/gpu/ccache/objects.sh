@@ -41,10 +41,31 @@ varve_remember() {
   return 0
 } 2>/dev/null
 
+# COMPILER: adds to 'settings' the variables that may matter to it. Any may to a wrapper, but for those that
+# tell how to run the build.
+varve_add_variables() {
+  local word path start='' names
+  path=$(type -P -- "$1") && LC_ALL=C read -r -n 4 start <"$path"
+  if [[ ${1##*/} == hipcc || ($start == $'\x7fELF' && ${1##*/} =~ $VARVE_COMPILER_NAMES) ]]; then
+    names=(PATH LANG LANGUAGE CPATH {C,CPLUS,OBJC}_INCLUDE_PATH COMPILER_PATH SOURCE_DATE_EPOCH DEPENDENCIES_OUTPUT
+      SUNPRO_DEPENDENCIES "${!LC_@}" "${!GCC_@}" "${!CCC_@}" "${!CC_@}" "${!CLANG_@}" "${!LLVM_@}" "${!LLD_@}" "${!LD_@}"
+      "${!HIP@}" "${!HCC_@}" "${!HSA_@}" "${!ROCM_@}" "${!DEVICE_LIB_@}" "${!CUDA_@}" DEB_BUILD_OPTIONS BUILD_PATH_PREFIX_MAP)
+  else
+    mapfile -t names < <(compgen -e)
+  fi
+  for word in "${names[@]}"; do
+    case $word in
+      _ | SHLVL | HOSTNAME | MAKEFLAGS | MFLAGS | MAKELEVEL | MAKE_TERM* | *JOBS | *_proxy | *_PROXY) ;;
+      CMAKE_BUILD_PARALLEL_LEVEL | VARVE_SLOTS | KUBERNETES_* | HIP_TARGETS_FLAGS) ;;
+      *) settings+=("$word=${!word-}") ;;
+    esac
+  done
+}
+
 # COMPILER ARGUMENT...: if this compiles one object that is in the cache, writes it and exits.
 # Otherwise it sets 'trial' to the source of a trial of CMake's, and 'entry' and 'outputs' if the object may be kept.
 varve_recall_command() {
-  local word previous='' object='' rule='' lists='' source='' settings=()
+  local word previous='' object='' rule='' lists='' source='' named='' settings=()
   for word; do
     case $previous in
       -o) object=$word ;;
@@ -52,29 +73,26 @@ varve_recall_command() {
       -c) source=$word ;;
     esac
     [[ $word != -MD && $word != -MMD ]] || lists=yes
+    [[ ! $word =~ ^(/|[^-].*/)?([^-/][^/]*)\.(c|cc|cpp|cxx|C|S|cu|hip)$ ]] || named=${BASH_REMATCH[2]}.o
     previous=$word
   done
+  # If this guess is wrong, the compile is seen to write another file, and is not kept.
+  object=${object:-$named}
   # CMake's trial compiles differ only in random names, which matter to no program that ignores its own.
   if [[ $PWD =~ /CMakeFiles/(CMakeScratch/TryCompile-[^/]*|CMakeTmp)$ && -f $source ]] && ! grep -q _FILE "$source"; then
     trial=$source
   fi
   [[ $1 != -* && " $* " == *' -c '* && $object == [!\&]*.o && $rule != \&* && ! -t 2 ]] || return 0
   [[ -z ${CCACHE_DISABLE-}${CCACHE_RECACHE-}${CCACHE_READONLY-}${CCACHE_PREFIX-} ]] || return 0
-  # Facts tell nothing of the standard input, or of the processor.
-  [[ ! " $* " =~ \ -\ |/dev/|/proc/|=native ]] || return 0
+  # Facts tell nothing of the standard input.
+  [[ ! " $* " =~ \ -\ |\ /dev/|\ /proc/ ]] || return 0
   [[ -z $lists ]] || rule=${rule:-${object%.o}.d}
   outputs=("$object" ${rule:+"$rule"})
   for word in "${outputs[@]}"; do
     [[ ! -L $word && (-f $word || ! -e $word) ]] || return 0
   done
-  # Any variable may matter to some compiler, but for those that tell how to run the build.
-  for word in $(compgen -e); do
-    case $word in
-      _ | SHLVL | HOSTNAME | MAKEFLAGS | MFLAGS | MAKELEVEL | MAKE_TERM* | *JOBS | *_proxy | *_PROXY) ;;
-      CMAKE_BUILD_PARALLEL_LEVEL | VARVE_SLOTS | KUBERNETES_*) ;;
-      *) settings+=("$word=${!word}") ;;
-    esac
-  done
+  varve_add_variables "$1"
+  [[ $* != *=native* ]] || settings+=("$(grep -Em 5 '^(vendor_id|cpu family|model|flags)' /proc/cpuinfo)")
   varve_name_entry commands "${settings[@]}" "$@" || return 0
   ! varve_recall /dev/null "${outputs[@]}" '&1' '&2' '&3' 3>>"${CCACHE_STATSLOG:-/dev/null}" || exit 0
 }
