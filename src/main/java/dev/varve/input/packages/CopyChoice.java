@@ -7,12 +7,6 @@ import java.util.Map;
 
 /** Decides, for one build, which packages are worth the time and the disk of a quick copy. */
 final class CopyChoice {
-  enum When {
-    NEVER,
-    /** With cores that nothing else wants. No step waits for it. */
-    IDLE,
-    NOW
-  }
 
   /** Below this, starting xz costs about as much as it saves. */
   private static final long SMALLEST = 128 << 10;
@@ -32,7 +26,7 @@ final class CopyChoice {
   private static final int ZSTD_PER_XZ = 2;
 
   private final int cores;
-  private final Map<Pin, When> decided = new HashMap<>();
+  private final Map<Pin, Boolean> decided = new HashMap<>();
   private long room;
 
   /** {@code room} is the disk for all copies, those of earlier builds included. */
@@ -49,19 +43,19 @@ final class CopyChoice {
     // dpkg decodes on several cores itself, so it gains less than rpm, and gets less.
     boolean sparing = downloads > SMALL_LAYER && packages.get(0).kind() == Pin.Kind.DEB;
     long left = sparing ? Math.min(spare, downloads) : spare;
-    When when = sparing && cores < CORES_FOR_DEBS ? When.IDLE : When.NOW;
+    boolean pays = !sparing || cores >= CORES_FOR_DEBS;
     for (Pin pin : packages) {
       long size = pin.kind() == Pin.Kind.DEB ? pin.size() * ZSTD_PER_XZ : installed(pin);
-      boolean fits = pin.size() >= SMALLEST && size <= Math.min(room, left);
-      if (decided.putIfAbsent(pin, fits ? when : When.NEVER) == null && fits) {
+      boolean fits = pays && pin.size() >= SMALLEST && size <= Math.min(room, left);
+      if (decided.putIfAbsent(pin, fits) == null && fits) {
         room -= size;
         left -= size;
       }
     }
   }
 
-  synchronized When of(Pin pin) {
-    return decided.getOrDefault(pin, When.NEVER);
+  synchronized boolean wants(Pin pin) {
+    return decided.getOrDefault(pin, false);
   }
 
   private static long installed(Pin pin) {

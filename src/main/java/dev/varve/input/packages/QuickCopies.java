@@ -44,8 +44,7 @@ public final class QuickCopies implements AutoCloseable {
   QuickCopies(Store store, Programs programs, int cores) {
     this.store = store;
     this.kept = new DerivedFiles(store);
-    this.recoder =
-        programs.find("xz").map(xz -> new Recoder(store, xz, programs.find("nice"), cores));
+    this.recoder = programs.find("xz").map(xz -> new Recoder(store, xz, cores));
     this.choice = new CopyChoice(cores, store.freeSpace() / SHARE_OF_DISK);
     this.workers = new Background("recode", cores);
   }
@@ -59,7 +58,7 @@ public final class QuickCopies implements AutoCloseable {
 
   /** Starts on an expected file that the store now has, if it is to get a copy. */
   public void start(Pin pin) {
-    if (choice.of(pin) != CopyChoice.When.NEVER) {
+    if (choice.wants(pin)) {
       started.computeIfAbsent(pin, key -> workers.start(() -> make(pin)));
     }
   }
@@ -75,7 +74,7 @@ public final class QuickCopies implements AutoCloseable {
   /** Waits for the copies that are worth it, and adds any others that are there already. */
   Map<Name, Path> collect(List<Pin> layer) throws IOException {
     List<Pin> packages = expect(layer).stream().filter(Pin::isInstalledBySystem).toList();
-    packages.stream().filter(pin -> choice.of(pin) == CopyChoice.When.NOW).forEach(this::start);
+    packages.forEach(this::start);
     Map<Name, Path> files = new TreeMap<>();
     for (Pin pin : packages) {
       ready(pin).ifPresent(copy -> files.put(Name.of(FOLDER + PinnedFiles.path(pin)), copy));
@@ -85,22 +84,15 @@ public final class QuickCopies implements AutoCloseable {
 
   private Optional<Path> ready(Pin pin) throws IOException {
     Future<Optional<Path>> work = started.get(pin);
-    if (work != null && choice.of(pin) == CopyChoice.When.NOW) {
-      return Background.await(work);
-    }
-    if (work != null) {
-      // One that has begun goes on, for the next build. Otherwise a later layer has the turn.
-      work.cancel(false);
-    }
-    return kept.find(name(pin));
+    return work == null ? kept.find(name(pin)) : Background.await(work);
   }
 
   private Optional<Path> make(Pin pin) {
-    boolean idly = choice.of(pin) == CopyChoice.When.IDLE;
+
     try {
       return recoder.isEmpty()
           ? kept.find(name(pin))
-          : kept.get(name(pin), file -> recoder.get().copy(pin, file, idly));
+          : kept.get(name(pin), file -> recoder.get().copy(pin, file));
     } catch (IOException | VarveException | LinkageError e) {
       // If the package is at fault, its manager will say so. Zstd's library may not load here.
       return Optional.empty();

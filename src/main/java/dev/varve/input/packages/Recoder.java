@@ -13,7 +13,6 @@ import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
@@ -25,7 +24,7 @@ import org.apache.commons.io.IOUtils;
  *
  * @param xz the host's, since Java's decoder takes half as long again
  */
-record Recoder(Store store, Path xz, Optional<Path> nice, int cores) {
+record Recoder(Store store, Path xz, int cores) {
   private static final int BUFFER_SIZE = 128 << 10;
 
   /** A download of this size is worth a thread, which takes about 50 MB in xz. */
@@ -33,8 +32,8 @@ record Recoder(Store store, Path xz, Optional<Path> nice, int cores) {
 
   private static final int MOST_THREADS = 8;
 
-  /** Says whether it made a copy. {@code idly} lets all other work go first. */
-  boolean copy(Pin pin, Path copy, boolean idly) throws IOException {
+  /** Says whether it made a copy. */
+  boolean copy(Pin pin, Path copy) throws IOException {
     Path original = store.file(pin.blob());
     Optional<Payload> found;
     try (FileChannel file = FileChannel.open(original)) {
@@ -50,7 +49,7 @@ record Recoder(Store store, Path xz, Optional<Path> nice, int cores) {
       ByteStreams.limit(in, payload.start()).transferTo(out);
       // One thread of zstd keeps up with four of xz.
       try (OutputStream encoder = payload.encoder(out, threads > 4 ? 2 : 0)) {
-        decode(command(threads, idly), in, encoder);
+        decode(command(threads), in, encoder);
       }
     }
     try (FileChannel file = FileChannel.open(copy, WRITE)) {
@@ -60,19 +59,9 @@ record Recoder(Store store, Path xz, Optional<Path> nice, int cores) {
   }
 
   /** Like dpkg and rpm, it reads one stream and no second. */
-  private List<String> command(int threads, boolean idly) {
-    List<String> words = new ArrayList<>();
-    if (idly && nice.isPresent()) {
-      words.addAll(List.of(nice.get().toString(), "-n", "19"));
-    }
-    words.addAll(
-        List.of(
-            xz.toString(),
-            "--decompress",
-            "--format=xz",
-            "--single-stream",
-            "--threads=" + threads));
-    return words;
+  private List<String> command(int threads) {
+    return List.of(
+        xz.toString(), "--decompress", "--format=xz", "--single-stream", "--threads=" + threads);
   }
 
   private static void decode(List<String> command, InputStream in, OutputStream out)

@@ -2,7 +2,6 @@ package dev.varve.storage.cache;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.varve.Background;
 import dev.varve.BulkOutputStream;
 import dev.varve.format.compress.Codec;
 import dev.varve.format.compress.Compressor;
@@ -98,8 +97,11 @@ public final class PartBlobs {
     if (tars.isEmpty()) {
       return parts;
     }
-    // Two, so that no core is idle while one is synced.
-    Background.forEach("compress", 2, tars, PlainTar::compress);
+    try (Compressor compressor = new Compressor(codec)) {
+      for (PlainTar tar : tars) {
+        tar.compress(compressor);
+      }
+    }
     return parts.stream()
         .map(part -> part.withBlob(requireNonNull(plain.get(part.blob())).blob()))
         .toList();
@@ -196,21 +198,23 @@ public final class PartBlobs {
       this.file = file;
     }
 
-    void compress() throws IOException {
+    void compress(Compressor compressor) throws IOException {
       Optional<Descriptor> known = known(tar);
       Descriptor made =
           known.isPresent()
               ? known.get()
-              : noted(group, tar, store.put(codec.mediaType(), this::compressInto));
+              : noted(
+                  group,
+                  tar,
+                  store.put(codec.mediaType(), upload -> compressInto(upload, compressor)));
       synchronized (this) {
         blob = made;
       }
       Files.delete(file);
     }
 
-    private void compressInto(OutputStream upload) throws IOException {
-      try (InputStream in = new FileInputStream(file.toFile());
-          Compressor compressor = new Compressor(codec)) {
+    private void compressInto(OutputStream upload, Compressor compressor) throws IOException {
+      try (InputStream in = new FileInputStream(file.toFile())) {
         Compressor.Output out = compressor.open(upload, null);
         byte[] buffer = new byte[TarWriter.BUFFER_SIZE];
         IOUtils.copyLarge(in, out, 0, tar.parkedAt(), buffer);

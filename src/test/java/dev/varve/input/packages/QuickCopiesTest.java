@@ -1,8 +1,5 @@
 package dev.varve.input.packages;
 
-import static dev.varve.input.packages.CopyChoice.When.IDLE;
-import static dev.varve.input.packages.CopyChoice.When.NEVER;
-import static dev.varve.input.packages.CopyChoice.When.NOW;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -99,18 +96,18 @@ class QuickCopiesTest {
   }
 
   @Test
-  void debsOfALargeLayerGetAsMuchDiskAsTheirDownloadsAndWithFewCoresOnlyIdleTime() {
-    assertThat(choose(Pin.Kind.DEB, 2, 1000)).containsExactly(IDLE, NEVER, IDLE, NEVER);
-    assertThat(choose(Pin.Kind.DEB, 4, 1000)).containsExactly(NOW, NEVER, NOW, NEVER);
+  void debsOfALargeLayerGetAsMuchDiskAsTheirDownloadsAndWithFewCoresNone() {
+    assertThat(choose(Pin.Kind.DEB, 2, 1000)).containsOnly(false);
+    assertThat(choose(Pin.Kind.DEB, 4, 1000)).containsExactly(true, false, true, false);
   }
 
   @Test
   void rpmsGetWhatRoomThereIs() {
-    assertThat(choose(Pin.Kind.RPM, 2, 1000)).containsOnly(NOW);
-    assertThat(choose(Pin.Kind.RPM, 2, 400)).containsExactly(NOW, NEVER, NOW, NOW);
+    assertThat(choose(Pin.Kind.RPM, 2, 1000)).containsOnly(true);
+    assertThat(choose(Pin.Kind.RPM, 2, 400)).containsExactly(true, false, true, true);
   }
 
-  private static List<CopyChoice.When> choose(Pin.Kind kind, int cores, long megabytes) {
+  private static List<Boolean> choose(Pin.Kind kind, int cores, long megabytes) {
     List<Pin> layer =
         Stream.of(40L, 39L, 11L, 12L)
             .map(
@@ -127,7 +124,7 @@ class QuickCopiesTest {
             .toList();
     CopyChoice choice = new CopyChoice(cores, megabytes << 20);
     choice.add(layer, Long.MAX_VALUE);
-    return layer.stream().map(choice::of).toList();
+    return layer.stream().map(choice::wants).toList();
   }
 
   @Test
