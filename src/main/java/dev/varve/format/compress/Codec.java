@@ -70,6 +70,14 @@ public enum Codec {
     return new Decompressor(in);
   }
 
+  /**
+   * As {@link #decompress}, but quicker on what {@link #GZIP} wrote, for 2 MB more while it is
+   * open.
+   */
+  public static InputStream decompressLayer(InputStream in) throws IOException {
+    return Gzip.isNative() ? new GzipMembers(in) : decompress(in);
+  }
+
   /** Compresses some content into a blob. */
   public Descriptor store(BlobSink blobs, Content content) throws IOException {
     return store(blobs, mediaType, content);

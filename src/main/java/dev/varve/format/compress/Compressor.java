@@ -46,6 +46,13 @@ public final class Compressor implements Closeable {
     this(codec, Runtime.getRuntime().availableProcessors());
   }
 
+  /** One that leaves a core to a step that is running, unless there is only one. */
+  public static Compressor besideAStep(Codec codec) {
+    Compressor compressor = new Compressor(codec);
+    compressor.workers.setCorePoolSize(Math.max(1, Runtime.getRuntime().availableProcessors() - 1));
+    return compressor;
+  }
+
   Compressor(Codec codec, int cores) {
     this.codec = codec;
     long budget = Math.min(MAX_BYTES_IN_FLIGHT, Runtime.getRuntime().maxMemory() / 8);

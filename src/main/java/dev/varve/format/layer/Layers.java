@@ -25,7 +25,7 @@ public final class Layers {
   public static void read(Descriptor blob, InputStream in, Digest diffId, EntrySink sink)
       throws IOException {
     String what = "the uncompressed layer " + blob.digest().brief();
-    try (InputStream tar = new VerifyingInputStream(Codec.decompress(in), diffId, what)) {
+    try (InputStream tar = new VerifyingInputStream(Codec.decompressLayer(in), diffId, what)) {
       new TarCursor(tar, TarCursor.Kind.VERIFIED_LAYER).into(sink);
     }
   }

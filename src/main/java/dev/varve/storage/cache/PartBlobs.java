@@ -72,7 +72,7 @@ public final class PartBlobs {
   public PartSink sinkFor(Slicing slicing, boolean awaited) throws IOException {
     boolean worthIt = slicing.size() >= Grouping.LARGE && (awaited || hasKnownPackage(slicing));
     return worthIt && slicing.size() < store.freeSpace() / TIMES_THE_ROOM
-        ? new Spool(store.scratch())
+        ? new Spool(store.scratch(), awaited)
         : this::compressing;
   }
 
@@ -97,7 +97,8 @@ public final class PartBlobs {
     if (tars.isEmpty()) {
       return parts;
     }
-    try (Compressor compressor = new Compressor(codec)) {
+    try (Compressor compressor =
+        tars.get(0).awaited ? Compressor.besideAStep(codec) : new Compressor(codec)) {
       for (PlainTar tar : tars) {
         tar.compress(compressor);
       }
@@ -142,8 +143,10 @@ public final class PartBlobs {
 
   private final class Spool implements PartSink {
     private final Path folder;
+    private final boolean awaited;
 
-    Spool(Path folder) {
+    Spool(Path folder, boolean awaited) {
+      this.awaited = awaited;
       this.folder = folder;
     }
 
@@ -175,7 +178,8 @@ public final class PartBlobs {
             }
           };
       return new Draft(
-          out, tar -> keep(new PlainTar(group, tar, Files.move(file, Path.of(file + ".tar")))));
+          out,
+          tar -> keep(new PlainTar(group, tar, Files.move(file, Path.of(file + ".tar")), awaited)));
     }
 
     private Descriptor keep(PlainTar tar) {
@@ -190,9 +194,11 @@ public final class PartBlobs {
     private final String group;
     private final PartSink.Tar tar;
     private final Path file;
+    private final boolean awaited;
     private @Nullable Descriptor blob;
 
-    PlainTar(String group, PartSink.Tar tar, Path file) {
+    PlainTar(String group, PartSink.Tar tar, Path file, boolean awaited) {
+      this.awaited = awaited;
       this.group = group;
       this.tar = tar;
       this.file = file;
