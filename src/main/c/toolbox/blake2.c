@@ -6,16 +6,16 @@ static const unsigned long START[8] = {0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0
                                        0x1f83d9abfb41bd6b, 0x5be0cd19137e2179};
 
 // The order in which each round takes the words of a block, a digit for each.
-static const unsigned long ORDER[10] = {
-    0x0123456789abcdef, 0xea489fd61c02b753, 0xb8c052fdae367194, 0x7931dcbe265a40f8,
-    0x905724afe1bc683d, 0x2c6a0b834d75fe19, 0xc51fed4a0763928b, 0xdb7ec13950f4862a,
-    0x6fe9b308c2d714a5, 0xa2847615fb9e3cd0};
+static const unsigned long ORDER[10] = {0x0123456789abcdef, 0xea489fd61c02b753, 0xb8c052fdae367194,
+                                        0x7931dcbe265a40f8, 0x905724afe1bc683d, 0x2c6a0b834d75fe19,
+                                        0xc51fed4a0763928b, 0xdb7ec13950f4862a, 0x6fe9b308c2d714a5,
+                                        0xa2847615fb9e3cd0};
 
 #define ROTATE(word, bits) ((word) >> (bits) | (word) << (64 - (bits)))
-#define HALF(a, b, c, d, index, first, second)                                                     \
-  v[a] += v[b] + block[ORDER[round % 10] >> (60 - 4 * (index)) & 15],                              \
+#define HALF(a, b, c, d, index, first, second)                        \
+  v[a] += v[b] + block[ORDER[round % 10] >> (60 - 4 * (index)) & 15], \
       v[d] = ROTATE(v[d] ^ v[a], first), v[c] += v[d], v[b] = ROTATE(v[b] ^ v[c], second)
-#define MIX(a, b, c, d, step)                                                                      \
+#define MIX(a, b, c, d, step) \
   HALF(a, b, c, d, 2 * (step), 32, 24), HALF(a, b, c, d, 2 * (step) + 1, 16, 63)
 
 static void compress(unsigned long *state, const unsigned long *block, size_t total, int last) {

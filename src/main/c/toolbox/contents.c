@@ -1,4 +1,5 @@
-// What is in a file, for the compile cache. A table there spares reading a compiler for every look-up.
+// What is in a file, for the compile cache. A table there spares reading a compiler for every
+// look-up.
 #include <sys/mman.h>
 #include <time.h>
 
@@ -79,8 +80,9 @@ static struct digest seal(struct stamp stamp, struct content content) {
 static int is_settled(struct timespec changed) {
   struct timespec now;
   CALL(clock_gettime, CLOCK_REALTIME, &now, 0, 0);
-  return changed.tv_nsec && (now.tv_sec - changed.tv_sec) * 1000000000 + now.tv_nsec -
-                                    changed.tv_nsec > SETTLED_NANOSECONDS;
+  return changed.tv_nsec &&
+         (now.tv_sec - changed.tv_sec) * 1000000000 + now.tv_nsec - changed.tv_nsec >
+             SETTLED_NANOSECONDS;
 }
 
 int content_of(const char *path, const struct stat *facts, struct content *content) {

@@ -123,7 +123,8 @@ static char *spare_version(const char *entry) {
   return spare;
 }
 
-// A fact that no longer holds shows an input that changed meanwhile, or an output that is not named.
+// A fact that no longer holds shows an input that changed meanwhile, or an output that is not
+// named.
 int remember(const char *entry, const char *facts_file, char **outputs) {
   size_t count = 2, size = sizeof(struct digest);
   while (outputs[count - 2]) {

@@ -105,8 +105,7 @@ struct fact fact_of(enum interest interest, const char *path) {
   } else {
     struct content content = {0};
     known = S_ISREG(found.st_mode) && content_of(path, &found, &content) &&
-            add_real_path(&state.names, path) &&
-            !content.names_file_time &&
+            add_real_path(&state.names, path) && !content.names_file_time &&
             (!content.names_clock || *(variable("SOURCE_DATE_EPOCH=") ?: ""));
     state.kind = found.st_mode & (S_IFMT | S_IXUSR);
     state.content = content.digest;

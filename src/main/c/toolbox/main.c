@@ -1,5 +1,5 @@
-// Toolbox.java describes the commands, and toolbox.h those of the compile cache. Those that list and
-// pack work in the working folder, and print what their namesakes in files.sh do.
+// Toolbox.java describes the commands, and toolbox.h those of the compile cache. Those that list
+// and pack work in the working folder, and print what their namesakes in files.sh do.
 #include <errno.h>
 
 #include "toolbox.h"

@@ -104,7 +104,9 @@ public final class PackageOwners implements EntrySink {
 
   /** What an install records or its scripts change belongs to no package, whichever lists it. */
   public Optional<String> of(Name file) {
-    if (STATE.stream().anyMatch(file::startsWith) || file.latin1().contains(".dist-info/")) {
+    if (STATE.stream().anyMatch(file::startsWith)
+        || file.latin1().contains(".dist-info/")
+        || CondaRecord.of(file).isPresent()) {
       return Optional.empty();
     }
 

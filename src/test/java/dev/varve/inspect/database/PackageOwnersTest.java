@@ -44,10 +44,14 @@ class PackageOwnersTest {
   void aPythonProjectOwnsItsScriptsUnlessCondaInstalledIt() throws IOException {
     Map<String, String> database =
         Map.of(
-            "env/conda-meta/py-six-1.0-0.json", "{\"files\": [\"lib/site/six.py\"]}",
-            "env/lib/site/six-1.0.dist-info/RECORD", "six.py,,\n",
+            "env/conda-meta/py-six-1.0-0.json",
+            "{\"files\": [\"lib/site/six.py\"]}",
+            "var/lib/dpkg/info/env.list",
+            "/env/conda-meta/py-six-1.0-0.json\n",
+            "env/lib/site/six-1.0.dist-info/RECORD",
+            "six.py,,\n",
             "env/lib/site/Torch-2.0.dist-info/RECORD",
-                "torch/a.so,,\n../../bin/run,,\n../../../../../up,,\nTorch-2.0.dist-info/REQUESTED,,\n");
+            "torch/a.so,,\n../../bin/run,,\n../../../../../up,,\nTorch-2.0.dist-info/REQUESTED,,\n");
 
     assertThat(
             owners(
@@ -55,8 +59,9 @@ class PackageOwnersTest {
                 "env/lib/site/six.py",
                 "env/lib/site/torch/a.so",
                 "env/bin/run",
-                "env/lib/site/Torch-2.0.dist-info/REQUESTED"))
-        .containsExactly("py-six", "torch", "torch", "none");
+                "env/lib/site/Torch-2.0.dist-info/REQUESTED",
+                "env/conda-meta/py-six-1.0-0.json"))
+        .containsExactly("py-six", "torch", "torch", "none", "none");
   }
 
   @ParameterizedTest
