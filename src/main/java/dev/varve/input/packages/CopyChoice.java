@@ -14,8 +14,8 @@ final class CopyChoice {
   /** A layer with no more downloads than this is too small to save on. */
   private static final long SMALL_LAYER = 8 << 20;
 
-  /** A deb's copy takes up to three times the work that it saves in one install. */
-  private static final int CORES_FOR_DEBS = 4;
+  /** A copy takes more work than it saves in one install, so it needs cores that would be idle. */
+  private static final int ENOUGH_CORES = 4;
 
   /**
    * What a layer needs of the disk, against its files: they, their blobs, and an engine's twins.
@@ -40,10 +40,9 @@ final class CopyChoice {
     long downloads = packages.stream().mapToLong(Pin::size).sum();
     long spare =
         freeDisk - NEEDED_PER_INSTALLED * packages.stream().mapToLong(CopyChoice::installed).sum();
-    // dpkg decodes on several cores itself, so it gains less than rpm, and gets less.
-    boolean sparing = downloads > SMALL_LAYER && packages.get(0).kind() == Pin.Kind.DEB;
+    boolean sparing = downloads > SMALL_LAYER;
     long left = sparing ? Math.min(spare, downloads) : spare;
-    boolean pays = !sparing || cores >= CORES_FOR_DEBS;
+    boolean pays = !sparing || cores >= ENOUGH_CORES;
     for (Pin pin : packages) {
       long size = pin.kind() == Pin.Kind.DEB ? pin.size() * ZSTD_PER_XZ : installed(pin);
       boolean fits = pays && pin.size() >= SMALLEST && size <= Math.min(room, left);

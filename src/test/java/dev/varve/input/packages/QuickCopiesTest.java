@@ -102,9 +102,10 @@ class QuickCopiesTest {
   }
 
   @Test
-  void rpmsGetWhatRoomThereIs() {
-    assertThat(choose(Pin.Kind.RPM, 2, 1000)).containsOnly(true);
-    assertThat(choose(Pin.Kind.RPM, 2, 400)).containsExactly(true, false, true, true);
+  void rpmsCountByTheirFilesAndGetNoMoreThanTheRoomThatThereIs() {
+    assertThat(choose(Pin.Kind.RPM, 2, 1000)).containsOnly(false);
+    assertThat(choose(Pin.Kind.RPM, 4, 1000)).containsExactly(false, false, true, false);
+    assertThat(choose(Pin.Kind.RPM, 4, 50)).containsOnly(false);
   }
 
   private static List<Boolean> choose(Pin.Kind kind, int cores, long megabytes) {
