@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # ccache.sh sets work, trial, entry and outputs; hip.sh sets compile and link
+# shellcheck shell=bash disable=SC2154 # ccache.sh sets work, hip, trial, entry and outputs; hip.sh sets compile and link
 # The cache of objects: those of whole commands, and those that a HIP compile is split into.
 #
 # The toolbox observes a compile, and notes a fact for every path that it tries, even where it finds
@@ -91,6 +91,8 @@ varve_recall_command() {
   for word in "${outputs[@]}"; do
     [[ ! -L $word && (-f $word || ! -e $word) ]] || return 0
   done
+  # A split compile names its unit in its own way, and one GPU's job leaves the other GPUs' code out.
+  settings+=("$hip" "${VARVE_ONLY_GPU-}")
   varve_add_variables "$1"
   [[ $* != *=native* ]] || settings+=("$(grep -Em 5 '^(vendor_id|cpu family|model|flags)' /proc/cpuinfo)")
   varve_name_entry commands "${settings[@]}" "$@" || return 0
