@@ -174,7 +174,7 @@ class StaleObjectsIT extends OnHipProject {
     String secret = "--secret=token=" + workdir.write("token", "t0k3n-9f8e7d6c5b4a");
 
     assertThat(counts(secret)).isEqualTo("had 1 of 3 compilations");
-    workdir.write("app/unique", "another build");
+    workdir.write("app/unique", app + " again");
     assertThat(counts(secret)).isEqualTo("had 1 of 3 compilations");
   }
 
