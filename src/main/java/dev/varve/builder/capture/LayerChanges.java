@@ -162,13 +162,15 @@ public final class LayerChanges {
       }
     }
     PackageOwners owners = new PackageOwners(scratch);
-    NavigableSet<Name> databases =
-        items.stream()
-            .map(Slicing.Item::name)
-            .filter(PackageOwners::reads)
-            .collect(toCollection(TreeSet::new));
-    if (!databases.isEmpty() && Grouping.mayGroup(items)) {
-      diff.copyOut(databases, owners);
+    if (Grouping.mayGroup(items)) {
+      NavigableSet<Name> databases =
+          items.stream()
+              .map(Slicing.Item::name)
+              .filter(PackageOwners::reads)
+              .collect(toCollection(TreeSet::new));
+      if (!databases.isEmpty()) {
+        diff.copyOut(databases, owners);
+      }
     }
     return Slicing.of(items, KernelFiles::slice, owners::of);
   }

@@ -31,10 +31,14 @@ import java.util.function.UnaryOperator;
 import org.apache.commons.io.function.IOFunction;
 
 /** Turns the entries of an instruction's layer, which come with their times, into its record. */
-public record LayerMaker(Store store, Packager packager, Secrets secrets, Consumer<Event> events) {
+public record LayerMaker(Packager packager, Secrets secrets, Consumer<Event> events) {
   /** Writes entries in order, each through {@code guard} on its way to the writer. */
   interface Writing {
     void into(UnaryOperator<EntrySink> guard, LayerWriter writer) throws IOException;
+  }
+
+  Store store() {
+    return packager.store();
   }
 
   /** Does an instruction's work with a log, and names the instruction in a failure. */
@@ -42,7 +46,7 @@ public record LayerMaker(Store store, Packager packager, Secrets secrets, Consum
     String line = StageStep.of(task.node()).summary(100);
     events.accept(new Event.Phase(task.name(), line));
     try {
-      return StepLog.around(task.name(), secrets.given().values(), store, events, work);
+      return StepLog.around(task.name(), secrets.given().values(), store(), events, work);
     } catch (VarveException e) {
       throw new VarveException(
           task.node().layer().position() + ": " + line + "\n" + e.getMessage(), e);
@@ -66,15 +70,15 @@ public record LayerMaker(Store store, Packager packager, Secrets secrets, Consum
       throws IOException {
     SecretSearch search =
         new Secrets(Maps.filterKeys(secrets.given(), known::contains), List.of())
-            .search(known, Optional.of(store.scratch()), "remove that file in the same RUN");
-    try (FactFinder finder = new FactFinder(task.node().cacheFolders(), store.scratch());
+            .search(known, Optional.of(store().scratch()), "remove that file in the same RUN");
+    try (FactFinder finder = new FactFinder(task.node().cacheFolders(), store().scratch());
         LayerWriter writer = packager.writer(slicing, awaited).keepingTimes()) {
       entries.into(sink -> withKeptAttributes(search.guard(finder.passingTo(sink))), writer);
       return LayerRecord.of(
           writer.finish(),
           finder.facts(),
           packager.packing(),
-          store,
+          store(),
           // As in Docker, ld.so.cache is a line's own affair.
           LinkerEffect.NONE,
           names.stream().anyMatch(PackageFiles::isDatabase),

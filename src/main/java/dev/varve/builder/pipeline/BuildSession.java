@@ -321,7 +321,7 @@ final class BuildSession implements AutoCloseable {
               CacheTimes.volumes(image.graph().nodes()),
               emptied);
       return new InstructionTasks(
-          origins, given.uncached(), new LayerMaker(store, packager, secrets, events), sandboxes);
+          origins, given.uncached(), new LayerMaker(packager, secrets, events), sandboxes);
     }
 
     private BuildTests tests() {

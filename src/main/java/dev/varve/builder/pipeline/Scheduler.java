@@ -185,12 +185,11 @@ final class Scheduler {
         } else {
           warnOfSecrets(node, pending);
           layers.cache().checkWritable();
-          prefetch(task, List.copyOf(pending), downloads);
+          List<Node> later = List.copyOf(pending);
+          prefetch(task, later, downloads);
           waiting.add(
               new Waiting(
-                  task,
-                  skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task),
-                  List.copyOf(pending)));
+                  task, skipsCache(task) ? LayerCache.NOT_USED : layers.whyMissing(task), later));
         }
       }
     }

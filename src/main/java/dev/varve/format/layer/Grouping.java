@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.partitioningBy;
 import com.google.common.hash.Hashing;
 import dev.varve.format.tar.Name;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -61,7 +62,7 @@ public record Grouping(Map<Name, String> groups) {
   private record Owner(String slice, String name, boolean packaged) {}
 
   /** Whether files are large enough together for their packages to matter. */
-  public static boolean mayGroup(List<Slicing.Item> items) {
+  public static boolean mayGroup(Collection<Slicing.Item> items) {
     return items.stream().mapToLong(Slicing.Item::size).sum() >= LARGE;
   }
 

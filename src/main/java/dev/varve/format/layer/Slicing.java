@@ -72,6 +72,7 @@ public record Slicing(Map<Name, String> slices, Set<Name> replaced, Grouping gro
               item.name, slices.getOrDefault(item.name, Part.COMMON), first ? item.size : 0));
     }
     long size = files.stream().mapToLong(Grouping.File::size).sum();
-    return new Slicing(slices, replaced, Grouping.of(files, owners), size);
+    Grouping grouping = Grouping.mayGroup(items) ? Grouping.of(files, owners) : Grouping.NONE;
+    return new Slicing(slices, replaced, grouping, size);
   }
 }
