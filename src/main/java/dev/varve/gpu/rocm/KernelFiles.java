@@ -103,8 +103,9 @@ public final class KernelFiles {
   }
 
   static boolean serves(String slice, Target target) {
-    String wanted = target.processor();
-    if (target.isPortable() || slice.equals(wanted)) {
+    // A stepping's files lie in its device's slice, and the runtime can be told to ignore it.
+    String wanted = target.device();
+    if (target.isPortable() || slice.equals(wanted) || slice.equals(target.processor())) {
       return true;
     }
     if (slice.endsWith("x")) {
@@ -120,7 +121,7 @@ public final class KernelFiles {
   private static boolean mayInclude(Target generic, Target member) {
     return generic.isGeneric()
         && !member.isGeneric()
-        && Processor.named(member.processor())
+        && Processor.named(member.device())
             .map(known -> known.generic().equals(generic.processor()))
             .orElse(generic.family().equals(member.family()));
   }

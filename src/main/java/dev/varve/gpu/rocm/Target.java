@@ -22,9 +22,13 @@ public record Target(String processor, SortedMap<String, Boolean> features)
   /** Portable code, which the runtime compiles for whichever GPU it finds. */
   private static final String SPIRV = "amdgcnspirv";
 
+  /** Marks a first stepping that has code objects of its own, as gfx1250 has. */
+  private static final String STRICT = "-strict";
+
   /** A major version in decimal, then a minor version and a stepping of one hex digit each. */
   private static final Pattern PROCESSOR =
-      Pattern.compile("gfx([6-9]|[1-5][0-9])(?:[0-9a-f]{2}|(?:-[0-9])?-generic)|" + SPIRV);
+      Pattern.compile(
+          "gfx([6-9]|[1-5][0-9])(?:[0-9a-f]{2}(?:" + STRICT + ")?|(?:-[0-9])?-generic)|" + SPIRV);
 
   private static final Pattern FEATURE = Pattern.compile("([a-z][a-z0-9]*)([+-])");
 
@@ -75,6 +79,15 @@ public record Target(String processor, SortedMap<String, Boolean> features)
     return processor.endsWith("-generic");
   }
 
+  /** The processor without its stepping, as the driver, packages and slices name it. */
+  public String device() {
+    return processor.replace(STRICT, "");
+  }
+
+  public boolean isStrict() {
+    return processor.endsWith(STRICT);
+  }
+
   /** Whether Varve knows the processor, or it stands for several. */
   public boolean isKnown() {
     return isGeneric() || isPortable() || Processor.named(processor).isPresent();
@@ -82,8 +95,7 @@ public record Target(String processor, SortedMap<String, Boolean> features)
 
   /** A GPU that loads code for this target: itself, or the first that a generic target serves. */
   public Target member() {
-    return Processor.KNOWN.stream()
-        .filter(known -> known.generic().equals(processor))
+    return Processor.servedBy(processor)
         .min(Comparator.comparing(known -> !known.official()))
         .map(known -> new Target(known.name(), features))
         .orElse(this);

@@ -50,11 +50,7 @@ public record Targets(@JsonValue List<Target> list) {
       return Stream.of(Target.parse(prefix));
     }
     List<Processor> members =
-        Processor.KNOWN.stream()
-            .filter(known -> known.name().startsWith(prefix))
-            .filter(known -> known.name().length() == prefix.length() + wildcards)
-            .filter(known -> kind.equals("all") || kind.equals(known.kind()))
-            .toList();
+        Processor.KNOWN.stream().filter(known -> known.isIn(prefix, wildcards, kind)).toList();
     if (members.isEmpty()) {
       throw new InputException(
           "Varve does not know which GPUs are in the family '%s'; name them one by one"
@@ -89,6 +85,19 @@ public record Targets(@JsonValue List<Target> list) {
   /** The names without their features. */
   public List<String> processors() {
     return list.stream().map(Target::processor).distinct().toList();
+  }
+
+  /** The GPUs that AMD's packages and wheels are named for. A generic target gives its members. */
+  public List<String> devices() {
+    return list.stream()
+        .filter(target -> !target.isPortable())
+        .flatMap(
+            target ->
+                target.member().equals(target)
+                    ? Stream.of(target.device())
+                    : Processor.servedBy(target.processor()).map(Processor::name))
+        .distinct()
+        .toList();
   }
 
   public String join(String separator) {

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
 
 /** Finds the device code that does not serve one of an image's GPUs, whoever built it. */
 final class DeviceCodeCoverage {
-  private static final Pattern GPU_NAME = Pattern.compile("gfx[0-9a-fx-]+");
+  private static final Pattern GPU_NAME = Pattern.compile("gfx[0-9a-fx-]+(generic|strict)?");
 
   private final CheckedImage image;
   private final Globs exempt;

@@ -21,7 +21,7 @@ final class GpuArguments {
           "(ARG_)?(PYTORCH_ROCM_ARCH|(AMD)?GPU_(DEVICE_)?TARGETS?|(GFX|GPU|ROCM|ROCM_DOCKER)_ARCH(S|_LIST)?|(CMAKE_)?HIP_ARCHITECTURES|AMDGPU_GFXMODEL)");
 
   private static final Pattern TARGET =
-      Pattern.compile("gfx\\d[0-9a-f]*((-\\d+)?-generic)?(:\\w+[+-])*");
+      Pattern.compile("gfx\\d[0-9a-f]*((-\\d+)?-generic|-strict)?(:\\w+[+-])*");
   private static final Pattern SEPARATOR = Pattern.compile("[;, ]+");
 
   private GpuArguments() {}

@@ -30,6 +30,7 @@ public record SimulatedGpu(Target target) implements TestGpu {
 
   private static final long FIRST_SIMD_ID = 0x80001000L;
   private static final int AQL_DOORBELLS = 2 << 12;
+  private static final int SECOND_STEPPING = 1 << 22;
   private static final int SRAM_ECC = 1 << 26;
 
   /** With shared virtual memory, what the host pins keeps its address. */
@@ -95,6 +96,9 @@ public record SimulatedGpu(Target target) implements TestGpu {
     variables.put("HSA_DISABLE_IMAGE", "1");
     // ROCm 6.4's cache may return another compressed bundle's code.
     variables.put("AMD_COMGR_CACHE", "0");
+    if (target.isStrict()) {
+      variables.put("HSA_DISABLE_GFX12_STRICT", "0");
+    }
     Optional.ofNullable(target.features().get("xnack"))
         .ifPresent(on -> variables.put("HSA_XNACK", on ? "1" : "0"));
     return variables;
@@ -142,7 +146,7 @@ public record SimulatedGpu(Target target) implements TestGpu {
 
   private String properties(Figures figures) {
     // gfx90a is the version 9.0.10, and gfx1100 is 11.0.0.
-    String digits = target.member().processor().substring("gfx".length());
+    String digits = target.member().device().substring("gfx".length());
     int major = Integer.parseInt(digits.substring(0, digits.length() - 2));
     int rest = Integer.parseInt(digits.substring(digits.length() - 2), 16);
     boolean rdna = major >= 10;
@@ -151,6 +155,9 @@ public record SimulatedGpu(Target target) implements TestGpu {
     int capabilities =
         AQL_DOORBELLS
             | SHARED_VIRTUAL_MEMORY
+            | (target.member().device().equals("gfx1250") && !target.isStrict()
+                ? SECOND_STEPPING
+                : 0)
             | (target.features().getOrDefault("sramecc", true) ? SRAM_ECC : 0);
     int version = major * 10_000 + rest / 16 * 100 + rest % 16;
     int units = IntMath.divide(figures.units, figures.engines * arrays, RoundingMode.UP);

@@ -94,6 +94,15 @@ class DeviceCodeTest {
     assertThat(read(new byte[0])).isEqualTo(new DeviceCode.None());
   }
 
+  @ParameterizedTest
+  @CsvSource({"49, gfx1250", "eb, gfx1250-strict", "5b, gfx12-5-generic"})
+  void readsTheMachineOfACodeObject(String machine, String target) throws IOException {
+    byte[] code = fixture("bare.hsaco");
+    code[48] = (byte) Integer.parseInt(machine, 16);
+
+    assertThat(read(code)).isEqualTo(new DeviceCode.Standalone(Targets.parse(target)));
+  }
+
   @Test
   void neverPassesAFileThatWasCutShort() throws IOException {
     byte[] library = fixture("libtwo.so");

@@ -21,6 +21,7 @@ class KernelFilesTest {
     "opt/rocm/share/miopen/db/gfx942130.db, gfx942",
     "site-packages/torch/share/miopen/db/gfx1030_36.db, gfx1030",
     "site-packages/torch/lib/aotriton.images/amd-gfx11xx/flash/attn.aks2, gfx11xx",
+    "opt/rocm/lib/rocblas/library/gfx1250-strict/TensileLibrary_lazy_gfx1250-strict.dat, gfx1250",
     "opt/rocm/.kpack/blas_lib_gfx120X.kpack, gfx120x",
     "opt/rocm/lib/rocblas/library/TensileLibrary_Type_HH_fallback.dat, ''",
     "opt/rocm/lib/rocblas/library/gfx90a/TensileLibrary_Type_HH_fallback.dat, ''",
@@ -50,6 +51,10 @@ class KernelFilesTest {
     "gfx9-generic, gfx942, false",
     "gfx1101, gfx11-generic, true",
     "gfx1010, gfx10-3-generic, false",
+    "gfx1250, gfx1250-strict, true",
+    "gfx125x, gfx1250-strict, true",
+    "gfx12-5-generic, gfx1250-strict, true",
+    "gfx12-generic, gfx1250, false",
     "gfx90a, amdgcnspirv, true"
   })
   void keepsEverySliceThatATargetMayLoad(String slice, String targets, boolean kept) {

@@ -21,6 +21,9 @@ class TargetsTest {
           gfx110X-all                       | gfx1100 gfx1101 gfx1102 gfx1103
           gfx110X-dgpu gfx120X              | gfx1100 gfx1101 gfx1102 gfx1200 gfx1201
           gfx94X-dcgpu gfx950-dcgpu         | gfx942 gfx950
+          gfx125X-dcgpu                     | gfx1250 gfx1250-strict
+          gfx125X-all gfx12-5-generic       | gfx12-5-generic gfx1250 gfx1250-strict
+          gfx12XX GFX1250-Strict:xnack-     | gfx1200 gfx1201 gfx1250-strict:xnack-
           gfx11-generic gfx10-3-generic     | gfx10-3-generic gfx11-generic
           amdgcnspirv gfx1350               | gfx1350 amdgcnspirv
           """)
@@ -57,6 +60,10 @@ class TargetsTest {
     "gfx11-generic, gfx1151, true",
     "gfx9-generic, gfx90a, false",
     "gfx12-generic, gfx1250, false",
+    "gfx12-5-generic, gfx1250, true",
+    "gfx12-5-generic, gfx1251, true",
+    "gfx1250, gfx1250-strict, false",
+    "gfx1250-strict, gfx1250, false",
     "gfx1100, gfx11-generic, false",
     "gfx1100, gfx1101, false"
   })
@@ -68,6 +75,13 @@ class TargetsTest {
   void groupsFamiliesOldestFirst() {
     assertThat(Targets.parse("gfx1100 gfx942 gfx1030 gfx90a").byFamily())
         .hasToString("{gfx9=gfx90a, gfx942, gfx10=gfx1030, gfx11=gfx1100}");
+  }
+
+  @Test
+  void namesTheDevicesThatPackagesAreMadeFor() {
+    assertThat(
+            Targets.parse("gfx90a:xnack+ gfx12-generic gfx1201 gfx125X-all amdgcnspirv").devices())
+        .containsExactly("gfx90a", "gfx1200", "gfx1201", "gfx1250");
   }
 
   @Test
