@@ -4,7 +4,6 @@ import dev.varve.VarveException;
 import dev.varve.format.url.Url;
 import dev.varve.recipe.Pin;
 import dev.varve.storage.net.Mirrors;
-import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
@@ -29,8 +28,8 @@ record AptSource(String url, String suiteAndComponents) {
   }
 
   /** The line that apt on the host is given. */
-  String line(Mirrors mirrors, Path keyring) {
-    return "deb [signed-by=" + keyring + "] " + mirrors.apply(url) + " " + suiteAndComponents;
+  String line(Mirrors mirrors, String options) {
+    return "deb " + options + mirrors.apply(url) + " " + suiteAndComponents;
   }
 
   /** Reads a line of {@code apt-get --print-uris}, and takes the mirror out of its address. */

@@ -36,6 +36,10 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
   private static final String SYSTEM_PATH =
       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   private static final Path KEYRING = Path.of("/usr/share/keyrings/debian-archive-keyring.gpg");
+
+  /** As gpgv and Sequoia say it. */
+  private static final Pattern UNKNOWN_KEY = Pattern.compile("NO_PUBKEY|Missing key");
+
   private static final Map<String, String> ENVIRONMENT =
       Map.ofEntries(
           Map.entry("PATH", SYSTEM_PATH),
@@ -53,16 +57,15 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
 
   /** Pins the essential packages and apt from the signed indexes, and downloads none of them. */
   public Resolved resolve(Base.Bootstrap base, OutputStream log) throws IOException {
+    return resolve(base, KEYRING, log);
+  }
+
+  Resolved resolve(Base.Bootstrap base, Path hostKeys, OutputStream log) throws IOException {
     requireMmdebstrap();
-    if (!Files.exists(KEYRING)) {
-      throw new VarveException(
-          "Debian's signing keys are missing (%s); run: apt-get install debian-archive-keyring"
-              .formatted(KEYRING));
-    }
     try (HostCommands workspace = new HostCommands(store)) {
       List<AptSource> sources = defaultSources(base, workspace, log);
       List<Pin> pins =
-          askApt(base, sources, workspace, log).stream()
+          listPackages(base, sources, hostKeys, workspace, log).stream()
               .map(line -> AptSource.pin(line, sources, network.mirrors()))
               .sorted(Comparator.comparing(Pin::name))
               .toList();
@@ -99,27 +102,76 @@ public record Bootstrap(Store store, Downloads downloads, Network network) {
         Files.readString(output(outcome, "mmdebstrap has no sources for " + base.suite(), log)));
   }
 
-  private List<String> askApt(
-      Base.Bootstrap base, List<AptSource> sources, HostCommands workspace, OutputStream log)
+  /** The host's keys are tried first. They may be older than the suite, as Ubuntu 22.04's are. */
+  private List<String> listPackages(
+      Base.Bootstrap base,
+      List<AptSource> sources,
+      Path hostKeys,
+      HostCommands workspace,
+      OutputStream log)
+      throws IOException {
+    String failure = "cannot list the packages of " + base.suite();
+    if (Files.exists(hostKeys)) {
+      HostCommands.Outcome outcome =
+          askApt("packages", base, sources, "[signed-by=" + hostKeys + "] ", workspace);
+      if (outcome.succeeded() || !UNKNOWN_KEY.matcher(outcome.errors()).find()) {
+        return Files.readAllLines(output(outcome, failure, log));
+      }
+    }
+    // Not by signed-by, which takes no path with a space.
+    Path trusted = Files.createDirectories(workspace.folder().resolve("etc/apt/trusted.gpg.d"));
+    Files.write(trusted.resolve("debian.asc"), pinnedKeys(base, sources.get(0), log));
+    return Files.readAllLines(
+        output(askApt("packages", base, sources, "", workspace), failure, log));
+  }
+
+  /**
+   * Takes the pinned keys out of the archive's own keyring package. Nothing else in that download
+   * is trusted, so it has a folder of its own.
+   */
+  private byte[] pinnedKeys(Base.Bootstrap base, AptSource archive, OutputStream log)
+      throws IOException {
+    try (HostCommands untrusted = new HostCommands(store)) {
+      HostCommands.Outcome outcome =
+          askApt("keyring", base, List.of(archive), "[trusted=yes] ", untrusted);
+      Path keyring = output(outcome, "cannot get the signing keys of " + base.suite(), log);
+      List<String> pinned =
+          Varve.table(Bootstrap.class, "debian-keys.txt").stream().map(row -> row.get(0)).toList();
+      KeyFile keys =
+          KeyFile.parse(Files.readAllBytes(keyring), "the archive's keyring").only(pinned);
+      if (keys.fingerprints().isEmpty()) {
+        throw new VarveException(
+            "%s is not signed by a key that the host or Varve knows; check the mirror, or update the host's debian-archive-keyring"
+                .formatted(base.suite()));
+      }
+      return keys.armoured();
+    }
+  }
+
+  private HostCommands.Outcome askApt(
+      String question,
+      Base.Bootstrap base,
+      List<AptSource> sources,
+      String trust,
+      HostCommands workspace)
       throws IOException {
     StringBuilder list = new StringBuilder();
     for (AptSource source : sources) {
       if (!SourceUrls.isLocal(network.mirrors().apply(source.url()))) {
         network.requireOnline("choosing the packages of an unlocked " + base.suite() + " base");
       }
-      list.append(source.line(network.mirrors(), KEYRING)).append('\n');
+      list.append(source.line(network.mirrors(), trust)).append('\n');
     }
     workspace.write("sources.list", out -> out.write(list.toString().getBytes(UTF_8)));
 
-    List<String> command = script("resolve-base.sh");
+    List<String> command = script("resolve-base.sh", question);
     command.add("-oAcquire::Check-Valid-Until=" + !network.allowExpired());
     workspace
         .certificates(network)
         .ifPresent(pem -> command.add("-oAcquire::https::CaInfo=" + pem));
     Map<String, String> environment = new HashMap<>(ENVIRONMENT);
     environment.putAll(network.proxyEnvironment());
-    HostCommands.Outcome outcome = workspace.run(command, environment);
-    return Files.readAllLines(output(outcome, "cannot list the packages of " + base.suite(), log));
+    return workspace.run(command, environment);
   }
 
   private void pack(List<Pin> pins, OutputStream out) throws IOException {

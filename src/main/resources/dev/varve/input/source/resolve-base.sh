@@ -1,7 +1,11 @@
 #!/bin/sh
-# Prints the address, name, size and SHA-256 of each package of a minimal system, as apt reads them
-# from signed indexes. Arguments go to apt-get. The current folder holds sources.list.
+# Asks the archives in sources.list, which the current folder holds. The first argument says for what,
+# and the others go to apt-get.
+#   packages  Prints the address, name, size and SHA-256 of each package of a minimal system
+#   keyring   Prints the keyring of the package debian-archive-keyring
 set -eu
+question=$1
+shift
 
 mkdir -p etc/apt/apt.conf.d etc/apt/preferences.d etc/apt/sources.list.d \
   var/lib/apt/lists/partial var/cache/apt/archives/partial var/lib/dpkg
@@ -23,4 +27,8 @@ CONF
 export APT_CONFIG="$PWD/apt.conf"
 
 apt-get "$@" --error-on=any update >&2
-apt-get "$@" -qq --print-uris install '?essential' apt
+if [ "$question" = packages ]; then
+  exec apt-get "$@" -qq --print-uris install '?essential' apt
+fi
+apt-get "$@" download debian-archive-keyring >&2
+dpkg-deb --fsys-tarfile ./*.deb | tar -xO --wildcards '*/keyrings/debian-archive-keyring.*'
