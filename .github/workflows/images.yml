@@ -3,6 +3,10 @@ name: Images
 # Each takes hours and tens of gigabytes the first time, so they are built on request.
 on:
   workflow_dispatch:
+    inputs:
+      runner:
+        description: The runner's label. Name a larger runner if you have one, since ROCm nearly fills a standard one.
+        default: ubuntu-24.04
 
 permissions:
   contents: read
@@ -13,7 +17,7 @@ concurrency:
 jobs:
   build:
     name: ${{ matrix.image }}
-    runs-on: ubuntu-24.04
+    runs-on: ${{ inputs.runner }}
     timeout-minutes: 360
     permissions:
       contents: read
@@ -27,6 +31,8 @@ jobs:
           - {image: graphbolt, exports: true}
     env:
       IMAGE: ${{ matrix.image }}
+      # Docker would keep a second copy of every layer.
+      VARVE_RUNNER: native
     steps:
       - uses: actions/checkout@v4
         with:
@@ -37,7 +43,11 @@ jobs:
           java-version: 17
           cache: maven
       - name: Free the runner's disk
+        if: runner.environment == 'github-hosted'
         run: ./varve prune-host --yes
+      - name: Let the native runner use a user namespace
+        if: runner.environment == 'github-hosted'
+        run: scripts/action allow_bootstrap
       - name: Log in
         env:
           TOKEN: ${{ github.token }}

@@ -1,6 +1,7 @@
 package dev.varve.cli;
 
 import dev.varve.Host;
+import dev.varve.Programs;
 import dev.varve.Sizes;
 import dev.varve.cli.report.PruneReport;
 import dev.varve.storage.registry.CredentialHelpers;
@@ -118,11 +119,15 @@ final class PruneHostCommand extends Subcommand {
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       spared.inUse(Path.of(entry).toAbsolutePath(), "Varve itself");
     }
-    for (String name : List.of("JAVA_HOME", "GITHUB_WORKSPACE")) {
+    for (String name : List.of("JAVA_HOME", "VARVE_JOB_JAVA_HOME", "GITHUB_WORKSPACE")) {
       Optional<String> folder = host.variable(name);
       if (folder.isPresent()) {
         spared.inUse(Path.of(folder.get()).toAbsolutePath(), name);
       }
+    }
+    Optional<Path> java = new Programs(host.environment()).find("java");
+    if (java.isPresent()) {
+      spared.jdk(java.get(), "the java on PATH");
     }
     for (Path helper : new CredentialHelpers(host.environment()).configured()) {
       spared.program(helper, "the credential helper " + helper.getFileName());

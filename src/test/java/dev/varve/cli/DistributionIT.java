@@ -162,7 +162,7 @@ class DistributionIT {
   }
 
   @Test
-  void theActionInstallsAReleaseThatKeepsToItsOwnJava() throws IOException {
+  void theActionInstallsAReleaseThatKeepsToItsOwnJavaAndSparesTheJobs() throws IOException {
     Path archive = Path.of(System.getProperty("varve.archive"));
     byte[] bytes = Files.readAllBytes(archive);
     box.write(
@@ -175,12 +175,14 @@ class DistributionIT {
 
     box.run(Path.of("scripts/action").toAbsolutePath(), "install").succeeded();
 
-    box.environment().put("JAVA_HOME", box.path("the job's").toString());
-    assertThat(
-            box.run(Files.readString(box.path("path")).strip() + "/varve", "--version")
-                .succeeded()
-                .out())
-        .contains("0.1.0");
+    Path own = box.write("host/usr/lib/jvm/the job's/release", "");
+    Path other = box.write("host/usr/lib/jvm/other/release", "");
+    box.environment().put("JAVA_HOME", box.path("host/usr/lib/jvm/the job's").toString());
+    String installed = Files.readString(box.path("path")).strip() + "/varve";
+    assertThat(box.run(installed, "--version").succeeded().out()).contains("0.1.0");
+    box.run(installed, "prune-host", "--root", box.path("host"), "--yes").succeeded();
+    assertThat(own).exists();
+    assertThat(other).doesNotExist();
     assertThat(Path.of("action.yml"))
         .content()
         .contains("set-default: false", "settings-path: ${{ runner.temp }}");

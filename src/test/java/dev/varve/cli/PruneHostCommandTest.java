@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -55,6 +56,20 @@ class PruneHostCommandTest {
 
     assertThat(prune("--yes")).contains("the credential helper docker-credential-stand-in");
     assertThat(library).exists();
+  }
+
+  @Test
+  void sparesTheJdkOfTheJavaOnPath() throws IOException {
+    Path java = write("usr/lib/jvm/8/jre/bin/java");
+    Path release = write("usr/lib/jvm/8/release");
+    Path other = write("usr/lib/jvm/11/release");
+    java.toFile().setExecutable(true);
+    Files.createSymbolicLink(
+        Files.createDirectories(root.resolve("usr/bin")).resolve("java"), java);
+
+    assertThat(prune("--yes")).contains("the java on PATH");
+    assertThat(List.of(java, release)).allMatch(Files::exists);
+    assertThat(other).doesNotExist();
   }
 
   private Path write(String path) throws IOException {

@@ -42,6 +42,17 @@ public final class Spared {
     return this;
   }
 
+  /** Spares a {@code java} and the JDK around it, which a file named {@code release} marks. */
+  public Spared jdk(Path java, String reason) throws IOException {
+    for (Path home = java.toRealPath().getParent(); home != null; home = home.getParent()) {
+      if (Files.isRegularFile(home.resolve("release"))) {
+        addBelowRoot(home, reason);
+        break;
+      }
+    }
+    return inUse(java, reason);
+  }
+
   /** Spares what the user names, even if that is everything. */
   public Spared keep(Path path) throws IOException {
     for (Path spelling : spellings(path)) {
