@@ -1,4 +1,9 @@
 description: The system's packages that the miopen layer compiles with.
+parameters:
+  version:
+    description: MIOpen's release.
+    default: 6.0.2
+    variable: false
 needs: []
 size: 6GB
 packages:
@@ -45,3 +50,10 @@ packages:
     dnf: [boost-filesystem, bzip2-libs, libzstd, rocblas, rocm-comgr, rocm-hip-devel, roctracer, sqlite-libs]
     # Debian names libraries for their ABI; only these names hold from one release to the next.
     apt: [libamd-comgr-dev, libboost-filesystem-dev, librocblas-dev, libroctx-dev, libsqlite3-0]
+cases:
+  # Its kernels include rocRAND's headers, and those include GCC's.
+  - when: version >= 6.2
+    packages:
+      apt: [librocrand-dev]
+      dnf: [rocrand-devel]
+      runtime: {apt: [g++, librocrand-dev], dnf: [gcc-c++, rocrand-devel]}

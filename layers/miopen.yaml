@@ -1,14 +1,18 @@
 description: MIOpen from source, once for all targets and once for each GPU family. x86_64 only.
 parameters:
   version:
-    description: The release. Change sha256 with it.
+    description: The release. Give sha256 with any but 6.0.2 and 7.2.4, and give miopen-deps the same version.
     default: 6.0.2
   url:
     description: The source archive.
-    default: https://github.com/ROCm/MIOpen/archive/refs/tags/rocm-${{ version }}.tar.gz
+    default: >-
+      ${{ format(if(version < 7.1, 'https://github.com/ROCm/MIOpen/archive/refs/tags/rocm-{}.tar.gz',
+      'https://github.com/ROCm/rocm-libraries/releases/download/rocm-{}/miopen.tar.gz'), version) }}
   sha256:
     description: Its SHA-256.
-    default: e6f671bd6af59f7470f42cda2ff9e77441d8f6c2105772bbf855d31da1085ffa
+    default: >-
+      ${{ if(version == 7.2.4, '3752c7463cf58f05519b6025b303f54716aa7ff47a36dfbfa71ea4bc1be21411',
+      'e6f671bd6af59f7470f42cda2ff9e77441d8f6c2105772bbf855d31da1085ffa') }}
   patches:
     description: Patch files to apply.
     default: []
@@ -44,7 +48,7 @@ sources:
 patches: ${{ patches }}
 edits:
   - {files: cmake/ClangTidy.cmake, find: clang-tidy, replace: "true"}
-  - {files: CMakeLists.txt, find: lbunzip2 bunzip2, replace: bunzip2}
+  - {when: version < 6.1, files: CMakeLists.txt, find: lbunzip2 bunzip2, replace: bunzip2}
 cmake:
   generator: Ninja
   build-type: RelWithDebInfo
@@ -72,6 +76,13 @@ cases:
     cmake:
       prefix: ${{ prefix }}/${{ libdir }}/rocm/${{ item }}
       options: {CMAKE_INSTALL_LIBDIR: lib}
+  # As Fedora builds it. The models that the last two would load lie among the databases.
+  - when: version >= 6.3
+    cmake:
+      options:
+        MIOPEN_USE_HIPBLASLT: OFF
+        MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK: OFF
+        MIOPEN_ENABLE_AI_KERNEL_TUNING: OFF
   - when: fixes
     edits:
       # Without Composable Kernel, these name a parameter and types that do not exist.

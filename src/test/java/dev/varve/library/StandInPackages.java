@@ -48,7 +48,9 @@ final class StandInPackages {
                 "g++",
                 "gcc",
                 "git",
+                "libatomic1",
                 "libc6-dev",
+                "libquadmath0",
                 "libtool",
                 "patch",
                 "perl",
@@ -67,6 +69,8 @@ final class StandInPackages {
         "distribution/rpm",
         hipcc,
         TestPackage.of("gcc-c++", "8.5"),
+        TestPackage.of("libatomic", "8.5"),
+        TestPackage.of("libquadmath", "8.5"),
         program("gcc-toolset-14-gcc", "/opt/rh/gcc-toolset-14/root/usr/bin/gcc"),
         TestPackage.of("rocblas", "6.0.2"),
         TestPackage.of("rocblas-devel", "6.0.2").needs("rocblas"),
@@ -137,6 +141,44 @@ final class StandInPackages {
        ln -s ../lib/llvm/bin/clang++ bin/amdclang++
        """
                     .formatted(root)));
+  }
+
+  /** TheRock's packages, with their real names, dependencies and links as far as rocBLAS. */
+  static TestPackage[] perGpu(String series, String patch, String dev, String... gpus) {
+    String version = series + "." + patch;
+    String root = "/opt/rocm/core-" + series;
+    Function<String, TestPackage> named = name -> TestPackage.of("amdrocm" + name, version);
+    List<TestPackage> all = new ArrayList<>();
+    all.add(
+        named
+            .apply("-runtime" + series)
+            .file(root + "/.info/version", version)
+            .file(root + "/bin/hipcc", saying("AMD's hipcc " + version))
+            .file(root + "/lib/llvm/amdgcn/bitcode/ocml.bc", ""));
+    all.add(named.apply("-runtime-" + dev + series).file(root + "/include/hip/hip_runtime.h", ""));
+    for (String gpu : gpus) {
+      String end = series + "-" + gpu;
+      all.add(named.apply("-blas" + end).file(root + "/.kpack/blas_lib_" + gpu + ".kpack", gpu));
+      all.add(
+          named
+              .apply("-core" + end)
+              .needs("amdrocm-runtime" + series, "amdrocm-blas" + end)
+              .afterInstall(
+                  """
+                  update-alternatives --install /opt/rocm/core core %1$s 1
+                  for name in bin lib; do
+                    update-alternatives --install /opt/rocm/$name rocm-$name %1$s/$name 1
+                  done
+                  """
+                      .formatted(root)));
+      all.add(named.apply(end).needs("amdrocm-core" + end));
+      all.add(
+          named
+              .apply("-core-" + dev + end)
+              .needs("amdrocm-core" + end, "amdrocm-runtime-" + dev + series));
+      all.add(named.apply("-core-sdk" + end).needs("amdrocm-core-" + dev + end));
+    }
+    return all.toArray(TestPackage[]::new);
   }
 
   private static void mkl(Internet internet) throws IOException {

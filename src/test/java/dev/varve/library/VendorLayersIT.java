@@ -107,6 +107,43 @@ class VendorLayersIT {
   }
 
   @ParameterizedTest
+  @CsvSource({"MANYLINUX, 0", "UBUNTU_24_04, 1"})
+  void installsRocm10ForTheTargetsAlone(StandInBase base, String patch) throws IOException {
+    String host = "https://stable.repo.amd.com/rocm";
+    String[] gpus = {"gfx942", "gfx1200", "gfx1250"};
+    internet.key(host + "/gpg/packages.gpg");
+    if (base == MANYLINUX) {
+      internet.rpm(
+          host + "/core/packages/rhel8/x86_64",
+          StandInPackages.perGpu("10.2", patch, "devel", gpus));
+    } else {
+      internet.deb(
+          host + "/core/packages/ubuntu2404",
+          "stable",
+          StandInPackages.perGpu("10.2", patch, "dev", gpus));
+    }
+    Trial trial =
+        rehearsal
+            .written(base, ROCM)
+            .set(rehearsal.trust("rocm"), "rocm.version=10.2.0")
+            .with("--targets=gfx1200,gfx1250-strict");
+    String script =
+        "hipcc; ls \"$HIP_DEVICE_LIB_PATH\"; cd /opt/rocm/core; ls .kpack; ls -d include";
+
+    assertThat(trial.build().succeeded().err().contains("gave ROCm 10.2."))
+        .isEqualTo(!patch.equals("0"));
+    assertThat(trial.run(script))
+        .containsExactly(
+            "AMD's hipcc 10.2." + patch,
+            "ocml.bc",
+            "blas_lib_gfx1200.kpack",
+            "blas_lib_gfx1250.kpack",
+            "include");
+    assertThat(trial.with("--runtime").run("cd /opt/rocm/core; test ! -e include; ls .kpack"))
+        .containsExactly("blas_lib_gfx1200.kpack", "blas_lib_gfx1250.kpack");
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"rocm", "mkl", "miopen-kdb"})
   void refusesAKeyThatIsNotTheVendors(String layer) throws IOException {
     Trial trial = rehearsal.written(UBUNTU_22_04, "layers: [{uses: " + layer + "}]");

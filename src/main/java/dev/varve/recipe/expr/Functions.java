@@ -43,17 +43,18 @@ public final class Functions {
 
   private static final SortedMap<String, Builtin> BUILTINS =
       new TreeMap<>(
-          Map.of(
-              "if", new Builtin(3, call -> call.value(call.value(0).holds() ? 1 : 2)),
-              "join", new Builtin(2, Functions::join),
-              "format", new Builtin(2, Functions::format),
-              "only", new Builtin(2, call -> filter(call, true)),
-              "without", new Builtin(2, call -> filter(call, false)),
-              "brief", new Builtin(1, Functions::brief),
-              "series", new Builtin(1, Functions::series),
-              "processors", new Builtin(1, Functions::processors),
-              "families", new Builtin(1, Functions::families),
-              "family", new Builtin(2, Functions::family)));
+          Map.ofEntries(
+              Map.entry("if", new Builtin(3, call -> call.value(call.value(0).holds() ? 1 : 2))),
+              Map.entry("join", new Builtin(2, Functions::join)),
+              Map.entry("format", new Builtin(2, Functions::format)),
+              Map.entry("only", new Builtin(2, call -> filter(call, true))),
+              Map.entry("without", new Builtin(2, call -> filter(call, false))),
+              Map.entry("brief", new Builtin(1, Functions::brief)),
+              Map.entry("series", new Builtin(1, Functions::series)),
+              Map.entry("processors", new Builtin(1, Functions::processors)),
+              Map.entry("devices", new Builtin(1, Functions::devices)),
+              Map.entry("families", new Builtin(1, Functions::families)),
+              Map.entry("family", new Builtin(2, Functions::family))));
 
   private Functions() {}
 
@@ -106,6 +107,10 @@ public final class Functions {
 
   private static Value processors(Call call) {
     return call.list(call.targets().processors().stream());
+  }
+
+  private static Value devices(Call call) {
+    return call.list(call.targets().devices().stream());
   }
 
   private static Value families(Call call) {

@@ -39,7 +39,9 @@ public final class Grammar {
           .key("description", TEXT, "What the parameter is for.")
           .key("type", TEXT, "text, list or flag. A list as the default makes it a list.")
           .key("required", TEXT, "Whether an empty value is an error.")
-          .key("choices", TEXTS, "The values that are allowed.");
+          .key("choices", TEXTS, "The values that are allowed.")
+          .key(
+              "variable", TEXT, "Whether a layer's scripts get it, which puts it in the key; yes.");
 
   private static final Shape PARAMETERS = new MapShape(PARAMETER_NAME, A_PARAMETER, PARAMETER);
 

@@ -61,7 +61,8 @@ record Instances(
     if (!Expression.applies(layer, scope)) {
       return Optional.empty();
     }
-    Map<String, String> values = new LinkedHashMap<>(parameters.values(scope));
+    Map<String, String> values =
+        new LinkedHashMap<>(Maps.filterKeys(parameters.values(scope), parameters::isVariable));
     item.ifPresent(value -> values.put("item", value.text()));
     Table body = Grammar.BODY.expand(body(definition, scope), scope);
     // Only those that a script reads, so that the others do not enter the layer's key.

@@ -56,6 +56,11 @@ final class Parameters {
             String.join("\n", scope.lookup(name, declaration.origin()).strings()));
   }
 
+  /** Whether a layer's scripts get a parameter. Any other acts only through expressions. */
+  boolean isVariable(String name) {
+    return declarations.tableOrEmpty(name).flag("variable", true);
+  }
+
   private Value valueOf(String name, Scope outer, Scope earlier, Origin user) {
     Table declaration = declarations.tableOrEmpty(name);
     Parameter parameter = Parameter.of(name, declaration);
