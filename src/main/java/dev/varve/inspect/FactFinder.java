@@ -14,7 +14,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -53,21 +52,21 @@ public final class FactFinder implements Closeable {
   }
 
   public EntrySink passingTo(EntrySink sink) {
-    return (entry, body) -> sink.add(entry, examine(entry, body));
+    return (entry, body) -> examine(entry, body, sink);
   }
 
   public FileFacts facts() {
     return facts;
   }
 
-  /** Reads as much of a file as matters, and returns its bytes again from the start. */
-  private InputStream examine(Entry entry, InputStream body) throws IOException {
+  private void examine(Entry entry, InputStream body, EntrySink sink) throws IOException {
     if (entry.type() == Entry.Type.HARDLINK) {
       Stream.of(facts.binaries(), facts.excerpts(), facts.buildPaths(), facts.headers())
           .forEach(kind -> share(kind, entry));
     }
     if (entry.type() != Entry.Type.FILE) {
-      return body;
+      sink.add(entry, body);
+      return;
     }
     Name name = entry.name();
     byte[] prefix = body.readNBytes(HEADER);
@@ -79,16 +78,14 @@ public final class FactFinder implements Closeable {
     boolean binary =
         DeviceCode.mayHold(prefix)
             && (X86_ELF.matcher(start).lookingAt() || !KernelFiles.isKernelFile(name));
-    if (binary || Wheels.is(name) || RpmDatabase.is(name)) {
-      FileChannel file = spool.hold(prefix, body);
-      examineWhole(name, file);
-      return Channels.newInputStream(file.position(0));
-    }
-    return examineText(
-        entry,
-        start,
+    InputStream whole =
         new SequenceInputStream(
-            new ByteArrayInputStream(prefix), CloseShieldInputStream.wrap(body)));
+            new ByteArrayInputStream(prefix), CloseShieldInputStream.wrap(body));
+    if (binary || Wheels.is(name) || RpmDatabase.is(name)) {
+      examineWhole(name, spool.holdWhile(whole, bytes -> sink.add(entry, bytes)));
+    } else {
+      sink.add(entry, examineText(entry, start, whole));
+    }
   }
 
   private static Optional<String> header(String start) {

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.varve.BulkInputStream;
 import dev.varve.OutputFiles;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Holds one file of a tar stream at a time, for readers that must seek. */
 public final class FileSpool implements Closeable {
@@ -30,9 +32,30 @@ public final class FileSpool implements Closeable {
   public FileChannel hold(byte[] prefix, InputStream rest) throws IOException {
     file.position(0);
     out.write(prefix);
+    return finish(rest);
+  }
+
+  /** Takes in a whole file while {@code reader} reads as much of it as it likes. */
+  public FileChannel holdWhile(InputStream whole, IOConsumer<InputStream> reader)
+      throws IOException {
+    file.position(0);
+    reader.accept(
+        new BulkInputStream() {
+          @Override
+          protected int readSome(byte[] bytes, int offset, int length) throws IOException {
+            int count = whole.readNBytes(bytes, offset, length);
+            out.write(bytes, offset, count);
+            return count == 0 ? -1 : count;
+          }
+        });
+    return finish(whole);
+  }
+
+  private FileChannel finish(InputStream rest) throws IOException {
     for (int count; (count = rest.readNBytes(buffer, 0, buffer.length)) > 0; ) {
       out.write(buffer, 0, count);
     }
+
     // Truncating last, and so rarely to zero, spares ext4 a flush for every file.
     return file.truncate(file.position());
   }

@@ -21,7 +21,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.apache.commons.io.function.IOConsumer;
 
 /** Moves pinned files between the network, the store and containers. */
@@ -68,15 +68,13 @@ record PinnedFiles(Tools tools) {
       return;
     }
     fetchMissing(pins, pin -> fetch(pin, shell));
-    Map<Name, Path> packages = new TreeMap<>();
-    List<Pin> others = new ArrayList<>();
-    for (Pin pin : pins) {
-      if (pin.isInstalledBySystem()) {
-        packages.put(Name.of(path(pin)), tools.store().file(pin.blob()));
-      } else {
-        others.add(pin);
-      }
-    }
+    Map<Name, Path> packages = new ConcurrentSkipListMap<>();
+    Background.forEach(
+        "verify",
+        Runtime.getRuntime().availableProcessors(),
+        pins.stream().filter(Pin::isInstalledBySystem).toList(),
+        pin -> packages.put(Name.of(path(pin)), tools.store().file(pin.blob())));
+    List<Pin> others = pins.stream().filter(pin -> !pin.isInstalledBySystem()).toList();
     shell.sandbox().copyIn("/", sink -> send(others, sink));
     if (!packages.isEmpty()) {
       shell.sandbox().lend(packages);

@@ -160,7 +160,9 @@ public final class PartBlobs {
       Path file = Files.createTempFile(folder, "part", "");
       OutputStream out =
           new BulkOutputStream() {
-            private final OutputStream bytes = new FileOutputStream(file.toFile());
+            // ext4 would write a file that was truncated out to the disk as it is closed.
+            private final OutputStream bytes =
+                new FileOutputStream(file.toFile(), /* append= */ true);
 
             @Override
             public void write(byte[] buffer, int offset, int length) throws IOException {
