@@ -20,17 +20,19 @@ public final class SlimEstimate {
 
   public SlimEstimate(Contents contents) {
     for (Name name : contents.nodes().keySet()) {
-      Optional<Entry> file = contents.entry(name).filter(entry -> entry.type() == Entry.Type.FILE);
-      if (file.isPresent()) {
-        KernelFiles.slice(name)
-            .ifPresent(slice -> kernelFiles.merge(slice, file.get().size(), Long::sum));
+      Optional<String> slice = KernelFiles.slice(name);
+      if (slice.isPresent()) {
+        contents
+            .entry(name)
+            .filter(entry -> entry.type() == Entry.Type.FILE)
+            .ifPresent(file -> kernelFiles.merge(slice.get(), file.size(), Long::sum));
       }
     }
     for (Map.Entry<Name, Binary> file : contents.binaries().entrySet()) {
       Name name = file.getKey();
-      boolean library = !KernelFiles.isKernelFile(name) && !Wheels.is(name);
-      if (library
-          && file.getValue().code() instanceof DeviceCode.Found code
+      if (file.getValue().code() instanceof DeviceCode.Found code
+          && !KernelFiles.isKernelFile(name)
+          && !Wheels.is(name)
           && contents.entry(name).orElseThrow().type() == Entry.Type.FILE) {
         embedded.add(code);
       }

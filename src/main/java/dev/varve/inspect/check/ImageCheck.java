@@ -63,12 +63,15 @@ public record ImageCheck(CheckedImage image, Globs exempt) {
         .toList();
   }
 
-  /** Runs the longest part of the check until an interrupt, so that Java has compiled its code. */
+  /** Runs the longest parts of the check until an interrupt, so that Java has compiled them. */
   public void warmUp() {
     loaderFaults(
             image.linkages().keySet().stream()
                 .takeWhile(file -> !Thread.currentThread().isInterrupted()))
         .forEach(fault -> {});
+    if (!Thread.currentThread().isInterrupted()) {
+      others(Targets.NONE).forEach(finding -> {});
+    }
   }
 
   private Stream<LoaderFault> loaderFaults() {
