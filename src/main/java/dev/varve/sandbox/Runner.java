@@ -11,6 +11,9 @@ import java.util.Optional;
  * behaviour.
  */
 public interface Runner {
+  /** Begins in the background what would hold up the first step, though none may come. */
+  default void loadAhead() {}
+
   /** The machine that its sandboxes share. */
   Capacity capacity() throws IOException;
 
@@ -29,8 +32,8 @@ public interface Runner {
 
   void dropSnapshot(String name) throws IOException;
 
-  /** Whether a step can start on the files that the one below left, with no blob of them. */
-  default boolean keepsLayers() throws IOException {
+  /** Whether a step starts as soon on a layer that is not compressed yet as on one that is. */
+  default boolean takesPlainLayers() throws IOException {
     return false;
   }
 }

@@ -18,11 +18,22 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A sandbox's changes, as the difference between two scans of its files. */
-public record ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long> times)
-    implements Diff {
+public final class ScanDiff implements Diff {
   /** Makes a tar of the files that a list names, each ended by a NUL, in that order. */
   public interface Packer {
-    InputStream pack(byte[] list) throws IOException;
+    /** {@code function} is one that the toolbox and the native runner's script both have. */
+    InputStream pack(String function, byte[] list) throws IOException;
+  }
+
+  private final Packer packer;
+  private final Map<Name, Change> changes;
+  private final Map<Name, Long> times;
+  private boolean expendable;
+
+  private ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long> times) {
+    this.packer = packer;
+    this.changes = changes;
+    this.times = times;
   }
 
   /** Compares a sandbox's files with those in {@code before}, which it uses up. */
@@ -83,6 +94,21 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long>
   }
 
   @Override
+  public Map<Name, Change> changes() {
+    return changes;
+  }
+
+  @Override
+  public Map<Name, Long> times() {
+    return times;
+  }
+
+  @Override
+  public void mayDestroyFiles() {
+    expendable = true;
+  }
+
+  @Override
   public void copyOut(NavigableSet<Name> names, EntrySink sink) throws IOException {
     if (names.isEmpty()) {
       return;
@@ -93,7 +119,8 @@ public record ScanDiff(Packer packer, Map<Name, Change> changes, Map<Name, Long>
       list.writeBytes(name.bytes());
       list.write(0);
     }
-    try (InputStream tar = packer.pack(list.toByteArray())) {
+    try (InputStream tar =
+        packer.pack(expendable ? "pack_while_freed" : "pack", list.toByteArray())) {
       TarReader.readPlain(tar, GnuTar.unescaping(sink));
     }
   }

@@ -161,4 +161,24 @@ public abstract class LinuxSandboxContract extends SandboxContract {
       assertThat(sh(other, "stat -fc %T /ram")).isEqualTo("tmpfs");
     }
   }
+
+  @Test
+  void filesThatMayBeDestroyedArriveWholeAndLeaveTheDisk() throws IOException {
+    Sandbox.Watch watch = sandbox.watch(List.of());
+    String sum =
+        sh(
+            sandbox,
+            "head -c 70000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
+    List<String> sums = new ArrayList<>();
+
+    try (Diff diff = watch.diff()) {
+      diff.mayDestroyFiles();
+      diff.copyOut(
+          new TreeSet<>(diff.changes().keySet()), (entry, body) -> sums.add(Digest.of(body).hex()));
+      assertThat(diff.canBeKept()).isFalse();
+    }
+
+    assertThat(sums).hasSize(3).startsWith(sum);
+    assertThat(Long.parseLong(sh(sandbox, "du -k /a | cut -f 1"))).isLessThan(10_000);
+  }
 }

@@ -134,7 +134,7 @@ record RunOperation(
               task,
               diff.changes().keySet(),
               changes.slicing(layers.store().scratch()),
-              awaited && diff.canBeKept(),
+              awaited,
               running.secretsGiven(),
               log,
               changes::write);

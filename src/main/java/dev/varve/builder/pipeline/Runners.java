@@ -74,13 +74,18 @@ public final class Runners implements Runner {
   }
 
   @Override
+  public void loadAhead() {
+    (choice.equals(Optional.of(Choice.NATIVE)) ? daemonless : docker).loadAhead();
+  }
+
+  @Override
   public Capacity capacity() throws IOException {
     return chosen().capacity();
   }
 
   @Override
-  public boolean keepsLayers() throws IOException {
-    return chosen().keepsLayers();
+  public boolean takesPlainLayers() throws IOException {
+    return chosen().takesPlainLayers();
   }
 
   @Override

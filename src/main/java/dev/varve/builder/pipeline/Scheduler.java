@@ -289,9 +289,10 @@ final class Scheduler {
       }
       events.accept(new Event.Started(task.name(), next.reason()));
       Stopwatch clock = Stopwatch.createStarted();
+      boolean early = task.operation().needsRunner() && runner.takesPlainLayers();
       StepExecutor.Made<LayerRecord> built =
-          task.operation().run(task, jobs, steps.before(next.pending()));
-      if (task.operation().needsRunner() && runner.keepsLayers()) {
+          task.operation().run(task, jobs, steps.before(early ? next.pending() : List.of()));
+      if (early) {
         layers.draft(task, built.result()).ifPresent(draft -> completions.submit(() -> draft));
       }
       return layers.save(task, built, next.reason(), clock);

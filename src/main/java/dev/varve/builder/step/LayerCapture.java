@@ -43,7 +43,7 @@ public record LayerCapture(
   /** Which steps see a layer. */
   enum Place {
     TOPMOST,
-    /** Some of the image's, but none of this build's. */
+    /** Some of the image's, but none that could start before it is compressed. */
     COVERED,
     AWAITED
   }
@@ -81,8 +81,8 @@ public record LayerCapture(
         new LayerChanges(diff.changes(), byScript, excluded.globs()::matches, hadAttributes);
     Slicing slicing = changes.slicing(diff, store.scratch());
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
-    if (place == Place.TOPMOST && task.operation().onlyWrites()) {
-      // The disk is at its fullest now, with both the files and their blobs.
+    if ((place == Place.TOPMOST || !diff.canBeKept()) && task.operation().onlyWrites()) {
+      // The disk is at its fullest now, and an engine would write the files out to remove them.
       byte[] early = linkerCache.compute();
       linkerCache = () -> early;
       diff.mayDestroyFiles();
@@ -98,7 +98,7 @@ public record LayerCapture(
     FileFacts facts;
     Map<Digest, List<Entry>> entries = new HashMap<>();
     try (FactFinder finder = new FactFinder(node.cacheFolders(), store.scratch());
-        LayerWriter writer = packager.writer(slicing, place == Place.AWAITED && diff.canBeKept())) {
+        LayerWriter writer = packager.writer(slicing, place == Place.AWAITED)) {
       if (diff.canBeKept()) {
         writer.reportEntries((part, list) -> entries.put(part.diffId(), list));
       }

@@ -40,7 +40,7 @@ import org.apache.commons.io.function.IOFunction;
 /**
  * Runs one layer's step from start to end: {@link #make} reads as the list of what happens.
  *
- * @param later the layers that this build may make afterwards
+ * @param later the layers whose steps could start before this one is compressed
  */
 public record StepExecutor(
     SandboxLauncher launcher,

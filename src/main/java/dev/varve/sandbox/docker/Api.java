@@ -82,12 +82,22 @@ public final class Api implements Closeable {
             config.withApiVersion("1." + version).build(), new Interruptible());
   }
 
+  /** Jackson is slow to study docker-java's largest models, so it starts before they are needed. */
+  static void loadAhead() {
+    Runnable study =
+        () -> {
+          var mapper = DockerClientConfig.getDefaultObjectMapper();
+          List.of(com.github.dockerjava.api.model.Container[].class, InspectImageResponse.class)
+              .forEach(mapper::readerFor);
+          mapper.writerFor(HostConfig.class);
+        };
+    Background.daemon("load-ahead", study).start();
+  }
+
   /** Greets the engine and agrees on a version of the API. */
   static Api connect(Endpoint endpoint) throws IOException {
-    // Jackson is slow to study docker-java's largest models, so it starts before they are needed.
-    var mapper = DockerClientConfig.getDefaultObjectMapper();
-    Background.daemon("load-ahead", () -> mapper.readerFor(InspectImageResponse.class)).start();
-    Background.daemon("load-ahead", () -> mapper.writerFor(HostConfig.class)).start();
+    loadAhead();
+
     ZerodepDockerHttpClient.Builder builder =
         new ZerodepDockerHttpClient.Builder()
             .dockerHost(endpoint.address())

@@ -119,12 +119,12 @@ public final class Container implements Sandbox {
     return () -> ScanDiff.since(before, lister, this::pack);
   }
 
-  private InputStream pack(byte[] list) throws IOException {
+  private InputStream pack(String function, byte[] list) throws IOException {
     copyIn("/", sink -> sink.addFile(CHANGED, list));
 
     return shortcuts.isPresent()
-        ? shortcuts.get().fifo().stream(this, "pack", CHANGED)
-        : stream(Toolbox.command("pack", List.of(CHANGED)));
+        ? shortcuts.get().fifo().stream(this, function, CHANGED)
+        : stream(Toolbox.command(function, List.of(CHANGED)));
   }
 
   @Override

@@ -23,6 +23,12 @@ public final class DockerRunner implements Runner {
     this.store = store;
   }
 
+  /** It asks no engine. */
+  @Override
+  public void loadAhead() {
+    Api.loadAhead();
+  }
+
   @Override
   public Capacity capacity() throws IOException {
     return engines.get().capacity();
@@ -30,7 +36,12 @@ public final class DockerRunner implements Runner {
 
   @Override
   public String load(List<RootfsLayer> layers) throws IOException {
-    return engines.get().stack(layers);
+    return engines.get().stack(layers, store::scratch);
+  }
+
+  @Override
+  public boolean takesPlainLayers() throws IOException {
+    return engines.get().loadsInBatches();
   }
 
   @Override

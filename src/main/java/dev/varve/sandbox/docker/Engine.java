@@ -14,9 +14,11 @@ import dev.varve.sandbox.Toolbox;
 import dev.varve.sandbox.TrialLayer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.io.function.IOSupplier;
 
 /** A connection to Docker or Podman, on behalf of one session of one store. */
 public final class Engine {
@@ -73,7 +75,17 @@ public final class Engine {
 
   /** The name of an image of these layers. Only those that the engine lacks are read. */
   public String stack(List<RootfsLayer> layers) throws IOException {
-    return images.stack(layers);
+    return images.stack(layers, Optional.empty());
+  }
+
+  /** The same, and quicker where {@link #loadsInBatches}. {@code scratch} makes a new folder. */
+  String stack(List<RootfsLayer> layers, IOSupplier<Path> scratch) throws IOException {
+    return images.stack(layers, Optional.of(scratch));
+  }
+
+  /** Whether it is sent large layers as {@link ZstdCopies}, whatever their codec. */
+  boolean loadsInBatches() throws IOException {
+    return images.takesStandIns();
   }
 
   /** Loads an image so that the engine can run, save and push it. */
@@ -138,8 +150,9 @@ public final class Engine {
   }
 
   void disconnect() throws IOException {
-    try (api) {
-      containers.close();
+    try (api;
+        containers) {
+      images.settle();
     }
   }
 

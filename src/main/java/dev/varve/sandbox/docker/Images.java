@@ -22,24 +22,34 @@ import dev.varve.format.oci.Platform;
 import dev.varve.sandbox.RootfsLayer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.apache.commons.io.function.IOIntConsumer;
+import org.apache.commons.io.function.IOSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Puts images into the engine, sending as little as it can. */
 final class Images {
   static final String BUILDERS = "localhost/varve-builder";
-  private static final long WORTH_DROPPING = 64 << 20;
+  private static final String CARRIERS = BUILDERS + ":loading-";
+  private static final long WORTH_BATCHES = 64 << 20;
 
   private final Api api;
   private final Owner owner;
@@ -47,6 +57,7 @@ final class Images {
   private final Map<String, List<Digest>> chainsOfImage = new ConcurrentHashMap<>();
   private final Set<Digest> loadedChains = ConcurrentHashMap.newKeySet();
   private final Map<Digest, ReentrantLock> sending = new ConcurrentHashMap<>();
+  private final Queue<Future<?>> removals = new ConcurrentLinkedQueue<>();
 
   Images(Api api, Owner owner, Platform platform) {
     this.platform = platform;
@@ -59,14 +70,15 @@ final class Images {
         .map(image -> Digest.parse(requireNonNull(image.getId())));
   }
 
-  String stack(List<RootfsLayer> layers) throws IOException {
+  /** With a {@code scratch} folder, large layers load sooner. */
+  String stack(List<RootfsLayer> layers, Optional<IOSupplier<Path>> scratch) throws IOException {
     if (layers.isEmpty()) {
       throw new VarveException("a step cannot run on a base that has no layer, and so no shell");
     }
     List<Digest> chains = chains(layers.stream().map(RootfsLayer::diffId).toList());
     String name = BUILDERS + ":" + owner.shortStore() + "-" + chains.get(chains.size() - 1).hex();
     if (id(name).isEmpty() || isSending(chains)) {
-      inTurn(chains, held -> loadBuilder(builder(layers), name, held));
+      inTurn(chains, held -> loadBuilder(layers, name, held, scratch));
     }
     return name;
   }
@@ -83,12 +95,12 @@ final class Images {
 
   /** Removes this store's builder images, unless a container uses them, and counts them. */
   int removeBuilders(boolean dryRun) throws IOException {
+    settle();
     int count = 0;
     for (var image : api.ask(docker -> docker.listImagesCmd().withLabelFilter(owner.label()))) {
       // An image that somebody named is theirs, though it has inherited the label.
       boolean adopted =
-          Stream.ofNullable(image.getRepoTags())
-              .flatMap(Stream::of)
+          tags(image.getRepoTags())
               .anyMatch(tag -> !tag.startsWith(BUILDERS + ":") && !tag.equals("<none>:<none>"));
       if (!adopted && (dryRun || remove(image.getId()))) {
         count++;
@@ -137,36 +149,79 @@ final class Images {
   }
 
   private void sendOrResend(Image image, List<String> names, int held) throws IOException {
+    orFromTheBottom(
+        held,
+        from -> {
+          if (from > 0 && isContainerdStore()) {
+            send(takesStandIns() ? withStandIns(image, from) : image, names, 0);
+          } else {
+            send(image, names, from);
+          }
+        });
+  }
+
+  private static void orFromTheBottom(int held, IOIntConsumer sender) throws IOException {
     try {
-      if (held > 0 && isContainerdStore()) {
-        send(takesStandIns() ? withStandIns(image, held) : image, names, 0);
-      } else {
-        send(image, names, held);
-      }
+      sender.accept(held);
     } catch (EngineException e) {
       if (held == 0) {
         throw e;
       }
       // The layers were pruned meanwhile, or listed but never unpacked.
-      send(image, names, 0);
+      sender.accept(0);
     }
   }
 
-  private void loadBuilder(Image image, String name, int held) throws IOException {
+  private void loadBuilder(
+      List<RootfsLayer> layers, String name, int held, Optional<IOSupplier<Path>> scratch)
+      throws IOException {
+    Image image = builder(layers);
     if (loadedChains.containsAll(chains(image.config().diffIds())) && id(name).isPresent()) {
       return;
     }
-    sendOrResend(image, List.of(name), held);
-    List<Descriptor> layers = image.manifest().layers();
-    long sent = layers.stream().skip(held).mapToLong(Descriptor::size).sum();
-    // The containerd store keeps a layer twice, packed and unpacked. A builder needs only the
-    // latter, so its name moves on to an image of stand-ins.
-    if (sent > WORTH_DROPPING && takesStandIns()) {
-      Optional<Digest> packed = id(name);
-      send(withStandIns(image, layers.size()), List.of(name), 0);
-      if (packed.isPresent() && !packed.equals(id(name))) {
-        remove(packed.get().toString());
+    long missing = layers.stream().skip(held).mapToLong(layer -> layer.blob().size()).sum();
+    if (missing > WORTH_BATCHES && takesStandIns() && scratch.isPresent()) {
+      orFromTheBottom(held, from -> loadInBatches(layers, name, from, scratch.get().get()));
+    } else {
+      sendOrResend(image, List.of(name), held);
+    }
+  }
+
+  /**
+   * The containerd store keeps a layer twice, packed and unpacked, and a builder needs only the
+   * latter. So each batch comes in an image that is removed once the next one holds its layers, and
+   * the builder is all stand-ins.
+   */
+  private void loadInBatches(List<RootfsLayer> layers, String name, int held, Path scratch)
+      throws IOException {
+    List<RootfsLayer> loaded = new ArrayList<>(layers.subList(0, held));
+    Deque<String> carriers = new ArrayDeque<>();
+    try (ZstdCopies copies = new ZstdCopies(layers.subList(held, layers.size()), scratch)) {
+      while (loaded.size() < layers.size()) {
+        int below = loaded.size();
+
+        loaded.addAll(copies.nextBatch());
+
+        carriers.add(CARRIERS + UUID.randomUUID());
+        send(withStandIns(builder(loaded), below), List.of(carriers.getLast()), 0);
+        if (carriers.size() > 1) {
+          removeSoon(carriers.remove());
+        }
       }
+      send(withStandIns(builder(layers), layers.size()), List.of(name), 0);
+    } finally {
+      carriers.forEach(this::removeSoon);
+    }
+  }
+
+  private void removeSoon(String image) {
+    removals.add(Background.once("removal", () -> remove(image)));
+  }
+
+  /** Waits for the images that are being removed. */
+  void settle() throws IOException {
+    for (Future<?> removal; (removal = removals.poll()) != null; ) {
+      Background.await(removal);
     }
   }
 
@@ -188,7 +243,7 @@ final class Images {
   }
 
   /** That store unpacks an image of another platform only for a container, from its real blobs. */
-  private boolean takesStandIns() throws IOException {
+  boolean takesStandIns() throws IOException {
     return isContainerdStore() && !api.isForeignTo(platform);
   }
 
@@ -222,6 +277,10 @@ final class Images {
   private Set<Digest> listChains() throws IOException {
     Set<Digest> chains = new HashSet<>();
     for (var image : api.ask(DockerClient::listImagesCmd)) {
+      if (tags(image.getRepoTags()).anyMatch(tag -> tag.startsWith(CARRIERS))) {
+        continue;
+      }
+
       String id = image.getId();
       List<Digest> known = chainsOfImage.get(id);
       if (known == null) {
@@ -231,6 +290,10 @@ final class Images {
       chains.addAll(known);
     }
     return chains;
+  }
+
+  private static Stream<String> tags(String @Nullable [] tags) {
+    return Stream.ofNullable(tags).flatMap(Stream::of);
   }
 
   /** The layers of one of the engine's images, lowest first. */

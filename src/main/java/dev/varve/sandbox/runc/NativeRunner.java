@@ -30,7 +30,7 @@ import java.util.function.Consumer;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Runs sandboxes with no daemon. It touches nothing until it is first needed. */
+/** Runs sandboxes with no daemon. It touches nothing until it is first asked. */
 public final class NativeRunner implements Runner, Closeable {
   /** What {@link #clear} removed, or would. */
   public record Cleared(long layers, long caches, long bytes) {
@@ -44,7 +44,7 @@ public final class NativeRunner implements Runner, Closeable {
   private final Store store;
   private final Map<String, String> environment;
   private final Set<Overlay> overlays = ConcurrentHashMap.newKeySet();
-  private final Queue<Future<?>> disposals = new ConcurrentLinkedQueue<>();
+  private final Queue<Future<?>> background = new ConcurrentLinkedQueue<>();
   private @Nullable Opened opened;
 
   public NativeRunner(Store store, Map<String, String> environment) {
@@ -100,12 +100,18 @@ public final class NativeRunner implements Runner, Closeable {
   }
 
   @Override
+  public void loadAhead() {
+    // A failure comes again if a step does.
+    background.add(Background.run("load-ahead", () -> IOUtils.closeQuietly(this::open)));
+  }
+
+  @Override
   public Capacity capacity() {
     return Capacity.here();
   }
 
   @Override
-  public boolean keepsLayers() {
+  public boolean takesPlainLayers() {
     return true;
   }
 
@@ -126,21 +132,22 @@ public final class NativeRunner implements Runner, Closeable {
     overlays.add(overlay);
     try {
       return new NativeSandbox(
-          overlay,
-          parts.runtime,
-          spec,
-          (diffIds, end) -> parts.layers.expect(diffIds, dispose(end)));
+          overlay, parts.runtime, spec, files -> dispose(overlay, files.map(parts.layers::adopt)));
     } catch (IOException | RuntimeException e) {
       overlay.close();
       throw e;
     }
   }
 
-  private Future<?> dispose(Closeable end) {
-    // After a failure, the layers are unpacked from their blobs instead.
-    Future<?> disposal = Background.run("removal", () -> IOUtils.closeQuietly(end));
-    disposals.add(disposal);
-    return disposal;
+  private void dispose(Overlay overlay, Optional<Future<?>> adoption) {
+    background.add(
+        Background.run(
+            "removal",
+            () -> {
+              try (overlay) {
+                adoption.ifPresent(Futures::getUnchecked);
+              }
+            }));
   }
 
   static String snapshotFolder(String name) {
@@ -200,9 +207,14 @@ public final class NativeRunner implements Runner, Closeable {
   }
 
   @Override
-  public synchronized void close() throws IOException {
+  public void close() throws IOException {
+    background.forEach(Futures::getUnchecked);
+    closeWorkspace();
+  }
+
+  private synchronized void closeWorkspace() throws IOException {
     if (opened != null) {
-      disposals.forEach(Futures::getUnchecked);
+
       overlays.forEach(Overlay::close);
       opened.workspace.shell().call("discard", opened.workspace.session());
       opened = null;

@@ -16,7 +16,6 @@ import dev.varve.sandbox.LentFiles;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.Terminals;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,7 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
@@ -38,9 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class NativeSandbox implements Sandbox {
   private static final Pattern OOM_KILLS = Pattern.compile("(?m)^oom_kill .*");
 
-  /** Ends a sandbox on another thread; {@code diffIds} are the layers that it may leave. */
+  /** Ends a sandbox on another thread, and keeps the layers that were made of its files. */
   interface Disposal {
-    void start(Set<Digest> diffIds, Closeable end);
+    void start(Optional<UpperFolder> files);
   }
 
   private final Overlay overlay;
@@ -141,13 +140,13 @@ final class NativeSandbox implements Sandbox {
     List<String> pruned = FileScan.pruned(ignored);
     OverlayWatch watch = new OverlayWatch(overlay, pruned);
     return () -> {
-      upper = new UpperFolder(overlay, watch.diff(this::pack), upperLister(pruned));
+      upper =
+          new UpperFolder(
+              overlay,
+              watch.diff((function, list) -> tar(list, function, "-")),
+              upperLister(pruned));
       return upper;
     };
-  }
-
-  private InputStream pack(byte[] list) throws IOException {
-    return tar(list, upper == null || upper.canBeKept() ? "pack" : "pack_while_freed", "-");
   }
 
   private FileScan.Lister upperLister(List<String> pruned) {
@@ -189,16 +188,7 @@ final class NativeSandbox implements Sandbox {
   @Override
   public void closeInBackground() {
     disposed = true;
-    UpperFolder files = upper;
-    disposal.start(
-        files == null ? Set.of() : files.diffIds(),
-        () -> {
-          try (overlay) {
-            if (files != null && !files.diffIds().isEmpty()) {
-              files.adopt();
-            }
-          }
-        });
+    disposal.start(Optional.ofNullable(upper));
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.varve.sandbox.runc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Sets;
 import com.google.common.io.ByteStreams;
 import dev.varve.Background;
 import dev.varve.VarveException;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.CloseShieldInputStream;
 
 /** The layers that lie unpacked in the workspace, each under its diff ID. */
@@ -38,9 +41,21 @@ final class UnpackedLayers {
     return "layers/" + diffId.hex();
   }
 
-  /** Has {@link #unpack} wait for a sandbox whose files are about to become these layers. */
-  void expect(Set<Digest> diffIds, Future<?> adoption) {
+  /** Starts to make a step's files into those of their layers that are not here yet. */
+  Future<?> adopt(UpperFolder files) {
+    Set<Digest> diffIds = files.diffIds();
+    Closeable work =
+        () -> {
+          List<String> missing =
+              missing(diffIds.stream().map(UnpackedLayers::folder).collect(toSet()));
+          if (!missing.isEmpty()) {
+            sound.addAll(files.adopt(Sets.filter(diffIds, id -> missing.contains(folder(id)))));
+          }
+        };
+    // After a failure, the layers are unpacked from their blobs instead.
+    Future<?> adoption = Background.run("adoption", () -> IOUtils.closeQuietly(work));
     diffIds.forEach(diffId -> adoptions.put(diffId, adoption));
+    return adoption;
   }
 
   /** Unpacks those that are missing, the largest first, and returns the folders, lowest first. */

@@ -3,6 +3,7 @@ package dev.varve.sandbox.runc;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
@@ -70,6 +71,7 @@ final class UpperFolder implements Diff {
   @Override
   public void mayDestroyFiles() {
     expendable = true;
+    diff.mayDestroyFiles();
   }
 
   @Override
@@ -86,8 +88,13 @@ final class UpperFolder implements Diff {
     return layers.keySet();
   }
 
-  /** Makes the layers, unless a later command changed one of their files. It spoils the overlay. */
-  void adopt() throws IOException {
+  /**
+   * Makes some of the layers, unless a later command changed one of their files, and returns their
+   * folders. It spoils the overlay.
+   */
+  List<String> adopt(Set<Digest> wanted) throws IOException {
+    layers = Map.copyOf(Maps.filterKeys(layers, wanted::contains));
+
     Map<Name, FileScan.Stat> now = FileScan.all(lister);
     boolean unchanged =
         layers.values().stream()
@@ -95,16 +102,17 @@ final class UpperFolder implements Diff {
             .filter(entry -> entry.type() == Entry.Type.FILE)
             .map(Entry::name)
             .allMatch(name -> now.containsKey(name) && now.get(name).equals(captured.get(name)));
-    if (unchanged) {
-      for (Map.Entry<Long, StringBuilder> dated : filesByTime().entrySet()) {
-        byte[] list = dated.getValue().toString().getBytes(ISO_8859_1);
-        overlay
-            .inside()
-            .call(List.of("date_files", dated.getKey().toString()), out -> out.write(list));
-      }
-      overlay.inside().call(List.of("adopt"), this::writeLinks);
-      overlay.inside().call("publish_adopted");
+    if (!unchanged) {
+      return List.of();
     }
+    for (Map.Entry<Long, StringBuilder> dated : filesByTime().entrySet()) {
+      byte[] list = dated.getValue().toString().getBytes(ISO_8859_1);
+      overlay
+          .inside()
+          .call(List.of("date_files", dated.getKey().toString()), out -> out.write(list));
+    }
+    overlay.inside().call(List.of("adopt"), this::writeLinks);
+    return overlay.inside().call("publish_adopted").lines().toList();
   }
 
   private Map<Long, StringBuilder> filesByTime() {

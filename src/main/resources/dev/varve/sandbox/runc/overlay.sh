@@ -73,7 +73,7 @@ try_mounts() {
 discard() {
   local path
   for path; do
-    if mv -T -- "$path" "$path.$$" 2>/dev/null; then
+    if [[ -e $path || -L $path ]] && mv -T -- "$path" "$path.$$" 2>/dev/null; then
       rm -rf --one-file-system -- "$path.$$"
     fi
   done
@@ -279,16 +279,18 @@ adopt() {
   extract
   # An unpacked layer has no holes, and some programs would notice.
   [[ $(find layers -type f -size +0 -printf ' %S') != *' 0'* ]] || return 0
-  # Each file must have lost its other name before a step sees it. The build tree can go later.
+  # Each file must have lost its other name before a step sees it. The rest can go later.
   mv upper/{src,varve} work/ 2>/dev/null || true
-  rm -rf upper
+  find upper -type f -links +1 -delete
+  mv upper work/
 }
 
-# Follows a call of adopt whose input was whole.
+# Follows a call of adopt whose input was whole, and prints the layers that it publishes.
 publish_adopted() {
   local layer
   [[ ! -e upper ]] || return 0
   for layer in layers/*; do
     publish_layer "$layer" "../../../$layer"
+    echo "$layer"
   done
 }

@@ -3,13 +3,16 @@ package dev.varve.sandbox.docker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.Descriptor;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Image;
 import dev.varve.format.oci.MediaTypes;
 import dev.varve.format.oci.Platform;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
+import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.storage.store.Store;
 import dev.varve.testing.TestBase;
@@ -18,8 +21,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -36,7 +42,7 @@ class OtherEnginesIT {
   abstract static class OnEngine extends LinuxSandboxContract {
     private final String kind;
     private Path folder;
-    private Store store;
+    Store store;
     Workdir workdir;
     Engines engines;
     String host;
@@ -149,14 +155,43 @@ class OtherEnginesIT {
                 new Owner("other", "test", session -> true),
                 new Platform("arm64", "linux", null));
         List<RootfsLayer> lower = List.of(EngineFixtures.layer("first"), base().get(0));
-        images.stack(lower);
+        images.stack(lower, Optional.empty());
         String name =
-            images.stack(List.of(lower.get(0), lower.get(1), EngineFixtures.layer("upper")));
+            images.stack(
+                List.of(lower.get(0), lower.get(1), EngineFixtures.layer("upper")),
+                Optional.empty());
 
         try (Container container = engines.get().start(SandboxSpec.of(name))) {
           assertThat(sh(container, "ls /upper")).isEqualTo("/upper");
         }
       }
+    }
+
+    @Test
+    void largeLayersOfAnyCodecLoadInOrderAndLeaveOneImage() throws IOException {
+      List<RootfsLayer> layers = new ArrayList<>(base());
+      byte[] noise = new byte[40 << 20];
+      for (Codec codec : List.of(Codec.GZIP, Codec.ZSTD, Codec.GZIP)) {
+        new Random(layers.size()).nextBytes(noise);
+        RootfsLayer plain =
+            layer(
+                sink -> {
+                  sink.addFile("last", noise);
+                  sink.addFile("of-" + layers.size(), new byte[0]);
+                });
+        layers.add(
+            new RootfsLayer(
+                codec.store(store, out -> plain.source().open(plain.blob()).transferTo(out)),
+                plain.diffId(),
+                store));
+      }
+      int before = engines.get().clear(false, true).images();
+
+      try (Sandbox loaded = runner.start(SandboxSpec.of(runner.load(layers)))) {
+        assertThat(sh(loaded, "echo /of-*; sha256sum </last"))
+            .isEqualTo("/of-1 /of-2 /of-3\n" + Digest.of(noise).hex() + "  -");
+      }
+      assertThat(engines.get().clear(false, true).images()).isEqualTo(before + 1);
     }
 
     @Test

@@ -13,7 +13,6 @@ import dev.varve.format.tar.Bytes;
 import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
-import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.LinuxSandboxContract;
 import dev.varve.sandbox.RootfsLayer;
 import dev.varve.sandbox.Runner;
@@ -29,7 +28,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterAll;
@@ -229,25 +227,5 @@ class NativeSandboxIT extends LinuxSandboxContract {
             sh(sandbox, "cd /varve/pins; echo spoilt >a.deb; chmod 0 a.deb; cat a.deb; rm a.deb"))
         .isEqualTo("the host's");
     assertThat(file).hasContent("the host's");
-  }
-
-  @Test
-  void filesThatMayBeDestroyedArriveWholeAndLeaveTheDisk() throws IOException {
-    Sandbox.Watch watch = sandbox.watch(List.of());
-    String sum =
-        sh(
-            sandbox,
-            "head -c 70000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
-    List<String> sums = new ArrayList<>();
-
-    try (Diff diff = watch.diff()) {
-      diff.mayDestroyFiles();
-      diff.copyOut(
-          new TreeSet<>(diff.changes().keySet()), (entry, body) -> sums.add(Digest.of(body).hex()));
-      assertThat(diff.canBeKept()).isFalse();
-    }
-
-    assertThat(sums).hasSize(3).startsWith(sum);
-    assertThat(Long.parseLong(sh(sandbox, "du -k /a | cut -f 1"))).isLessThan(10_000);
   }
 }
