@@ -100,7 +100,6 @@ public record StepExecutor(
         layer = capture.store(task, place(task), step.pins, diff, byScript, sandbox, step.log);
       }
       if (task.node().work().check().isPresent()) {
-
         events.accept(new Event.Phase(task.name(), "checking"));
         StepScripts.run(StepScripts.CHECK, "its check", installed);
         trees.finish();
@@ -109,7 +108,7 @@ public record StepExecutor(
       purge(task, sandbox);
       failed.forget(task);
       sandbox.closeInBackground();
-      return new Made<>(layer, compiles);
+      return new Made<>(layer.withWarnings(step.log.warnings()), compiles);
     } catch (VarveException e) {
       VarveException explained = failed.diagnose(task, jobs, sandbox, e);
       try {

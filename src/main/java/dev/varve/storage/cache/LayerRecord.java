@@ -112,6 +112,23 @@ public record LayerRecord(
         rules);
   }
 
+    public LayerRecord withWarnings(List<String> all) {
+    return new LayerRecord(
+        content,
+        packaging,
+        parts,
+        listing,
+        exports,
+        pins,
+        linking,
+        changesDatabase,
+        all,
+        facts,
+        unmatched,
+        noDeviceCode,
+        rules);
+  }
+
   public List<Descriptor> blobs() {
     Stream<Descriptor> others = Stream.of(listing, exports, facts).filter(Objects::nonNull);
     return Stream.concat(parts.stream().map(Part::blob), others).toList();

@@ -96,6 +96,14 @@ class FailuresIT {
     assertThat(workdir.build().failedWith(1)).contains("an edit matched nothing", "other");
   }
 
+    @Test
+  void aChecksWarningIsShownAlsoWhenItsLayerIsCached() throws IOException {
+    workdir.image("layers: [{name: a, run: touch /a, check: 'echo varve: warning: it is old'}]");
+
+    assertThat(workdir.build().succeeded().err()).contains("warning: a: it is old");
+    assertThat(workdir.build().succeeded().err()).contains("warning: a: it is old");
+  }
+
   @Test
   void secretsReachTheStepAndNoLayerKeyOrLog() throws IOException {
     String secret = "hunter2-hunter2";
