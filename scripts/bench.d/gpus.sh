@@ -85,19 +85,23 @@ timed_project_edit() {
 # PROJECT HOST_FILE HIP_FILE: takes all its rounds at once, since other parts would clear its warm caches.
 bench_edits() {
   ((round == 1)) || return 0
-  local round=1 tool edits=0 cache
+  local round=1 tool edits=0 cache peer
   fresh_registry
   fresh_runner
   share_project "$1"
-  # The engine's compile cache starts as a copy of the native runner's, which saves a clean build.
+  for tool in native engine buildkit; do edit_file "$work/$1/$tool/project/$2"; done
+  # The clean builds are not timed, so they run side by side. The engine's compile cache starts as a copy
+  # of the native runner's, which saves one of them.
+  with_project "$1" buildkit
+  quietly "warm-up-$1" buildkit "${command[@]}" &
+  peer=$!
   cache=(--cache "$registry/varve-cache" --cache-mounts)
-  for tool in native engine buildkit; do
-    [[ $tool != buildkit ]] || cache=()
-    edit_file "$work/$1/$tool/project/$2"
+  for tool in native engine; do
     with_project "$1" "$tool"
     quietly "warm-up-$1" "$tool" "${command[@]}" "${cache[@]}"
     cache+=(--cache-read-only)
   done
+  wait "$peer"
   for (( ; round <= rounds; round++)); do
     for tool in native engine buildkit; do timed_project_edit host "$1" "$tool" "$2"; done
     for tool in native engine buildkit; do timed_project_edit hip "$1" "$tool" "$3"; done

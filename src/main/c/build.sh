@@ -15,11 +15,19 @@ fi
 flags=(-std=gnu11 -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Wall -Wextra -Wshadow -Werror -fno-stack-protector
   -nostdlib -s '-Wl,--build-id=none')
 
-"$compiler" "${flags[@]}" -ffreestanding -fno-strict-aliasing -fno-pie -static -o "$out/toolbox" toolbox/*.c
-
 # Linked without libc, a library asks for no symbol version, and so loads under an older glibc than
 # the one it was built on. Before glibc 2.34, dlsym and pthread_create lay in libraries of their own.
+link_library() {
+  "$compiler" "${flags[@]}" -fPIC -fvisibility=hidden -I. -shared -o "$@" \
+    -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+}
+
 for library in driver probe tracer; do
-  "$compiler" "${flags[@]}" -fPIC -fvisibility=hidden -I. -shared -o "$out/imagetest/$library.so" \
-    report.c "$library"/*.c -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+  link_library "$out/imagetest/$library.so" report.c "$library"/*.c
 done
+
+# The toolbox carries this one.
+link_library "$out/hook.so" cmake/hook.c
+"$compiler" "${flags[@]}" -ffreestanding -fno-strict-aliasing -fno-pie -static -Xassembler "-I$out" \
+  -o "$out/toolbox" toolbox/*.c
+rm "$out/hook.so"

@@ -91,6 +91,19 @@ int recall(const char *entry, const char *facts_file, char **outputs) {
   return 0;
 }
 
+// A linker asks for its files' real paths. So it looks at an output under another name, and at the
+// folders above it, without which a hit cannot write that output either.
+static int is_about(const struct fact *fact, char *output) {
+  char *rest = after(PATH_OF(fact), shorten(output));
+  if (rest && (!*rest || (*rest == '/' && *output != '/' && fact->interest == CONTENT))) {
+    return 1;
+  }
+  struct stat one, other;
+  return equal(last_name(PATH_OF(fact)), last_name(output)) &&
+         CALL(lstat, PATH_OF(fact), &one, 0, 0) == 0 && CALL(lstat, output, &other, 0, 0) == 0 &&
+         one.st_ino == other.st_ino && one.st_dev == other.st_dev && one.st_nlink == 1;
+}
+
 // Each fact once, and none about the outputs.
 static struct bytes about_inputs(struct bytes facts, char **outputs) {
   struct bytes kept = {allocate(facts.count + 1), 0};
@@ -98,7 +111,7 @@ static struct bytes about_inputs(struct bytes facts, char **outputs) {
     struct fact *fact = (struct fact *)(facts.start + at);
     int wanted = is_new(fact, size = size_of_fact(fact));
     for (char **output = outputs; *output; output++) {
-      wanted &= !equal(PATH_OF(fact), shorten(*output));
+      wanted &= !is_about(fact, *output);
     }
     if (wanted) {
       __builtin_memcpy(kept.start + kept.count, fact, size);

@@ -37,13 +37,18 @@ static void add_name(struct digest *sum, const char *name) {
   }
 }
 
+const char *last_name(const char *path) {
+  const char *name = path + length(path);
+  while (name > path && *name != '/') {
+    name--;
+  }
+  return name;
+}
+
 static void add_namesakes(struct digest *sum, const char *library) {
   static struct bytes cache;
   cache = cache.start ? cache : map_file(LINKER_CACHE);
-  const char *name = library + length(library);
-  while (name > library && *name != '/') {
-    name--;
-  }
+  const char *name = last_name(library);
   size_t size = length(name);
   for (size_t at = 0, start = 0; at < cache.count; at++) {
     if (!cache.start[at]) {

@@ -54,6 +54,10 @@ static void choose_output(const char *pipe) {
   }
 }
 
+// The library from cmake/hook.c.
+extern const char hook[], end_of_hook[];
+__asm__(".pushsection .rodata\nhook: .incbin \"hook.so\"\nend_of_hook:\n.popsection");
+
 static int dispatch(const char *name, char **words) {
   if (equal(name, "run")) {
     return run(words[0], words[1], words + 2);
@@ -70,6 +74,8 @@ static int dispatch(const char *name, char **words) {
     return !remember(words[0], words[1], words + 2);
   } else if (equal(name, "recall")) {
     return !recall(words[0], words[1], words + 2);
+  } else if (equal(name, "cmake_hook")) {
+    put(hook, end_of_hook - hook);
   } else if (equal(name, "idle")) {
     idle();
   } else if (equal(name, "scan")) {

@@ -134,6 +134,9 @@ int is_irrelevant(char *path);
 // Makes a path in the working folder relative, since CMake's trials each have another.
 char *shorten(char *path);
 
+// The end of a path, from its last slash on.
+const char *last_name(const char *path);
+
 // False for bytes that it was given before.
 int is_new(const void *bytes, size_t size);
 

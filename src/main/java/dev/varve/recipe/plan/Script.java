@@ -55,6 +55,7 @@ public record Script(String preparation, String steps, String check) {
         + CompileCache.script("fatbin.sh")
         + CompileCache.script("objects.sh")
         + CompileCache.script("hip.sh")
+        + CompileCache.script("cmake.sh")
         + CompileCache.script("ccache.sh");
   }
 

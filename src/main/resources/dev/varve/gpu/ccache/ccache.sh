@@ -85,7 +85,7 @@ varve_launch() {
   # The compiler's name may be a link to ccache.
   export CCACHE_DISABLE=1
   { [[ $entry ]] && varve_make_work_folder; } || exec "$@"
-  TMPDIR=$work varve_observe "$work/command.facts" "$@" >"$work/out" 2>"$work/err" || status=$?
+  varve_observe_whole "$@"
   echo cache_miss >>"${CCACHE_STATSLOG:-/dev/null}"
   varve_finish_command "$status" "${counts[@]}" direct_cache_hit
 }
@@ -110,9 +110,28 @@ varve_preprocess() {
   cat "$output" && rm "$output" && return "$status"
 }
 
+# FUNCTION ARGUMENT...: calls it with variables of its own in place of the exported ones that it could
+# overwrite. The programs that it starts still get those, which 'varve_hidden' lists.
+varve_keep_variables() {
+  local varve_name varve_hidden=()
+  for varve_name in $(compgen -e -X '![[:lower:]]*'); do
+    [[ $varve_name != *_proxy ]] || continue
+    varve_hidden+=("$varve_name=${!varve_name}")
+    local +x "$varve_name="
+  done
+  "$@"
+}
+
+# PATH FUNCTION HELPER...: writes a program that calls the function.
+varve_write_program() {
+  printf '#!%s\n%s\n%s\nvarve_keep_variables %s "$@"\n' "$BASH" "$(declare -p VARVE_COMPILER_NAMES)" \
+    "$(declare -f varve_keep_variables "${@:2}")" "$2" >"$1"
+  chmod +x "$1"
+}
+
 # Puts varve_launch in front of ccache, or does without if the container has none.
 varve_use_ccache() {
-  local folder=/varve/ccache.d name VARVE_COMPILER_NAMES='^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'
+  local folder=/varve/ccache.d name functions VARVE_COMPILER_NAMES='^(x86_64-.*-|amd)?(cc|gcc|hipcc|[cg]\+\+|clang|clang\+\+)(-[0-9]+)?$'
   PATH=${PATH#"$folder/launcher:"}
   if ! name=$(type -P ccache) && [[ -z ${VARVE_LINE-} ]]; then
     unset CMAKE_{C,CXX,HIP}_COMPILER_LAUNCHER
@@ -125,12 +144,12 @@ varve_use_ccache() {
   unset VARVE_OBSERVES
   if { /.varve/toolbox observe $folder/tmp.facts /.varve/toolbox is_empty / && /.varve/toolbox facts_hold $folder/tmp.facts; } 2>/dev/null; then
     export VARVE_OBSERVES=1
+    varve_prepare_cmake
   fi
-  # shellcheck disable=SC2046 # each name is a word
-  printf '#!%s\n%s\n%s\nvarve_launch "$@"\n' "$BASH" "$(declare -p VARVE_COMPILER_NAMES)" \
-    "$(declare -f $(compgen -A function varve_))" >$folder/launcher/ccache
-  printf '#!%s\n%s\nvarve_preprocess "$@"\n' "$BASH" "$(declare -f varve_preprocess varve_assembler_reads)" >$folder/preprocess
-  chmod +x $folder/launcher/ccache $folder/preprocess
+  mapfile -t functions < <(compgen -A function varve_)
+  varve_write_program $folder/launcher/ccache varve_launch "${functions[@]}"
+  varve_write_program $folder/link varve_link "${functions[@]}"
+  varve_write_program $folder/preprocess varve_preprocess varve_assembler_reads
   for name in $(compgen -c | grep -E "$VARVE_COMPILER_NAMES" | sort -u); do
     ln -sf ../launcher/ccache "$folder/compilers/$name"
   done

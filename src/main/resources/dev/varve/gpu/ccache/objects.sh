@@ -21,6 +21,16 @@ varve_observe() {
   if [[ ${VARVE_OBSERVES-} ]]; then /.varve/toolbox observe "$@"; else "${@:2}"; fi
 }
 
+# COMMAND...: observes it into 'work', and sets 'status'. LeakSanitizer cannot work in a program that is
+# being traced, so a command that fails for that reason runs again as it is.
+varve_observe_whole() {
+  TMPDIR=$work varve_observe "$work/command.facts" "$@" >"$work/out" 2>"$work/err" || status=$?
+  if [[ -s $work/err ]] && grep -q LeakSanitizer "$work/err"; then
+    rm -rf "$work"
+    exec "$@"
+  fi
+}
+
 # FOLDER WORD...: sets 'entry' to the name of a command's entry there, or fails if it may have none.
 varve_name_entry() {
   local key
@@ -28,7 +38,7 @@ varve_name_entry() {
   # This text may be observed too, so it does not spell these names out.
   [[ ${VARVE_OBSERVES-} && (${SOURCE_DATE_EPOCH-} || ! $* =~ __(DATE|TIME)__) && ! $* =~ __(TIMESTAMP)__ ]] || return
   # Trials differ in their sources more than in their commands.
-  key=$(set -o pipefail && { printf '%s\0' "$PWD" "${@:2}"; [[ -z $trial ]] || cat -- "$trial"; } | varve_hash) || return
+  key=$(set -o pipefail && { printf '%s\0' "$PWD" "${@:2}"; [[ -z $trial ]] || sha256sum <"$trial"; } | varve_hash) || return
   entry=$CCACHE_DIR/$1/${key:0:64}
 }
 
@@ -41,6 +51,18 @@ varve_remember() {
   return 0
 } 2>/dev/null
 
+# COMMAND...: whether it and its 'outputs' may have an entry. Adds to 'settings' the processor, if that matters.
+varve_may_keep() {
+  local file
+  [[ ! -t 2 && -z ${CCACHE_DISABLE-}${CCACHE_RECACHE-}${CCACHE_READONLY-}${CCACHE_PREFIX-} ]] || return
+  # Facts tell nothing of the standard input.
+  [[ ! " $* " =~ \ -\ |\ /dev/|\ /proc/ ]] || return
+  for file in "${outputs[@]}"; do
+    [[ $file != \&* && ! -L $file && (-f $file || ! -e $file) ]] || return
+  done
+  [[ $* != *=native* ]] || settings+=("$(grep -Em 5 '^(vendor_id|cpu family|model|flags)' /proc/cpuinfo)")
+}
+
 # COMPILER: adds to 'settings' the variables that may matter to it. Any may to a wrapper, but for those that
 # tell how to run the build.
 varve_add_variables() {
@@ -52,6 +74,7 @@ varve_add_variables() {
       "${!HIP@}" "${!HCC_@}" "${!HSA_@}" "${!ROCM_@}" "${!DEVICE_LIB_@}" "${!CUDA_@}" DEB_BUILD_OPTIONS BUILD_PATH_PREFIX_MAP)
   else
     mapfile -t names < <(compgen -e)
+    settings+=("${varve_hidden[@]}")
   fi
   for word in "${names[@]}"; do
     case $word in
@@ -82,19 +105,13 @@ varve_recall_command() {
   if [[ $PWD =~ /CMakeFiles/(CMakeScratch/TryCompile-[^/]*|CMakeTmp)$ && -f $source ]] && ! grep -q _FILE "$source"; then
     trial=$source
   fi
-  [[ $1 != -* && " $* " == *' -c '* && $object == [!\&]*.o && $rule != \&* && ! -t 2 ]] || return 0
-  [[ -z ${CCACHE_DISABLE-}${CCACHE_RECACHE-}${CCACHE_READONLY-}${CCACHE_PREFIX-} ]] || return 0
-  # Facts tell nothing of the standard input.
-  [[ ! " $* " =~ \ -\ |\ /dev/|\ /proc/ ]] || return 0
+  [[ $1 != -* && " $* " == *' -c '* && $object == *.o ]] || return 0
   [[ -z $lists ]] || rule=${rule:-${object%.o}.d}
   outputs=("$object" ${rule:+"$rule"})
-  for word in "${outputs[@]}"; do
-    [[ ! -L $word && (-f $word || ! -e $word) ]] || return 0
-  done
+  varve_may_keep "$@" || return 0
   # A split compile names its unit in its own way, and one GPU's job leaves the other GPUs' code out.
   settings+=("$hip" "${VARVE_ONLY_GPU-}")
   varve_add_variables "$1"
-  [[ $* != *=native* ]] || settings+=("$(grep -Em 5 '^(vendor_id|cpu family|model|flags)' /proc/cpuinfo)")
   varve_name_entry commands "${settings[@]}" "$@" || return 0
   ! varve_recall /dev/null "${outputs[@]}" '&1' '&2' '&3' 3>>"${CCACHE_STATSLOG:-/dev/null}" || exit 0
 }

@@ -31,6 +31,9 @@ varve_run() {
   if type -P make >/dev/null; then
     prelude="$(declare -f varve_make varve_clang_folder);"' make() { varve_make "$@"; };'
   fi
+  if [[ ${VARVE_COMPILERS-} ]] && type -P cmake >/dev/null; then
+    prelude+="$(declare -f varve_cmake);"' cmake() { varve_cmake cmake "$@"; };'
+  fi
   (cd /src && exec bash -euo pipefail -c "$prelude source /varve/run" /varve/run </dev/null)
 }
 
@@ -79,7 +82,7 @@ varve_cmake_configure() {
   fi
   # A build tree in a cache mount keeps its objects, but must forget earlier options and compilers.
   rm -rf -- "$build/CMakeCache.txt" "$build"/CMakeFiles/[0-9]*.[0-9]*/
-  "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} "$@" 2>&1 | varve_warn_of_unused
+  varve_cmake "$program" -S "$source" -B "$build" ${generator:+-G "$generator"} "$@" 2>&1 | varve_warn_of_unused
 }
 
 # Passes CMake's output on, and warns of those of the user's own options that it did not use.

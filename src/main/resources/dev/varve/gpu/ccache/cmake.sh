@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2034 # objects.sh reads what varve_link sets
+# Brings to the compile cache what CMake runs without a compiler's launcher.
+
+# Writes the files that varve_cmake gives to CMake.
+varve_prepare_cmake() {
+  /.varve/toolbox cmake_hook >/varve/ccache.d/hook.so
+  # None of these replaces a value of the user's.
+  cat >/varve/ccache.d/cache.cmake <<'CMAKE'
+# A target takes its launcher when it is declared, but CMake reads the variable only when it enables HIP.
+set(CMAKE_HIP_COMPILER_LAUNCHER ccache CACHE STRING "Compiler launcher for HIP.")
+# A build tree anywhere else may be used where these files are gone.
+if("${CMAKE_BINARY_DIR}/" MATCHES "^/src/")
+  set(CMAKE_PROJECT_INCLUDE /varve/ccache.d/project.cmake CACHE FILEPATH "")
+  set(CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE /varve/ccache.d/project.cmake CACHE FILEPATH "")
+  set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE CACHE STRING "")
+endif()
+CMAKE
+  cat >/varve/ccache.d/project.cmake <<'CMAKE'
+# CMake obeys this property even where it has no variable for it.
+if(CMAKE_VERSION VERSION_GREATER 3.23 AND NOT DEFINED CMAKE_HIP_LINKER_LAUNCHER AND NOT DEFINED ENV{CMAKE_HIP_LINKER_LAUNCHER})
+  set(VARVE_HIP_LINKER_LAUNCHER /varve/ccache.d/link)
+  define_property(TARGET PROPERTY HIP_LINKER_LAUNCHER INITIALIZE_FROM_VARIABLE VARVE_HIP_LINKER_LAUNCHER)
+endif()
+CMAKE
+}
+
+# PROGRAM ARGUMENT...: what 'cmake' is in a script.
+varve_cmake() {
+  local path modes=' (-[EPN]|--(build|install|open|workflow|find-package|list-presets|system-information|version|help))'
+  if (($# == 1)) || [[ " ${*:2}" =~ $modes || -z ${VARVE_OBSERVES-} || ${CMAKE_HIP_COMPILER_LAUNCHER-} != ccache ]]; then
+    command "$@"
+  elif [[ -z ${LD_PRELOAD+set} ]] && path=$(type -P -- "$1") && grep -qa /ld-linux-x86-64 <(head -c 4096 -- "$path"); then
+    LD_PRELOAD=/varve/ccache.d/hook.so command "$1" -C /varve/ccache.d/cache.cmake "${@:2}"
+  else
+    command "$1" -C /varve/ccache.d/cache.cmake "${@:2}"
+  fi
+}
+
+# COMPILER ARGUMENT...: links a program, or takes it from the cache. Any other command just runs.
+varve_link() {
+  local word previous='' program=a.out rule='' work trial='' entry='' outputs=() settings=(link) status=0
+  unset OLDPWD
+  for word; do
+    [[ $previous != -o ]] || program=$word
+    [[ ! $word =~ ^(-Wl,)?--dependency-file=([^,]+)$ ]] || rule=${BASH_REMATCH[2]}
+    [[ ! $word =~ ^CMakeFiles/cmTC_[[:alnum:]]+\.dir/[^/]+\.o$ ]] || trial=$word
+    previous=$word
+  done
+  # A trial's object has a random path, so its content is in the key, and it counts as an output.
+  outputs=("$program" ${rule:+"$rule"} ${trial:+"$trial"})
+  [[ ${1##*/} =~ $VARVE_COMPILER_NAMES && ! " $* " =~ \ -(c|r|shared)\  ]] || exec "$@"
+  varve_may_keep "$@" || exec "$@"
+  varve_add_variables ''
+  varve_name_entry commands "${settings[@]}" "$@" || exec "$@"
+  if varve_recall /dev/null "${outputs[@]}" '&1' '&2' '&3' 3>/dev/null; then
+    exec chmod +x -- "$program"
+  fi
+  varve_make_work_folder || exec "$@"
+  export CCACHE_DISABLE=1 VARVE_LAUNCHED=1
+  varve_observe_whole "$@"
+  # A large program would push many objects out.
+  [[ -x $program && $(wc -c <"$program") -lt 64000000 ]] || entry=''
+  [[ -z $trial ]] || touch -- "$trial"
+  varve_finish_command "$status"
+}
