@@ -123,6 +123,7 @@ class FuzzTest {
             "libstatic.a",
             "rdc.o",
             "new-driver.o",
+            "libclang23-rdc.a",
             "compressed-v1.o",
             "libtwo.debug")) {
       seeds.add(Fixtures.read("rocm/" + name));

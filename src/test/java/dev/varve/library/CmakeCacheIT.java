@@ -3,6 +3,8 @@ package dev.varve.library;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +52,47 @@ class CmakeCacheIT extends OnHipProject {
 
     assertThat(counts())
         .isEqualTo("had 3 of 4 compilations, 3 of 4 GPU objects, 3 of 4 host objects");
+  }
+
+  @Tag("long")
+  @Test
+  void aTargetThatIsDeclaredBeforeHipIsEnabledIsSplit() throws IOException {
+    workdir.write(
+        "app/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.21)
+        project(app NONE)
+        add_library(kernel STATIC)
+        enable_language(HIP)
+        target_sources(kernel PRIVATE kernel.hip)
+        """);
+    image("forky", "true");
+    Files.writeString(
+        workdir.path("image.yaml"), "    cmake: {install: false}\n", StandardOpenOption.APPEND);
+
+    assertThat(counts()).contains("0 of 2 GPU objects");
+  }
+
+  @Tag("long")
+  @Test
+  void findHipsObjectsAreSplit() throws IOException {
+    workdir.write(
+        "app/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.10)
+        project(app CXX)
+        list(APPEND CMAKE_MODULE_PATH /usr/lib/x86_64-linux-gnu/cmake/hip)
+        set(HIP_ROOT_DIR /usr CACHE PATH "")
+        set(HIP_CLANG_PATH /usr/bin)
+        find_package(HIP MODULE REQUIRED)
+        set_source_files_properties(kernel.hip PROPERTIES HIP_SOURCE_PROPERTY_FORMAT 1)
+        separate_arguments(gpus UNIX_COMMAND "$ENV{HIP_TARGETS_FLAGS}")
+        hip_add_library(kernel STATIC kernel.hip HIPCC_OPTIONS ${gpus})
+        """);
+    image("trixie", "cmake -B build && cmake --build build && cp build/libkernel.a /");
+
+    assertThat(counts("--targets=gfx90a")).contains("0 of 1 GPU objects");
+    assertThat(counts()).contains("1 of 2 GPU objects");
   }
 
   @Tag("long")

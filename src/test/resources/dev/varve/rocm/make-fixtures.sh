@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Compiles the files in this folder. Each set needs its own Debian system:
-#   make-fixtures.sh trixie   with hipcc, libamdhip64-dev, binutils, file and clang-tools-18
+#   make-fixtures.sh trixie   with hipcc, libamdhip64-dev, binutils, file, patchelf and clang-tools-18
 #   make-fixtures.sh forky    with hipcc, libamdhip64-dev and binutils
+#   make-fixtures.sh sid      the same, with sid's clang-23, clang-tools-23, lld-23 and llvm-23
 set -euo pipefail
 cd "$(dirname "$0")"
 work=$(mktemp -d)
@@ -40,6 +41,11 @@ trixie() {
     -c kernel.hip -o bare.hsaco
   chmod 644 bare.hsaco
 
+  # Given two edits at once, this patchelf garbles the sections of the symbols.
+  hipcc -shared --offload-arch=gfx1100 -Wl,-z,noseparate-code "$work"/{first,second}.o -o libpatched.so
+  patchelf --set-rpath /opt/a/long/way/to/the/libraries --set-soname libpatched.so libpatched.so
+  chmod 644 libpatched.so
+
   # Only LLVM 18 writes version 1 of the compressed format, which does not state its length.
   PATH=$PATH:/usr/lib/llvm-17/bin clang-offload-bundler-18 -type=bc -compress \
     -output="$work/v1" -input=/dev/null -input=bare.hsaco \
@@ -61,8 +67,20 @@ forky() {
   cp "$work/packaged.o" new-driver.o
 }
 
+sid() {
+  local name clang=(clang++-23 -O2 -fPIC -c -include ./clang23.h "--rocm-device-lib-path=$(echo /usr/lib/llvm-21/lib/clang/*/amdgcn/bitcode)")
+  for name in first second; do
+    "${clang[@]}" -DNAME=$name --offload-arch=gfx1100,gfx90a kernel.hip -o "$work/$name.o"
+  done
+  library libclang23.so "$work"/{first,second}.o
+  "${clang[@]}" -DNAME=unlinked --offload-arch=gfx1030,gfx1100 -fgpu-rdc kernel.hip -o "$work/unlinked.o"
+  rm -f libclang23-rdc.a
+  ar rcsD libclang23-rdc.a "$work/unlinked.o"
+}
+
 case "${1:-}" in
   trixie) trixie ;;
   forky) forky ;;
-  *) echo "usage: $0 trixie|forky" >&2 && exit 2 ;;
+  sid) sid ;;
+  *) echo "usage: $0 trixie|forky|sid" >&2 && exit 2 ;;
 esac

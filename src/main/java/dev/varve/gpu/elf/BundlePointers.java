@@ -28,6 +28,8 @@ final class BundlePointers {
   private static final int SHT_RELA = 4;
   private static final int SHT_DYNSYM = 11;
   private static final int SHF_ALLOC = 2;
+  private static final int SHN_LORESERVE = 0xff00;
+  private static final int STT_OBJECT = 1;
   private static final int STT_SECTION = 3;
 
   /** Symbols and relocations are of one size. */
@@ -89,8 +91,7 @@ final class BundlePointers {
     Region table = fat.elf().contents(section);
     for (long at = 0; at + ROW <= table.size(); at += ROW) {
       ByteBuffer symbol = table.read(at, ROW);
-      if (Short.toUnsignedInt(symbol.getShort(6)) == fat.section().index()
-          && (symbol.get(4) & 0xf) != STT_SECTION) {
+      if (isOfBundle(symbol)) {
         int bundle = point(section.offset() + at + 8, symbol.getLong(8));
         if (symbol.getLong(16) != 0) {
           sizes.add(new Word(section.offset() + at + 16, bundle));
@@ -100,6 +101,18 @@ final class BundlePointers {
         }
       }
     }
+  }
+
+  /** patchelf 0.18 may garble the section of a symbol, so in a linked file its address decides. */
+  private boolean isOfBundle(ByteBuffer symbol) {
+    int index = Short.toUnsignedInt(symbol.getShort(6));
+    int type = symbol.get(4) & 0xf;
+    boolean named = index == fat.section().index() && type != STT_SECTION;
+    if (fat.elf().isRelocatable()) {
+      return named;
+    }
+    boolean data = type == STT_OBJECT && index != 0 && index < SHN_LORESERVE;
+    return (named || data) && isInside(symbol.getLong(8));
   }
 
   private void wrappers(Section section) throws IOException {

@@ -17,7 +17,7 @@ import java.util.Optional;
  */
 public final class Cut {
   /** Enters the key of a cached cut. Raise it whenever the same file would give other bytes. */
-  public static final int RULES = 1;
+  public static final int RULES = 2;
 
   private final Region bytes;
   private final boolean changed;

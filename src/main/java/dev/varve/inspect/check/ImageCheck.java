@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  */
 public record ImageCheck(CheckedImage image, Globs exempt) {
   /** In the key of a cached verdict. Raise it when the same files give other findings. */
-  public static final int RULES = 2;
+  public static final int RULES = 3;
 
   public ImageCheck(CheckedImage image) {
     this(image, Globs.of(List.of()));

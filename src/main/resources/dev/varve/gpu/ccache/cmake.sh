@@ -21,6 +21,23 @@ if(CMAKE_VERSION VERSION_GREATER 3.23 AND NOT DEFINED CMAKE_HIP_LINKER_LAUNCHER 
   set(VARVE_HIP_LINKER_LAUNCHER /varve/ccache.d/link)
   define_property(TARGET PROPERTY HIP_LINKER_LAUNCHER INITIALIZE_FROM_VARIABLE VARVE_HIP_LINKER_LAUNCHER)
 endif()
+# FindHIP knows no launcher. It writes a script for each object, which CMake reads once the project is configured.
+if(CMAKE_VERSION VERSION_GREATER 3.19 AND NOT COMMAND varve_launch_find_hip)
+  cmake_policy(PUSH)
+  cmake_policy(VERSION 3.19)
+  function(varve_launch_find_hip)
+    if(COMMAND hip_add_library AND CMAKE_HIP_COMPILER_LAUNCHER STREQUAL "ccache")
+      file(GLOB_RECURSE scripts "${CMAKE_BINARY_DIR}/*_generated_*.cmake.pre-gen")
+      foreach(script IN LISTS scripts)
+        file(READ "${script}" text)
+        string(REPLACE "COMMAND \"\${__CC}\"\n    -c\n" "COMMAND ccache \"\${__CC}\"\n    -c\n" text "${text}")
+        file(WRITE "${script}" "${text}")
+      endforeach()
+    endif()
+  endfunction()
+  cmake_policy(POP)
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL varve_launch_find_hip)
+endif()
 CMAKE
 }
 

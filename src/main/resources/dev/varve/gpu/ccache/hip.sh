@@ -3,6 +3,7 @@
 #
 # Clang's driver says, with -###, which programs it would run: a compiler and a linker for each GPU, the
 # bundler, and a compiler for the host. Those very commands are run here, so the object is the same.
+# The new offload driver's plan is first brought into that form.
 # objects.sh caches them. The host's is compiled around a placeholder, which fatbin.sh replaces with the bundle.
 
 # Waits until fewer than JOBS compilers run. The descriptor in 'slot' then holds one place.
@@ -95,15 +96,82 @@ varve_run_object() {
   ((status == 0)) || : >"$work/failed"
 }
 
+# COMMAND...: adds to 'lines' the commands that it prints, and to 'notes' whatever else it has to say.
+varve_read_plan() {
+  local line status=0
+  TMPDIR=$work varve_observe "$work/plan.facts" "$@" 2>"$work/plan" >/dev/null </dev/null || status=$?
+  while IFS='' read -r line; do
+    case $line in
+      ' "'*'"'*) lines+=("$line") ;;
+      *'clang version '* | 'Target: '* | 'Thread model: '*) ;;
+      'InstalledDir: '* | 'Configuration file: '* | 'Build config: '* | ' (in-process)') ;;
+      *) notes+=$line$'\n' ;;
+    esac
+  done <"$work/plan"
+  ((status == 0)) && [[ $notes != *error:* ]]
+}
+
+# The new offload driver compiles each GPU's code to bitcode, and packs it for a wrapper that links and
+# bundles it. This asks the wrapper for its commands, and puts them into 'jobs' in place of those two.
+varve_unwrap_jobs() {
+  local count=$((${#jobs[@]} - 3)) index word bundle line lines=() wrapped=() unwrapped=() files=() inputs gpu
+  # The wrapper does not quote what it prints.
+  local plain='^ "[^" ]*"[-[:alnum:] _/.,:=+]*$' quoted='^( "[-[:alnum:]_/.,:=+]*")+$'
+  [[ ${jobs[-3]} =~ offload-(binary|packager) && ${jobs[-2]} =~ $quoted ]] || return
+  for ((index = 0; index < count; index++)); do
+    varve_read_job "${jobs[index]}"
+    [[ ${jobs[index]} == *'"-emit-llvm-bc"'* && $output == "$work"/* ]] || return
+    files+=("$output")
+    printf 'BC\300\336' >"$output"
+  done
+  varve_read_job "${jobs[-3]}"
+  [[ $output == "$work"/* ]] && varve_read_plan "${job[@]}" || return
+  varve_read_job "${jobs[-2]}"
+  bundle=$output
+  [[ $bundle == "$work"/* ]] && varve_read_plan "${job[@]}" --dry-run --wrapper-jobs=1 || return
+  wrapped=("${lines[@]}")
+  ((${#wrapped[@]} == count + 1)) && [[ ${wrapped[-1]} =~ $plain ]] || return
+  for ((index = 0; index < count; index++)); do
+    [[ ${jobs[-3]} =~ "file=${files[index]},"[^\"]*arch=([^,\"]+) ]] || return
+    gpu=${BASH_REMATCH[1]} lines=() inputs=0
+    for line in "${wrapped[@]}"; do
+      [[ $line == *" -mcpu=$gpu "* && $line =~ $plain ]] || continue
+      varve_read_job "$line"
+      for word in "${!job[@]}"; do
+        [[ ${job[word]} != "$work"/*.o ]] || job[word]=${files[index]} inputs=$((inputs + 1))
+      done
+      varve_read_plan "${job[@]}" -### || return
+    done
+    ((inputs == 1 && ${#lines[@]} == 1)) || return
+    unwrapped+=("${jobs[index]}" "${lines[0]}")
+  done
+  [[ ${wrapped[-1]} == *' -output='* ]] && jobs=("${unwrapped[@]}" "${wrapped[-1]% -output=*} -output=$bundle" "${jobs[-1]}")
+}
+
+# COMMAND...: counts it as compiled whole. One GPU's job stops rather than compile the code of all, but
+# not at a trial of CMake's, whose failure would only change the configuration.
+varve_count_whole() {
+  varve_count not_split
+  [[ ! $PWD =~ /CMakeFiles/CMake(Scratch|Tmp) ]] || return 0
+  if [[ ${VARVE_ONLY_GPU-} && ${jobs[*]} == *-fcuda-is-device*-fcuda-is-device* && " $* " == *' -c '* ]]; then
+    echo "varve: the job for $VARVE_ONLY_GPU stops, since this cannot be split by GPU: $*" >&2
+    rm -rf "$work"
+    exit 1
+  fi
+}
+
 # Whether 'jobs' make one object from one file, in the usual way, and write nothing else.
 varve_is_splittable() {
-  local count=${#jobs[@]} index
+  local count index links='"elf64_amdgpu"|lld" .*"-plugin-opt=mcpu=gfx'
   local unusual='"-(split-dwarf|ftime-|opt-record|serialize-diag|coverage-(notes|data)|stack-usage|fmodule|fgpu-rdc'
   unusual+='|fdump-|fplugin|save-temps|stats-file|diagnostic-log|header-include|fembed-bitcode|ivfsoverlay'
   unusual+='|record-command-line|dwarf-debug-flags|working-directory|(load|v|H|P|dM|dD|dI)")'
-  ((count >= 4 && count % 2 == 0)) && [[ ! ${jobs[*]} =~ $unusual ]] || return
+  ((${#jobs[@]} >= 4)) && [[ ! ${jobs[*]} =~ $unusual ]] || return
+  [[ ${jobs[-2]} != *'"--emit-fatbin-only"'* ]] || varve_unwrap_jobs || return
+  count=${#jobs[@]}
+  ((count % 2 == 0)) || return
   for ((index = 0; index < count - 2; index += 2)); do
-    [[ ${jobs[index]} == *'"-fcuda-is-device"'*"\"-o\" \"$work/"* && ${jobs[index + 1]} == *'"elf64_amdgpu"'* ]] || return
+    [[ ${jobs[index]} == *'"-fcuda-is-device"'*"\"-o\" \"$work/"* && ${jobs[index + 1]} =~ $links ]] || return
   done
   [[ ${jobs[-2]} == *clang-offload-bundler* && ${jobs[-1]} == *'"-emit-obj"'*'"-fcuda-include-gpubinary"'* ]] || return
   varve_read_job "${jobs[-1]}"
@@ -151,21 +219,14 @@ varve_join_objects() {
 # COMPILER ARGUMENT...: runs a HIP compile GPU by GPU, and exits. Returns if it is none, or is not
 # understood, and then 'cuid' may hold one more argument for it.
 varve_split() {
-  local line notes='' jobs=() job place value output logs=() status=0
+  local line lines=() notes='' jobs=() job place value output logs=() status=0
   [[ ${1##*/} == *hipcc* || (${1##*/} == *clang* && "$*" =~ offload-arch|hip|gpu|\ @) ]] || return 0
   [[ "$* " =~ \.(hip|cu|cc?|cpp|cxx|C)\ |\ -x|\ @ && "$* " != *' -### '* ]] || return 0
   varve_make_work_folder || return 0
-  TMPDIR=$work varve_observe "$work/plan.facts" "$1" -### "${@:2}" 2>"$work/plan" >/dev/null </dev/null || status=$?
-  while IFS='' read -r line; do
-    case $line in
-      ' "'*'"') jobs+=("$line") ;;
-      *'clang version '* | 'Target: '* | 'Thread model: '*) ;;
-      'InstalledDir: '* | 'Configuration file: '* | 'Build config: '* | ' (in-process)') ;;
-      *) notes+=$line$'\n' ;;
-    esac
-  done <"$work/plan"
-  if ((status)) || [[ "$*" == *$'\n'* || " $* " =~ \ -(MJ|v\ ) || $notes == *error:* ]] || ! varve_is_splittable; then
-    [[ ${jobs[*]} != *-fcuda-is-device* ]] || { varve_count not_split && counts+=(varve_not_split); }
+  varve_read_plan "$1" -### "${@:2}" || status=$?
+  jobs=("${lines[@]}")
+  if ((status)) || [[ "$*" == *$'\n'* || " $* " =~ \ -(MJ|v\ ) ]] || ! varve_is_splittable; then
+    [[ ${jobs[*]} != *-fcuda-is-device* ]] || { varve_count_whole "$@" && counts+=(varve_not_split); }
     rm -rf "$work"
     return 0
   fi
@@ -178,7 +239,7 @@ varve_split() {
   fi
   # No object of a single GPU can be kept, so ccache does better with the whole.
   if [[ -z ${VARVE_OBSERVES-} ]]; then
-    varve_count not_split
+    varve_count_whole "$@"
     rm -rf "$work"
     return 0
   fi

@@ -41,6 +41,8 @@ class CutTest {
     "libtwo.so, gfx90a, gfx90a:xnack+ gfx90a:xnack-",
     "libtwo.so, gfx90a:xnack-, gfx90a:xnack-",
     "libstatic.a, gfx1100, gfx1100",
+    "libclang23.so, gfx1100, gfx1100",
+    "libpatched.so, gfx1100, gfx1100",
     "libcompressed-v2.so, gfx942, gfx942",
     "libcompressed-v3.so, gfx1201, gfx1201",
   })
@@ -56,7 +58,7 @@ class CutTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"libtwo.so", "libstatic.a"})
+  @ValueSource(strings = {"libtwo.so", "libstatic.a", "libpatched.so"})
   void theFreedPagesLeaveTheFile(String name) throws IOException {
     byte[] file = Fixtures.read("rocm/" + name);
 
@@ -82,7 +84,7 @@ class CutTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"rdc.o", "new-driver.o"})
+  @ValueSource(strings = {"rdc.o", "new-driver.o", "libclang23-rdc.a"})
   void codeThatIsNotLinkedYetStaysAndIsReported(String name) throws IOException {
     Cut cut = cut(Fixtures.read("rocm/" + name), "gfx1100");
 

@@ -25,6 +25,8 @@ class DeviceCodeTest {
     "libstatic.a, gfx90a:xnack+ gfx90a:xnack- gfx1100, 2",
     "rdc.o, gfx1030 gfx1100, 1",
     "new-driver.o, gfx1030 gfx1100, 1",
+    "libclang23-rdc.a, gfx1030 gfx1100, 1",
+    "libclang23.so, gfx90a gfx1100, 2",
     "compressed-v1.o, gfx906, 2",
     "libcompressed-v2.so, gfx942 gfx1201, 2",
     "libcompressed-v3.so, gfx942 gfx1201, 2",

@@ -37,6 +37,14 @@ class TargetProofTest {
   }
 
   @Test
+  void anArchiveOfUnlinkedCodeFromClang23ForAnotherGpuFails() throws IOException {
+    assertThat(check("gfx90a", compiled("libclang23-rdc.a")).failures())
+        .singleElement()
+        .asString()
+        .contains("has no code for gfx90a", "gfx1030");
+  }
+
+  @Test
   void catchesOneSourceAmongMany() throws IOException {
     assertThat(check("gfx1100", compiled("libmixed.so")).failures())
         .containsExactly(
