@@ -21,6 +21,9 @@ if(CMAKE_VERSION VERSION_GREATER 3.23 AND NOT DEFINED CMAKE_HIP_LINKER_LAUNCHER 
   set(VARVE_HIP_LINKER_LAUNCHER /varve/ccache.d/link)
   define_property(TARGET PROPERTY HIP_LINKER_LAUNCHER INITIALIZE_FROM_VARIABLE VARVE_HIP_LINKER_LAUNCHER)
 endif()
+if(CMAKE_CXX_COMPILER MATCHES "/hipcc$" AND NOT CMAKE_CXX_LINKER_LAUNCHER)
+  set(CMAKE_CXX_LINKER_LAUNCHER /varve/ccache.d/link)
+endif()
 # FindHIP knows no launcher. It writes a script for each object, which CMake reads once the project is configured.
 if(CMAKE_VERSION VERSION_GREATER 3.19 AND NOT COMMAND varve_launch_find_hip)
   cmake_policy(PUSH)

@@ -154,7 +154,7 @@ varve_count_whole() {
   varve_count not_split
   [[ ! $PWD =~ /CMakeFiles/CMake(Scratch|Tmp) ]] || return 0
   if [[ ${VARVE_ONLY_GPU-} && ${jobs[*]} == *-fcuda-is-device*-fcuda-is-device* && " $* " == *' -c '* ]]; then
-    echo "varve: the job for $VARVE_ONLY_GPU stops, since this cannot be split by GPU: $*" >&2
+    echo "varve: warning: the job for $VARVE_ONLY_GPU stops, since this cannot be split by GPU: $*" >&2
     rm -rf "$work"
     exit 1
   fi
