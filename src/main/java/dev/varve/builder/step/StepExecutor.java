@@ -173,6 +173,7 @@ public record StepExecutor(
           CacheMounts.makeFolders(whole.node().cacheFolders(), sandbox);
           inputs.stage(task, step.pins, step.shell);
           tryScript(gpu, task, jobs, inputs.install(task, step.pins, step.shell));
+          step.log.warnings().forEach(text -> events.accept(new Event.Warning(text)));
           return new Made<>(gpuObjects.save(task, gpu, sandbox), countCompiles(task, sandbox));
         };
     return inSandbox(task, jobs, compile);
