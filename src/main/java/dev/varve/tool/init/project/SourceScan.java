@@ -59,14 +59,13 @@ record SourceScan(
         noteReleases(file, text, releases);
       }
     }
+    // "rocm/" and the like are usual names for a project's own folders.
+    checkout.files().forEach(file -> removeOwn(file, headers));
     Set<String> included = new TreeSet<>();
     for (String header : headers) {
-      // "rocm/" and the like are usual names for a project's own folders.
       catalog.keys(header.replaceFirst("/.*", "")).stream()
           .filter(key -> Catalog.get(key).headers() || Catalog.get(key).rocm())
-          .filter(
-              key ->
-                  !key.equals("rocm-cmake") && !included.contains(key) && !isOwn(header, checkout))
+          .filter(key -> !key.equals("rocm-cmake"))
           .forEach(included::add);
     }
     return new SourceScan(hip, kernels, deviceFiles, included, releases);
@@ -97,8 +96,12 @@ record SourceScan(
     releases.forEach((release, file) -> needs.atLeast(Tool.ROCM, release, file));
   }
 
-  private static boolean isOwn(String header, Checkout checkout) {
-    return checkout.files().stream().anyMatch(file -> ("/" + file).endsWith("/" + header));
+  /** Removes each name by which a file could be included. */
+  private static void removeOwn(String file, Set<String> headers) {
+    headers.remove(file);
+    for (int slash = file.indexOf('/'); slash >= 0; slash = file.indexOf('/', slash + 1)) {
+      headers.remove(file.substring(slash + 1));
+    }
   }
 
   private static void noteReleases(String file, String text, Map<String, String> releases) {
