@@ -3,8 +3,10 @@ package dev.varve.format.layer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import dev.varve.format.tar.Name;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,5 +112,44 @@ class GroupingTest {
       files.put("large" + count + "-a", (20 + count) * MB);
     }
     assertThat(Set.copyOf(groups(files).values())).hasSize(52).contains("llvm", "large99");
+  }
+
+  /** The sizes are those of Debian's ROCm, whose 9 GB lie in two such layers. */
+  @Test
+  void upgradingOneLibraryMakesNewItsOwnGroupAndUnderTwoPercentMore() {
+    Map<String, Long> files = new HashMap<>(Map.of("var/lib/status", 20 * MB));
+    Map.of("rocblas", 4100, "rocsolver", 2000, "rocsparse", 1700, "llvm", 500, "gcc", 300, "z3", 15)
+        .forEach((name, size) -> files.put(name + "-1", size * MB));
+    for (int count = 0; count < 60; count++) {
+      files.put("small" + count + "-1", (1 + count % 3) * MB);
+    }
+    Collection<Map<String, Long>> before = blobs(files);
+
+    for (String old : Sets.filter(files.keySet(), name -> name.contains("-"))) {
+      Map<String, Long> upgraded = new HashMap<>(files);
+      long own = upgraded.remove(old) * 5 / 4;
+      upgraded.put(old.replace("-1", "-2"), own);
+      upgraded.merge("var/lib/status", 1L, Long::sum);
+
+      long fresh =
+          blobs(upgraded).stream()
+              .filter(blob -> !before.contains(blob))
+              .mapToLong(GroupingTest::size)
+              .sum();
+      assertThat(fresh - own).as(old).isBetween(20 * MB, size(files) / 50);
+    }
+  }
+
+  private static Collection<Map<String, Long>> blobs(Map<String, Long> files) {
+    Map<String, Map<String, Long>> blobs = new HashMap<>();
+    groups(files)
+        .forEach(
+            (name, group) ->
+                blobs.computeIfAbsent(group, any -> new HashMap<>()).put(name, files.get(name)));
+    return blobs.values();
+  }
+
+  private static long size(Map<String, Long> files) {
+    return files.values().stream().mapToLong(Long::longValue).sum();
   }
 }
