@@ -6,6 +6,7 @@ import dev.varve.Background;
 import dev.varve.OutputFiles;
 import dev.varve.Sizes;
 import dev.varve.VarveException;
+import dev.varve.format.compress.Codec;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.layer.Listing;
 import dev.varve.format.oci.Descriptor;
@@ -15,6 +16,7 @@ import dev.varve.format.tar.Entries;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
+import dev.varve.format.tar.TarCursor;
 import dev.varve.inspect.database.PackageOwners;
 import java.io.IOException;
 import java.io.InputStream;
@@ -40,6 +42,7 @@ public final class LayerScanner {
 
   /** How closely to look. Reading binaries means writing each to disk for a moment. */
   public enum Depth {
+    /** Checks each blob's digest but not its diff ID, which would take a fifth of the time. */
     NAMES,
     /** With the digest of each file, which no other depth has. */
     CONTENTS,
@@ -84,19 +87,30 @@ public final class LayerScanner {
   }
 
   private LayerIndex read(Image image, int blob) throws IOException {
-    Digest diffId = image.config().diffIds().get(blob);
-    if (!known.containsKey(diffId)) {
+    Descriptor stored = image.manifest().layers().get(blob);
+    Digest checked = depth == Depth.NAMES ? stored.digest() : image.config().diffIds().get(blob);
+    if (!known.containsKey(checked)) {
       Map<Name, Path> documents = new HashMap<>();
       try (FactFinder finder = new FactFinder(List.of(), scratch)) {
         UnaryOperator<EntrySink> examining =
             sink -> depth == Depth.BINARIES ? finder.passingTo(sink) : sink;
-        Entries entries =
-            sink -> Layers.read(image, blob, copying(documents, examining.apply(sink)));
+        Entries entries = sink -> read(image, blob, copying(documents, examining.apply(sink)));
         Listing listing = depth == Depth.CONTENTS ? Listing.of(entries) : Listing.unhashed(entries);
-        known.put(diffId, new LayerIndex(listing, finder.facts(), documents));
+        known.put(checked, new LayerIndex(listing, finder.facts(), documents));
       }
     }
-    return requireNonNull(known.get(diffId));
+    return requireNonNull(known.get(checked));
+  }
+
+  private void read(Image image, int blob, EntrySink sink) throws IOException {
+    Descriptor stored = image.manifest().layers().get(blob);
+    try (InputStream tar = Codec.decompressLayer(image.blobs().open(stored))) {
+      if (depth == Depth.NAMES) {
+        new TarCursor(tar, TarCursor.Kind.VERIFIED_LAYER).into(sink);
+      } else {
+        Layers.read(stored, new ReadAhead(tar), image.config().diffIds().get(blob), sink);
+      }
+    }
   }
 
   /** Keeps a copy of each package database on its way to {@code sink}. */

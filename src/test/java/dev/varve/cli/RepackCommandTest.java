@@ -29,6 +29,7 @@ import dev.varve.testing.TestImage.Member;
 import dev.varve.testing.Workdir;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -209,6 +210,21 @@ class RepackCommandTest {
 
     assertThat(inOne.out()).isEqualTo(inTwo);
     assertThat(inOne.err()).contains("/lib/libtwo.so", "/" + kernels);
+  }
+
+  @Test
+  void aDamagedBlobIsRefused() throws IOException {
+    TestImage image = new TestImage().layer(file("a", 5000));
+    Path given = image.write(workdir.path("given"));
+    Path blob =
+        given.resolve("blobs/sha256/" + image.build().manifest().layers().get(0).digest().hex());
+    byte[] bytes = Files.readAllBytes(blob);
+    bytes[1000] = 1;
+    Files.write(blob, bytes);
+
+    assertThat(workdir.varve("repack", given, "-o", workdir.path("out")).failedWith(1))
+        .contains("should have the digest");
+    assertThat(workdir.path("out")).doesNotExist();
   }
 
   @Test

@@ -6,8 +6,7 @@ import dev.varve.format.compress.Codec;
 import dev.varve.format.oci.BlobSource;
 import dev.varve.format.oci.Descriptor;
 import dev.varve.format.oci.Digest;
-import dev.varve.format.tar.TarWriter;
-import java.io.BufferedOutputStream;
+import dev.varve.inspect.ReadAhead;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -28,6 +28,7 @@ final class InflatedCopies implements BlobSource {
   private final BlobSource blobs;
   private final Path folder;
   private final AtomicLong room;
+  private final Set<Digest> tried = ConcurrentHashMap.newKeySet();
   private final Map<Digest, Path> copies = new ConcurrentHashMap<>();
 
   InflatedCopies(BlobSource blobs, Path folder, long room) {
@@ -42,7 +43,7 @@ final class InflatedCopies implements BlobSource {
     if (copy != null) {
       return Files.newInputStream(copy);
     }
-    return room.get() > blob.size() && blob.mediaType().endsWith("gzip")
+    return tried.add(blob.digest()) && room.get() > blob.size() && blob.mediaType().endsWith("gzip")
         ? new Copying(blob)
         : blobs.open(blob);
   }
@@ -57,12 +58,9 @@ final class InflatedCopies implements BlobSource {
 
     Copying(Descriptor blob) throws IOException {
       this.blob = blob;
-      tar = Codec.decompress(blobs.open(blob));
+      tar = new ReadAhead(Codec.decompressLayer(blobs.open(blob)));
       file = Files.createTempFile(folder, "layer", ".tar");
-      out =
-          new BufferedOutputStream(
-              OutputFiles.naming(folder, Files.newOutputStream(file, StandardOpenOption.WRITE)),
-              TarWriter.BUFFER_SIZE);
+      out = OutputFiles.naming(folder, Files.newOutputStream(file, StandardOpenOption.WRITE));
     }
 
     @Override

@@ -90,7 +90,7 @@ final class LayerBodies implements Closeable {
     InputStream open(int index) throws IOException {
       if (position < 0) {
         stored = blobs.open(blob);
-        tar = Codec.decompress(stored);
+        tar = Codec.decompressLayer(stored);
         cursor = new TarCursor(tar, TarCursor.Kind.VERIFIED_LAYER);
         if (!staysOpen) {
           advanceTo(wanted.length() - 1);

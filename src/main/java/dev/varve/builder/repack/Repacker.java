@@ -1,6 +1,7 @@
 package dev.varve.builder.repack;
 
 import com.google.common.collect.Lists;
+import dev.varve.Background;
 import dev.varve.builder.rootfs.LayerLimit;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Part;
@@ -18,6 +19,7 @@ import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.KernelFiles;
 import dev.varve.inspect.LayerScanner;
+import dev.varve.inspect.ReadAhead;
 import dev.varve.inspect.database.PackageOwners;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
@@ -30,6 +32,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -66,7 +69,8 @@ public record Repacker(Packager packager, Consumer<Event> events) {
   }
 
   /**
-   * The blobs are cached, so an image that was repacked before is not read.
+   * The blobs are cached, so an image that was repacked before is not read. It is known by the
+   * digests of its blobs, since only those are checked.
    *
    * @param room how many bytes of the store may hold uncompressed layers meanwhile, which saves
    *     time
@@ -76,23 +80,14 @@ public record Repacker(Packager packager, Consumer<Event> events) {
         Cache.key(
             "repacked image",
             RULES,
-            image.config().diffIds(),
+            Lists.transform(image.manifest().layers(), Descriptor::digest),
             LayerRecord.packaging(packager.packing()));
-    Cache.Computation<Repacked> read =
-        () -> {
-          Path scratch = packager.store().scratch();
-          BlobSource blobs = new InflatedCopies(metered(image), scratch, room);
-          FlatImage flat =
-              new FlatImage(
-                  new Image(image.manifest(), image.config(), blobs),
-                  LayerScanner.Depth.NAMES,
-                  scratch);
-          Repacked repacked = write(flat, name -> true, Entries::into);
-          packager.store().discard(scratch);
-          return repacked;
-        };
+
     return assemble(
-        image, packager.cache().computeIfAbsent(key, Repacked.class, read, Repacked::blobs));
+        image,
+        packager
+            .cache()
+            .computeIfAbsent(key, Repacked.class, () -> read(image, room), Repacked::blobs));
   }
 
   /**
@@ -111,6 +106,23 @@ public record Repacker(Packager packager, Consumer<Event> events) {
         new Image(image.manifest(), image.config(), metered(image)),
         LayerScanner.Depth.BINARIES,
         packager.store().scratch());
+  }
+
+  private Repacked read(Image image, long room) throws IOException {
+    Path scratch = packager.store().scratch();
+    BlobSource blobs = new InflatedCopies(metered(image), scratch, room);
+    FlatImage flat =
+        new FlatImage(
+            new Image(image.manifest(), image.config(), blobs), LayerScanner.Depth.NAMES, scratch);
+
+    Edit unchanged =
+        (files, sink) -> {
+          files.into(sink);
+          // The copies go while the blobs wait for the disk. Closing the store removes any that
+          // stay.
+          Future<?> unused = Background.run("discard", () -> packager.store().discard(scratch));
+        };
+    return write(flat, name -> true, unchanged);
   }
 
   private BlobSource metered(Image image) {
@@ -170,10 +182,11 @@ public record Repacker(Packager packager, Consumer<Event> events) {
                 Lists.transform(parts, Repacker::describe));
     List<Descriptor> layers = repacked.blobs();
     Descriptor stored = packager.store().put(MediaTypes.CONFIG, config.bytes());
+    BlobSource blobs = packager.blobs().readingAhead(layers);
     return new Image(
         image.manifest().withBlobs(stored, layers).withoutBase(),
         config,
-        packager.blobs().readingAhead(layers));
+        blob -> new ReadAhead(blobs.open(blob)));
   }
 
   private static String describe(Part part) {
