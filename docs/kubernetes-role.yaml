@@ -4,7 +4,7 @@ kind: Role
 metadata: {name: varve}
 rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [create, get, list, delete]}
-  - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}

@@ -8,6 +8,7 @@ import dev.varve.builder.pipeline.Options;
 import dev.varve.recipe.BuildFile;
 import dev.varve.recipe.stage.Dockerfile;
 import dev.varve.storage.net.Network;
+import dev.varve.storage.net.RetryPolicy;
 import dev.varve.storage.progress.LayerReport;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -79,13 +80,25 @@ final class FleetOptions {
   @Option(
       names = "--fleet-wait",
       paramLabel = "SECONDS",
-      description = "How long a pod may wait for a node. Default: 600.")
+      description = "How long a pod may be stuck, or the cluster or a registry away. Default: 600.")
   private int patience = 600;
+
+  /** A fleet's --fleet-wait, as its workers get it. */
+  @Option(names = "--worker-wait", hidden = true)
+  private @Nullable Integer workerPatience;
 
   /** Fills the registry cache if there is a fleet, and returns what its Jobs did. */
   List<LayerReport> fill(
       Session session, Options options, BuildFile image, Map<String, String> buildArguments)
       throws IOException {
+    if (workerPatience != null) {
+      // The build that started this worker has reached its registries.
+      session
+          .services()
+          .registries()
+          .waitWith(
+              new RetryPolicy.Patience(Duration.ofSeconds(workerPatience), true, session::notice));
+    }
     if (kind == null) {
       return List.of();
     }
@@ -113,7 +126,7 @@ final class FleetOptions {
       throw new InputException("--fleet cannot go with --ssh or --no-cache-filter");
     }
     buildArguments.forEach((name, value) -> arguments.add("--build-arg=" + name + "=" + value));
-    arguments.addAll(List.of("--", image.path().toString()));
+    arguments.addAll(List.of("--worker-wait=" + patience, "--", image.path().toString()));
     WorkerSecret secret =
         new WorkerSecret(arguments, options.secrets(), network.extraCertificates());
     return new Fleet(session.services(), options, settings).fill(image, secret);

@@ -37,7 +37,7 @@ class JarIT {
     workdir
         .environment()
         .put("KUBECONFIG", workdir.write("kubeconfig", config.formatted(server)).toString());
-    workdir.environment().put("KUBERNETES_REQUEST_RETRY_BACKOFFLIMIT", "0");
+
     workdir.image("layers: [{name: app, run: touch /app}]\n");
     try (FaultyRegistry registry = new FaultyRegistry()) {
       String cache = "--cache=" + registry.address() + "/cache";

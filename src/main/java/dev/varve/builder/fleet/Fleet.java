@@ -18,21 +18,21 @@ import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.source.Base;
 import dev.varve.storage.cache.CacheOptions;
+import dev.varve.storage.net.RetryPolicy;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.LayerReport;
 import dev.varve.storage.registry.Reference;
-import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.io.InterruptedIOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -56,7 +56,6 @@ public final class Fleet {
 
   private final Reference cache;
   private final JobManifests manifests;
-  private final AtomicInteger runningPods = new AtomicInteger();
 
   public Fleet(Services services, Options options, FleetSettings settings) throws IOException {
     this.services = services;
@@ -74,19 +73,42 @@ public final class Fleet {
   public List<LayerReport> fill(BuildFile file, WorkerSecret secret) throws IOException {
     Pipeline planner = new Pipeline(services, options.readOnly(), new Dependencies());
     BuildPlan first = planner.plan(file, /* splitGpus= */ true);
+    // Only now, so that a registry that is not there is named at once.
+    services
+        .registries()
+        .waitWith(new RetryPolicy.Patience(settings.patience(), false, this::notice));
     if (first.ready().isEmpty()) {
       return List.of();
     }
+    Timing timing = Timing.of(settings.patience());
+    ApiServer server =
+        new ApiServer(Kubeconfig.find(this::notice), settings.namespace(), timing, this::notice);
     try (Cluster cluster =
-        new Cluster(settings.namespace(), Digest.of(cache.name() + " " + file.name()).brief())) {
+        new Cluster(server, Digest.of(cache.name() + " " + file.name()).brief())) {
       // A cluster that cannot be used should say so before anything is pushed.
       cluster.job("varve");
       secret.addLogins(services.registries().dockerConfig(repositories(planner.images(file))));
-      Run run = new Run(cluster, file, pushImage(file, planner, secret), secret);
+      Run run =
+          new Run(
+              new Jobs(cluster, secret, timing, services.events()),
+              planner,
+              file,
+              pushImage(file, planner, secret));
       try (Background watchers = new Background("job", MOST_JOBS)) {
-        return run.from(first, planner, watchers.completions());
+        return run.from(first, watchers.completions());
+      } catch (InterruptedIOException e) {
+        throw e;
+      } catch (IOException e) {
+        throw new IOException(
+            e.getMessage()
+                + "\nThe Jobs that have started go on. Run the same command again to take them over.",
+            e);
       }
     }
+  }
+
+  private void notice(String text) {
+    services.events().accept(new Event.Notice(text));
   }
 
   private List<Reference> repositories(List<Base> images) {
@@ -99,7 +121,7 @@ public final class Fleet {
 
   private Reference pushImage(BuildFile file, Pipeline planner, WorkerSecret secret)
       throws IOException {
-    services.events().accept(new Event.Notice("Pushing the workers' image to " + cache.name()));
+    notice("Pushing the workers' image to " + cache.name());
     WorkerImage image = new WorkerImage(services, cache);
     Optional<Reference> named = settings.base().map(Reference::parse);
     Image base =
@@ -127,24 +149,29 @@ public final class Fleet {
 
   /** The Jobs of one image. */
   private final class Run {
-    private final Cluster cluster;
+    private final Jobs cluster;
+    private final Pipeline planner;
     private final BuildFile file;
     private final Reference image;
-    private final WorkerSecret secret;
+
     private final Set<Digest> started = new HashSet<>();
     private final Map<Digest, LayerReport> finished = new LinkedHashMap<>();
 
-    Run(Cluster cluster, BuildFile file, Reference image, WorkerSecret secret) {
+    Run(Jobs cluster, Pipeline planner, BuildFile file, Reference image) {
       this.cluster = cluster;
       this.file = file;
       this.image = image;
-      this.secret = secret;
+      this.planner = planner;
+    }
+
+    private synchronized BuildPlan plan() throws IOException {
+      return planner.plan(file, /* splitGpus= */ true);
     }
 
     /** After a failure nothing new starts, but running Jobs finish, as a local build's steps do. */
-    List<LayerReport> from(BuildPlan first, Pipeline planner, CompletionService<LayerReport> jobs)
+    List<LayerReport> from(BuildPlan first, CompletionService<LayerReport> jobs)
         throws IOException {
-      List<String> failures = new ArrayList<>();
+      Set<String> failures = new LinkedHashSet<>();
       for (int left = start(first, 0, jobs); left > 0; ) {
         Future<LayerReport> ended = Background.next(jobs);
         left--;
@@ -152,17 +179,13 @@ public final class Fleet {
           LayerReport report = Background.await(ended);
           finished.put(report.content(), report);
           services.events().accept(new Event.Finished(report));
-          left +=
-              failures.isEmpty() ? start(planner.plan(file, /* splitGpus= */ true), left, jobs) : 0;
+          left += failures.isEmpty() ? start(plan(), left, jobs) : 0;
         } catch (VarveException e) {
-          failures.add(String.valueOf(e.getMessage()));
-          if (left > 0) {
-            services
-                .events()
-                .accept(
-                    new Event.Notice(
-                        failures.get(failures.size() - 1).lines().findFirst().orElse("")
-                            + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them"));
+          String failure = String.valueOf(e.getMessage());
+          if (failures.add(failure) && left > 0) {
+            notice(
+                failure.lines().findFirst().orElse("")
+                    + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them");
           }
         }
       }
@@ -173,8 +196,7 @@ public final class Fleet {
     }
 
     /** Returns how many Jobs it started. */
-    private int start(BuildPlan plan, int running, CompletionService<LayerReport> jobs)
-        throws IOException {
+    private int start(BuildPlan plan, int running, CompletionService<LayerReport> jobs) {
       int count = 0;
       for (Map.Entry<Digest, BuildUnit> ready : plan.ready().entrySet()) {
         if (finished.containsKey(ready.getKey())) {
@@ -192,28 +214,27 @@ public final class Fleet {
 
     @SuppressWarnings("FutureReturnValueIgnored") // It comes back through jobs.
     private void start(
-        Digest key, BuildUnit unit, BuildPlan plan, CompletionService<LayerReport> jobs)
-        throws IOException {
+        Digest key, BuildUnit unit, BuildPlan plan, CompletionService<LayerReport> jobs) {
       String layer = unit instanceof BuildUnit.GpuJob job ? job.layer() : unit.name();
       Optional<BuildPlan.Entry> entry =
           plan.layers().stream().filter(each -> each.node().name().equals(layer)).findFirst();
       String reason = entry.map(BuildPlan.Entry::reason).orElse("not in the cache");
-      // By what it builds, so that a build that is run again finds it.
+      // By what it builds, so that another build, or this one run again, finds it.
       String name = "varve-" + Digest.of(cache.name() + " " + key).hex().substring(0, 20);
       services.events().accept(new Event.Started(unit.name(), reason));
       JobManifests.Requests needs =
           unit.equals(BuildUnit.TESTS) ? testRequests(plan) : requests(entry);
-      cluster.start(manifests.job(name, image, unit, file.cell(), needs), secret);
-      JobWatch watch =
-          new JobWatch(
-              cluster, name, unit.name(), settings.patience(), runningPods, services.events());
+
       jobs.submit(
           () -> {
             Stopwatch time = Stopwatch.createStarted();
-            try (Closeable unused = () -> cluster.remove(name)) {
-              long size = watch.await();
-              return LayerReport.ran(unit.name(), reason, key, size, time.elapsed());
-            }
+            long size =
+                cluster.run(
+                    name,
+                    unit.name(),
+                    secret -> manifests.job(name, secret, image, unit, file.cell(), needs),
+                    () -> !plan().ready().containsKey(key));
+            return LayerReport.ran(unit.name(), reason, key, size, time.elapsed());
           });
     }
   }

@@ -13,7 +13,7 @@ import java.util.Optional;
  * @param tolerations each as {@code KEY[=VALUE][:EFFECT]}
  * @param podTemplate a file with what to add to every pod
  * @param base an image with the worker's programs, if Varve is not to build one
- * @param patience how long a pod may wait for a node while no other Job runs
+ * @param patience how long a pod may be stuck, or the API server or a registry away
  */
 public record FleetSettings(
     Optional<String> namespace,

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Throwables;
 import dev.varve.InputException;
 import dev.varve.Varve;
+import dev.varve.format.oci.Digest;
 import dev.varve.format.oci.Json;
 import dev.varve.recipe.plan.BuildUnit;
 import dev.varve.storage.registry.Reference;
@@ -28,6 +29,12 @@ import java.util.stream.Stream;
  * Writes a build's Jobs: {@code job.json}, with what each layer needs and what the user has set.
  */
 final class JobManifests {
+  /** The annotation that names a Job's Secret. */
+  static final String SECRET = "dev.varve/secret";
+
+  /** The annotation that is equal for Jobs whose pods would be placed and limited alike. */
+  static final String SETTINGS = "dev.varve/settings";
+
   private static final Pattern TOLERATION =
       Pattern.compile("([^=:]+)(?:=([^:]*))?(?::(NoSchedule|PreferNoSchedule|NoExecute))?");
 
@@ -87,20 +94,22 @@ final class JobManifests {
     return object.retain("metadata", "spec");
   }
 
-  /** Its Secret has the Job's own name. */
-  ObjectNode job(String name, Reference image, BuildUnit unit, String cell, Requests requests) {
+  ObjectNode job(
+      String name, String secret, Reference image, BuildUnit unit, String cell, Requests requests) {
     ObjectNode job = common.deepCopy();
     job.withObjectProperty("metadata")
         .put("name", name)
         .putObject("annotations")
-        .put("dev.varve/layer", unit.name());
+        .put("dev.varve/layer", unit.name())
+        .put(SECRET, secret)
+        .put(SETTINGS, Digest.of(common + " " + template + " " + requests).hex());
     ObjectNode pod = job.withObject("/spec/template/spec");
-    pod.putArray("imagePullSecrets").addObject().put("name", name);
+    pod.putArray("imagePullSecrets").addObject().put("name", secret);
     pod.withArrayProperty("volumes")
         .addObject()
         .put("name", "secret")
         .putObject("secret")
-        .put("secretName", name);
+        .put("secretName", secret);
     ObjectNode container = pod.withObject("/containers/0").put("image", image.toString());
     ArrayNode command = container.putArray("command");
     command.add("bash").add("-c");

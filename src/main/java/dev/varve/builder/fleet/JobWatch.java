@@ -1,189 +1,258 @@
 package dev.varve.builder.fleet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
-import dev.varve.Background;
-import dev.varve.VarveException;
 import dev.varve.storage.progress.Event;
-import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
-import io.fabric8.kubernetes.client.dsl.LogWatch;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Follows one Job to its end. Kubernetes replaces a pod that is lost; this only tells of it. */
 final class JobWatch {
-  private static final Duration POLL = Duration.ofSeconds(1);
+  /** However short the patience, a pod of which nothing bad is said has so many polls to start. */
+  private static final int TO_START = 15;
 
-  /** A registry's hiccup ends within the kubelet's first retries. */
-  private static final Duration PULL_PATIENCE = Duration.ofSeconds(45);
+  /** The same for one that is at work, on its image or in an init container. */
+  private static final int TO_PREPARE = 600;
 
-  private static final Set<String> NOT_PULLED =
-      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName");
+  private static final int LAST_READS = 6;
+
+  /** How a watch ended. */
+  enum End {
+    COMPLETE,
+    FAILED,
+    REMOVED
+  }
+
+  /** {@code size} is that of what the Job built, and {@code message} says why it did not. */
+  record Outcome(End end, long size, String message) {}
+
+  /**
+   * Why no pod runs.
+   *
+   * @param stage the time starts over when this changes
+   * @param unusual whether to tell of it at once
+   */
+  private record Delay(String stage, String cause, Duration limit, boolean unusual) {}
 
   private final Cluster cluster;
-  private final String job;
+  private final Job job;
   private final String layer;
-  private final Duration patience;
-  private final AtomicInteger running;
+  private final Timing timing;
+  private final Set<JobWatch> running;
   private final Consumer<Event> events;
   private final Set<String> followed = new HashSet<>();
   private final Stopwatch stuck = Stopwatch.createUnstarted();
-  private WorkerLog log;
+  private WorkerLog said;
+  private @Nullable PodLog log;
+  private Optional<String> loss = Optional.empty();
+  private String stage = "";
   private String shown = "";
 
-  /**
-   * {@code running} counts the build's pods that run, since others may be waiting for their places.
-   */
+  /** {@code running} holds those whose pods run, since others may be waiting for their places. */
   JobWatch(
       Cluster cluster,
-      String job,
+      Job job,
       String layer,
-      Duration patience,
-      AtomicInteger running,
+      Timing timing,
+      Set<JobWatch> running,
       Consumer<Event> events) {
     this.cluster = cluster;
     this.job = job;
     this.layer = layer;
-    this.patience = patience;
+    this.timing = timing;
     this.running = running;
     this.events = events;
-    this.log = new WorkerLog(layer, events);
+    this.said = new WorkerLog(layer, events);
   }
 
-  /** Returns the size of what the Job built. */
-  long await() throws IOException {
-    while (true) {
-      Job now =
-          cluster
-              .job(job)
-              .orElseThrow(
-                  () -> new VarveException("the Job " + job + " of " + layer + " was removed"));
-      List<Pod> pods = cluster.pods(now);
-      for (Pod pod : pods) {
-        if (hasStarted(pod) && followed.add(pod.getMetadata().getName())) {
-          follow(pod);
-        }
+  Outcome await() throws IOException {
+    try {
+      Optional<Outcome> outcome = look();
+      while (outcome.isEmpty()) {
+        timing.sleep(1);
+        outcome = look();
       }
-      Optional<JobCondition> end = Cluster.end(now);
-      if (end.isPresent()) {
-        return result(end.get());
-      }
-      if (followed.isEmpty() && pods.isEmpty()) {
-        for (String why : cluster.refusal(now).stream().toList()) {
-          waiting(
-              "its pod was refused: " + why,
-              why.contains("exceeded quota") ? patience : Duration.ZERO);
-        }
-      }
-      pods.stream()
-          .filter(pod -> pod.getStatus().getPhase().equals("Pending"))
-          .forEach(this::explain);
-      try {
-        Thread.sleep(POLL.toMillis());
-      } catch (InterruptedException e) {
-        throw Background.interrupted("interrupted");
-      }
-    }
-  }
-
-  private long result(JobCondition end) {
-    if (end.getType().equals("Complete")) {
-      return log.size();
-    }
-    throw new VarveException(
-        "PodFailurePolicy".equals(end.getReason())
-            ? log.failure()
-            : "%s failed: %s (%s). Its last pod said: %s"
-                .formatted(layer, end.getMessage(), end.getReason(), log.failure()));
-  }
-
-  private static boolean hasStarted(Pod pod) {
-    return states(pod).anyMatch(state -> state.getWaiting() == null);
-  }
-
-  private static Stream<ContainerState> states(Pod pod) {
-    return pod.getStatus().getContainerStatuses().stream()
-        .filter(status -> status.getName().equals("varve"))
-        .map(ContainerStatus::getState);
-  }
-
-  /** Returns when the pod's log ends. A log that breaks off changes nothing about the Job. */
-  private void follow(Pod pod) throws IOException {
-    String name = pod.getMetadata().getName();
-    String where = (followed.size() > 1 ? "its pod was lost; again in " : "in ");
-    events.accept(new Event.Phase(layer, where + name + " on " + pod.getSpec().getNodeName()));
-    log = new WorkerLog(layer, events);
-    stuck.reset();
-    running.incrementAndGet();
-    try (LogWatch watch =
-            cluster.ask(
-                "read logs", api -> api.pods().withName(name).inContainer("varve").watchLog());
-        BufferedReader lines =
-            new BufferedReader(new InputStreamReader(watch.getOutput(), UTF_8))) {
-      for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        log.add(line);
-      }
-    } catch (IOException | VarveException e) {
-      log.add("its log cannot be read: " + e.getMessage());
+      return outcome.get();
     } finally {
-      running.decrementAndGet();
+      running.remove(this);
     }
   }
 
-  private void explain(Pod pod) {
-    for (PodCondition condition : pod.getStatus().getConditions()) {
-      if ("Unschedulable".equals(condition.getReason())) {
-        if (running.get() > 0) {
-          stuck.reset();
-        }
-        waiting("no node takes its pod: " + condition.getMessage(), patience);
-        return;
+  private Optional<Outcome> look() throws IOException {
+    Optional<Job> now = cluster.refresh(job);
+    if (now.isEmpty()) {
+      return end(
+          End.REMOVED, "the Job " + job.getMetadata().getName() + " of " + layer + " was removed");
+    }
+    List<Pod> pods = cluster.pods(now.get());
+    Optional<String> hopeless = PodStates.hopeless(pods);
+    for (Pod pod : pods) {
+      if (PodStates.hasStarted(pod) && followed.add(pod.getMetadata().getName())) {
+        follow(pod);
+      }
+      loss = PodStates.loss(pod).or(() -> loss);
+    }
+    Optional<JobCondition> end = Cluster.end(now.get());
+    if (Cluster.isComplete(now.get())) {
+      readToEnd(2);
+      return end(End.COMPLETE, "");
+    }
+    if (hopeless.isPresent()) {
+      return end(End.FAILED, layer + " failed, since " + hopeless.get());
+    }
+    if (end.isPresent()) {
+      readToEnd(LAST_READS);
+      return end(End.FAILED, failure(end.get()));
+    }
+    if (pods.stream().anyMatch(pod -> PodStates.is(pod, "Running"))) {
+      running.add(this);
+      stage = "";
+      if (log != null) {
+        log.poll();
+      }
+      return Optional.empty();
+    }
+    running.remove(this);
+    Optional<Pod> pending = pods.stream().filter(pod -> PodStates.is(pod, "Pending")).findFirst();
+    return waitOut(pending.isPresent() ? delay(pending.get()) : delay(now.get()));
+  }
+
+  private Optional<Outcome> end(End how, String message) {
+    return Optional.of(new Outcome(how, said.size(), message));
+  }
+
+  private void follow(Pod pod) {
+    String why = loss.map(cause -> " (" + cause + ")").orElse("");
+    String where = followed.size() > 1 ? "its pod was lost" + why + "; again in " : "in ";
+    events.accept(
+        new Event.Phase(
+            layer, where + pod.getMetadata().getName() + " on " + pod.getSpec().getNodeName()));
+    said = new WorkerLog(layer, events);
+    log = new PodLog(cluster, pod, timing, said::add);
+  }
+
+  /** A log that cannot be read changes nothing about the Job. */
+  private void readToEnd(int tries) throws IOException {
+    for (int left = tries; log != null && left > 0 && !log.read(); left--) {
+      // That waits for the API server, if it is what is away.
+      if (log.problem().isPresent() && cluster.refresh(job).isPresent()) {
+        timing.sleep(1);
       }
     }
-    Optional<ContainerStateWaiting> why =
-        states(pod).map(ContainerState::getWaiting).filter(Objects::nonNull).findFirst();
-    String reason = why.map(ContainerStateWaiting::getReason).orElse("");
-    if (NOT_PULLED.contains(reason)) {
-      waiting(
-          "the node cannot pull the worker's image: " + why.orElseThrow().getMessage(),
-          Comparators.min(patience, PULL_PATIENCE));
-    } else if (reason.startsWith("CreateContainer")) {
-      waiting(
-          "its container cannot be made: " + why.orElseThrow().getMessage(),
-          Comparators.min(patience, PULL_PATIENCE));
-    } else {
-      stuck.reset();
-    }
   }
 
-  private void waiting(String cause, Duration limit) {
-    if (!stuck.isRunning()) {
-      stuck.start();
+  private String failure(JobCondition end) {
+    Optional<String> unread = Optional.ofNullable(log).flatMap(PodLog::problem);
+    if ("PodFailurePolicy".equals(end.getReason()) && said.hasError()) {
+      return said.failure();
     }
-    if (stuck.elapsed().compareTo(limit) >= 0) {
-      throw new VarveException(layer + " cannot run, since " + cause);
+    return "%s failed: %s (%s).%s%s%s"
+        .formatted(
+            layer,
+            end.getMessage(),
+            end.getReason(),
+            lastPod(),
+            said.failure().isEmpty() ? "" : "\nIt last said: " + said.failure(),
+            unread.map(why -> "\nThe end of its log is missing: " + why).orElse(""));
+  }
+
+  private String lastPod() {
+    return loss.map(cause -> "\nIts last pod ended: " + cause).orElse("");
+  }
+
+  /** For a Job with no pod that could run. */
+  private Delay delay(Job now) throws IOException {
+    if (Boolean.TRUE.equals(now.getSpec().getSuspend())) {
+      return queued("its Job is suspended");
     }
-    if (!cause.equals(shown)) {
-      shown = cause;
-      events.accept(new Event.Phase(layer, "waiting, since " + cause));
+    Optional<String> refusal =
+        cluster
+            .lastEvent(now)
+            .filter(event -> "FailedCreate".equals(event.getReason()))
+            .map(event -> event.getMessage());
+    if (refusal.isEmpty()) {
+      return new Delay("no pod", "Kubernetes makes no pod for it", atLeast(TO_START), false);
     }
+    String cause = "its pod was refused: " + refusal.get();
+    if (cause.contains("exceeded quota")) {
+      return forRoom(cause);
+    }
+    // Anything else is an API server or a webhook that is away.
+    boolean isFinal = cause.matches("(?s).*(is forbidden|is invalid|denied the request).*");
+    return new Delay("no pod", cause, isFinal ? Duration.ZERO : timing.patience(), true);
+  }
+
+  private Delay delay(Pod pending) throws IOException {
+    if (PodStates.condition(pending, "SchedulingGated").isPresent()) {
+      return queued("a gate holds its pod");
+    }
+    Optional<PodCondition> homeless = PodStates.condition(pending, "Unschedulable");
+    if (homeless.isPresent()) {
+      return forRoom("no node takes its pod: " + homeless.get().getMessage());
+    }
+    String name = pending.getMetadata().getName();
+    Optional<ContainerStateWaiting> state = PodStates.waiting(pending);
+    String reason = state.map(ContainerStateWaiting::getReason).orElse("Pending");
+    Optional<String> message = state.map(ContainerStateWaiting::getMessage);
+    if (message.isPresent() && reason.matches(".*(Image|CreateContainer).*")) {
+      String what =
+          reason.contains("Image")
+              ? "the node cannot pull the worker's image: "
+              : "its container cannot be made: ";
+      return new Delay(name, what + message.get(), timing.patience(), true);
+    }
+    var event = cluster.lastEvent(pending);
+    String cause =
+        "its pod stays in "
+            + PodStates.words(reason, event.map(last -> last.getMessage()).orElse(null));
+    if (event.filter(last -> "Warning".equals(last.getType())).isPresent()) {
+      // A pod is often quicker than its Secret, which has to follow the Job.
+      boolean early = cause.contains("secret \"" + job.getMetadata().getName());
+      return new Delay(name, cause, atLeast(TO_START), !early);
+    }
+    boolean atWork =
+        event.filter(last -> Set.of("Pulling", "Started").contains(last.getReason())).isPresent();
+    return new Delay(name, cause, atLeast(atWork ? TO_PREPARE : TO_START), false);
+  }
+
+  /** A queue, such as Kueue, decides when it runs. */
+  private Delay queued(String cause) {
+    stage = "";
+    return new Delay("queued", cause, atLeast(TO_START), true);
+  }
+
+  /** The time does not count while the build's other pods may be what takes the room. */
+  private Delay forRoom(String cause) {
+    return running.isEmpty() ? new Delay("room", cause, timing.patience(), true) : queued(cause);
+  }
+
+  private Duration atLeast(int polls) {
+    return Comparators.max(timing.patience(), timing.polls(polls));
+  }
+
+  private Optional<Outcome> waitOut(Delay delay) {
+    if (!delay.stage().equals(stage)) {
+      stage = delay.stage();
+      stuck.reset().start();
+    }
+    if (stuck.elapsed().compareTo(delay.limit()) >= 0) {
+      return end(End.FAILED, layer + " cannot run, since " + delay.cause() + lastPod());
+    }
+    if (delay.unusual() && !delay.cause().equals(shown)) {
+      shown = delay.cause();
+      events.accept(new Event.Phase(layer, "waiting, since " + shown));
+    }
+    return Optional.empty();
   }
 }

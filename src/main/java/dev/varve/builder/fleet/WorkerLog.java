@@ -2,12 +2,15 @@ package dev.varve.builder.fleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.VarveException;
 import dev.varve.format.oci.Json;
+import dev.varve.storage.net.RetryPolicy;
 import dev.varve.storage.progress.Event;
 import dev.varve.storage.progress.JsonEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Turns what a worker prints back into events, under the name of its job. */
 final class WorkerLog {
@@ -15,6 +18,7 @@ final class WorkerLog {
   private final String name;
   private final Consumer<Event> events;
   private final List<String> error = new ArrayList<>();
+  private String warning = "";
   private String last = "";
   private long size;
 
@@ -24,9 +28,13 @@ final class WorkerLog {
   }
 
   /** Takes a line of progress, or of the error with which the worker ends. */
-  synchronized void add(String line) {
-    if (error.isEmpty() && line.startsWith("{\"event\"") && line.endsWith("}")) {
-      show(Json.read(line.getBytes(UTF_8), JsonEvent.class, "a worker's progress"));
+  void add(String line) {
+    if (error.isEmpty() && line.startsWith("{\"event\"")) {
+      try {
+        show(Json.read(line.getBytes(UTF_8), JsonEvent.class, "a worker's progress"));
+      } catch (VarveException ignored) {
+        // The node may split a long line when it starts a new file.
+      }
       return;
     }
     last = line;
@@ -39,6 +47,11 @@ final class WorkerLog {
 
   private void show(JsonEvent said) {
     last = said.text();
+    if (said.event().equals("warning")) {
+      warning = said.text();
+    } else if (said.event().equals("notice") && last.startsWith(RetryPolicy.Patience.NOTICE)) {
+      events.accept(new Event.Phase(name, last));
+    }
     String layer = name.split("@", 2)[0];
     // The build that assembles the image repeats the warnings of whole layers.
     if (said.event().equals("warning")
@@ -57,12 +70,20 @@ final class WorkerLog {
   }
 
   /** Of what the worker built, in bytes. */
-  synchronized long size() {
+  long size() {
     return size;
   }
 
-  /** The worker's own error, or else its last line. */
-  synchronized String failure() {
-    return error.isEmpty() ? last : String.join("\n", error);
+  boolean hasError() {
+    return !error.isEmpty();
+  }
+
+  /**
+   * The worker's own error. Or else its last words, since a cache that takes no writes is a
+   * warning.
+   */
+  String failure() {
+    return String.join("\n", hasError() ? error : Stream.of(warning, last).distinct().toList())
+        .strip();
   }
 }

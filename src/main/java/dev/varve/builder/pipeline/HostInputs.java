@@ -21,11 +21,12 @@ import dev.varve.recipe.source.Base;
 import dev.varve.recipe.source.GitSource;
 import dev.varve.recipe.source.LocalSource;
 import dev.varve.recipe.source.Source;
+import dev.varve.recipe.source.UrlSource;
 import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.recipe.yaml.ImageFile;
+import dev.varve.storage.net.Downloader;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
@@ -98,9 +99,7 @@ record HostInputs(
       layer.work().patches().forEach(patch -> files.add(patch.file()));
       layer.work().conda().flatMap(Conda::file).ifPresent(files::add);
       layer.work().packages().orElse(Packages.NONE).repositories().stream()
-          .map(repository -> repository.key().url())
-          .filter(url -> url.startsWith("file:"))
-          .forEach(url -> files.add(Path.of(URI.create(url))));
+          .forEach(repository -> Downloader.file(repository.key().url()).ifPresent(files::add));
     }
     List<Source> sources =
         layers.stream().flatMap(layer -> layer.work().sources().stream()).distinct().toList();
@@ -142,6 +141,9 @@ record HostInputs(
             "another machine cannot read the repository %s; name its remote address, or take it as a 'path'"
                 .formatted(git.url()));
       }
+    }
+    for (UrlSource download : Iterables.filter(sources, UrlSource.class)) {
+      Downloader.file(download.url()).ifPresent(all::add);
     }
     for (LocalSource local : Iterables.filter(sources, LocalSource.class)) {
       local.ignoreFile().ifPresent(all::add);

@@ -37,16 +37,22 @@ public final class Downloader {
   /** Opens an http, https or file URL, at its mirror if it has one. Files work offline too. */
   public InputStream open(String url) throws IOException {
     Url address = Url.of(network.mirrors().apply(url));
-    URI uri = parse(address.toString());
-    if ("file".equals(uri.getScheme())) {
-      return Files.newInputStream(Path.of(uri.getPath()));
+    Optional<Path> file = file(address.toString());
+    if (file.isPresent()) {
+      return Files.newInputStream(file.get());
     }
+    URI uri = parse(address.toString());
     ResumingStream body =
         new ResumingStream(
             network.retryPolicy(), headers -> get(uri, address.authorization(), headers));
     return decodes && body.header("Content-Encoding").filter("gzip"::equalsIgnoreCase).isPresent()
         ? new GZIPInputStream(body)
         : body;
+  }
+
+  /** The file of this machine that an address names, if it is a {@code file:} URL. */
+  public static Optional<Path> file(String url) {
+    return url.startsWith("file:") ? Optional.of(Path.of(parse(url).getPath())) : Optional.empty();
   }
 
   private Reply get(URI uri, Optional<String> authorization, Map<String, String> headers)

@@ -34,9 +34,10 @@ public final class ResumingStream extends BulkInputStream {
   @Override
   protected int readSome(byte[] into, int offset, int length) throws IOException {
     // Failures are counted for each read, so a download that advances is never given up.
-    for (int failures = 0; ; ) {
+    RetryPolicy.Outage outage = null;
+    while (true) {
       try {
-        if (failures > 0) {
+        if (outage != null) {
           resume();
         }
         int count = reply.body().read(into, offset, length);
@@ -44,7 +45,8 @@ public final class ResumingStream extends BulkInputStream {
         return count;
       } catch (TransientException e) {
         reply.close();
-        retryPolicy.pause(++failures, e);
+        outage = outage == null ? retryPolicy.new Outage() : outage;
+        outage.pause(e);
       }
     }
   }

@@ -18,7 +18,7 @@ public final class TransientException extends IOException {
     this(message, cause, /* neverReached= */ false);
   }
 
-  TransientException(String message, Throwable cause, boolean neverReached) {
+  public TransientException(String message, Throwable cause, boolean neverReached) {
     super(message, cause);
     this.retryAfter = Duration.ZERO;
     this.neverReached = neverReached;

@@ -7,6 +7,7 @@ import dev.varve.format.oci.Json;
 import dev.varve.storage.net.Hosts;
 import dev.varve.storage.net.Http;
 import dev.varve.storage.net.Network;
+import dev.varve.storage.net.RetryPolicy;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
@@ -31,6 +32,7 @@ public final class Registries implements Closeable {
   private final Consumer<String> warnings;
   private final Map<String, Server> servers = new HashMap<>();
   private final Map<String, Repository> repositories = new HashMap<>();
+  private volatile RetryPolicy retryPolicy;
 
   /** {@code insecure} holds the HOST or HOST:PORT of registries that may speak plain HTTP. */
   public Registries(
@@ -43,6 +45,12 @@ public final class Registries implements Closeable {
     this.credentials = new Credentials(hostEnvironment, warnings);
     this.certificates = new CertificateFolders(hostEnvironment);
     this.warnings = warnings;
+    this.retryPolicy = network.retryPolicy();
+  }
+
+  /** From now on, waits for a registry that is away. */
+  public void waitWith(RetryPolicy.Patience patience) {
+    retryPolicy = network.retryPolicy().with(patience);
   }
 
   /** The repository that {@code reference} is in; its tag or digest plays no part. */
@@ -52,7 +60,7 @@ public final class Registries implements Closeable {
         name -> {
           Access origin = origin(reference);
           Access reads = mirror(reference).orElse(origin);
-          return new Repository(reference, reads, origin.toPush(), network.retryPolicy(), warnings);
+          return new Repository(reference, reads, origin.toPush(), () -> retryPolicy, warnings);
         });
   }
 

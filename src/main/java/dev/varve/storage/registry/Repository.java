@@ -23,8 +23,10 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.function.IOSupplier;
 
 /**
  * Pulls and pushes the manifests, blobs and referrers of one registry repository. Every call
@@ -44,7 +46,7 @@ public final class Repository implements BlobSource {
   private final Reference reference;
   private final Access reads;
   private final Access writes;
-  private final RetryPolicy retryPolicy;
+  private final Supplier<RetryPolicy> retryPolicy;
   private final Consumer<String> warnings;
   private volatile boolean written;
 
@@ -53,7 +55,7 @@ public final class Repository implements BlobSource {
       Reference reference,
       Access reads,
       Access writes,
-      RetryPolicy retryPolicy,
+      Supplier<RetryPolicy> retryPolicy,
       Consumer<String> warnings) {
     this.reference = reference;
     this.reads = reads;
@@ -94,7 +96,7 @@ public final class Repository implements BlobSource {
   private Optional<Digest> fetchDigest(Access access, String tagOrDigest) throws IOException {
     String what = reference.withQualifier(tagOrDigest).toString();
     Reply reply =
-        retryPolicy.retry(
+        retry(
             () -> {
               Reply head = access.ask("HEAD", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS);
               if (head.isTransient()) {
@@ -112,7 +114,7 @@ public final class Repository implements BlobSource {
 
   private Optional<Manifest> fetch(Access access, String tagOrDigest) throws IOException {
     Reference wanted = reference.withQualifier(tagOrDigest);
-    return retryPolicy.retry(
+    return retry(
         () -> {
           try (Reply reply = access.ask("GET", "manifests/" + tagOrDigest, ACCEPT_MANIFESTS)) {
             return exists(reply, access, wanted.toString())
@@ -164,7 +166,7 @@ public final class Repository implements BlobSource {
   }
 
   public boolean has(Descriptor blob) throws IOException {
-    return retryPolicy.retry(() -> has(reads, blob));
+    return retry(() -> has(reads, blob));
   }
 
   private boolean has(Access access, Descriptor blob) throws IOException {
@@ -189,7 +191,12 @@ public final class Repository implements BlobSource {
           }
           return reply;
         };
-    return new VerifyingInputStream(new ResumingStream(retryPolicy, request), blob, nameOf(blob));
+    return new VerifyingInputStream(
+        new ResumingStream(retryPolicy.get(), request), blob, nameOf(blob));
+  }
+
+  private <T> T retry(IOSupplier<T> attempt) throws IOException {
+    return retryPolicy.get().retry(attempt);
   }
 
   private String nameOf(Descriptor blob) {
@@ -212,7 +219,7 @@ public final class Repository implements BlobSource {
             .map(Reference::repository)
             .filter(other -> !other.equals(reference.repository()));
     AtomicBoolean tried = new AtomicBoolean();
-    return retryPolicy.retry(
+    return retry(
         () -> {
           // Asked before every attempt: only the reply to the last one may have been lost.
           if (has(writes, blob)) {
@@ -237,7 +244,7 @@ public final class Repository implements BlobSource {
       throw new InputException(
           "cannot push to %s: the digest is %s; name a tag".formatted(as, manifest.digest()));
     }
-    retryPolicy.retry(
+    retry(
         () -> {
           // Besides time, this saves a refusal from registries whose tags are immutable.
           if (!names(head(as), manifest)) {
@@ -250,7 +257,7 @@ public final class Repository implements BlobSource {
   /** Stores a manifest by its digest, even if it is there, to learn whether that is allowed. */
   public void pushAgain(Manifest manifest) throws IOException {
     Reference as = reference.withQualifier(manifest.digest().toString());
-    retryPolicy.retry(
+    retry(
         () -> {
           put(manifest, as);
           return as;
@@ -298,7 +305,7 @@ public final class Repository implements BlobSource {
       push(referrer, referrer.digest().toString());
     }
     Digest subject = referrers.get(0).subject().orElseThrow().digest();
-    if (!retryPolicy.retry(() -> listsReferrers(subject))) {
+    if (!retry(() -> listsReferrers(subject))) {
       list(referrers, reference.withQualifier("sha256-" + subject.hex()));
     }
   }

@@ -33,6 +33,7 @@ class JobManifestsTest {
     return new JobManifests(settings)
         .job(
             "job",
+            "job-1",
             Reference.parse("example.org/cache:worker"),
             BuildUnit.parse("app@gfx90a"),
             "$(HOME)",

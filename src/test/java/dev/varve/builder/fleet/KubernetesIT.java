@@ -1,25 +1,17 @@
 package dev.varve.builder.fleet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.varve.Varve;
-import dev.varve.testing.Fixtures;
-import dev.varve.testing.TestBase;
-import dev.varve.testing.Workdir;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Fleets on a real one-node cluster, with only the permissions that the manual lists. */
+/** Fleets on a real one-node cluster. */
 @Tag("long")
-class KubernetesIT {
-  private static final String TOKEN = "a-secret-of-the-build";
+class KubernetesIT extends OnKubernetes {
+
   private static final String HIP =
       """
         - name: hip
@@ -39,68 +31,15 @@ class KubernetesIT {
       tests: [{name: kernel, run: /app, gpu: true}]
       """;
 
-  private final Workdir workdir;
-
   KubernetesIT(@TempDir Path folder) throws IOException {
-    workdir = Workdir.in(folder);
-    workdir.environment().put("VARVE_RUNNER", "native");
-    workdir
-        .environment()
-        .put(
-            "WARM_STORE",
-            System.getenv().getOrDefault("VARVE_STORE", workdir.path("store").toString()));
-  }
-
-  private Workdir.Outcome outcome(String name) throws IOException {
-    return new Workdir.Outcome(
-        Integer.parseInt(text(name + ".status").strip()), text(name + ".out"), text(name + ".err"));
-  }
-
-  private String text(String file) throws IOException {
-    return Files.readString(workdir.path(file));
-  }
-
-  /**
-   * Builds an image with Debian's packages, and puts it where the cluster's registry will find it.
-   */
-  private void provide(String name, String yaml) throws IOException {
-    String store = workdir.environment().get("WARM_STORE");
-    workdir
-        .varve(
-            "build",
-            workdir.write(name + ".yaml", yaml),
-            "--store",
-            store,
-            "--output",
-            workdir.path(name))
-        .succeeded();
-    String script =
-        """
-        docker-registry serve registry.yml 2>/dev/null &
-        trap "kill $!" EXIT
-        until skopeo copy --quiet --dest-tls-verify=false "oci:$0:latest" "docker://127.0.0.1:5000/$0"; do sleep 1; done
-        """;
-    workdir
-        .run(
-            "unshare",
-            "--map-root-user",
-            "--net",
-            "bash",
-            "-ec",
-            "ip link set lo up\n" + script,
-            name)
-        .succeeded();
+    super(folder);
   }
 
   @Test
   void jobsGiveTheLocalDigestThroughAKilledClientAndALostPodAndEveryFailureIsNamed()
       throws IOException {
-    workdir.write(
-        "registry.yml",
-        "{version: 0.1, storage: {filesystem: {rootdirectory: registry}}, http: {addr: '127.0.0.1:5000'}}");
-    provide("worker", Varve.resource(Fleet.class, "worker.yaml"));
     provide("rocm", "base: {bootstrap: trixie}\nlayers:\n" + HIP);
-    workdir.write("token", TOKEN);
+
     workdir.write(
         "app/kernel.hip",
         "#include <hip/hip_runtime.h>\n__global__ void kernel(int* a) { *a = 1; }\n"
@@ -112,11 +51,10 @@ class KubernetesIT {
     workdir.write(
         "slow.yaml", "base: 127.0.0.1:5000/worker\nlayers: [{name: slow, run: sleep 600}]");
     writeDockerfile();
-    String pod = "spec: {hostNetwork: true, containers: [{name: varve, %s}]}";
-    workdir.write("pod.yaml", pod.formatted("resources: {requests: {cpu: 500m}}"));
-    workdir.write("unpulled.yaml", pod.formatted("image: '127.0.0.1:5000/absent'"));
-    workdir.write("unmounted.yaml", pod.formatted("securityContext: {capabilities: null}"));
-    workdir.write("in-cluster.sh", new String(Fixtures.read("fleet/in-cluster.sh"), UTF_8));
+
+    workdir.write("unpulled.yaml", POD.formatted("image: '127.0.0.1:5000/absent'"));
+    workdir.write("unmounted.yaml", POD.formatted("securityContext: {capabilities: null}"));
+
     String local =
         workdir
             .varve(
@@ -131,17 +69,7 @@ class KubernetesIT {
                 "token=" + workdir.path("token"))
             .digest();
 
-    List<Object> command =
-        new ArrayList<>(
-            List.of(
-                Path.of("scripts/kubernetes").toAbsolutePath(),
-                "k",
-                TestBase.rootfs(),
-                "bash",
-                "in-cluster.sh",
-                Path.of("docs/kubernetes-role.yaml").toAbsolutePath()));
-    command.addAll(List.of("java", "-jar", Path.of("target/varve.jar").toAbsolutePath()));
-    workdir.run(command.toArray()).succeeded();
+    inCluster("in-cluster.sh");
 
     assertThat(outcome("whole").digest()).isEqualTo(local);
     assertThat(outcome("whole").built()).contains("left", "app");

@@ -78,6 +78,13 @@ final class MemoryBuilds implements Closeable {
     return pipeline().plan(image(yaml), false);
   }
 
+  /** The names of the files that a fleet would send. */
+  List<String> hostFiles(String yaml) throws IOException {
+    List<String> names = new ArrayList<>();
+    pipeline().hostFiles(image(yaml), (entry, body) -> names.add(entry.name().text()));
+    return names;
+  }
+
   /** The layers whose step ran, each with the reason. */
   static List<String> built(BuildResult result) {
     return result.layers().stream()
