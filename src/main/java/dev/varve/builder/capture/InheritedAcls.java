@@ -31,7 +31,7 @@ public final class InheritedAcls {
   }
 
   /** Folders must come before what is in them. */
-  Entry stated(Entry entry) {
+  public Entry stated(Entry entry) {
     boolean folder = entry.type() == Entry.Type.DIRECTORY;
     if (folder && entry.xattrs().containsKey(DEFAULT)) {
       bequeathing.add(entry.name());

@@ -2,6 +2,7 @@ package dev.varve.builder.repack;
 
 import com.google.common.collect.Lists;
 import dev.varve.Background;
+import dev.varve.builder.capture.InheritedAcls;
 import dev.varve.builder.rootfs.LayerLimit;
 import dev.varve.format.layer.LayerWriter;
 import dev.varve.format.layer.Part;
@@ -147,13 +148,18 @@ public record Repacker(Packager packager, Consumer<Event> events) {
             packager.writer(division.slicing(), /* awaited= */ false).keepingTimes().partsOnly();
         LayerWriter last =
             new LayerWriter(packager.packing(), Slicing.NONE, store).keepingTimes().partsOnly()) {
+      InheritedAcls acls = new InheritedAcls();
       EntrySink both =
           (entry, body) -> {
             boolean folder = entry.type() == Entry.Type.DIRECTORY;
             if (folder) {
               files.addIfNeeded(Entry.directory(entry.name(), 0755));
             }
-            (folder || dated.contains(entry.name()) ? last : files).add(entry, body);
+            if (folder || dated.contains(entry.name())) {
+              last.add(acls.stated(entry), body);
+            } else {
+              files.add(entry, body);
+            }
           };
       edit.apply(sink -> flat.into(sink, store.scratch()), both);
       List<Part> packages = packager.partBlobs().compressed(files.finishParts());

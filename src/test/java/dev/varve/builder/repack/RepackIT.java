@@ -83,6 +83,22 @@ class RepackIT {
   }
 
   @Test
+  void whatWasInAFolderBeforeItsDefaultAclDoesNotInheritThat() throws IOException {
+    workdir.image(
+        """
+        layers:
+          - {name: low, run: mkdir -p /t/early}
+          - name: high
+            run: setfattr -n system.posix_acl_default -v 0x%s /t
+        """
+            .formatted(
+                "0200000001000700ffffffff020005000d00000004000500ffffffff10000500ffffffff20000000ffffffff"));
+
+    assertThat(workdir.inImage("cd /; getfattr -Rm- t | xargs", "--repack"))
+        .isEqualTo("# file: t system.posix_acl_default\n");
+  }
+
+  @Test
   void aBuildGivesWhatTheCommandMakesOfItsImage() throws IOException {
     workdir.write("note", "hello");
     workdir.write(
