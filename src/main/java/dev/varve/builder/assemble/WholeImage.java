@@ -1,4 +1,6 @@
 package dev.varve.builder.assemble;
+import java.util.HashSet;
+import dev.varve.format.layer.Grouping;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -33,18 +35,27 @@ record WholeImage(
     return contents().nodes().containsKey(name) ? files.layerOf(name).name() : "";
   }
 
-  /** Reads those of some files that lie above the base, in one pass over each layer. */
+  /** Reads those of some files that lie above the base, in one pass over each layer. The
+   * packages' own blobs come last, since most of what is asked for is in their database.
+   */
   void read(Set<Name> names, IOBiConsumer<Name, InputStream> reader) throws IOException {
     for (LayerResult layer : assembled.shipped()) {
-      Set<Name> own = Sets.filter(names, name -> layerOf(name).equals(layer.name()));
-      if (own.isEmpty()) {
-        continue;
+            Set<Name> left =
+          new HashSet<>(Sets.filter(names, name -> layerOf(name).equals(layer.name())));
+      for (boolean unowned : List.of(true, false)) {
+        if (left.isEmpty()) {
+          break;
+        }
+        List<Part> parts =
+            layer.record().parts().stream()
+                .filter(part -> part.slice().isEmpty())
+                .filter(part -> Grouping.isUnowned(part.group()) == unowned)
+                .toList();
+        blobs.fetch(parts.stream().map(Part::blob).toList());
+        EntrySink read = (entry, body) -> reader.accept(entry.name(), body);
+        Parts.read(parts, blobs, read.onlyFiles(left::remove));
       }
-      List<Part> common =
-          layer.record().parts().stream().filter(part -> part.slice().isEmpty()).toList();
-      blobs.fetch(common.stream().map(Part::blob).toList());
-      EntrySink read = (entry, body) -> reader.accept(entry.name(), body);
-      Parts.read(common, blobs, read.onlyFiles(own::contains));
+
     }
   }
 

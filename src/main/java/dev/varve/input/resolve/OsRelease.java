@@ -1,4 +1,7 @@
 package dev.varve.input.resolve;
+import dev.varve.Background;
+import java.util.ArrayList;
+import java.util.concurrent.Future;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -22,17 +25,30 @@ final class OsRelease {
 
   private OsRelease() {}
 
+    /** The highest layer that has the file is mostly the lowest, so they are read side by side. */
   static Os read(Image image) throws IOException {
-    for (int layer = image.manifest().layers().size() - 1; layer >= 0; layer--) {
-      Map<Name, String> found = new HashMap<>();
-      EntrySink keep =
-          (entry, body) -> found.put(entry.name(), new String(body.readNBytes(LONGEST), UTF_8));
-      Layers.read(image, layer, keep.onlyFiles(PLACES::contains));
-      Optional<String> text = PLACES.stream().map(found::get).filter(Objects::nonNull).findFirst();
-      if (text.isPresent()) {
-        return Os.parse(text.get());
+    try (Background readers =
+        new Background("os-release", Runtime.getRuntime().availableProcessors())) {
+      List<Future<Optional<String>>> texts = new ArrayList<>();
+      for (int layer = image.manifest().layers().size() - 1; layer >= 0; layer--) {
+        int index = layer;
+        texts.add(readers.start(() -> textIn(image, index)));
+      }
+      for (Future<Optional<String>> coming : texts) {
+        Optional<String> text = Background.await(coming);
+        if (text.isPresent()) {
+          return Os.parse(text.get());
+        }
       }
     }
     return Os.parse("");
+  }
+
+  private static Optional<String> textIn(Image image, int layer) throws IOException {
+    Map<Name, String> found = new HashMap<>();
+    EntrySink keep =
+        (entry, body) -> found.put(entry.name(), new String(body.readNBytes(LONGEST), UTF_8));
+    Layers.read(image, layer, keep.onlyFiles(PLACES::contains));
+    return PLACES.stream().map(found::get).filter(Objects::nonNull).findFirst();
   }
 }
