@@ -1,10 +1,9 @@
 package dev.varve.builder.assemble;
-import java.util.HashSet;
-import dev.varve.format.layer.Grouping;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.common.collect.Sets;
+import dev.varve.format.layer.Grouping;
 import dev.varve.format.layer.Part;
 import dev.varve.format.layer.Parts;
 import dev.varve.format.tar.EntrySink;
@@ -16,6 +15,7 @@ import dev.varve.storage.cache.BlobFetcher;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,12 +35,13 @@ record WholeImage(
     return contents().nodes().containsKey(name) ? files.layerOf(name).name() : "";
   }
 
-  /** Reads those of some files that lie above the base, in one pass over each layer. The
-   * packages' own blobs come last, since most of what is asked for is in their database.
+  /**
+   * Reads those of some files that lie above the base, in one pass over each layer. The packages'
+   * own blobs come last, since most of what is asked for is in their database.
    */
   void read(Set<Name> names, IOBiConsumer<Name, InputStream> reader) throws IOException {
     for (LayerResult layer : assembled.shipped()) {
-            Set<Name> left =
+      Set<Name> left =
           new HashSet<>(Sets.filter(names, name -> layerOf(name).equals(layer.name())));
       for (boolean unowned : List.of(true, false)) {
         if (left.isEmpty()) {
@@ -55,7 +56,6 @@ record WholeImage(
         EntrySink read = (entry, body) -> reader.accept(entry.name(), body);
         Parts.read(parts, blobs, read.onlyFiles(left::remove));
       }
-
     }
   }
 

@@ -1,21 +1,21 @@
 package dev.varve.input.resolve;
-import dev.varve.Background;
-import java.util.ArrayList;
-import java.util.concurrent.Future;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.Background;
 import dev.varve.format.layer.Layers;
 import dev.varve.format.oci.Image;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
 import dev.varve.recipe.Os;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Future;
 
 /** Reads what system an image holds, without running it. */
 final class OsRelease {
@@ -25,7 +25,7 @@ final class OsRelease {
 
   private OsRelease() {}
 
-    /** The highest layer that has the file is mostly the lowest, so they are read side by side. */
+  /** The highest layer that has the file is mostly the lowest, so they are read side by side. */
   static Os read(Image image) throws IOException {
     try (Background readers =
         new Background("os-release", Runtime.getRuntime().availableProcessors())) {

@@ -112,7 +112,7 @@ public record LayerRecord(
         rules);
   }
 
-    public LayerRecord withWarnings(List<String> all) {
+  public LayerRecord withWarnings(List<String> all) {
     return new LayerRecord(
         content,
         packaging,

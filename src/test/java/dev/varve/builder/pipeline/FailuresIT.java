@@ -96,7 +96,7 @@ class FailuresIT {
     assertThat(workdir.build().failedWith(1)).contains("an edit matched nothing", "other");
   }
 
-    @Test
+  @Test
   void aChecksWarningIsShownAlsoWhenItsLayerIsCached() throws IOException {
     workdir.image("layers: [{name: a, run: touch /a, check: 'echo varve: warning: it is old'}]");
 
