@@ -33,7 +33,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -109,7 +108,8 @@ public record Repacker(Packager packager, Consumer<Event> events) {
         packager.store().scratch());
   }
 
-  private Repacked read(Image image, long room) throws IOException {
+  @SuppressWarnings("FutureReturnValueIgnored")
+ private Repacked read(Image image, long room) throws IOException {
     Path scratch = packager.store().scratch();
     BlobSource blobs = new InflatedCopies(metered(image), scratch, room);
     FlatImage flat =
@@ -121,7 +121,7 @@ public record Repacker(Packager packager, Consumer<Event> events) {
           files.into(sink);
           // The copies go while the blobs wait for the disk. Closing the store removes any that
           // stay.
-          Future<?> unused = Background.run("discard", () -> packager.store().discard(scratch));
+          Background.run("discard", () -> packager.store().discard(scratch));
         };
     return write(flat, name -> true, unchanged);
   }
