@@ -4,8 +4,6 @@
 
 #include "toolbox.h"
 
-#define WORTH_FREEING (256 << 10)
-
 static void put_field(unsigned long value, unsigned radix, int digits, const char *end) {
   char text[24];
   put(text, format(text, value, radix, digits) - text);
@@ -28,15 +26,12 @@ static void describe(const char *path, const struct stat *facts) {
   put(path, length(path) + 1);
 }
 
-// Packs the files that a list names, each ended by a NUL. It may empty the large ones behind it.
-static void pack_listed(const char *list, int freeing) {
+// Packs the files that a list names, each ended by a NUL.
+static void pack_listed(const char *list) {
   struct stat facts;
   for (const char *name = read_whole(list); *name; name += length(name) + 1) {
     must(CALL(lstat, name, &facts, 0, 0), name);
     pack_with_attributes(name, &facts);
-    if (freeing && S_ISREG(facts.st_mode) && facts.st_size >= WORTH_FREEING) {
-      CALL(truncate, name, 0, 0, 0);
-    }
   }
 }
 
@@ -81,7 +76,8 @@ static int dispatch(const char *name, char **words) {
   } else if (equal(name, "scan")) {
     walk(describe, words);
   } else if (equal(name, "pack") || equal(name, "pack_while_freed")) {
-    pack_listed(words[0], !equal(name, "pack"));
+    frees_files = !equal(name, "pack");
+    pack_listed(words[0]);
     end_tar();
   } else if (equal(name, "pack_folder")) {
     walk(pack, words);

@@ -1,5 +1,6 @@
 // The little of a C library that this program needs.
 #include <errno.h>
+#include <linux/falloc.h>
 #include <sys/mman.h>
 
 #include "toolbox.h"
@@ -146,12 +147,24 @@ void put(const void *bytes, size_t count) {
 
 void put_text(const char *text) { put(text, length(text)); }
 
+int frees_files;
+
 void put_file(const char *path, size_t size) {
+  enum { WORTH_FREEING = 256 << 10, FREED_AT_ONCE = 32 << 20 };
+  long spent =
+      frees_files && size >= WORTH_FREEING ? CALL(open, path, O_WRONLY | O_NOFOLLOW, 0, 0) : -1;
   long file = must(CALL(open, path, O_RDONLY | O_NOFOLLOW, 0, 0), path);
-  for (size_t next; size; size -= next, buffered += next) {
-    next = room_for(size);
+  for (size_t done = 0, freed = 0; done < size;) {
+    size_t next = room_for(size - done);
     // A file that ends early is still being changed.
     next = must(CALL(read, file, buffer + buffered, next, 0) ?: -ESTALE, path);
+    done += next, buffered += next;
+    if (spent >= 0 && (done == size || done - freed >= FREED_AT_ONCE)) {
+      CALL(fallocate, spent, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, freed = done);
+    }
   }
   CALL(close, file, 0, 0, 0);
+  if (spent >= 0) {
+    CALL(close, spent, 0, 0, 0);
+  }
 }

@@ -48,6 +48,9 @@ void put_text(const char *text);
 void put_file(const char *path, size_t size);
 void flush(void);
 
+// Whether put_file gives a large file's place on the disk back as it reads.
+extern int frees_files;
+
 // walk.c
 
 typedef void visitor(const char *path, const struct stat *facts);
