@@ -1,14 +1,17 @@
 // Preloaded into CMake, which identifies a compiler without any launcher. This puts the compile
-// cache in front of just that command.
+// cache in front of just that command. It gets there from a script's shell, in which it is
+// preloaded too: a shell function called cmake would hide the program's path from "command -v".
 #include <spawn.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "preload.h"
 
 #define LAUNCHER "/varve/ccache.d/link"
+#define CMAKE "/varve/ccache.d/cmake"
 
-// Neither the project nor any program that CMake starts is to see this library.
+// Neither a script or project nor any program that they start is to see this library.
 __attribute__((constructor)) static void hide(void) {
   char **kept = environ;
   for (char **next = environ; *next; next++) {
@@ -37,6 +40,19 @@ static int redirect(const char *file, char *const words[], char **to) {
   to[0] = LAUNCHER;
   memcpy(to + 1, words, (count + 1) * sizeof *words);
   return 1;
+}
+
+// This is how bash starts programs.
+EXPORT int execve(const char *path, char *const words[], char *const variables[]) {
+  size_t count = count_of(words);
+  if (count == 0 || strcmp(words[0], "cmake") != 0) {
+    return syscall(SYS_execve, path, words, variables);
+  }
+  const char *launched[count + 2];
+  launched[0] = CMAKE;
+  launched[1] = path;
+  memcpy(launched + 2, words + 1, count * sizeof *words);
+  return syscall(SYS_execve, CMAKE, launched, variables);
 }
 
 EXPORT int execvp(const char *file, char *const words[]) {

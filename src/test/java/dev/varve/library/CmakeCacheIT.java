@@ -56,6 +56,33 @@ class CmakeCacheIT extends OnHipProject {
 
   @Tag("long")
   @Test
+  void aProjectKeepsItsOwnIncludesAndAScriptThePathOfCmake() throws IOException {
+    workdir.write("app/feature", "set(FEATURE on)\n");
+    workdir.write("app/initial", "set(CMAKE_PROJECT_INCLUDE /src/feature CACHE FILEPATH \"\")\n");
+    workdir.write(
+        "app/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.21)
+        project(app NONE)
+        if(NOT FEATURE)
+          message(FATAL_ERROR "the project's own file was not included")
+        endif()
+        """);
+    image(
+        "trixie",
+        """
+        [[ $(command -v cmake) == /usr/bin/cmake && -z ${LD_PRELOAD+set} ]]
+        cmake -B first -C initial
+        cmake -B second --toolchain /src/initial
+        sed -i "1r initial" CMakeLists.txt
+        cmake -B third
+        """);
+
+    assertThat(counts()).isEqualTo("was given nothing that it can cache");
+  }
+
+  @Tag("long")
+  @Test
   void aTargetThatIsDeclaredBeforeHipIsEnabledIsSplit() throws IOException {
     workdir.write(
         "app/CMakeLists.txt",

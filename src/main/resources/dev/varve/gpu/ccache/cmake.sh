@@ -4,12 +4,14 @@
 # Writes the files that varve_cmake gives to CMake.
 varve_prepare_cmake() {
   /.varve/toolbox cmake_hook >/varve/ccache.d/hook.so
-  # None of these replaces a value of the user's.
-  cat >/varve/ccache.d/cache.cmake <<'CMAKE'
+  varve_write_program /varve/ccache.d/cmake varve_cmake varve_takes_hook varve_may_include
+  cat >/varve/ccache.d/launcher.cmake <<'CMAKE'
 # A target takes its launcher when it is declared, but CMake reads the variable only when it enables HIP.
 set(CMAKE_HIP_COMPILER_LAUNCHER ccache CACHE STRING "Compiler launcher for HIP.")
-# A build tree anywhere else may be used where these files are gone.
-if("${CMAKE_BINARY_DIR}/" MATCHES "^/src/")
+CMAKE
+  cat >/varve/ccache.d/include.cmake <<'CMAKE'
+# Sources anywhere else were not searched, and a build tree there may be used where these files are gone.
+if("${CMAKE_SOURCE_DIR}/" MATCHES "^/src/" AND "${CMAKE_BINARY_DIR}/" MATCHES "^/src/")
   set(CMAKE_PROJECT_INCLUDE /varve/ccache.d/project.cmake CACHE FILEPATH "")
   set(CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE /varve/ccache.d/project.cmake CACHE FILEPATH "")
   set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_PROJECT_CMAKE_TRY_COMPILE_INCLUDE CACHE STRING "")
@@ -44,16 +46,33 @@ endif()
 CMAKE
 }
 
-# PROGRAM ARGUMENT...: what 'cmake' is in a script.
+# PROGRAM: whether hook.c can be preloaded into it.
+varve_takes_hook() {
+  local path
+  [[ ${VARVE_OBSERVES-} && -z ${LD_PRELOAD+set} ]] && path=$(type -P -- "$1") &&
+    grep -qa /ld-linux-x86-64 <(head -c 4096 -- "$path")
+}
+
+# ARGUMENT...: succeeds only if the project has no use for the variables in include.cmake. It would find
+# them set, and could then neither set them in the cache nor add to them.
+varve_may_include() {
+  local found=0
+  [[ ! " $*" =~ \ -C|--preset|--toolchain|TOOLCHAIN_FILE && -z ${CMAKE_TOOLCHAIN_FILE-} ]] || return
+  grep -rqsiE --include=CMakeLists.txt --include='*.cmake' --include='*.cmake.in' \
+    'CMAKE_(PROJECT_INCLUDE|TRY_COMPILE_PLATFORM_VARIABLES)' /src || found=$?
+  ((found == 1))
+}
+
+# PROGRAM ARGUMENT...: becomes CMake, for the key 'cmake' and for a script that calls it by that name.
 varve_cmake() {
-  local path modes=' (-[EPN]|--(build|install|open|workflow|find-package|list-presets|system-information|version|help))'
+  local modes=' (-[EPN]|--(build|install|open|workflow|find-package|list-presets|system-information|version|help))'
+  local scripts=(-C /varve/ccache.d/launcher.cmake)
   if (($# == 1)) || [[ " ${*:2}" =~ $modes || -z ${VARVE_OBSERVES-} || ${CMAKE_HIP_COMPILER_LAUNCHER-} != ccache ]]; then
-    command "$@"
-  elif [[ -z ${LD_PRELOAD+set} ]] && path=$(type -P -- "$1") && grep -qa /ld-linux-x86-64 <(head -c 4096 -- "$path"); then
-    LD_PRELOAD=/varve/ccache.d/hook.so command "$1" -C /varve/ccache.d/cache.cmake "${@:2}"
-  else
-    command "$1" -C /varve/ccache.d/cache.cmake "${@:2}"
+    exec "$@"
   fi
+  ! varve_may_include "${@:2}" || scripts+=(-C /varve/ccache.d/include.cmake)
+  ! varve_takes_hook "$1" || export LD_PRELOAD=/varve/ccache.d/hook.so
+  exec "$1" "${scripts[@]}" "${@:2}"
 }
 
 # COMPILER ARGUMENT...: links a program, or takes it from the cache. Any other command just runs.

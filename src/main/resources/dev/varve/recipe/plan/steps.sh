@@ -31,10 +31,13 @@ varve_run() {
   if type -P make >/dev/null; then
     prelude="$(declare -f varve_make varve_clang_folder);"' make() { varve_make "$@"; };'
   fi
-  if [[ ${VARVE_COMPILERS-} ]] && type -P cmake >/dev/null; then
-    prelude+="$(declare -f varve_cmake);"' cmake() { varve_cmake cmake "$@"; };'
-  fi
-  (cd /src && exec bash -euo pipefail -c "$prelude source /varve/run" /varve/run </dev/null)
+  (
+    cd /src || exit
+    if [[ ${VARVE_COMPILERS-} ]] && varve_takes_hook bash; then
+      export LD_PRELOAD=/varve/ccache.d/hook.so
+    fi
+    exec bash -euo pipefail -c "$prelude source /varve/run" /varve/run </dev/null
+  )
 }
 
 # FOLDER COMMAND...: a command that names a file in FOLDER runs that file.
