@@ -187,6 +187,11 @@ public final class Fleet {
                 failure.lines().findFirst().orElse("")
                     + "; waiting for the running Jobs, so that they are kept; Ctrl-C stops them");
           }
+        } catch (IOException e) {
+          if (failures.isEmpty()) {
+            throw e;
+          }
+          throw new IOException(String.join("\n", failures) + "\n" + e.getMessage(), e);
         }
       }
       if (!failures.isEmpty()) {
