@@ -12,7 +12,7 @@ parameters:
     description: Its SHA-256.
     default: >-
       ${{ if(version == 7.2.4, '3752c7463cf58f05519b6025b303f54716aa7ff47a36dfbfa71ea4bc1be21411',
-      'e6f671bd6af59f7470f42cda2ff9e77441d8f6c2105772bbf855d31da1085ffa') }}
+      if(version == 6.0.2, 'e6f671bd6af59f7470f42cda2ff9e77441d8f6c2105772bbf855d31da1085ffa', '')) }}
   patches:
     description: Patch files to apply.
     default: []
@@ -72,6 +72,8 @@ runtime:
   - "**/libMIOpen.so.*"
   - "**/share/doc/*/LICENSE*"
 cases:
+  - when: not sha256
+    error: MIOpen ${{ version }} needs 'sha256', the hash of its source archive.
   - when: item != 'default'
     cmake:
       prefix: ${{ prefix }}/${{ libdir }}/rocm/${{ item }}

@@ -109,7 +109,7 @@ public record Repacker(Packager packager, Consumer<Event> events) {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
- private Repacked read(Image image, long room) throws IOException {
+  private Repacked read(Image image, long room) throws IOException {
     Path scratch = packager.store().scratch();
     BlobSource blobs = new InflatedCopies(metered(image), scratch, room);
     FlatImage flat =

@@ -1,6 +1,6 @@
 package dev.varve.sandbox.docker;
-import com.google.common.primitives.Ints;
 
+import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Futures;
 import dev.varve.Background;
 import dev.varve.OutputFiles;
@@ -33,9 +33,10 @@ import org.apache.commons.io.IOUtils;
 final class ZstdCopies implements AutoCloseable {
   private static final int MOST_THREADS = 4;
 
-    private final Background workers =
+  private final Background workers =
       new Background(
-          "zstd", Ints.constrainToRange(Runtime.getRuntime().availableProcessors() - 1, 1, MOST_THREADS));
+          "zstd",
+          Ints.constrainToRange(Runtime.getRuntime().availableProcessors() - 1, 1, MOST_THREADS));
   private final Deque<Future<RootfsLayer>> coming = new ArrayDeque<>();
 
   ZstdCopies(List<RootfsLayer> layers, Path folder) {

@@ -2,6 +2,7 @@ package dev.varve.recipe.yaml;
 
 import static dev.varve.recipe.yaml.Recipes.layer;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Packages;
@@ -155,6 +156,19 @@ class LibraryTest {
     assertThat(script.contains("-DMIOPEN_USE_HIPBLASLT=OFF")).isEqualTo(later);
     assertThat(needs.install().contains("librocrand-dev")).isEqualTo(later);
     assertThat(needs.runtime().orElseThrow().contains("librocrand-dev")).isEqualTo(later);
+  }
+
+  @Test
+  void anotherMiopenGetsNoKnownVersionsHash() {
+    assertThatThrownBy(
+            () ->
+                recipes.image(
+                    """
+ system: debian 13
+ targets: gfx1100
+ layers: [miopen-deps, {uses: miopen, with: {version: 6.4.0}}]
+ """))
+        .hasMessageContaining("MIOpen 6.4.0 needs 'sha256'");
   }
 
   @Test
