@@ -168,7 +168,7 @@ public abstract class LinuxSandboxContract extends SandboxContract {
     String sum =
         sh(
             sandbox,
-            "head -c 70000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
+            "head -c 90000000 /dev/urandom >/a; ln /a /b; touch /c; sha256sum </a | cut -c-64");
     List<String> sums = new ArrayList<>();
 
     try (Diff diff = watch.diff()) {

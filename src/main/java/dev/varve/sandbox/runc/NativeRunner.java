@@ -214,7 +214,6 @@ public final class NativeRunner implements Runner, Closeable {
 
   private synchronized void closeWorkspace() throws IOException {
     if (opened != null) {
-
       overlays.forEach(Overlay::close);
       opened.workspace.shell().call("discard", opened.workspace.session());
       opened = null;

@@ -31,7 +31,10 @@ import org.apache.commons.io.input.ProxyInputStream;
 final class UpperFolder implements Diff {
   private static final Name UPPER = Name.of("upper");
 
-  private static final long WORTH_FREEING = 32 << 20;
+  private static final long FREED_AT_ONCE = 32 << 20;
+
+  /** Freeing takes a process. */
+  private static final long WORTH_FREEING = 1 << 20;
 
   private final Overlay overlay;
   private final Diff diff;
@@ -59,8 +62,7 @@ final class UpperFolder implements Diff {
       captured = FileScan.all(lister);
     }
     diff.copyOut(
-        names,
-        (entry, body) -> sink.add(entry, expendable ? new Freeing(entry.name(), body) : body));
+        names, (entry, body) -> sink.add(entry, expendable ? new Freeing(entry, body) : body));
   }
 
   @Override
@@ -147,20 +149,20 @@ final class UpperFolder implements Diff {
 
   /** A file's bytes, whose place on the disk is given back as they are read. */
   private final class Freeing extends ProxyInputStream {
-    private final Name name;
+    private final Entry file;
     private long read;
     private long freed;
 
-    Freeing(Name name, InputStream body) {
+    Freeing(Entry file, InputStream body) {
       super(body);
-      this.name = name;
+      this.file = file;
     }
 
     @Override
     protected void afterRead(int count) throws IOException {
       read += Math.max(count, 0);
-      if (read - freed >= WORTH_FREEING) {
-        overlay.ask("free_bytes", Long.toString(read), name.bytes());
+      if (read - freed >= (read == file.size() ? WORTH_FREEING : FREED_AT_ONCE)) {
+        overlay.ask("free_bytes", Long.toString(read), file.name().bytes());
         freed = read;
       }
     }
