@@ -28,11 +28,9 @@ public final class FileSpool implements Closeable {
     out = OutputFiles.naming(scratch, Channels.newOutputStream(file));
   }
 
-  /** Takes in a file whose first bytes have been read. The result is good until the next call. */
-  public FileChannel hold(byte[] prefix, InputStream rest) throws IOException {
-    file.position(0);
-    out.write(prefix);
-    return finish(rest);
+  /** Takes in a file. The result is good until the next call. */
+  public FileChannel hold(InputStream whole) throws IOException {
+    return holdWhile(whole, unread -> {});
   }
 
   /** Takes in a whole file while {@code reader} reads as much of it as it likes. */
@@ -48,11 +46,7 @@ public final class FileSpool implements Closeable {
             return count == 0 ? -1 : count;
           }
         });
-    return finish(whole);
-  }
-
-  private FileChannel finish(InputStream rest) throws IOException {
-    for (int count; (count = rest.readNBytes(buffer, 0, buffer.length)) > 0; ) {
+    for (int count; (count = whole.readNBytes(buffer, 0, buffer.length)) > 0; ) {
       out.write(buffer, 0, count);
     }
 

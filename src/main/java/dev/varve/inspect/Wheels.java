@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.varve.format.tar.Name;
 import dev.varve.gpu.elf.DeviceCode;
 import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -33,8 +35,11 @@ public final class Wheels {
         ZipInputStream members = new ZipInputStream(new BufferedInputStream(bytes), ISO_8859_1)) {
       while (members.getNextEntry() != null) {
         byte[] prefix = members.readNBytes(DeviceCode.PREFIX);
+        InputStream whole =
+            new SequenceInputStream(
+                new ByteArrayInputStream(prefix), CloseShieldInputStream.wrap(members));
         if (DeviceCode.mayHold(prefix)
-            && DeviceCode.read(spool.hold(prefix, members)) instanceof DeviceCode.Found code) {
+            && DeviceCode.read(spool.hold(whole)) instanceof DeviceCode.Found code) {
           found.add(code);
         }
       }

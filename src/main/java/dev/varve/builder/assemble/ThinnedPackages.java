@@ -91,7 +91,7 @@ final class ThinnedPackages {
             .map(Pin::name)
             .collect(toSet());
     try (FileSpool spool = new FileSpool(scratch)) {
-      RpmDatabase.read(database, spool.hold(new byte[0], body))
+      RpmDatabase.read(database, spool.hold(body))
           .forEach(
               (one, paths) -> {
                 if (installed.contains(one.name())

@@ -63,7 +63,7 @@ final class EntryCutter implements EntrySink, Closeable {
       takers.get(0).unchanged.add(entry, body);
       return;
     }
-    SeekableByteChannel file = spool.hold(new byte[0], body);
+    SeekableByteChannel file = spool.hold(body);
     for (Output output : takers) {
       if (!output.plan.cuts(entry) || !cut(entry, file, output)) {
         output.unchanged.add(
@@ -74,7 +74,7 @@ final class EntryCutter implements EntrySink, Closeable {
 
   /** Returns whether the output has got the file. */
   private boolean cut(Entry entry, SeekableByteChannel file, Output output) throws IOException {
-    SeekableByteChannel scratch = bundles.hold(new byte[0], InputStream.nullInputStream());
+    SeekableByteChannel scratch = bundles.hold(InputStream.nullInputStream());
     Cut cut =
         Cut.of(
             file,
