@@ -7,6 +7,11 @@ parameters:
   version:
     description: Intel's release. For apt and conda, only the first two numbers count.
     default: 2025.3.0
+  static:
+    description: Whether conda-forge's static libraries come too, as they do from the other two sources.
+    type: flag
+    default: true
+    variable: false
   repository:
     description: The repository's address.
     default: https://${{ if(system.manager == 'apt', 'apt', 'yum') }}.repos.intel.com/oneapi
@@ -37,7 +42,9 @@ cases:
         dnf: intel-oneapi-mkl-${{ version }}
   - when: from == 'conda'
     conda:
-      packages: ["mkl-devel=${{ series(version) }}"]
+      packages:
+        - mkl-devel=${{ series(version) }}
+        - {when: static, then: "mkl-static=${{ series(version) }}"}
       prefix: /opt/intel/conda
       activate: false
     # Intel's layout, without the environment's own libstdc++ and the like, which would hide the system's.

@@ -34,6 +34,14 @@ autotools:
     - --without-cuda
     - --without-knem
     - ${{ options }}
+cases:
+  - when: system.codename in ['forky', 'sid']
+    # The HSA runtime has taken this library in.
+    edits: [{files: config/m4/rocm.m4, find: " -lhsakmt", replace: " "}]
+    # UCX is older than this compiler's warnings, headers and default standard.
+    build-env:
+      CFLAGS: -O2 -Wno-error -std=gnu17
+      CXX: g++ -include stdint.h -include omp.h
 # When it cannot use ROCm, configure only warns.
 check: |
   if [[ ! -e $PARAM_PREFIX/lib/ucx/libuct_rocm.so ]]; then

@@ -4,6 +4,7 @@
 #include <linux/fcntl.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "driver.h"
@@ -11,7 +12,8 @@
 static const char *const FOLDERS[] = {"/dev/kfd", "/dev/dri", "/sys/class/kfd",
                                       "/sys/devices/virtual/kfd", "/sys/module/amdgpu"};
 
-static const char FILES[] = "/varve/test/gpu";
+// A step has one for each of its targets.
+static const char *own_folder(void) { return getenv("VARVE_GPU_FOLDER") ?: "/varve/test/gpu"; }
 
 static bool lies_in(const char *path, const char *folder) {
   size_t length = strlen(folder);
@@ -20,8 +22,8 @@ static bool lies_in(const char *path, const char *folder) {
 
 static const char *redirect(const char *path, char moved[static PATH_MAX]) {
   for (size_t i = 0; path && i < sizeof FOLDERS / sizeof *FOLDERS; i++) {
-    if (lies_in(path, FOLDERS[i]) && strlen(path) < PATH_MAX - sizeof FILES) {
-      return strcat(strcpy(moved, FILES), path);
+    if (lies_in(path, FOLDERS[i]) && strlen(own_folder()) + strlen(path) < PATH_MAX) {
+      return strcat(strcpy(moved, own_folder()), path);
     }
   }
   return path;

@@ -35,7 +35,12 @@ public record Layer(
   public Layer withoutCaches() {
     SandboxOptions plain =
         new SandboxOptions(
-            sandbox.network(), sandbox.devices(), sandbox.secrets(), Map.of(), sandbox.ccache());
+            sandbox.network(),
+            sandbox.devices(),
+            sandbox.simulatedGpus(),
+            sandbox.secrets(),
+            Map.of(),
+            sandbox.ccache());
     return new Layer(
         name, position, parameters, needs, hip, work, plain, output, resources, settings);
   }
@@ -85,26 +90,30 @@ public record Layer(
   /**
    * What a step may reach besides its files.
    *
+   * @param simulatedGpus the GPUs that it can be shown; it starts on the first
    * @param caches folders that outlive the step, by name
    */
   public record SandboxOptions(
       boolean network,
       List<String> devices,
+      Targets simulatedGpus,
       List<String> secrets,
       Map<String, String> caches,
       boolean ccache) {
     public static final SandboxOptions CLOSED =
-        new SandboxOptions(false, List.of(), List.of(), Map.of(), false);
+        new SandboxOptions(false, List.of(), Targets.NONE, List.of(), Map.of(), false);
   }
 
   /**
    * Where the files that a step wrote go. Patterns are absolute, but for exports, which may be
    * relative to {@code /src}.
    *
+   * @param include the only files to keep; empty if that is all of them
    * @param runtime the files of a runtime image; absent if that is all of them
    * @param userWritten the patterns that come from no built-in layer, and so are expected to match
    */
   public record Output(
+      List<String> include,
       List<String> exclude,
       Optional<List<String>> runtime,
       List<String> export,
@@ -112,7 +121,13 @@ public record Layer(
     /** Stands among the runtime patterns for the files that the image's programs load. */
     public static final String NEEDED = "needed";
 
-    public static final Output ALL = new Output(List.of(), Optional.empty(), List.of(), Set.of());
+    public static final Output ALL =
+        new Output(List.of(), List.of(), Optional.empty(), List.of(), Set.of());
+
+    /** Whether the layer holds all that its step wrote. */
+    public boolean keepsAll() {
+      return include.isEmpty() && exclude.isEmpty();
+    }
   }
 
   /**

@@ -41,9 +41,11 @@ class EveryKeyTest {
       build-env: {A: b}
       network: true
       devices: [/dev/kfd]
+      gpu: simulated
       secrets: [token]
       caches: {tree: /tree}
       ccache: true
+      include: [/a]
       exclude: [/a]
       runtime: [/a]
       export: [a]

@@ -57,7 +57,12 @@ public record Findings(ResolvedImage resolved, Cache cache, ShippedFiles files) 
                 + " has only 'sources', which lie in /src and never ship. To copy them, add a line such as 'files: [{from: ., to: /opt/app}]'";
         findings.add(Finding.warning(FindingKind.NO_EFFECT, layer.name(), layer.name(), message));
       }
-      findings.addAll(unmatched(layer, "exclude", layer.record().unmatched()));
+      Layer.Output output = layer.node().layer().output();
+      List<String> idle = layer.record().unmatched();
+      findings.addAll(
+          unmatched(layer, "include", idle.stream().filter(output.include()::contains).toList()));
+      findings.addAll(
+          unmatched(layer, "exclude", idle.stream().filter(output.exclude()::contains).toList()));
     }
     return notAllowed(findings);
   }

@@ -173,7 +173,7 @@ public record RuntimeBase(
             new Position(BORROWED, 0),
             /* ships= */ true,
             Work.NONE,
-            new Layer.Output(List.of(), Optional.of(kept), List.of(), Set.of()));
+            new Layer.Output(List.of(), List.of(), Optional.of(kept), List.of(), Set.of()));
     LayerReport report =
         new LayerReport(
             BORROWED,

@@ -24,6 +24,7 @@ import dev.varve.sandbox.Shell;
 import dev.varve.sandbox.Terminals;
 import dev.varve.sandbox.Toolbox;
 import dev.varve.sandbox.imagetest.SimulatedGpu;
+import dev.varve.sandbox.imagetest.StepGpus;
 import dev.varve.sandbox.imagetest.TestGpu;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
@@ -166,8 +167,7 @@ public record DevShell(StepShell plain, Wishes wishes) {
             "/varve/home");
     Shell own =
         user.uid() == 0 ? shell : shell.withEnv(Map.of("HOME", user.home(), "USER", facts[0]));
-    Command asRoot =
-        StepShell.command(wishes.gpu.isPresent() ? wishes.gpu.get().addTo(own) : own, command);
+    Command asRoot = StepShell.command(StepGpus.addTo(own, wishes.gpu.stream().toList()), command);
     Map<String, String> env = new HashMap<>(asRoot.env());
     if (Terminals.isInput()) {
       env.putIfAbsent("TERM", "xterm");

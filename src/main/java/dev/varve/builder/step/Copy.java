@@ -21,7 +21,7 @@ record Copy() implements Operation {
         && layer.hip().isEmpty()
         && layer.sandbox().equals(Layer.SandboxOptions.CLOSED)
         && layer.output().export().isEmpty()
-        && layer.output().exclude().isEmpty();
+        && layer.output().keepsAll();
   }
 
   @Override

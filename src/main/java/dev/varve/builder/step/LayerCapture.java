@@ -1,5 +1,6 @@
 package dev.varve.builder.step;
 
+import com.google.common.collect.Maps;
 import dev.varve.builder.capture.LayerChanges;
 import dev.varve.builder.capture.SecretSearch;
 import dev.varve.builder.capture.Secrets;
@@ -35,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.IOPredicate;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
@@ -72,13 +74,18 @@ public record LayerCapture(
       StepLog log)
       throws IOException {
     Node node = task.node();
-    List<String> patterns = node.layer().output().exclude();
-    Exclusions excluded = Exclusions.of(patterns, diff.changes(), sandbox);
+    Layer.Output output = node.layer().output();
+    OutputPatterns included = OutputPatterns.of(output.include(), diff.changes(), sandbox);
+    OutputPatterns excluded = OutputPatterns.of(output.exclude(), diff.changes(), sandbox);
+    Map<Name, Change> kept =
+        output.include().isEmpty()
+            ? diff.changes()
+            : Maps.filterKeys(diff.changes(), included.globs()::matches);
     Cache.Computation<Set<Name>> marked = Cache.Computation.once(() -> foldersWithAttributes(task));
     IOPredicate<Name> hadAttributes =
         folder -> !byScript.isEmpty() && marked.compute().contains(folder);
     LayerChanges changes =
-        new LayerChanges(diff.changes(), byScript, excluded.globs()::matches, hadAttributes);
+        new LayerChanges(kept, byScript, excluded.globs()::matches, hadAttributes);
     Slicing slicing = changes.slicing(diff, store.scratch());
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
     if ((place == Place.TOPMOST || !diff.canBeKept()) && task.operation().onlyWrites()) {
@@ -115,7 +122,7 @@ public record LayerCapture(
     LinkerEffect linking = LinkerEffect.of(packed.listing());
     linker
         .on(task.base())
-        .refreshAfter(task.below(), packed.content(), linking, linkerCache, patterns.isEmpty());
+        .refreshAfter(task.below(), packed.content(), linking, linkerCache, output.keepsAll());
     return new LayerRecord(
         packed.content(),
         LayerRecord.packaging(packager.packing()),
@@ -127,7 +134,7 @@ public record LayerCapture(
         changes.changesDatabase(),
         log.warnings(),
         facts.save(store),
-        excluded.unmatched(),
+        Stream.concat(included.unmatched().stream(), excluded.unmatched().stream()).toList(),
         noDeviceCode,
         LayerRecord.RULES);
   }

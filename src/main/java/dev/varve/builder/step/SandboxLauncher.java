@@ -3,6 +3,7 @@ package dev.varve.builder.step;
 import dev.varve.builder.capture.Secrets;
 import dev.varve.builder.rootfs.ConflictCheck;
 import dev.varve.builder.rootfs.RootfsLoader;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.input.packages.Installer;
 import dev.varve.input.packages.NetworkAccess;
 import dev.varve.input.resolve.ResolvedImage;
@@ -13,6 +14,8 @@ import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.Shell;
+import dev.varve.sandbox.imagetest.SimulatedGpu;
+import dev.varve.sandbox.imagetest.StepGpus;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
 import java.io.IOException;
@@ -93,7 +96,11 @@ public record SandboxLauncher(
     Sandbox sandbox = runner.start(spec);
     try {
       StepScripts.install(Script.of(task.node().layer()), sandbox);
-      Shell shell = new Shell(sandbox, task.environment(), log);
+      Targets gpus = task.node().layer().sandbox().simulatedGpus();
+      Shell shell =
+          StepGpus.addTo(
+              new Shell(sandbox, task.environment(), log),
+              gpus.list().stream().map(SimulatedGpu::new).toList());
       return setUp.apply(
           spec.network() ? shell.withEnv(NetworkAccess.grant(network, sandbox)) : shell);
     } catch (IOException | RuntimeException e) {

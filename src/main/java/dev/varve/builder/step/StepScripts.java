@@ -10,6 +10,7 @@ import dev.varve.sandbox.Bash;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Shell;
+import dev.varve.sandbox.imagetest.StepGpus;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -49,7 +50,7 @@ final class StepScripts {
     int status =
         shell.sandbox().exec(asLayer(shell, "run", List.of(file)), shell.log(), shell.log());
     if (status != 0) {
-      throw new VarveException(what + " ended with exit code " + status);
+      throw new VarveException(what + " ended with exit code " + status + StepGpus.explain(shell));
     }
   }
 

@@ -134,6 +134,7 @@ public record PlanReport(String cell, BuildPlan plan) {
     layer.putObject("jobs").put("compile", entry.jobs().compile()).put("link", entry.jobs().link());
     layer.put("network", node.layer().sandbox().network());
     layer.set("devices", Json.tree(node.layer().sandbox().devices()));
+    layer.set("simulatedGpus", Json.tree(node.layer().sandbox().simulatedGpus().names()));
     ArrayNode repositories = layer.putArray("repositories");
     Packages packages = work.packages().orElse(Packages.NONE);
     packages.repositories().forEach(repository -> repositories.add(repository(repository)));
@@ -163,6 +164,7 @@ public record PlanReport(String cell, BuildPlan plan) {
     layer.set("environment", Json.tree(entry.environment()));
     redact(layer);
     layer.put("script", Script.of(node.layer(), RecipeCredentials.REMOVED).whole());
+    layer.set("include", Json.tree(node.layer().output().include()));
     layer.set("exclude", Json.tree(node.layer().output().exclude()));
     layer.set("export", Json.tree(node.layer().output().export()));
     return layer;

@@ -50,8 +50,10 @@ public final class Inputs {
     Layer.SandboxOptions sandbox = layer.sandbox();
     inputs.add(Kind.NETWORK.alone(), sandbox.network() ? List.of("open") : List.of());
     inputs.add(Kind.DEVICES.alone(), sandbox.devices());
+    inputs.add(Kind.SIMULATED_GPUS.alone(), sandbox.simulatedGpus().names());
     inputs.add(Kind.SECRETS.alone(), sandbox.secrets());
     inputs.add(Kind.CACHE_FOLDERS.alone(), sandbox.caches().values().stream().sorted().toList());
+    inputs.add(Kind.INCLUDE.alone(), layer.output().include());
     inputs.add(Kind.EXCLUDE.alone(), layer.output().exclude());
     inputs.add(Kind.EXPORT.alone(), layer.output().export());
     return inputs.all;

@@ -70,7 +70,8 @@ final class RuntimeChain {
     // Fewer packages leave less to exclude.
     Layer.Output whole = layer.output();
     Set<String> expected = Sets.difference(whole.userWritten(), Set.copyOf(whole.exclude()));
-    Layer.Output output = new Layer.Output(whole.exclude(), whole.runtime(), List.of(), expected);
+    Layer.Output output =
+        new Layer.Output(whole.include(), whole.exclude(), whole.runtime(), List.of(), expected);
     NodeDraft twin =
         new NodeDraft(
             layer.as(

@@ -208,6 +208,11 @@ public final class Grammar {
           .key("targets", TEXTS, "The GPUs to compile for, if not the image's.")
           .key("exempt", TEXTS, "Patterns of files that need not serve every target.");
 
+  private static final ObjectShape GPU =
+      ObjectShape.named("gpu setting")
+          .shorthand("kind", TEXT, "simulated, or none.")
+          .key("targets", TEXTS, "The GPUs to simulate, if not the layer's or the image's.");
+
   private static final ObjectShape MEMORY =
       ObjectShape.named("memory setting")
           .shorthand("compile", TEXT, "Memory for one compile job; 1GB by default.")
@@ -239,9 +244,11 @@ public final class Grammar {
           .key("build-env", VARIABLES, "Variables that only this layer's steps see.")
           .key("network", TEXT, "Whether scripts may use the network.")
           .key("devices", NAMES, "Host devices to pass in, such as /dev/kfd.")
+          .key("gpu", GPU, "Shows its steps a simulated GPU, which computes nothing.")
           .key("secrets", NAMES, "The secrets that its scripts may read.")
           .key("caches", new MapShape(NAME, A_NAME, TEXT), "Folders that outlive a build, by name.")
           .key("ccache", TEXT, "Whether to compile through ccache.")
+          .key("include", TEXTS, "Patterns of the only files to keep in the layer.")
           .key("exclude", TEXTS, "Patterns of files to leave out of the layer.")
           .key(
               "runtime",

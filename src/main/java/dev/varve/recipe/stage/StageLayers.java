@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Position;
 import dev.varve.recipe.Settings;
@@ -84,7 +85,8 @@ final class StageLayers {
         secrets.add(mount.id());
       }
     }
-    return new Layer.SandboxOptions(run.network(), List.of(), secrets, caches, ccache);
+    return new Layer.SandboxOptions(
+        run.network(), List.of(), Targets.NONE, secrets, caches, ccache);
   }
 
   /**

@@ -12,6 +12,7 @@ import dev.varve.recipe.expr.Scalar;
 import dev.varve.recipe.expr.Table;
 import dev.varve.recipe.schema.Grammar;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads a layer's keys, apart from those that {@link WorkReader} reads. */
@@ -20,14 +21,15 @@ final class LayerReader {
 
   static Layer read(Instance instance, NeedsReader needs, Targets imageTargets) {
     Table layer = CondaReader.spelledOut(instance.body());
+    Optional<Layer.Hip> hip = layer.enabled("hip").map(given -> hip(given, instance, imageTargets));
     return new Layer(
         instance.name(),
         instance.position(),
         instance.parameters(),
         needs.read(instance),
-        layer.enabled("hip").map(hip -> hip(hip, instance, imageTargets)),
+        hip,
         WorkReader.read(layer, instance.scope(), name -> needs.exporting(instance, name)),
-        sandbox(layer),
+        sandbox(layer, hip.map(Layer.Hip::targets).orElse(imageTargets)),
         output(layer),
         resources(layer),
         SettingsReader.read(layer));
@@ -44,10 +46,29 @@ final class LayerReader {
     return new Layer.Hip(targets, globs(hip, "exempt"));
   }
 
-  private static Layer.SandboxOptions sandbox(Table layer) {
+  private static Targets simulatedGpus(Table gpu, Targets usual) {
+    if (gpu.text("kind")
+        .filter(kind -> kind.oneOf(List.of("simulated", "none")).equals("none"))
+        .isPresent()) {
+      return Targets.NONE;
+    }
+    Targets gpus =
+        gpu.get("targets")
+            .map(Functions::targets)
+            .orElse(usual)
+            .filter(target -> !target.isPortable());
+    if (gpus.isEmpty()) {
+      throw gpu.error(
+          "there is no GPU to simulate; add a line like 'targets: [gfx90a, gfx1100]' to the image file, or pass --targets");
+    }
+    return gpus;
+  }
+
+  private static Layer.SandboxOptions sandbox(Table layer, Targets targets) {
     return new Layer.SandboxOptions(
         layer.flag("network", false),
         layer.texts("devices").stream().map(Scalar::absolutePath).toList(),
+        layer.table("gpu").map(gpu -> simulatedGpus(gpu, targets)).orElse(Targets.NONE),
         layer.texts("secrets").stream()
             .map(name -> name.matching(Grammar.NAME, Grammar.A_NAME))
             .toList(),
@@ -59,10 +80,11 @@ final class LayerReader {
 
   private static Layer.Output output(Table layer) {
     return new Layer.Output(
+        globs(layer, "include"),
         globs(layer, "exclude"),
         layer.get("runtime").map(given -> runtime(layer)),
         layer.texts("export").stream().map(WorkReader::glob).toList(),
-        Stream.of("exclude", "runtime")
+        Stream.of("include", "exclude", "runtime")
             .flatMap(key -> layer.texts(key).stream())
             .filter(pattern -> !pattern.origin().builtIn())
             .map(WorkReader::glob)

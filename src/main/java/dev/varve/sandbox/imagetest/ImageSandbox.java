@@ -13,7 +13,6 @@ import dev.varve.format.tar.Name;
 import dev.varve.sandbox.Command;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Tail;
-import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -115,11 +114,15 @@ final class ImageSandbox implements Closeable {
           FOLDER + "/" + library,
           Resources.toByteArray(Resources.getResource(ImageSandbox.class, library)));
     }
-    for (Map.Entry<String, String> file :
-        simulated.map(SimulatedGpu::files).orElse(Map.of()).entrySet()) {
-      byte[] text = file.getValue().getBytes(UTF_8);
-      Name name = Name.of(FOLDER + "/gpu/" + file.getKey());
-      sink.add(Entry.file(name, 0666, text.length), new ByteArrayInputStream(text));
+    if (simulated.isPresent()) {
+      simulated.get().writeFiles(FOLDER + "/gpu", sink);
+    }
+  }
+
+  /** What the preloaded libraries have reported. */
+  static RunRecord report(Sandbox sandbox) throws IOException {
+    try (InputStream report = sandbox.stream(Command.of("/bin/sh", "-c", READ_REPORT))) {
+      return RunRecord.read(report);
     }
   }
 
@@ -163,11 +166,9 @@ final class ImageSandbox implements Closeable {
                 new TeeOutputStream(output, shown.out()),
                 new TeeOutputStream(output, shown.err())));
     time.stop();
-    try (InputStream report = sandbox.stream(Command.of("/bin/sh", "-c", READ_REPORT))) {
-      RunRecord record = RunRecord.read(report);
-      image.noteOpened(record, output.toString(UTF_8));
-      return new Run(exit, output.toString(UTF_8), record, time.elapsed());
-    }
+    RunRecord record = report(sandbox);
+    image.noteOpened(record, output.toString(UTF_8));
+    return new Run(exit, output.toString(UTF_8), record, time.elapsed());
   }
 
   private static List<String> preloading(String libraries, List<String> command) {

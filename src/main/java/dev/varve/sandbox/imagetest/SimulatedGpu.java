@@ -1,5 +1,6 @@
 package dev.varve.sandbox.imagetest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Splitter;
@@ -7,9 +8,12 @@ import com.google.common.math.IntMath;
 import com.google.errorprone.annotations.FormatMethod;
 import dev.varve.InputException;
 import dev.varve.Varve;
+import dev.varve.format.tar.Entry;
+import dev.varve.format.tar.EntrySink;
+import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.Target;
 import dev.varve.gpu.rocm.Targets;
-import dev.varve.sandbox.Shell;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.RoundingMode;
 import java.util.HashMap;
@@ -76,12 +80,13 @@ public record SimulatedGpu(Target target) implements TestGpu {
         .list().stream().<TestGpu>map(SimulatedGpu::new).toList();
   }
 
-  /** Puts this GPU into a sandbox, and returns the shell whose programs see it. */
-  public Shell addTo(Shell shell) throws IOException {
-    shell.sandbox().copyIn("/", sink -> ImageSandbox.furnish(Optional.of(this), sink));
-    String preload =
-        ImageSandbox.FOLDER + "/driver.so " + shell.env().getOrDefault("LD_PRELOAD", "");
-    return shell.withEnv(variables()).withEnv(Map.of("LD_PRELOAD", preload.strip()));
+  /** Writes the files that the stand-in shows in {@code /dev} and {@code /sys}. */
+  void writeFiles(String folder, EntrySink sink) throws IOException {
+    for (Map.Entry<String, String> file : files().entrySet()) {
+      byte[] text = file.getValue().getBytes(UTF_8);
+      Name name = Name.of(folder + "/" + file.getKey());
+      sink.add(Entry.file(name, 0666, text.length), new ByteArrayInputStream(text));
+    }
   }
 
   /** Settings that make ROCm do everything through packets that the stand-in understands. */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param packaging the rules that cut it into {@code parts}
  * @param pins the files that its names resolved to
  * @param facts for the check of an image; absent in records of the first release
- * @param unmatched those of its {@code exclude} patterns that matched nothing
+ * @param unmatched those of its {@code include} and {@code exclude} patterns that matched nothing
  * @param noDeviceCode whether it is a {@code hip} layer that made none
  * @param rules the version of the rules for steps that it was made under
  */
@@ -96,6 +96,19 @@ public record LayerRecord(
   }
 
   LayerRecord with(Digest content, String packaging, List<Part> parts, Descriptor listing) {
+    return copy(content, packaging, parts, listing, warnings);
+  }
+
+  public LayerRecord withWarnings(List<String> all) {
+    return copy(content, packaging, parts, listing, all);
+  }
+
+  private LayerRecord copy(
+      Digest content,
+      String packaging,
+      List<Part> parts,
+      Descriptor listing,
+      List<String> warnings) {
     return new LayerRecord(
         content,
         packaging,
@@ -106,23 +119,6 @@ public record LayerRecord(
         linking,
         changesDatabase,
         warnings,
-        facts,
-        unmatched,
-        noDeviceCode,
-        rules);
-  }
-
-  public LayerRecord withWarnings(List<String> all) {
-    return new LayerRecord(
-        content,
-        packaging,
-        parts,
-        listing,
-        exports,
-        pins,
-        linking,
-        changesDatabase,
-        all,
         facts,
         unmatched,
         noDeviceCode,

@@ -1,6 +1,7 @@
 package dev.varve.tool.export;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.varve.InputException;
 import dev.varve.builder.pipeline.OpenRecipe;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Recipe;
@@ -45,11 +46,16 @@ final class Losses {
   private static void of(Node node, Consumer<String> losses) {
     Layer layer = node.layer();
     if (!layer.sandbox().devices().isEmpty()) {
-      throw layer
-          .position()
-          .error(
-              "%s uses %s, and 'docker build' gives a step no device; export the image without this layer"
-                  .formatted(node.name(), String.join(", ", layer.sandbox().devices())));
+      throw refusal(
+          node,
+          String.join(", ", layer.sandbox().devices())
+              + ", and 'docker build' gives a step no device");
+    }
+    if (!layer.sandbox().simulatedGpus().isEmpty()) {
+      throw refusal(node, "a simulated GPU, which 'docker build' does not have");
+    }
+    if (!layer.output().include().isEmpty()) {
+      throw refusal(node, "'include', for which a Dockerfile has no counterpart");
     }
     if (layer.hip().isPresent()) {
       losses.accept(
@@ -70,5 +76,11 @@ final class Losses {
                 .formatted(pattern));
       }
     }
+  }
+
+  private static InputException refusal(Node node, String what) {
+    return node.layer()
+        .position()
+        .error("%s uses %s; export the image without this layer".formatted(node.name(), what));
   }
 }

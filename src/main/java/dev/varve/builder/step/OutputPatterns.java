@@ -17,12 +17,13 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * A layer's {@code exclude} patterns, spelled by the real paths that its container's links lead to.
+ * A layer's {@code include} or {@code exclude} patterns, spelled by the real paths that its
+ * container's links lead to.
  *
  * @param unmatched the patterns, as written, that match nothing that the step wrote
  */
-record Exclusions(Globs globs, List<String> unmatched) {
-  static Exclusions of(List<String> written, Map<Name, Change> changes, Sandbox sandbox)
+record OutputPatterns(Globs globs, List<String> unmatched) {
+  static OutputPatterns of(List<String> written, Map<Name, Change> changes, Sandbox sandbox)
       throws IOException {
     FolderLinks links =
         written.stream().anyMatch(FolderLinks::mayCross)
@@ -31,14 +32,14 @@ record Exclusions(Globs globs, List<String> unmatched) {
     List<String> all = new ArrayList<>();
     List<String> unmatched = new ArrayList<>();
     for (String pattern : written) {
-      // Naming a link that the step made excludes that link, and not what it leads to.
+      // A pattern that ends in a link that the step made names that link, and not what it leads to.
       List<String> spellings = links.follow(pattern, link -> !changes.containsKey(link)).patterns();
       all.addAll(spellings);
       if (changes.keySet().stream().noneMatch(Globs.of(spellings)::matches)) {
         unmatched.add(pattern);
       }
     }
-    return new Exclusions(Globs.of(all), unmatched);
+    return new OutputPatterns(Globs.of(all), unmatched);
   }
 
   private static FolderLinks links(Sandbox sandbox) throws IOException {
