@@ -6,7 +6,7 @@ parameters:
     description: Bash that makes the calls which the image will make. It runs twice on each simulated GPU, in /src.
     required: true
   gpus:
-    description: The GPUs to keep kernels for.
+    description: The GPUs to keep kernels for, among those that the image serves.
     default: ["${{ targets }}"]
 gpu:
   targets: ${{ gpus }}
@@ -14,6 +14,8 @@ build-packages: {apt: [sqlite3], dnf: [sqlite]}
 # Anything else that the script writes may hold a choice that was made by simulated times.
 include: ["**/*.kdb", "**/rocfft_kernel_cache*.db"]
 run: |
+  fail() { echo "varve: $1" >&2 && exit 1; }
+
   # GPU FOLDER: runs the script with empty caches there, and lists the paths that it asked for.
   warm() {
     mkdir -p "$2"
@@ -26,7 +28,7 @@ run: |
 
   # FOLDER PATTERN: each library stops looking for its read-only database when it finds one.
   last_path() {
-    grep -E "$2" "$1/paths" | tail -n 1 || varve_fail "a library compiled kernels, but asked for no path like $2"
+    grep -E "$2" "$1/paths" | tail -n 1 || fail "a library compiled kernels, but asked for no path like $2"
   }
   miopen_database() {
     local folder name
@@ -65,6 +67,6 @@ run: |
       [[ -s $again/$library ]] || continue
       count=$(sqlite3 "$again/$library" "ATTACH '$cold/$library' AS cold;
         SELECT count(*) FROM main.${table[$library]} JOIN cold.${table[$library]} USING (${key[$library]})")
-      ((count == 0)) || varve_fail "${name[$library]} does not find $count of the kernels that were kept for $gpu"
+      ((count == 0)) || fail "${name[$library]} does not find $count of the kernels that were kept for $gpu"
     done
   done

@@ -11,6 +11,7 @@ import dev.varve.builder.step.StepShell;
 import dev.varve.builder.step.Task;
 import dev.varve.format.oci.Account;
 import dev.varve.format.oci.Digest;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Layer;
 import dev.varve.recipe.Work;
 import dev.varve.recipe.plan.Machine;
@@ -86,7 +87,11 @@ public record DevShell(StepShell plain, Wishes wishes) {
                     devices,
                     Secrets.mounts(task.node()),
                     folders);
-            try (Shell shell = new Shell(runner.start(spec), ready.env(), ready.log())) {
+            Map<String, String> env =
+                wishes.realGpu || wishes.gpu.isPresent()
+                    ? StepGpus.takeFrom(ready, options.simulatedGpus(), task.environment())
+                    : ready.env();
+            try (Shell shell = new Shell(runner.start(spec), env, ready.log())) {
               plain.steps().launcher().giveSecrets(task, shell.sandbox());
               announce(task, when, folders);
               return enter(task, shell, folders.keySet(), command);
@@ -167,7 +172,11 @@ public record DevShell(StepShell plain, Wishes wishes) {
             "/varve/home");
     Shell own =
         user.uid() == 0 ? shell : shell.withEnv(Map.of("HOME", user.home(), "USER", facts[0]));
-    Command asRoot = StepShell.command(StepGpus.addTo(own, wishes.gpu.stream().toList()), command);
+    Command asRoot =
+        StepShell.command(
+            StepGpus.addTo(
+                own, new Targets(wishes.gpu.map(SimulatedGpu::target).stream().toList())),
+            command);
     Map<String, String> env = new HashMap<>(asRoot.env());
     if (Terminals.isInput()) {
       env.putIfAbsent("TERM", "xterm");

@@ -1,6 +1,5 @@
 package dev.varve.builder.step;
 
-import com.google.common.collect.Maps;
 import dev.varve.builder.capture.LayerChanges;
 import dev.varve.builder.capture.SecretSearch;
 import dev.varve.builder.capture.Secrets;
@@ -27,6 +26,7 @@ import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LinkerEffect;
 import dev.varve.storage.cache.Packager;
+import dev.varve.storage.progress.CheckException;
 import dev.varve.storage.progress.StepLog;
 import dev.varve.storage.store.Store;
 import java.io.IOException;
@@ -36,7 +36,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.commons.io.function.IOPredicate;
 
 /** Turns what a step changed in its sandbox into a stored layer. */
@@ -75,17 +74,16 @@ public record LayerCapture(
       throws IOException {
     Node node = task.node();
     Layer.Output output = node.layer().output();
-    OutputPatterns included = OutputPatterns.of(output.include(), diff.changes(), sandbox);
-    OutputPatterns excluded = OutputPatterns.of(output.exclude(), diff.changes(), sandbox);
-    Map<Name, Change> kept =
-        output.include().isEmpty()
-            ? diff.changes()
-            : Maps.filterKeys(diff.changes(), included.globs()::matches);
+    OutputPatterns patterns = OutputPatterns.of(output, diff.changes(), sandbox);
     Cache.Computation<Set<Name>> marked = Cache.Computation.once(() -> foldersWithAttributes(task));
     IOPredicate<Name> hadAttributes =
         folder -> !byScript.isEmpty() && marked.compute().contains(folder);
     LayerChanges changes =
-        new LayerChanges(kept, byScript, excluded.globs()::matches, hadAttributes);
+        new LayerChanges(diff.changes(), byScript, patterns::leavesOut, hadAttributes);
+    if (!output.include().isEmpty() && changes.changesDatabase()) {
+      throw new CheckException(
+          "it installs packages and has 'include', so the package database would not tell what the image holds; use 'build-packages', 'unpack', or a layer of their own");
+    }
     Slicing slicing = changes.slicing(diff, store.scratch());
     Cache.Computation<byte[]> linkerCache = () -> LinkerCache.read(sandbox);
     if ((place == Place.TOPMOST || !diff.canBeKept()) && task.operation().onlyWrites()) {
@@ -134,7 +132,7 @@ public record LayerCapture(
         changes.changesDatabase(),
         log.warnings(),
         facts.save(store),
-        Stream.concat(included.unmatched().stream(), excluded.unmatched().stream()).toList(),
+        patterns.unmatched(),
         noDeviceCode,
         LayerRecord.RULES);
   }

@@ -14,7 +14,6 @@ import dev.varve.sandbox.Runner;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.SandboxSpec;
 import dev.varve.sandbox.Shell;
-import dev.varve.sandbox.imagetest.SimulatedGpu;
 import dev.varve.sandbox.imagetest.StepGpus;
 import dev.varve.storage.net.Network;
 import dev.varve.storage.progress.Event;
@@ -97,10 +96,7 @@ public record SandboxLauncher(
     try {
       StepScripts.install(Script.of(task.node().layer()), sandbox);
       Targets gpus = task.node().layer().sandbox().simulatedGpus();
-      Shell shell =
-          StepGpus.addTo(
-              new Shell(sandbox, task.environment(), log),
-              gpus.list().stream().map(SimulatedGpu::new).toList());
+      Shell shell = StepGpus.addTo(new Shell(sandbox, task.environment(), log), gpus);
       return setUp.apply(
           spec.network() ? shell.withEnv(NetworkAccess.grant(network, sandbox)) : shell);
     } catch (IOException | RuntimeException e) {

@@ -79,6 +79,12 @@ final class LayerReader {
   }
 
   private static Layer.Output output(Table layer) {
+    if (layer.has("include") && layer.texts("include").isEmpty()) {
+      throw layer
+          .get("include")
+          .orElseThrow()
+          .error("'include' names no file; write / for all of them");
+    }
     return new Layer.Output(
         globs(layer, "include"),
         globs(layer, "exclude"),

@@ -1,11 +1,12 @@
 package dev.varve.sandbox.imagetest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import dev.varve.format.tar.Entries;
+import dev.varve.gpu.rocm.Targets;
 import dev.varve.sandbox.Shell;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,10 +21,11 @@ public final class StepGpus {
   private StepGpus() {}
 
   /** Puts the GPUs into a sandbox, and returns the shell whose programs see the first. */
-  public static Shell addTo(Shell shell, List<SimulatedGpu> gpus) throws IOException {
-    if (gpus.isEmpty()) {
+  public static Shell addTo(Shell shell, Targets targets) throws IOException {
+    if (targets.isEmpty()) {
       return shell;
     }
+    List<SimulatedGpu> gpus = targets.list().stream().map(SimulatedGpu::new).toList();
     SimulatedGpu first = gpus.get(0);
     Entries files =
         sink -> {
@@ -34,20 +36,31 @@ public final class StepGpus {
           }
         };
     shell.sandbox().copyIn("/", files);
-    String preload =
-        ImageSandbox.FOLDER + "/driver.so " + shell.env().getOrDefault("LD_PRELOAD", "");
-    return shell
-        .withEnv(first.variables())
-        .withEnv(
-            Map.of(
-                "LD_PRELOAD",
-                preload.strip(),
-                LIST,
-                gpus.stream().map(gpu -> gpu.target().toString()).collect(joining(" ")),
-                // MIOpen notes there which kernel was the quickest, and no time here means
-                // anything.
-                "MIOPEN_USER_DB_PATH",
-                ImageSandbox.EMPTY_HOME));
+    return shell.withEnv(variables(targets, shell.env()));
+  }
+
+  /**
+   * The variables of a shell that was given these GPUs, with its {@code own} in place of theirs.
+   */
+  public static Map<String, String> takeFrom(Shell shell, Targets gpus, Map<String, String> own) {
+    Map<String, String> env = new HashMap<>(shell.env());
+    if (!gpus.isEmpty()) {
+      variables(gpus, own)
+          .keySet()
+          .forEach(name -> env.compute(name, (same, theirs) -> own.get(name)));
+    }
+    return env;
+  }
+
+  private static Map<String, String> variables(Targets gpus, Map<String, String> own) {
+    Map<String, String> all = new HashMap<>(new SimulatedGpu(gpus.list().get(0)).variables());
+    all.put(LIST, gpus.join(" "));
+    all.put(
+        "LD_PRELOAD",
+        (ImageSandbox.FOLDER + "/driver.so " + own.getOrDefault("LD_PRELOAD", "")).strip());
+    // MIOpen notes there which kernel was the quickest, and no time here means anything.
+    all.put("MIOPEN_USER_DB_PATH", ImageSandbox.EMPTY_HOME);
+    return all;
   }
 
   private static String switching(SimulatedGpu from, SimulatedGpu to) {

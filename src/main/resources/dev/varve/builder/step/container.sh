@@ -3,6 +3,18 @@
 set -euo pipefail
 umask 022
 
+# TARGET COMMAND...: for scripts and shells. Runs a command on another of the step's simulated GPUs.
+varve_on_gpu() (
+  if [[ " $VARVE_SIMULATED_GPUS " != *" $1 "* ]]; then
+    echo "varve: $1 is not among this layer's simulated GPUs, which are: $VARVE_SIMULATED_GPUS" >&2
+    exit 1
+  fi
+  # shellcheck source=/dev/null
+  source "/varve/test/gpus/$1.sh"
+  "${@:2}"
+)
+[[ -z ${VARVE_SIMULATED_GPUS-} ]] || export -f varve_on_gpu
+
 # FILE: runs a layer's script. What it leaves running is ended, so that the files hold still.
 run() {
   local before=(/proc/[0-9]*) status=0 process

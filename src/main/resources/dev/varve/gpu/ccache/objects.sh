@@ -71,7 +71,8 @@ varve_add_variables() {
   if [[ ${1##*/} == hipcc || ($start == $'\x7fELF' && ${1##*/} =~ $VARVE_COMPILER_NAMES) ]]; then
     names=(PATH LANG LANGUAGE CPATH {C,CPLUS,OBJC}_INCLUDE_PATH COMPILER_PATH SOURCE_DATE_EPOCH DEPENDENCIES_OUTPUT
       SUNPRO_DEPENDENCIES "${!LC_@}" "${!GCC_@}" "${!CCC_@}" "${!CC_@}" "${!CLANG_@}" "${!LLVM_@}" "${!LLD_@}" "${!LD_@}"
-      "${!HIP@}" "${!HCC_@}" "${!HSA_@}" "${!ROCM_@}" "${!DEVICE_LIB_@}" "${!CUDA_@}" DEB_BUILD_OPTIONS BUILD_PATH_PREFIX_MAP)
+      "${!HIP@}" "${!HCC_@}" "${!HSA_@}" "${!ROCM_@}" "${!DEVICE_LIB_@}" "${!CUDA_@}" DEB_BUILD_OPTIONS BUILD_PATH_PREFIX_MAP
+      "${!VARVE_GPU_@}")
   else
     mapfile -t names < <(compgen -e)
     settings+=("${varve_hidden[@]}")

@@ -24,24 +24,12 @@ varve_make() (
   exec make "$@"
 )
 
-# TARGET COMMAND...: runs a command on another of the step's simulated GPUs.
-varve_on_gpu() (
-  [[ " ${VARVE_SIMULATED_GPUS-} " == *" $1 "* ]] ||
-    varve_fail "$1 is not among this layer's simulated GPUs, which are: ${VARVE_SIMULATED_GPUS:-none}"
-  # shellcheck source=/dev/null
-  source "/varve/test/gpus/$1.sh"
-  "${@:2}"
-)
-
 # Runs the script on standard input, from a file so that bash's errors have line numbers.
 varve_run() {
   cat >/varve/run
   local prelude=''
   if type -P make >/dev/null; then
     prelude="$(declare -f varve_make varve_clang_folder);"' make() { varve_make "$@"; };'
-  fi
-  if [[ ${VARVE_SIMULATED_GPUS-} ]]; then
-    prelude+="$(declare -f varve_on_gpu varve_fail);"
   fi
   (
     cd /src || exit

@@ -11,7 +11,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The warm-up layer on Debian's ROCm 7.2. Set VARVE_STORE to keep its 3 GB between runs. */
+/**
+ * Steps on a simulated GPU, with Debian's ROCm 7.2. Set VARVE_STORE to keep its 3 GB between runs.
+ */
 @Tag("long")
 class WarmUpIT {
   private static final String IMAGE =
@@ -79,5 +81,27 @@ class WarmUpIT {
   void aScriptThatCallsNeitherLibraryWarnsAndLeavesThemToCompile() throws IOException {
     assertThat(build("true").failedWith(1))
         .contains("compiled nothing for this script on gfx1100", "compiled/rocfft", ".ukdb");
+  }
+
+  @Test
+  void aCompilerFindsEachGpuAndTheCompileCacheKeepsThemApart() throws IOException {
+    workdir.write(
+        "image.yaml",
+        IMAGE
+            + """
+              - name: native
+                gpu: simulated
+                ccache: true
+                build-packages: [ccache]
+                run: |
+                  printf '#include <hip/hip_runtime.h>\\n__global__ void kernel() {}\\n' >k.hip
+                  for gpu in $VARVE_SIMULATED_GPUS $VARVE_SIMULATED_GPUS; do
+                    varve_on_gpu $gpu ccache hipcc --offload-arch=native -c k.hip
+                    grep -ao 'amdhsa--gfx[0-9a-f]*' k.o | sort -u >>/found
+                  done
+                  [[ $(paste -sd , /found) == amdhsa--gfx90a,amdhsa--gfx1100,amdhsa--gfx90a,amdhsa--gfx1100 ]]
+            """);
+
+    assertThat(workdir.build("--no-tests").built()).contains("native");
   }
 }
