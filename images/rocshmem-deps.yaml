@@ -31,3 +31,8 @@ tests:
     run: |
       ucx_info -b | grep rocm
       ompi_info | grep 'MCA pml: ucx'
+  - name: gpu-transports
+    when: targets
+    gpu: true
+    dispatch: false
+    run: "ucx_info -d | grep 'Transport: rocm_copy'"

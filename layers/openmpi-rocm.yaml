@@ -39,6 +39,8 @@ autotools:
   prefix: ${{ prefix }}
   options:
     - --with-rocm=${{ rocm }}
+    # Below a root, configure looks only in lib and lib64.
+    - {when: rocm == '/usr' and system.manager == 'apt', then: --with-rocm-libdir=/usr/lib/x86_64-linux-gnu}
     - --with-ucx=${{ ucx }}
     - --disable-oshmem
     - --with-prrte=internal
