@@ -50,6 +50,13 @@ autotools:
     - --disable-mpi-fortran
     - --without-ofi
     - ${{ options }}
+cases:
+  # GCC 16 finds that this function may call itself, and then cannot inline it.
+  - when: system.codename in ['forky', 'sid'] and commit == '697a596dde68815fe50db3c2a75a42ddb41b5ef4'
+    edits:
+      - files: ompi/mca/part/persist/part_persist.h
+        find: "__opal_attribute_always_inline__ static inline int\nmca_part_persist_start("
+        replace: "static inline int\nmca_part_persist_start("
 check: |
   ompi_info >components
   grep 'MCA pml: ucx' components

@@ -97,6 +97,8 @@ public record SimulatedGpu(Target target) implements TestGpu {
     // HIP's own copy kernels would not run, and nor would one for a small code object.
     variables.put("GPU_FORCE_BLIT_COPY_SIZE", "0");
     variables.put("HSA_CO_DMACOPY_SIZE", "0");
+    // From ROCm 7, hipMallocAsync would map its pool through libdrm.
+    variables.put("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
     // Textures would need each family's tiling.
     variables.put("HSA_DISABLE_IMAGE", "1");
     // ROCm 6.4's cache may return another compressed bundle's code.

@@ -13,7 +13,7 @@
 
 static void *buffer() {
   void *memory;
-  OK(hipMalloc(&memory, 16 << 20));
+  OK(hipMallocAsync(&memory, 16 << 20, nullptr));
   return memory;
 }
 
