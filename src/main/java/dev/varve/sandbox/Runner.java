@@ -11,9 +11,6 @@ import java.util.Optional;
  * behaviour.
  */
 public interface Runner {
-  /** Begins in the background what would hold up the first step, though none may come. */
-  default void loadAhead() {}
-
   /** The machine that its sandboxes share. */
   Capacity capacity() throws IOException;
 

@@ -50,7 +50,6 @@ public final class Pipeline {
    */
   public BuildResult build(BuildFile file, Outputs outputs, List<BuildUnit> only, boolean strict)
       throws IOException {
-    services.runner().loadAhead();
     BuildDependencies dependencies =
         new BuildDependencies(seen, options, services.network().offline());
     dependencies.ofFile(file);

@@ -74,11 +74,6 @@ public final class Runners implements Runner {
   }
 
   @Override
-  public void loadAhead() {
-    (choice.equals(Optional.of(Choice.NATIVE)) ? daemonless : docker).loadAhead();
-  }
-
-  @Override
   public Capacity capacity() throws IOException {
     return chosen().capacity();
   }

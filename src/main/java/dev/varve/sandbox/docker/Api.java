@@ -83,7 +83,7 @@ public final class Api implements Closeable {
   }
 
   /** Jackson is slow to study docker-java's largest models, so it starts before they are needed. */
-  static void loadAhead() {
+  private static void loadAhead() {
     Runnable study =
         () -> {
           var mapper = DockerClientConfig.getDefaultObjectMapper();

@@ -25,11 +25,6 @@ public final class DockerRunner implements Runner {
 
   /** It asks no engine. */
   @Override
-  public void loadAhead() {
-    Api.loadAhead();
-  }
-
-  @Override
   public Capacity capacity() throws IOException {
     return engines.get().capacity();
   }

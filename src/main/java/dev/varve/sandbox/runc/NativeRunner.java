@@ -27,7 +27,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
-import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs sandboxes with no daemon. It touches nothing until it is first asked. */
@@ -97,12 +96,6 @@ public final class NativeRunner implements Runner, Closeable {
       }
     }
     return open().runtime.program().getFileName() + ", " + open().workspace.privilege();
-  }
-
-  @Override
-  public void loadAhead() {
-    // A failure comes again if a step does.
-    background.add(Background.run("load-ahead", () -> IOUtils.closeQuietly(this::open)));
   }
 
   @Override
