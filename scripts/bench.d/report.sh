@@ -94,7 +94,8 @@ report() {
   row 'A repacked tag with one package more' MB repack-new/varve repack-size/varve 0.1 | table New Whole
   row 'Load test of rocBLAS and rocSPARSE for one GPU (goal: 60 s)' s load-warm/varve load-cold/varve |
     table Again 'Empty store'
-  awk -F '\t' '$1 ~ /-memory$/ && $2 ~ /varve|native|engine|buildx|ccachex/ && $3 > most { most = $3 }
+  # A figure is that of the largest process, which in the cases that load kernels is the image's own.
+  awk -F '\t' '$1 ~ /-memory$/ && $1 !~ /^(load|needed)/ && $2 ~ /varve|native|engine|buildx|ccachex/ && $3 > most { most = $3 }
     END { if (most) printf "\nMost memory held by Varve: %s MB (goal: 512)\n", most }' \
     "$logs"/*.tsv
 }

@@ -110,7 +110,7 @@ class CondaIT {
         workdir.image(
             """
         layers:
-          - {uses: mkl, with: {from: conda}}
+          - {uses: mkl, with: {from: conda, static: false}}
           - name: dot
             build-packages: [gcc, libc6-dev]
             sources: [dot.c]
