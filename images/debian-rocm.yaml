@@ -64,6 +64,8 @@ layers:
       CXX: g++ -include stdint.h
     cases:
       - when: system.codename == 'forky'
+        # The HSA runtime has taken this library in.
+        edits: [{files: config/m4/rocm.m4, find: " -lhsakmt", replace: " "}]
         build-env:
           CFLAGS: -O2 -Wno-error -std=gnu17
           CXX: g++ -include stdint.h -include omp.h

@@ -36,8 +36,8 @@ autotools:
     - ${{ options }}
 cases:
   - when: system.codename in ['forky', 'sid']
-    # The HSA runtime has taken this library in.
-    edits: [{files: config/m4/rocm.m4, find: " -lhsakmt", replace: " "}]
+    # The HSA runtime has taken this library in. A later UCX no longer names it.
+    prepare: sed -i 's/ -lhsakmt//' config/m4/rocm.m4
     # UCX is older than this compiler's warnings, headers and default standard.
     build-env:
       CFLAGS: -O2 -Wno-error -std=gnu17

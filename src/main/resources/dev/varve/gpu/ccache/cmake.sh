@@ -3,6 +3,8 @@
 
 # Writes the files that varve_cmake gives to CMake.
 varve_prepare_cmake() {
+  # A shell that is running may have the old file mapped.
+  rm -f /varve/ccache.d/hook.so
   /.varve/toolbox cmake_hook >/varve/ccache.d/hook.so
   varve_write_program /varve/ccache.d/cmake varve_cmake varve_takes_hook varve_may_include
   cat >/varve/ccache.d/launcher.cmake <<'CMAKE'

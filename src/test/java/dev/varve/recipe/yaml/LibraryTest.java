@@ -12,6 +12,7 @@ import dev.varve.recipe.source.UrlSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,7 +43,14 @@ class LibraryTest {
   @ValueSource(strings = {"ubuntu 22.04", "rocky 9.6"})
   void everyLayerResolvesOnAptAndDnf(String system) throws IOException {
     StringBuilder image = new StringBuilder("system: " + system + "\ntargets: gfx90a\nlayers:\n");
-    Library.layers().forEach(item -> image.append("  - ").append(item.name()).append('\n'));
+    Map<String, String> entries = Map.of("warm-up", "{uses: warm-up, with: {script: app}}");
+    Library.layers()
+        .forEach(
+            item ->
+                image
+                    .append("  - ")
+                    .append(entries.getOrDefault(item.name(), item.name()))
+                    .append('\n'));
 
     assertThat(recipes.image(image.toString()).layers())
         .hasSizeGreaterThanOrEqualTo(Library.layers().size());
