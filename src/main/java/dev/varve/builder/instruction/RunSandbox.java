@@ -70,6 +70,7 @@ final class RunSandbox implements Closeable {
     for (RunMount mount : run.mounts()) {
       admit(mount);
     }
+    refuseMountsInTmpfs();
     lockCaches();
     List<String> tmpfs = new ArrayList<>(paths(RunMount.Type.TMPFS));
     tmpfs.addAll(paths(RunMount.Type.SECRET).isEmpty() ? List.of() : List.of(SECRETS));
@@ -141,6 +142,20 @@ final class RunSandbox implements Closeable {
     }
     if (!mount.target().isEmpty()) {
       targets.put(mount, below.tree().resolve(Name.of(mount.target())));
+    }
+  }
+
+  /** A runner puts a tmpfs over what is copied or mounted there. */
+  private void refuseMountsInTmpfs() {
+    for (Name tmpfs : mounts(RunMount.Type.TMPFS).values()) {
+      targets.forEach(
+          (mount, target) -> {
+            if (mount.type() != RunMount.Type.TMPFS && target.startsWith(tmpfs)) {
+              throw new CheckException(
+                  "Varve cannot mount %s inside a tmpfs; give one of the two another target"
+                      .formatted(mount.target()));
+            }
+          });
     }
   }
 

@@ -134,4 +134,16 @@ class RunMountsIT {
                 "--build-context=python=" + Workdir.base().replace("oci:", "oci-layout://")))
         .isEqualTo("patched\n2\n");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"source=in", "type=cache"})
+  void aMountInsideATmpfsIsRefusedAndNotHidden(String mount) throws IOException {
+    workdir.write("app/in", "");
+    project.write(
+        "FROM base\nRUN --mount=type=tmpfs,target=/m --mount=%s,target=/m/inner ls /m"
+            .formatted(mount));
+
+    assertThat(project.build().failedWith(1))
+        .contains("Dockerfile:2", "cannot mount /m/inner inside a tmpfs");
+  }
 }
