@@ -30,8 +30,7 @@ class InitIT {
 
   InitIT(@TempDir Path folder) throws IOException {
     box = Workdir.in(folder);
-    box.environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+    box.useKeptStoreOr(store);
   }
 
   private Workdir.Outcome initAndBuild() {

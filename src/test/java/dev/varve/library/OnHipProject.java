@@ -36,9 +36,7 @@ abstract class OnHipProject {
   @BeforeEach
   void open(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
-    workdir
-        .environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", STORE.toString()));
+    workdir.useKeptStoreOr(STORE);
     workdir.write("app/kernel.hip", KERNEL);
     workdir.write("app/tuning.h", "#define FACTOR 3\n");
     workdir.write("app/unique", app);

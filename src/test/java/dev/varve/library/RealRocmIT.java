@@ -41,9 +41,7 @@ class RealRocmIT {
 
   RealRocmIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
-    workdir
-        .environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+    workdir.useKeptStoreOr(store);
   }
 
   @Test

@@ -133,6 +133,12 @@ public final class Workdir {
     return environment;
   }
 
+  /** Uses the store that VARVE_STORE names, in which large layers outlive a run of the tests. */
+  public void useKeptStoreOr(Path otherwise) {
+    environment.put(
+        "VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", otherwise.toString()));
+  }
+
   public Path write(String name, String text) throws IOException {
     Files.createDirectories(path(name).getParent());
     return Files.writeString(path(name), text);

@@ -23,7 +23,6 @@ public final class DockerRunner implements Runner {
     this.store = store;
   }
 
-  /** It asks no engine. */
   @Override
   public Capacity capacity() throws IOException {
     return engines.get().capacity();

@@ -22,9 +22,7 @@ class RealSlimIT {
 
   RealSlimIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
-    workdir
-        .environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", folder + "/store"));
+    workdir.useKeptStoreOr(folder.resolve("store"));
   }
 
   @Test

@@ -60,9 +60,7 @@ class RealLoadTestIT {
   RealLoadTestIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
     workdir.environment().put("VARVE_RUNNER", "native");
-    workdir
-        .environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+    workdir.useKeptStoreOr(store);
   }
 
   private Workdir.Outcome build(String yaml, Object... options) throws IOException {

@@ -49,9 +49,7 @@ class WarmUpIT {
   WarmUpIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
     workdir.environment().put("VARVE_RUNNER", "native");
-    workdir
-        .environment()
-        .put("VARVE_STORE", System.getenv().getOrDefault("VARVE_STORE", store.toString()));
+    workdir.useKeptStoreOr(store);
     workdir.write("first-calls.cpp", Varve.resource(WarmUpIT.class, "first-calls.cpp"));
   }
 
