@@ -23,6 +23,7 @@ import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,8 @@ import java.util.function.Predicate;
 
 /**
  * Gives a sandbox the mounts that no runner makes. A bind mount is a copy, and a secret, an agent
- * or a cache's second target is a link. As with real mounts, an inner one hides what an outer one
+ * or a cache's second target is a link. A tmpfs that holds another mount is a plain folder, since
+ * an engine cannot copy into a real one. As with real mounts, an inner one hides what an outer one
  * has there, and nothing of it stays in a cache.
  */
 final class MountCopies {
@@ -99,7 +101,7 @@ final class MountCopies {
   private boolean isCopy(RunMount mount) {
     return mount.type() == RunMount.Type.CACHE
         ? !target(first(mount)).equals(target(mount))
-        : mount.type() != RunMount.Type.TMPFS;
+        : mount.type() != RunMount.Type.TMPFS || !inside(target(mount), targets.values()).isEmpty();
   }
 
   private List<String> copies(Predicate<Name> wanted) {
@@ -116,6 +118,10 @@ final class MountCopies {
         .anyMatch(mount -> mount.type() == RunMount.Type.CACHE && isBelow(name, target(mount)));
   }
 
+  static List<Name> inside(Name folder, Collection<Name> targets) {
+    return targets.stream().filter(other -> isBelow(other, folder)).toList();
+  }
+
   private static boolean isBelow(Name name, Name folder) {
     return name.startsWith(folder) && !name.equals(folder);
   }
@@ -129,14 +135,16 @@ final class MountCopies {
 
   private Entries entries(RunMount mount, String ownPath, BodySpool spool) throws IOException {
     Name target = target(mount);
-    List<Name> inner = targets.values().stream().filter(other -> isBelow(other, target)).toList();
+    List<Name> inner = inside(target, targets.values());
     // The folders above stay as the image has them.
     Predicate<Name> shows =
         name -> name.startsWith(target) && inner.stream().noneMatch(name::startsWith);
     LayerDraft draft = new LayerDraft(new ListedTree(List.of()), time);
     draft.makeFolders(target.parent(), 0755, Optional.empty());
     boolean cache = mount.type() == RunMount.Type.CACHE;
-    if (isCopy(mount) && mount.type() != RunMount.Type.BIND) {
+    if (mount.type() == RunMount.Type.TMPFS) {
+      draft.put(Entry.directory(target, 01777));
+    } else if (isCopy(mount) && mount.type() != RunMount.Type.BIND) {
       draft.put(
           Entry.symlink(
               target, (cache ? "/" + target(first(mount)).text() : ownPath).getBytes(UTF_8)));

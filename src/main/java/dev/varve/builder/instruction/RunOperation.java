@@ -18,6 +18,7 @@ import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Terminals;
+import dev.varve.sandbox.Toolbox;
 import dev.varve.storage.cache.LayerRecord;
 import dev.varve.storage.cache.LayerResult;
 import dev.varve.storage.progress.CheckException;
@@ -145,6 +146,7 @@ record RunOperation(
 
   private void purge(Task task, RunSandbox running) throws IOException {
     if (!running.secretsGiven().isEmpty()) {
+      Toolbox.remove(running.sandbox(), running.tmpfsOnDisk());
       sandboxes
           .caches()
           .purge(

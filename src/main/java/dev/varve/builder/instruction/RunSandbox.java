@@ -70,9 +70,9 @@ final class RunSandbox implements Closeable {
     for (RunMount mount : run.mounts()) {
       admit(mount);
     }
-    refuseMountsInTmpfs();
     lockCaches();
     List<String> tmpfs = new ArrayList<>(paths(RunMount.Type.TMPFS));
+    tmpfs.removeAll(tmpfsOnDisk());
     tmpfs.addAll(paths(RunMount.Type.SECRET).isEmpty() ? List.of() : List.of(SECRETS));
     sandbox =
         resources.register(
@@ -145,20 +145,6 @@ final class RunSandbox implements Closeable {
     }
   }
 
-  /** A runner puts a tmpfs over what is copied or mounted there. */
-  private void refuseMountsInTmpfs() {
-    for (Name tmpfs : mounts(RunMount.Type.TMPFS).values()) {
-      targets.forEach(
-          (mount, target) -> {
-            if (mount.type() != RunMount.Type.TMPFS && target.startsWith(tmpfs)) {
-              throw new CheckException(
-                  "Varve cannot mount %s inside a tmpfs; give one of the two another target"
-                      .formatted(mount.target()));
-            }
-          });
-    }
-  }
-
   private String ownPath(RunMount mount) {
     return (mount.type() == RunMount.Type.SECRET ? SECRETS + "/" : Toolbox.FOLDER + "/agent-")
         + run.mounts().indexOf(mount);
@@ -175,6 +161,14 @@ final class RunSandbox implements Closeable {
   /** The paths that are no part of the layer. */
   List<String> covered() {
     return paths(RunMount.Type.values());
+  }
+
+  /** The folders that stand in for a tmpfs. See {@link MountCopies}. */
+  List<String> tmpfsOnDisk() {
+    return mounts(RunMount.Type.TMPFS).values().stream()
+        .filter(target -> !MountCopies.inside(target, targets.values()).isEmpty())
+        .map(name -> "/" + name.text())
+        .toList();
   }
 
   List<String> secretsGiven() {

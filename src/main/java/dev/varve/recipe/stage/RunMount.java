@@ -10,10 +10,12 @@ import dev.varve.InputException;
 import dev.varve.recipe.dockerfile.CsvFields;
 import dev.varve.recipe.expr.Spelling;
 import java.io.IOException;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.commons.io.function.IOFunction;
 
 /**
@@ -165,6 +167,12 @@ public record RunMount(
               .formatted(key, radix == 8 ? "an octal" : "a", text));
     }
     return value;
+  }
+
+  /** The later of two at one target wins. A secret or an agent may yet be left out. */
+  boolean hides(RunMount earlier) {
+    Set<Type> certain = EnumSet.of(Type.BIND, Type.CACHE, Type.TMPFS);
+    return target.equals(earlier.target) && certain.containsAll(List.of(type, earlier.type));
   }
 
   /** The files of {@link #from}. No character of their path is a wildcard. */

@@ -37,12 +37,14 @@ record RunReader(Instruction instruction, StageState stage, DockerfileOptions op
     }
     List<RunMount> mounts = new ArrayList<>();
     for (String text : instruction.values("mount")) {
-      mounts.add(
+      RunMount next =
           RunMount.parse(
               text,
               stage,
               origins,
-              mounts.stream().filter(mount -> mount.type() == RunMount.Type.SSH).count()));
+              mounts.stream().filter(mount -> mount.type() == RunMount.Type.SSH).count());
+      mounts.removeIf(next::hides);
+      mounts.add(next);
     }
     List<String> command = command(mounts);
     if (command.isEmpty()) {

@@ -192,17 +192,7 @@ final class RandomDockerfile {
   private String run() {
     String note = "{ id; pwd; umask; env | grep -v ^SHLVL | sort; } > /tmp/saw" + ++count;
     return switch (random.nextInt(7)) {
-      case 6 ->
-          "RUN --mount=%s --mount=%s find -L /m -type f | sort > /tmp/saw%d"
-              .formatted(
-                  any(
-                      "source=dir,target=/m,rw",
-                      "type=tmpfs,target=/m",
-                      "type=cache,target=/m,id=outer" + count + id),
-                  any(MOUNTS)
-                      .replace("=/m", "=/m/" + any("inner", "new/er"))
-                      .replace("ID", count + id),
-                  count);
+      case 6 -> runWithTwoMounts();
       case 0 ->
           "RUN --mount=%s (ls -A /m; stat -Lc '%%a %%u %%F' /m; wc -c /m) 2>/dev/null > /tmp/saw%d; true"
               .formatted(any(MOUNTS).replace("ID", id), count);
@@ -213,6 +203,20 @@ final class RandomDockerfile {
               .formatted(count);
       default -> "RUN (" + any(SCRIPTS) + ") 2>/dev/null; " + note;
     };
+  }
+
+  /** BuildKit cannot mount a file over a folder, such as the outer mount or its {@code inner}. */
+  private String runWithTwoMounts() {
+    String second = any(MOUNTS).replace("ID", count + id);
+    boolean file = second.matches(".*(secret|a\\.txt|group).*");
+    return "RUN --mount=%s --mount=%s { find -L /m -type f | sort; stat -c %%a /m; } > /tmp/saw%d"
+        .formatted(
+            any(
+                "source=dir,target=/m,rw",
+                "type=tmpfs,target=/m",
+                "type=cache,target=/m,id=outer" + count + id),
+            second.replace("=/m", "=/m" + any("/new/er", file ? "/b.sh" : any("/inner", ""))),
+            count);
   }
 
   private String setting(boolean hasAccounts) {

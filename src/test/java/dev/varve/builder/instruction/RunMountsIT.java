@@ -136,14 +136,22 @@ class RunMountsIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"source=in", "type=cache"})
-  void aMountInsideATmpfsIsRefusedAndNotHidden(String mount) throws IOException {
-    workdir.write("app/in", "");
+  @ValueSource(strings = {"native", "engine"})
+  void aTmpfsShowsTheMountsInItAndTheLaterOfTwoAtOneTargetWins(String runner) throws IOException {
+    workdir.write("app/src/a.c", "");
+    workdir.write("app/old/b.c", "");
+    workdir.environment().put("T", "a-long-secret-42");
     project.write(
-        "FROM base\nRUN --mount=type=tmpfs,target=/m --mount=%s,target=/m/inner ls /m"
-            .formatted(mount));
+        """
+        FROM base
+        RUN mkdir -m 1777 /m && touch /m/below
+        RUN --mount=type=cache,target=/m/cache --mount=type=tmpfs,target=/m/ram --mount=type=tmpfs,target=/m \\
+            --mount=source=old,target=/m/src --mount=source=src,target=/m/src --mount=type=secret,id=t,target=/m/token \\
+            cp /m/token /m/copy && touch /m/cache/kept && find -L /m -type f | sort >/out && stat -c %a /m >>/out
+        RUN --mount=type=cache,id=/m/cache,target=/c find /m /c -type f >>/out
+        """);
 
-    assertThat(project.build().failedWith(1))
-        .contains("Dockerfile:2", "cannot mount /m/inner inside a tmpfs");
+    assertThat(project.built("/out", "--secret=t=env:T", "--runner", runner))
+        .isEqualTo("/m/cache/kept\n/m/copy\n/m/src/a.c\n/m/token\n1777\n/m/below\n/c/kept\n");
   }
 }
