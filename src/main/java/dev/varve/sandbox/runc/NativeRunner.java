@@ -190,7 +190,7 @@ public final class NativeRunner implements Runner, Closeable {
     List<String> folders =
         cacheMounts ? List.of("snapshots", "layers", "../caches") : List.of("snapshots", "layers");
     long[] figures = shell.callOn(folders, "measure").lines().mapToLong(Long::parseLong).toArray();
-    shell.callOn(dryRun ? List.of() : folders, "discard", "tmp", "seals");
+    shell.callOn(dryRun ? List.of() : folders, "discard", "tmp", "seals", "damaged");
     return new Cleared(figures[1], cacheMounts ? figures[2] : 0, figures[folders.size()]);
   }
 

@@ -86,7 +86,14 @@ seal_of() {
   echo "${sum// /-}"
 }
 
-# LAYER...: removes and prints those that are not as they were published, as after a clean-up by age.
+# LAYER: leaves it to gc, since another build may have it mounted.
+set_aside() {
+  [[ -e $1 || -L $1 ]] || return 0
+  mkdir -p damaged
+  mv -- "$1" "$(mktemp -d damaged/XXXXXX)" 2>/dev/null || true
+}
+
+# LAYER...: sets aside and prints those that are not as they were published, as after a clean-up by age.
 damaged() {
   local path stack
   # Dozens of layers cost less to look through at once, so a stack that was found whole has a seal too.
@@ -94,7 +101,7 @@ damaged() {
   [[ ! -e $stack ]] || return 0
   for path; do
     if [[ ! -d $path || ! -e seals/${path##*/}-$(seal_of "$path") ]]; then
-      discard "$path"
+      set_aside "$path"
       echo "$path"
       stack=''
     fi
@@ -280,7 +287,6 @@ adopt() {
   # An unpacked layer has no holes, and some programs would notice.
   [[ $(find layers -type f -size +0 -printf ' %S') != *' 0'* ]] || return 0
   # Each file must have lost its other name before a step sees it. The rest can go later.
-  mv upper/{src,varve} work/ 2>/dev/null || true
   find upper -type f -links +1 -delete
   mv upper work/
 }

@@ -46,6 +46,7 @@ class NativeRunnerIT {
             for gpu in gfx90a gfx1100; do echo $gpu >rocblas/library/Kernels.so-000-$gpu.hsaco; done
             rm -r /usr/share/doc /etc/issue /etc/apt && mkdir /etc/apt && mv /usr/share/man /usr/share/moved
             test -s /run/secrets/token
+            seq -f /src/linked-%g 3000 | xargs touch && ln /src/linked-* /odd/group
           check: touch /odd/by-the-check
         - name: edited
           run: echo before >/edited

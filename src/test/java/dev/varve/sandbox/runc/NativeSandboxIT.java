@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -169,6 +170,24 @@ class NativeSandboxIT extends LinuxSandboxContract {
 
     for (int attempt = 0; attempt < 2; attempt++) {
       assertThatThrownBy(() -> runner.load(lying)).isInstanceOf(DigestMismatchException.class);
+    }
+  }
+
+  @Test
+  void aStepKeepsALayerThatAnotherBuildFindsDamaged() throws IOException {
+    Entries files = sink -> sink.addFile("kept", "text".getBytes(UTF_8));
+    List<RootfsLayer> stack = List.of(layer(files));
+    try (Sandbox running = on(files);
+        NativeRunner other = new NativeRunner(store, Map.of("PATH", System.getenv("PATH")))) {
+      String hex = stack.get(0).diffId().hex();
+      try (Stream<Path> found =
+          Files.find(store.nativeFolder(), 4, (path, facts) -> path.endsWith(hex))) {
+        Files.createFile(found.findFirst().orElseThrow().resolve("damage"));
+      }
+
+      other.load(stack);
+
+      assertThat(sh(running, "cat /kept")).isEqualTo("text");
     }
   }
 
