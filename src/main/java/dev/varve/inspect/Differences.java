@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.varve.format.layer.Listing;
 import dev.varve.format.layer.Tree;
@@ -23,6 +24,7 @@ import dev.varve.inspect.database.InstalledPackage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -117,8 +119,8 @@ final class Differences {
   /** A view that works out each change as it is asked for, since every file may have changed. */
   static List<FileChange> files(
       Contents before, List<String> layersBefore, Contents after, List<String> layersAfter) {
-    SortedMap<Name, Tree.Node> left = before.nodes();
-    SortedMap<Name, Tree.Node> right = after.nodes();
+    SortedMap<Name, Tree.Node> left = relinked(before.nodes());
+    SortedMap<Name, Tree.Node> right = relinked(after.nodes());
     List<Name> names = new ArrayList<>(Sets.difference(right.keySet(), left.keySet()));
     for (Map.Entry<Name, Tree.Node> old : left.entrySet()) {
       Tree.Node now = right.get(old.getKey());
@@ -144,6 +146,38 @@ final class Differences {
           return new FileChange(
               name.toString(), Kind.CHANGED, layer, aspects, size(now) - size(old));
         });
+  }
+
+  /** A tar may hold a file's bytes under any of its names. In this view, the first has them. */
+  private static SortedMap<Name, Tree.Node> relinked(SortedMap<Name, Tree.Node> nodes) {
+    Map<Name, Name> firsts = new HashMap<>();
+    nodes.forEach(
+        (name, node) -> {
+          Name file = fileOf(name, node);
+          if (name.compareTo(file) < 0 && nodes.containsKey(file)) {
+            firsts.putIfAbsent(file, name);
+          }
+        });
+    return Maps.transformEntries(
+        nodes,
+        (name, node) -> {
+          Name first = firsts.get(fileOf(name, node));
+          if (first == null) {
+            return node;
+          }
+          Listing.Item file = requireNonNull(nodes.get(fileOf(name, node))).item();
+          Entry entry = file.entry().withName(first);
+          return new Tree.Node(
+              name.equals(first)
+                  ? new Listing.Item(entry, file.content())
+                  : new Listing.Item(entry.linkedAs(name), null),
+              node.layer());
+        });
+  }
+
+  private static Name fileOf(Name name, Tree.Node node) {
+    Entry entry = node.item().entry();
+    return entry.type() == Entry.Type.HARDLINK ? entry.hardlinkTarget() : name;
   }
 
   private static boolean differ(Listing.Item before, Listing.Item after) {

@@ -2,6 +2,7 @@ package dev.varve.inspect;
 
 import static dev.varve.testing.TestImage.bodiless;
 import static dev.varve.testing.TestImage.file;
+import static dev.varve.testing.TestImage.hardlink;
 import static dev.varve.testing.TestImage.symlink;
 import static dev.varve.testing.TestImage.whiteout;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -58,6 +59,15 @@ class ImageDiffTest {
 
     assertThat(diff.pull()).isEqualTo(blobs.get(1).size());
     assertThat(diff.size()).isEqualTo(blobs.get(0).size() + blobs.get(1).size());
+  }
+
+  @Test
+  void itDoesNotMatterWhichOfAFilesNamesComesFirst() throws IOException {
+    Image a = base().layer(file("a", "1"), hardlink("b", "a"), hardlink("c", "a")).build();
+    Image b = base().layer(file("c", "1"), hardlink("a", "c"), hardlink("b", "c")).build();
+
+    assertThat(diff(a, b).files()).isEmpty();
+    assertThat(diff(b, a).files()).isEmpty();
   }
 
   @Test
