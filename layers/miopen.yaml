@@ -95,6 +95,10 @@ cases:
       - files: src/solver/batchnorm/*_ck.cpp
         find: "InvokeParams>(bn_problem, kernel_id);\n}\n"
         replace: "InvokeParams>(bn_problem, kernel_id);\n}\n#endif\n"
+      # It asks rocBLAS 2.47, which Debian 13 has, for 8-bit floats that came later.
+      - {files: src/gemm_v2.cpp, find: ">= 2047000", replace: ">= 4000000"}
+      - {files: src/gemm_v2.cpp, find: auto rocBlasDataType(, replace: "#if USE_ROCBLAS_GEMM_EX3\nauto rocBlasDataType("}
+      - {files: src/gemm_v2.cpp, find: "type passed\");\n}\n", replace: "type passed\");\n}\n#endif\n"}
       # Only AMD's own build of Clang 17 has this option, and MIOpen goes by HIP's version.
       - files: CMakeLists.txt
         find: if(${MIOPEN_hip_VERSION_FLAT} GREATER_EQUAL 500723302)
