@@ -66,10 +66,12 @@ void write_items(const char *path, char **owner_and_mode) {
 
 static const char *next_word(const char *word) { return word + length(word) + 1; }
 
-// The list has a time and a path for each file, both ended by a NUL.
+// The list has a time in nanoseconds and a path for each file, both ended by a NUL.
 void date_files(const char *list) {
   for (const char *time = read_whole(list); *time; time = next_word(next_word(time))) {
-    struct timespec times[2] = {{.tv_sec = parse(time)}, {.tv_sec = parse(time)}};
+    struct timespec when = {.tv_sec = parse(time) / 1000000000,
+                            .tv_nsec = parse(time) % 1000000000};
+    struct timespec times[2] = {when, when};
     CALL(utimensat, AT_FDCWD, next_word(time), times, AT_SYMLINK_NOFOLLOW);
   }
 }

@@ -109,7 +109,7 @@ public final class Toolbox {
     }
   }
 
-  /** Sets the times of files, in seconds. */
+  /** Sets the times of files, in nanoseconds. */
   public static void date(Sandbox sandbox, Map<Name, Long> times) throws IOException {
     onList(sandbox, "date_files", Maps.transformValues(times, List::of));
   }

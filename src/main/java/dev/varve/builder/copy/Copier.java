@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.ToLongFunction;
 import org.apache.commons.io.function.IOFunction;
 
 /**
@@ -31,13 +30,22 @@ public record Copier(
     LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode chmod, long time) {
 
   /** A selection that is ready to be read. */
-  private record Opened(
-      FileTree tree, IOFunction<Name, InputStream> bodies, ToLongFunction<Entry> times) {}
+  private record Opened(FileTree tree, IOFunction<Name, InputStream> bodies, Dating times) {}
+
+  /** The time that a source gets under its new name. */
+  private interface Dating {
+    long of(Entry source, Name name) throws IOException;
+  }
 
   /** {@code destination} ends in a slash if it must be a folder. */
   public void copy(StageStep.Copied source, Selection selection, String destination)
       throws IOException {
-    Opened opened = open(selection, source.from() instanceof FileOrigin.Rootfs);
+    Opened opened =
+        open(
+            selection,
+            source.from() instanceof FileOrigin.Rootfs
+                ? (entry, name) -> entry.mtime()
+                : asCheckedOut(selection));
     for (Selection.Match match : selection.matches()) {
       if (!(source.unpack()
           && match.entry().type() == Entry.Type.FILE
@@ -48,23 +56,30 @@ public record Copier(
   }
 
   void copy(Selection selection, String destination) throws IOException {
-    Opened opened = open(selection, /* keepsTimes= */ false);
+    Opened opened = open(selection, (entry, name) -> time);
     for (Selection.Match match : selection.matches()) {
       copy(opened, match, destination);
     }
   }
 
+  private Opened open(Selection selection, Dating times) throws IOException {
+    return new Opened(selection.tree(), selection.tree().open(selection.files(), spool), times);
+  }
+
   /**
-   * A stage's files keep their times. A checkout's are those of the moment it was made, and so are
-   * replaced.
+   * A checkout's times are those of the moment it was made, and so are replaced. A file that is
+   * copied again keeps its time, so that what an earlier line made of it stays up to date.
    */
-  private Opened open(Selection selection, boolean keepsTimes) throws IOException {
-    List<Name> files = selection.files();
+  private Dating asCheckedOut(Selection selection) throws IOException {
+    FileTree tree = selection.tree();
     Map<Name, Integer> ages =
-        selection.tree() instanceof ContextFolder folder ? folder.products(files) : Map.of();
-    ToLongFunction<Entry> times =
-        keepsTimes ? Entry::mtime : entry -> time - ages.getOrDefault(entry.name(), 0);
-    return new Opened(selection.tree(), selection.tree().open(files, spool), times);
+        tree instanceof ContextFolder folder ? folder.products(selection.files()) : Map.of();
+    return (source, name) -> {
+      long own = time - ages.getOrDefault(source.name(), 0);
+      return source.type() == Entry.Type.FILE
+          ? draft.timeOfTheSame(name, tree.content(source.name())).orElse(own)
+          : own;
+    };
   }
 
   private void copy(Opened from, Selection.Match match, String destination) throws IOException {
@@ -102,7 +117,7 @@ public record Copier(
               ? "a folder cannot be copied over %s, which is a file or a link".formatted(name)
               : "a file cannot be copied over the folder " + name);
     }
-    Entry entry = owned(source.withName(name).withMtime(from.times.applyAsLong(source)));
+    Entry entry = owned(source.withName(name).withMtime(from.times.of(source, name)));
     if (source.type() != Entry.Type.SYMLINK) {
       entry = entry.withMode(chmod.appliedTo(source.mode(), folder));
     }

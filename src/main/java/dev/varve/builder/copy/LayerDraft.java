@@ -1,8 +1,8 @@
 package dev.varve.builder.copy;
 
 import com.google.common.collect.Maps;
-import dev.varve.format.layer.FileTree;
 import dev.varve.format.layer.Grouping;
+import dev.varve.format.layer.ListedTree;
 import dev.varve.format.layer.Slicing;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
@@ -37,7 +37,7 @@ public final class LayerDraft {
    */
   private record Drafted(Entry entry, Object inode, IOSupplier<InputStream> body) {}
 
-  private final FileTree below;
+  private final ListedTree below;
   private final long time;
   private final NavigableMap<Name, Drafted> files = new TreeMap<>();
 
@@ -45,7 +45,7 @@ public final class LayerDraft {
   private final Set<Name> replaced = new HashSet<>();
 
   /** {@code time} is that of the folders that it makes. */
-  public LayerDraft(FileTree below, long time) {
+  public LayerDraft(ListedTree below, long time) {
     this.below = below;
     this.time = time;
   }
@@ -74,6 +74,13 @@ public final class LayerDraft {
         && !below.content(file.name()).equals(content.get());
   }
 
+  /** The time of the file that an earlier line put at a name, if it has these bytes. */
+  Optional<Long> timeOfTheSame(Name name, Digest content) {
+    return Optional.ofNullable(below.nodes().get(below.inode(name)))
+        .filter(node -> node.layer() > 0 && content.equals(node.item().content()))
+        .map(node -> Math.min(time, node.item().entry().mtime()));
+  }
+
   /** Follows every link of a name below {@code root}, none of which leads out of that. */
   public Name resolve(Name root, Name name) throws IOException {
     return root.resolve(
@@ -97,7 +104,7 @@ public final class LayerDraft {
     put(
         owner
             .orElse(new Chown(0, setgid == 0 ? 0 : parent.gid()))
-            .appliedTo(Entry.directory(folder, mode).withMtime(time)));
+            .appliedTo(Entry.directory(folder, mode | setgid).withMtime(time)));
   }
 
   /** Puts something that has no bytes, in a folder that is there. */

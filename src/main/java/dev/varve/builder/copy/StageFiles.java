@@ -2,6 +2,7 @@ package dev.varve.builder.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
 import dev.varve.Varve;
 import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.format.layer.ListedTree;
@@ -15,6 +16,7 @@ import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -59,12 +61,26 @@ public final class StageFiles {
 
   /** The time of its newest file. */
   public long newest() throws IOException {
-    long newest =
-        base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
+    long newest = newestOfBase();
     for (LayerResult layer : layers) {
       newest = Math.max(newest, trees.newest(layer.record()));
     }
     return newest;
+  }
+
+  public long newestOfBase() throws IOException {
+    return base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
+  }
+
+  /** Where a shell with these variables finds a program. */
+  public Optional<Name> program(String name, Map<String, String> env) throws IOException {
+    for (String folder : Splitter.on(':').split(env.getOrDefault("PATH", ""))) {
+      Name file = Name.of(folder).resolve(Name.of(name));
+      if (tree().entry(tree().resolve(file)).isPresent()) {
+        return Optional.of(file);
+      }
+    }
+    return Optional.empty();
   }
 
   public Account account(String user) throws IOException {

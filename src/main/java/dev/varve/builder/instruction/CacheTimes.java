@@ -1,5 +1,7 @@
 package dev.varve.builder.instruction;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Maps;
 import dev.varve.VarveException;
 import dev.varve.builder.step.CacheMounts;
@@ -14,12 +16,15 @@ import dev.varve.sandbox.Toolbox;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -32,18 +37,19 @@ import java.util.regex.Pattern;
  */
 public final class CacheTimes implements Closeable {
   private static final String NOTE = ".varve-times";
+  private static final long NANOS_APART = 1000;
 
   /** Their tools go by content too. */
   private static final Pattern CONTENT_ADDRESSED =
       Pattern.compile(
-          "/var/(cache|lib)/(apk|apt|debconf|dnf|libdnf5|yum|zypp)(/.*)?|.*ccache.*|.*/\\.cargo/(registry|git)/.*");
+          "/var/(cache|lib)/(apk|apt|debconf|dnf|libdnf5|yum|zypp)(/.*)?|.*ccache.*|.*/\\.?cargo/(registry|git)(/.*)?");
 
   /** The same for the folders in {@code ~/.cache}, which needs no note while it holds no other. */
   private static final List<String> DOWNLOADS =
       List.of("/ccache", "/huggingface", "/pip", "/pypoetry", "/sccache", "/uv", "/yarn");
 
-  /** A {@code time} of 0 leaves the file as it is. */
-  private record Seen(Digest content, long time) {}
+  /** A time of 0 leaves the file as it is. */
+  private record Seen(Digest content, long nanos) {}
 
   /**
    * {@code bases} are those of the stages that began in the mount. Their files are too many to
@@ -107,27 +113,50 @@ public final class CacheTimes implements Closeable {
     }
   }
 
-  /** Dates the {@code files} that have changed since a mount was new. */
-  void date(Map<Name, Digest> files) throws IOException {
+  /** Dates the files that have changed since a mount was new. They come by age, oldest first. */
+  void date(Collection<List<VisibleFiles.File>> files) throws IOException {
     long now = Instant.now().getEpochSecond() + 1;
     Map<Name, Long> times = new HashMap<>();
     for (Map.Entry<String, Note> note : notes.entrySet()) {
-      long time = fresh.contains(note.getKey()) ? 0 : now;
       Map<String, Seen> seen = note.getValue().files();
-      files.forEach(
-          (name, content) -> {
-            Seen file =
-                seen.merge(
-                    name.latin1(),
-                    new Seen(content, time),
-                    (old, next) -> old.content.equals(content) ? old : next);
-            if (file.time != 0) {
-              times.merge(name, file.time, Math::max);
-            }
-          });
+      long next = TimeUnit.SECONDS.toNanos(now);
+      long latest = 0;
+      for (List<VisibleFiles.File> alike : files) {
+        update(seen, alike, latest, fresh.contains(note.getKey()) ? 0 : next);
+        for (VisibleFiles.File file : alike) {
+          long nanos = requireNonNull(seen.get(file.name().latin1())).nanos;
+          latest = Math.max(latest, nanos);
+          if (nanos != 0) {
+            times.merge(file.name(), nanos, Math::max);
+          }
+        }
+        next += NANOS_APART;
+      }
     }
     Toolbox.date(sandbox, times);
-    LayerTimes.waitFor(times.containsValue(now) ? now : 0);
+    LayerTimes.waitFor(
+        TimeUnit.NANOSECONDS.toSeconds(times.values().stream().reduce(0L, Math::max)));
+  }
+
+  /**
+   * Gives a time to those of one age that have changed. What a line built goes with them, and stays
+   * newer than the {@code latest} of the older files, as it does when Docker runs that line again.
+   */
+  private static void update(
+      Map<String, Seen> seen, List<VisibleFiles.File> alike, long latest, long nanos) {
+    Predicate<VisibleFiles.File> changed =
+        file -> {
+          Seen last = seen.get(file.name().latin1());
+          return last == null
+              || !last.content.equals(file.content())
+              || (file.built() && latest != 0 && last.nanos <= latest);
+        };
+    boolean rebuilt = alike.stream().filter(VisibleFiles.File::built).anyMatch(changed);
+    for (VisibleFiles.File file : alike) {
+      if (file.built() ? rebuilt : changed.test(file)) {
+        seen.put(file.name().latin1(), new Seen(file.content(), nanos));
+      }
+    }
   }
 
   private Optional<Note> take(String folder) throws IOException {

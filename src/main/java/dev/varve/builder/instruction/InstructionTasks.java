@@ -39,7 +39,7 @@ public record InstructionTasks(
     Origins origins, Set<String> uncached, LayerMaker layers, RunSandboxes sandboxes)
     implements TaskFactory {
   /** Raise it when the same instruction gives other files. */
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private static final Pattern CONFIDENTIAL =
       Pattern.compile("(?i).*(auth|credential|key|pass|secret|token).*");

@@ -44,7 +44,7 @@ final class MountCopies {
   private final RunSandboxes shared;
   private final Map<String, LayerResult> done;
   private final long time;
-  private final Map<Name, Digest> bound = new HashMap<>();
+  private final Map<RunMount, Map<Name, Digest>> bound = new HashMap<>();
 
   MountCopies(
       Sandbox sandbox,
@@ -154,7 +154,7 @@ final class MountCopies {
               mount.shown().get(),
               target,
               new Copier(draft, spool, Optional.empty(), new FileMode(""), time));
-      bound.putAll(Maps.filterKeys(files, name -> !cache && shows.test(name)));
+      bound.put(mount, Maps.filterKeys(files, name -> !cache && shows.test(name)));
     } else {
       draft.put(Entry.directory(target, mount.mode()).withOwner(mount.uid(), mount.gid()));
     }
@@ -183,22 +183,9 @@ final class MountCopies {
     return files;
   }
 
-  /** The content of each file that a layer or a bind mount has brought. */
-  Map<Name, Digest> visibleFiles() {
-    Map<Name, Digest> files = new HashMap<>();
-    image
-        .nodes()
-        .forEach(
-            (name, node) -> {
-              Digest content = node.item().content();
-              if (node.layer() > 0
-                  && content != null
-                  && targets.values().stream().noneMatch(name::startsWith)) {
-                files.put(name, content);
-              }
-            });
-    files.putAll(bound);
-    return files;
+  /** The content of each file that a bind mount has brought. */
+  Map<RunMount, Map<Name, Digest>> bound() {
+    return bound;
   }
 
   void removeFromCaches() throws IOException {

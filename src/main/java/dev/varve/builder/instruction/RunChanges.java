@@ -27,13 +27,16 @@ final class RunChanges {
 
   private final Diff diff;
   private final LayerTimes times;
+  private final RunCompileCache ccache;
   private final LayerChanges changes;
   private final Map<Digest, List<Entry>> parts = new HashMap<>();
   private boolean exact = true;
 
-  RunChanges(Diff diff, FileTree below, LayerTimes times) throws IOException {
+  RunChanges(Diff diff, FileTree below, LayerTimes times, RunCompileCache ccache)
+      throws IOException {
     this.diff = diff;
     this.times = times;
+    this.ccache = ccache;
     Map<Name, Change> all = new HashMap<>(diff.changes());
     for (Name folder : MOUNT_POINTS) {
       if (below.entry(folder).isEmpty()) {
@@ -59,7 +62,9 @@ final class RunChanges {
         diff,
         sink -> {
           EntrySink dated = times.dating(guard.apply(sink));
-          return (entry, body) -> {
+          return (written, body) -> {
+            Entry entry = ccache.unwrapped(written);
+            exact &= entry.equals(written);
             exact &=
                 entry.type() != Entry.Type.FILE
                     || LayerMaker.keptAttributes(entry)
@@ -75,10 +80,7 @@ final class RunChanges {
         writer);
   }
 
-  /**
-   * The runner may keep the files for the next line, unless they have attributes that the layer
-   * lacks.
-   */
+  /** The runner may keep the files for the next line, unless the layer has them otherwise. */
   void offerToRunner() {
     diff.keepAs(exact ? parts : Map.of());
   }

@@ -2,6 +2,7 @@ package dev.varve.builder.instruction;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.builder.step.CompileCounts;
 import dev.varve.format.layer.FileTree;
 import dev.varve.format.tar.Entry;
@@ -10,6 +11,7 @@ import dev.varve.recipe.plan.Environment;
 import dev.varve.recipe.plan.Machine;
 import dev.varve.recipe.plan.Node;
 import dev.varve.recipe.plan.Script;
+import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Sandbox;
 import dev.varve.sandbox.Toolbox;
 import java.io.IOException;
@@ -32,10 +34,15 @@ final class RunCompileCache {
   /** CMake would look for ROCm beside the stand-in for Clang, and has launchers anyway. */
   private static final Pattern CONFIGURES = Pattern.compile("\\b(cmake|pip3?|uv|python[\\d.]*)\\s");
 
+  private final StageFiles below;
+  private final StageStep.RunLine line;
   private final boolean mounted;
   private final boolean used;
 
-  RunCompileCache(Node node, FileTree image) throws IOException {
+  RunCompileCache(Node node, StageFiles below, StageStep.RunLine line) throws IOException {
+    this.below = below;
+    this.line = line;
+    FileTree image = below.tree();
     mounted = node.layer().sandbox().ccache();
     used = mounted && image.entry(image.resolve(Name.of("bin/bash"))).isPresent();
   }
@@ -63,9 +70,11 @@ final class RunCompileCache {
     return used ? Stream.concat(start.stream(), program.stream()).toList() : program;
   }
 
-  Map<String, String> variables(Machine.Jobs jobs, String line) {
+  Map<String, String> variables(Machine.Jobs jobs) {
     Map<String, String> all = new TreeMap<>(Environment.CCACHE);
     all.replaceAll((name, value) -> name.endsWith("_LAUNCHER") ? LAUNCHER : value);
+    // The launcher sets it, so that the line still has its own.
+    all.remove("CCACHE_DIR");
     all.putAll(
         Map.of(
             "CCACHE_STATSLOG",
@@ -73,8 +82,19 @@ final class RunCompileCache {
             "VARVE_SLOTS",
             Integer.toString(jobs.compile()),
             "VARVE_LINE",
-            CONFIGURES.matcher(line).find() ? "configures" : "compiles"));
+            CONFIGURES.matcher(line.text()).find() ? "configures" : "compiles"));
     return used ? all : Map.of();
+  }
+
+  /** A link that was made to {@code $(which ccache)} is to lead to the image's. */
+  Entry unwrapped(Entry entry) throws IOException {
+    if (!used || entry.type() != Entry.Type.SYMLINK || !entry.link().latin1().equals(LAUNCHER)) {
+      return entry;
+    }
+    Name real = below.program("ccache", line.env()).orElse(Name.of("usr/bin/ccache"));
+    return Entry.symlink(entry.name(), ("/" + real.text()).getBytes(UTF_8))
+        .withOwner(entry.uid(), entry.gid())
+        .withMtime(entry.mtime());
   }
 
   /** Absent if it compiled nothing. */

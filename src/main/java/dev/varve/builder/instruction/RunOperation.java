@@ -4,7 +4,9 @@ import dev.varve.Background;
 import dev.varve.VarveException;
 import dev.varve.builder.copy.Chown;
 import dev.varve.builder.copy.LayerDraft;
+import dev.varve.builder.copy.Selection;
 import dev.varve.builder.copy.StageFiles;
+import dev.varve.builder.rootfs.FileIndexes;
 import dev.varve.builder.step.Operation;
 import dev.varve.builder.step.StepExecutor;
 import dev.varve.builder.step.StepShell;
@@ -14,6 +16,8 @@ import dev.varve.format.tar.Name;
 import dev.varve.gpu.rocm.Targets;
 import dev.varve.recipe.Pin;
 import dev.varve.recipe.plan.Machine;
+import dev.varve.recipe.stage.FileOrigin;
+import dev.varve.recipe.stage.RunMount;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.sandbox.Diff;
 import dev.varve.sandbox.Sandbox;
@@ -70,13 +74,13 @@ record RunOperation(
             "listing",
             () -> {
               below.account("");
-              return LayerTimes.after(below.newest());
+              return time();
             });
     String rootfs = load();
     long time = Background.await(dated);
     Sandbox.Watch watch;
-    RunCompileCache ccache = new RunCompileCache(task.node(), below.tree());
-    try (Closeable unused = running.start(rootfs, done, time)) {
+    RunCompileCache ccache = new RunCompileCache(task.node(), below, line);
+    try (Closeable unused = running.start(rootfs, done)) {
       Sandbox sandbox = running.sandbox();
       ccache.install(sandbox);
       watch =
@@ -85,9 +89,7 @@ record RunOperation(
       makeWorkingFolder(running, time);
       int status =
           sandbox.exec(
-              running.command(ccache.around(line.command()), ccache.variables(jobs, line.text())),
-              log,
-              log);
+              running.command(ccache.around(line.command()), ccache.variables(jobs)), log, log);
       if (status != 0) {
         purge(task, running);
         throw sandboxes
@@ -96,12 +98,24 @@ record RunOperation(
       }
     }
     Optional<String> compiles = ccache.counts(running.sandbox());
-    LayerRecord layer = capture(task, watch, running, time, awaited, log);
+    LayerRecord layer = capture(task, watch, running, ccache, time, awaited, log);
     purge(task, running);
     sandboxes.caches().save(task.node(), running.sandbox());
     sandboxes.failed().forget(task);
     running.sandbox().closeInBackground();
     return new StepExecutor.Made<>(layer, compiles);
+  }
+
+  /** What the line writes is newer than all that it sees. */
+  private long time() throws IOException {
+    long newest = below.newest();
+    for (RunMount mount : line.mounts()) {
+      if (mount.from().orElse(null) instanceof FileOrigin.Rootfs) {
+        Selection shown = sandboxes.origins().select(mount.shown().orElseThrow(), List.of(), done);
+        newest = Math.max(newest, FileIndexes.newest(shown.entries()));
+      }
+    }
+    return LayerTimes.after(newest);
   }
 
   private String load() throws IOException {
@@ -125,10 +139,17 @@ record RunOperation(
   }
 
   private LayerRecord capture(
-      Task task, Sandbox.Watch watch, RunSandbox running, long time, boolean awaited, StepLog log)
+      Task task,
+      Sandbox.Watch watch,
+      RunSandbox running,
+      RunCompileCache ccache,
+      long time,
+      boolean awaited,
+      StepLog log)
       throws IOException {
     try (Diff diff = watch.diff()) {
-      RunChanges changes = new RunChanges(diff, below.tree(), new LayerTimes(diff.times(), time));
+      RunChanges changes =
+          new RunChanges(diff, below.tree(), new LayerTimes(diff.times(), time), ccache);
       changes.times().mendRecords(running.sandbox());
       LayerRecord layer =
           layers.store(
@@ -162,11 +183,7 @@ record RunOperation(
     Optional<String> failed = sandboxes.failed().snapshot(task);
     boolean hasBash = below.tree().entry(below.tree().resolve(Name.of("bin/bash"))).isPresent();
     try (RunSandbox running = new RunSandbox(line, task, below, sandboxes);
-        Closeable unused =
-            running.start(
-                failed.isPresent() ? failed.get() : load(),
-                done,
-                LayerTimes.after(below.newest()))) {
+        Closeable unused = running.start(failed.isPresent() ? failed.get() : load(), done)) {
       String when = failed.isPresent() ? "as its failed command left it" : "before its command";
       layers
           .events()

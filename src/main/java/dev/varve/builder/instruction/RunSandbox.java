@@ -64,7 +64,7 @@ final class RunSandbox implements Closeable {
    * Starts it on a root file system. Closing what is returned leaves the cache mounts fit for the
    * next line.
    */
-  Closeable start(String rootfs, Map<String, LayerResult> done, long time) throws IOException {
+  Closeable start(String rootfs, Map<String, LayerResult> done) throws IOException {
     env.putAll(run.env());
     env.putAll(run.unkeyed());
     for (RunMount mount : run.mounts()) {
@@ -96,6 +96,8 @@ final class RunSandbox implements Closeable {
       times.open(
           cache.getValue(), first ? Map.of(run.below().name(), below.base().content()) : Map.of());
     }
+    // As with Docker, a context is newer than the base, and no newer than what any line made.
+    long time = LayerTimes.after(below.newestOfBase());
     MountCopies copies = new MountCopies(sandbox(), targets, below.tree(), shared, done, time);
     copies.make(this::ownPath);
     for (RunMount mount : mounts(RunMount.Type.SECRET).keySet()) {
@@ -104,7 +106,10 @@ final class RunSandbox implements Closeable {
           Entry.file(Name.of(ownPath(mount)), mount.mode(), 0).withOwner(mount.uid(), mount.gid()),
           requireNonNull(secrets.get(mount.id())));
     }
-    times.date(noted.isEmpty() ? Map.of() : copies.visibleFiles());
+    if (!noted.isEmpty()) {
+      times.date(VisibleFiles.inOrder(below, targets.values(), copies.bound()));
+    }
+    GitIndexes.refresh(sandbox(), run, below, targets.values());
     return () -> {
       copies.removeFromCaches();
       times.close();

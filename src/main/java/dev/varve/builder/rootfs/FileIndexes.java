@@ -32,6 +32,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.IOFunction;
 
 /** The listings and facts of a base and of layers. What no record holds is read once. */
@@ -133,15 +134,19 @@ public record FileIndexes(
   }
 
   /**
-   * The time of its newest file. One in the future is passed over: make and Ninja never finish with
+   * The time of the newest file. One in the future is passed over: make and Ninja never finish with
    * such a source.
    */
-  public static long newest(Listing listing) {
+  public static long newest(Stream<Entry> entries) {
     long now = Instant.now().getEpochSecond();
-    return listing.items().stream()
-        .mapToLong(item -> item.entry().mtime())
+    return entries
+        .mapToLong(Entry::mtime)
         .filter(time -> time <= now)
         .reduce(Varve.EPOCH.getEpochSecond(), Math::max);
+  }
+
+  public static long newest(Listing listing) {
+    return newest(listing.items().stream().map(Listing.Item::entry));
   }
 
   public Listing listing(LayerRecord layer) throws IOException {

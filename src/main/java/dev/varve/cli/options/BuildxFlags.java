@@ -6,6 +6,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import dev.varve.Host;
 import dev.varve.InputException;
+import dev.varve.input.image.ImageNames;
 import dev.varve.recipe.dockerfile.CsvFields;
 import dev.varve.storage.registry.Reference;
 import java.util.ArrayList;
@@ -189,6 +190,8 @@ public final class BuildxFlags {
           called.forEach(name -> words.add("--archive-tag=" + name));
         } else {
           words.add("--output=" + destination(fields));
+          called.forEach(
+              name -> words.add("--output-tag=" + ImageNames.destination(name).qualifier()));
         }
       }
       default ->

@@ -30,6 +30,12 @@ public final class Destinations {
   private @Nullable Path output;
 
   @Option(
+      names = "--output-tag",
+      paramLabel = "TAG",
+      description = "What that layout calls the image, in place of the image file's tags.")
+  private List<String> outputTags = new ArrayList<>();
+
+  @Option(
       names = "--push",
       paramLabel = "REF",
       description =
@@ -111,8 +117,10 @@ public final class Destinations {
 
   private Outputs of(BuildFile image, List<String> names, Optional<Instant> created) {
     List<String> tags = image.tags();
+    outputTags.forEach(tag -> ImageNames.destination("layout:" + tag));
     return new Outputs(
-        Optional.ofNullable(output).map(folder -> LayoutSink.named(folder, tags)),
+        Optional.ofNullable(output)
+            .map(folder -> LayoutSink.named(folder, outputTags.isEmpty() ? tags : outputTags)),
         tagged(push, tags).stream().map(Reference::parse).toList(),
         tagged(names, tags),
         Optional.ofNullable(export).map(folder -> folder.resolve(image.cell())),

@@ -37,7 +37,7 @@ public record FileOutput(Form form, Path path, List<String> names) {
       Files.createDirectories(
           form == Form.ROOTFS_FOLDER ? path : path.toAbsolutePath().resolveSibling(""));
       if (form == Form.ARCHIVE) {
-        OutputFiles.replace(path, new LoadArchive(image, names, 0, /* readsZstd= */ true));
+        OutputFiles.replace(path, new LoadArchive(image, names));
         return;
       }
       FileTree tree =

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
@@ -28,8 +29,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.io.function.IOFunction;
 
 /**
@@ -37,7 +40,10 @@ import org.apache.commons.io.function.IOFunction;
  * belong to root and keep their modes. Only what is asked for is read, and that once.
  */
 public final class ContextFolder implements FileTree {
-  private record Found(Entry entry, Path path) {}
+  /**
+   * @param written its time on the host, in seconds
+   */
+  private record Found(Entry entry, Path path, long written) {}
 
   private final IgnoreRules rules;
   private final FileHashes hashes;
@@ -66,7 +72,7 @@ public final class ContextFolder implements FileTree {
             : new IgnoreRules(List.of());
     found.put(
         Name.ROOT,
-        Optional.of(new Found(Entry.directory(Name.ROOT, 0755), folder.path().toRealPath())));
+        Optional.of(new Found(Entry.directory(Name.ROOT, 0755), folder.path().toRealPath(), 0)));
   }
 
   public boolean ignores(Name name) {
@@ -97,7 +103,8 @@ public final class ContextFolder implements FileTree {
             && Files.isReadable(path))) {
       return Optional.empty();
     }
-    Map<String, Object> stat = Files.readAttributes(path, "unix:mode,size", NOFOLLOW_LINKS);
+    Map<String, Object> stat =
+        Files.readAttributes(path, "unix:mode,size,lastModifiedTime", NOFOLLOW_LINKS);
     int mode = (int) requireNonNull(stat.get("mode"));
     Entry entry =
         switch (mode & 0170000) {
@@ -112,7 +119,8 @@ public final class ContextFolder implements FileTree {
         && (entry.type() == Entry.Type.FILE || entry.type() == Entry.Type.DIRECTORY)) {
       seen.input(path);
     }
-    return Optional.ofNullable(entry).map(known -> new Found(known, path));
+    long written = ((FileTime) requireNonNull(stat.get("lastModifiedTime"))).to(TimeUnit.SECONDS);
+    return Optional.ofNullable(entry).map(known -> new Found(known, path, written));
   }
 
   private SortedMap<Name, Path> listing(Name name) throws IOException {
@@ -147,15 +155,26 @@ public final class ContextFolder implements FileTree {
 
   /**
    * The seconds by which each file that a build on the host seems to have made is to be older than
-   * the rest.
+   * the rest, unless it is {@link #upToDate}.
    */
   public Map<Name, Integer> products(Collection<Name> files) throws IOException {
-    List<LocalFile> local = new ArrayList<>();
+    Map<Name, Integer> ages = BuildProducts.among(List.copyOf(times(files).keySet()));
+    ages.keySet().removeAll(upToDate(files));
+    return ages;
+  }
+
+  /** What a build on the host made after the last edit. With Docker, make leaves that alone. */
+  public Set<Name> upToDate(Collection<Name> files) throws IOException {
+    return BuildProducts.upToDate(times(files));
+  }
+
+  private Map<LocalFile, Long> times(Collection<Name> files) throws IOException {
+    Map<LocalFile, Long> times = new HashMap<>();
     for (Name name : files) {
       Found file = find(name).orElseThrow();
-      local.add(new LocalFile(file.entry, file.path, content(name)));
+      times.put(new LocalFile(file.entry, file.path, content(name)), file.written);
     }
-    return BuildProducts.among(local);
+    return times;
   }
 
   @Override
@@ -170,7 +189,9 @@ public final class ContextFolder implements FileTree {
   public synchronized void sendUsed(EntrySink sink) throws IOException {
     for (Found file : found.values().stream().flatMap(Optional::stream).toList()) {
       if (contents.containsKey(file.entry.name())) {
-        sink.addFile(file.entry.name(), file.entry.mode(), file.path);
+        try (InputStream body = Files.newInputStream(file.path)) {
+          sink.add(file.entry.withMtime(Math.max(0, file.written)), body);
+        }
       } else if (file.entry.type() != Entry.Type.FILE) {
         sink.add(file.entry);
       }

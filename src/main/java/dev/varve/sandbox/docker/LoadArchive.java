@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * The tar that {@code docker load} reads. It is an OCI layout, for the containerd store and Podman,
@@ -30,9 +31,26 @@ public final class LoadArchive implements Content {
   private final List<String> names;
   private final int held;
   private final boolean readsZstd;
+  private final UnaryOperator<String> references;
 
-  /** An archive of {@code image} without its first {@code held} layers. */
-  public LoadArchive(Image image, List<String> names, int held, boolean readsZstd) {
+  /** An archive of {@code image} for an engine, without its first {@code held} layers. */
+  LoadArchive(Image image, List<String> names, int held, boolean readsZstd) {
+    // Before version 4, Podman takes an image's name from its reference in the layout.
+    this(image, names, held, readsZstd, name -> name);
+  }
+
+  /** A whole archive. As in Docker's, a reference in its layout is a tag alone. */
+  public LoadArchive(Image image, List<String> names) {
+    this(image, names, 0, /* readsZstd= */ true, name -> name.replaceFirst(".*:", ""));
+  }
+
+  private LoadArchive(
+      Image image,
+      List<String> names,
+      int held,
+      boolean readsZstd,
+      UnaryOperator<String> references) {
+    this.references = references;
     this.image = image;
     this.names = names.stream().map(LoadArchive::qualified).toList();
     this.held = held;
@@ -113,7 +131,7 @@ public final class LoadArchive implements Content {
     List<Descriptor> entries = new ArrayList<>();
     for (String name : names) {
       Descriptor named = manifest.annotated("io.containerd.image.name", name);
-      entries.add(named.annotated("org.opencontainers.image.ref.name", name));
+      entries.add(named.annotated("org.opencontainers.image.ref.name", references.apply(name)));
     }
     return Manifest.index(entries.isEmpty() ? List.of(manifest) : entries);
   }

@@ -69,6 +69,11 @@ varve_launch() {
   [[ $0 == */ccache ]] || set -- "${0##*/}" "$@"
   PATH=${PATH//"/varve/ccache.d/compilers:"/}
   set -- "${1#/varve/ccache.d/compilers/}" "${@:2}"
+  if [[ ${VARVE_LINE-} ]]; then
+    # A Dockerfile's own settings for ccache belong in its image.
+    [[ $1 != -* ]] || exec /varve/ccache.d/ccache "$@"
+    export CCACHE_DIR=/varve/ccache
+  fi
   if [[ $1 != -* && ${HIP_TARGETS_FLAGS-}${VARVE_LINE-} ]]; then
     # hipcc may come through here, and then again with the Clang that it calls.
     [[ -z ${VARVE_LAUNCHED-} ]] || exec "$@"
@@ -171,6 +176,6 @@ varve_cache_line() {
   exec "$@"
 }
 
-if [[ ${CCACHE_DIR-} == /varve/ccache ]]; then
+if [[ ${CCACHE_DIR-} == /varve/ccache || ${VARVE_LINE-} ]]; then
   varve_use_ccache
 fi

@@ -39,7 +39,7 @@ varve_name_entry() {
   [[ ${VARVE_OBSERVES-} && (${SOURCE_DATE_EPOCH-} || ! $* =~ __(DATE|TIME)__) && ! $* =~ __(TIMESTAMP)__ ]] || return
   # Trials differ in their sources more than in their commands.
   key=$(set -o pipefail && { printf '%s\0' "$PWD" "${@:2}"; [[ -z $trial ]] || sha256sum <"$trial"; } | varve_hash) || return
-  entry=$CCACHE_DIR/$1/${key:0:64}
+  entry=/varve/ccache/$1/${key:0:64}
 }
 
 # FACTS OUTPUT...: writes the outputs of 'entry' if its facts hold, and adds those to that file.
@@ -159,7 +159,7 @@ varve_make_object() {
 
 # Removes the objects that were used longest ago, until 5 GB are left, as ccache does with its own.
 varve_trim_objects() {
-  local size file total=0 folders=("$CCACHE_DIR"/{commands,gpu})
+  local size file total=0 folders=(/varve/ccache/{commands,gpu})
   [[ $(du -smc "${folders[@]}" 2>/dev/null) =~ ([0-9]+)[^0-9]*$ ]] && ((BASH_REMATCH[1] > 5000)) || return 0
   { find "${folders[@]}" -type f -printf '%T@ %s %p\n' 2>/dev/null || true; } | sort -rn | while read -r _ size file; do
     (((total += size) <= 5000000000)) || rm -f -- "$file"

@@ -58,6 +58,7 @@ class CopyTest {
       ADD t.tgz /x | /x/hard | HARDLINK 644 5:6 x/a.txt
       ADD a.txt /x | /x | FILE 644 0:0 a
       USER app;WORKDIR /var/run/w | /run/w | DIRECTORY 755 1000:1001
+      COPY --chown=0:44 --chmod=2775 dir /g;WORKDIR /g/in/a/b | /g/in/a/b | DIRECTORY 2755 0:44
       ENV V=1;COPY <<A /h;"$V" \\$V;A | /h | FILE 644 0:0 "1" $V
       """)
   void gives(String lines, String path, String fact) throws IOException {
@@ -152,14 +153,15 @@ class CopyTest {
                     .toArray());
     buildx
         .apply(
-            "-o @files -o type=tar,dest=@files.tar --output type=docker,dest=@image.tar --iidfile @id --metadata-file @meta"
+            "-o @files -o type=tar,dest=@files.tar --output type=docker,dest=@image.tar -o type=oci,tar=false,dest=@layout --iidfile @id --metadata-file @meta"
                 + " --pull=true --pull --no-cache=false --network none --network host --cache-from= --progress auto --progress plain")
         .succeeded();
     assertThat(workdir.path("files/d/in/c.md")).hasContent("c");
     assertThat(workdir.run("tar", "-tf", "files.tar").out()).contains("d/b.sh");
-    assertThat(
-            workdir.run("skopeo", "inspect", "--config", "oci-archive:image.tar").succeeded().out())
-        .contains("\"a\": \"b\"");
+    for (String image : List.of("oci-archive:image.tar:1", "oci:layout:1")) {
+      assertThat(workdir.run("skopeo", "inspect", "--config", image).succeeded().out())
+          .contains("\"a\": \"b\"");
+    }
     assertThat(
             workdir
                 .run("jq", "-j", ".[\"containerimage.config.digest\", \"image.name\"]", "meta")

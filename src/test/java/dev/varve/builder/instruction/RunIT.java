@@ -231,4 +231,23 @@ class RunIT {
         .containsEntry("/a/f", "FILE 644 0:0 text\n")
         .containsKeys("/b/d/f", "/b/.git/HEAD");
   }
+
+  @Test
+  void theCompileCacheLeavesALinesOwnCcacheAlone() throws IOException {
+    workdir.write("app/ccache", "#!/bin/sh\necho \"$@\" >$CCACHE_DIR/settings\n");
+    project.write(
+        """
+        FROM debian
+        COPY --chmod=755 ccache /usr/local/bin/
+        ENV CCACHE_DIR=/opt/ccache
+        RUN mkdir $CCACHE_DIR && ccache -M 25G && ln -s "$(command -v ccache)" /usr/local/bin/cc
+        """);
+
+    assertThat(
+            project.facts(
+                "--ccache",
+                "--build-context=debian=" + Workdir.base().replace("oci:", "oci-layout://")))
+        .containsEntry("/opt/ccache/settings", "FILE 644 0:0 -M 25G\n")
+        .containsEntry("/usr/local/bin/cc", "SYMLINK 777 0:0 /usr/local/bin/ccache");
+  }
 }

@@ -1,0 +1,103 @@
+package dev.varve.builder.instruction;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.varve.testing.Workdir;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What make and git conclude from the times of files. Each value is BuildKit's. */
+class FileTimesIT {
+  private static final String INSTALL = " make -C /src install\n";
+
+  private final Workdir workdir;
+  private final Project project;
+
+  FileTimesIT(@TempDir Path folder) throws IOException {
+    workdir = Workdir.in(folder);
+    workdir.environment().put("VARVE_RUNNER", "native");
+    project = new Project(workdir);
+    workdir.write(
+        "app/Makefile",
+        "GPU = none\nP = /product\n$(P): in\n\techo $$(head -1 in) $(GPU) >$@\ninstall: $(P)\n\tcp $(P) /out\n");
+    workdir.write("app/in", "one\n");
+  }
+
+  private String built(String lines) throws IOException {
+    return project
+        .write(
+            "FROM scratch AS source\nWORKDIR /src\nCOPY . .\nFROM debian AS build\n"
+                + lines
+                + "FROM scratch\nCOPY --from=build /out /")
+        .built("/out", "--build-context=debian=" + Workdir.base().replace("oci:", "oci-layout://"))
+        .strip();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "COPY . /src\nRUN",
+        "RUN --mount=target=/src",
+        "RUN --mount=from=source,source=/src,target=/src"
+      })
+  void aSourceThatComesAgainIsNoNewerThanWhatWasMadeOfIt(String start) throws IOException {
+    assertThat(built(start + " make -C /src GPU=gfx1100\n" + start + INSTALL))
+        .isEqualTo("one gfx1100");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"COPY . /src\nRUN|RUN", "RUN --mount=target=/src|RUN --mount=target=/src"})
+  void aCacheMountKeepsTheOrderOfTheLayers(String starts) throws IOException {
+    String lines =
+        starts.replace("|", " make -C /src GPU=gfx1100\n")
+            + " --mount=type=cache,target=/other"
+            + INSTALL;
+    assertThat(built(lines)).isEqualTo("one gfx1100");
+    workdir.write("app/in", "one\n# a comment\n");
+    assertThat(built(lines)).isEqualTo("one gfx1100");
+  }
+
+  @Test
+  void aTouchedSourceIsNewerThanWhatALineWithTheSameCacheMade() throws IOException {
+    assertThat(
+            built(
+                """
+                COPY Makefile /src/
+                RUN --mount=type=cache,target=/other echo dummy >/src/in && make -C /src
+                COPY in /src/
+                RUN touch /src/in
+                RUN --mount=type=cache,target=/other make -C /src install
+                """))
+        .isEqualTo("one none");
+  }
+
+  @Test
+  void whatTheHostMadeIsKeptUntilASourceIsNewer() throws IOException {
+    String lines = "COPY . /src\nRUN make -C /src install P=made\n";
+    project
+        .write("")
+        .shell("echo made >.gitignore; echo by the host >made; touch -d tomorrow made");
+    assertThat(built(lines)).isEqualTo("by the host");
+    project.shell("touch -d yesterday made");
+    assertThat(built(lines)).isEqualTo("one none");
+  }
+
+  @Test
+  void anEarlierLinesCheckoutIsCleanUnlessItWasEdited() throws IOException {
+    project.write("").shell("cp /usr/bin/git .");
+    assertThat(
+            built(
+                """
+                COPY git /bin/
+                RUN git init /w && cd /w && echo a | tee kept >edited && git add . && \\
+                    git -c user.name=a -c user.email=a@example.org commit -m a && echo b >edited
+                RUN git -C /w diff-index --name-only HEAD >/out
+                """))
+        .isEqualTo("edited");
+  }
+}
