@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Multimaps;
+import com.google.common.collect.Sets;
 import dev.varve.InputException;
 import dev.varve.format.tar.Name;
 import java.io.IOException;
@@ -35,6 +36,10 @@ final class BuildProducts {
    */
   private static final Pattern BY_AUTOTOOLS = Pattern.compile("configure|aclocal\\.m4|.*\\.h?in");
 
+  private static final Pattern NO_SOURCE =
+      Pattern.compile(
+          "(?is)(.*/)?(\\.git/.*|[^/]*(dockerfile|containerfile|\\.dockerignore)[^/]*)");
+
   private BuildProducts() {}
 
   /**
@@ -56,14 +61,16 @@ final class BuildProducts {
     return products;
   }
 
-  /** The files that a {@code .gitignore} names, and that are newer than every other file. */
+  /** The files that a {@code .gitignore} names, and that are newer than every source. */
   static Set<Name> upToDate(Map<LocalFile, Long> times) throws IOException {
     IgnoreRules ignored = ignoredAmong(times.keySet());
+    Set<LocalFile> files =
+        Sets.filter(
+            times.keySet(), file -> !NO_SOURCE.matcher(file.entry().name().latin1()).matches());
     NavigableMap<Long, Collection<LocalFile>> byTime =
-        new TreeMap<>(
-            Multimaps.index(times.keySet(), file -> requireNonNull(times.get(file))).asMap());
+        new TreeMap<>(Multimaps.index(files, file -> requireNonNull(times.get(file))).asMap());
     return byTime.descendingMap().values().stream()
-        .map(files -> files.stream().map(file -> file.entry().name()).toList())
+        .map(alike -> alike.stream().map(file -> file.entry().name()).toList())
         .takeWhile(names -> names.stream().map(Name::text).allMatch(ignored::ignores))
         .flatMap(List::stream)
         .collect(toSet());

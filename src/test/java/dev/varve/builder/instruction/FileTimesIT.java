@@ -81,9 +81,10 @@ class FileTimesIT {
     String lines = "COPY . /src\nRUN make -C /src install P=made\n";
     project
         .write("")
-        .shell("echo made >.gitignore; echo by the host >made; touch -d tomorrow made");
+        .shell(
+            "echo made >.gitignore; echo by the host >made; touch -d -2hours .gitignore Makefile in; touch -d -1hour made");
     assertThat(built(lines)).isEqualTo("by the host");
-    project.shell("touch -d yesterday made");
+    project.shell("touch in");
     assertThat(built(lines)).isEqualTo("one none");
   }
 
