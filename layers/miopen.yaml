@@ -39,6 +39,8 @@ each: ${{ if(test, 'gfx9', ['default', families(targets)]) }}
 needs: ["toolchain?", "rocm?", "miopen-deps?"]
 hip:
   targets: ${{ if(item == 'default', targets, family(targets, item)) }}
+  # Without Composable Kernel it holds no device code, and compiles every kernel as it runs.
+  exempt: ["**/libMIOpen.so*"]
 size: 2GB
 cores: physical
 ccache: true
@@ -58,7 +60,6 @@ cmake:
     CMAKE_CXX_COMPILER: hipcc
     CMAKE_CXX_FLAGS: ${{ flags }}
     CMAKE_INSTALL_LIBDIR: ${{ libdir }}
-    BUILD_TESTING: ${{ if(test, 'ON', 'OFF') }}
     Boost_USE_STATIC_LIBS: OFF
     MIOPEN_BACKEND: HIP
     MIOPEN_BUILD_DRIVER: OFF
@@ -66,7 +67,7 @@ cmake:
     MIOPEN_USE_MLIR: OFF
 exclude:
   - "**/install_precompiled_kernels.sh"
-  - "**/test_perf.py"
+  - {when: test, then: "**/test_perf.py"}
   - {when: not databases, then: "**/share/miopen/db/*"}
 runtime:
   - "**/libMIOpen.so.*"
@@ -78,6 +79,10 @@ cases:
     cmake:
       prefix: ${{ prefix }}/${{ libdir }}/rocm/${{ item }}
       options: {CMAKE_INSTALL_LIBDIR: lib}
+  - when: version >= 6.1
+    cmake:
+      options:
+        BUILD_TESTING: ${{ if(test, 'ON', 'OFF') }}
   # As Fedora builds it. The models that the last two would load lie among the databases.
   - when: version >= 6.3
     cmake:

@@ -218,7 +218,6 @@ class VendorImagesIT {
             "CMAKE_JOB_POOL_LINK=varve_link",
             "CMAKE_BUILD_TYPE=RelWithDebInfo",
             "CMAKE_CXX_FLAGS=-Xarch_host -fstack-protector-strong -Xarch_host -fcf-protection",
-            "BUILD_TESTING=OFF",
             "Boost_USE_STATIC_LIBS=OFF",
             "MIOPEN_BACKEND=HIP",
             "MIOPEN_BUILD_DRIVER=OFF",
@@ -235,6 +234,7 @@ class VendorImagesIT {
             "usr/include/miopen/miopen.h",
             "usr/lib64/libMIOpen.so",
             "usr/lib64/libMIOpen.so.1",
+            "usr/lib64/libMIOpen.so.1.0",
             "usr/share/doc/miopen-hip/LICENSE.txt",
             "usr/share/received/miopen");
 
@@ -243,7 +243,9 @@ class VendorImagesIT {
         .doesNotContain("rocblas-devel", "hipcc");
     assertThat(files(trial, "miopen/default"))
         .containsExactlyInAnyOrder(
-            "usr/lib64/libMIOpen.so.1", "usr/share/doc/miopen-hip/LICENSE.txt");
+            "usr/lib64/libMIOpen.so.1",
+            "usr/lib64/libMIOpen.so.1.0",
+            "usr/share/doc/miopen-hip/LICENSE.txt");
   }
 
   @Test

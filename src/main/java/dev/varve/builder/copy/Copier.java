@@ -24,7 +24,7 @@ import org.apache.commons.io.function.IOFunction;
  * Puts selected files into a draft, by BuildKit's rules.
  *
  * @param spool holds the bytes until the draft is written
- * @param time that of the files that have none of their own
+ * @param time that of the layer
  */
 public record Copier(
     LayerDraft draft, BodySpool spool, Optional<Chown> owner, FileMode chmod, long time) {
@@ -37,15 +37,21 @@ public record Copier(
     long of(Entry source, Name name) throws IOException;
   }
 
-  /** {@code destination} ends in a slash if it must be a folder. */
-  public void copy(StageStep.Copied source, Selection selection, String destination)
+  /**
+   * A stage's files keep their times.
+   *
+   * @param destination ends in a slash if it must be a folder
+   * @param checkedOut the time of all other files
+   */
+  public void copy(
+      StageStep.Copied source, Selection selection, String destination, long checkedOut)
       throws IOException {
     Opened opened =
         open(
             selection,
             source.from() instanceof FileOrigin.Rootfs
                 ? (entry, name) -> entry.mtime()
-                : asCheckedOut(selection));
+                : asCheckedOut(selection, checkedOut));
     for (Selection.Match match : selection.matches()) {
       if (!(source.unpack()
           && match.entry().type() == Entry.Type.FILE
@@ -67,19 +73,17 @@ public record Copier(
   }
 
   /**
-   * A checkout's times are those of the moment it was made, and so are replaced. A file that is
-   * copied again keeps its time, so that what an earlier line made of it stays up to date.
+   * As with Docker, a checkout is older than what any line makes. Only a file that takes the place
+   * of other bytes is as new as its line, unless a build on the host made it.
    */
-  private Dating asCheckedOut(Selection selection) throws IOException {
+  private Dating asCheckedOut(Selection selection, long checkedOut) throws IOException {
     FileTree tree = selection.tree();
     Map<Name, Integer> ages =
         tree instanceof ContextFolder folder ? folder.products(selection.files()) : Map.of();
-    return (source, name) -> {
-      long own = time - ages.getOrDefault(source.name(), 0);
-      return source.type() == Entry.Type.FILE
-          ? draft.timeOfTheSame(name, tree.content(source.name())).orElse(own)
-          : own;
-    };
+    return (source, name) ->
+        source.type() == Entry.Type.FILE && !ages.containsKey(source.name())
+            ? draft.timeOfChange(name, tree.content(source.name()), checkedOut)
+            : checkedOut - ages.getOrDefault(source.name(), 0);
   }
 
   private void copy(Opened from, Selection.Match match, String destination) throws IOException {

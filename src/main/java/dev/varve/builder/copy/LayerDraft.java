@@ -1,8 +1,9 @@
 package dev.varve.builder.copy;
 
 import com.google.common.collect.Maps;
+import com.google.common.primitives.Longs;
+import dev.varve.format.layer.FileTree;
 import dev.varve.format.layer.Grouping;
-import dev.varve.format.layer.ListedTree;
 import dev.varve.format.layer.Slicing;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
@@ -37,7 +38,7 @@ public final class LayerDraft {
    */
   private record Drafted(Entry entry, Object inode, IOSupplier<InputStream> body) {}
 
-  private final ListedTree below;
+  private final FileTree below;
   private final long time;
   private final NavigableMap<Name, Drafted> files = new TreeMap<>();
 
@@ -45,7 +46,7 @@ public final class LayerDraft {
   private final Set<Name> replaced = new HashSet<>();
 
   /** {@code time} is that of the folders that it makes. */
-  public LayerDraft(ListedTree below, long time) {
+  public LayerDraft(FileTree below, long time) {
     this.below = below;
     this.time = time;
   }
@@ -74,11 +75,15 @@ public final class LayerDraft {
         && !below.content(file.name()).equals(content.get());
   }
 
-  /** The time of the file that an earlier line put at a name, if it has these bytes. */
-  Optional<Long> timeOfTheSame(Name name, Digest content) {
-    return Optional.ofNullable(below.nodes().get(below.inode(name)))
-        .filter(node -> node.layer() > 0 && content.equals(node.item().content()))
-        .map(node -> Math.min(time, node.item().entry().mtime()));
+  /** When a name came to have these bytes. It is {@code earliest} if no file below has the name. */
+  long timeOfChange(Name name, Digest content, long earliest) throws IOException {
+    Optional<Entry> old = below.entry(name).filter(entry -> entry.type() == Entry.Type.FILE);
+    if (old.isEmpty()) {
+      return earliest;
+    }
+    return below.content(name).equals(content)
+        ? Longs.constrainToRange(old.get().mtime(), earliest, time)
+        : time;
   }
 
   /** Follows every link of a name below {@code root}, none of which leads out of that. */

@@ -16,7 +16,6 @@ import dev.varve.recipe.stage.StageStep;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -161,14 +160,11 @@ public record Selection(FileTree tree, List<Match> matches) {
   /** All that a key needs to know of it: a text for each name. */
   public SortedMap<String, String> identity() throws IOException {
     SortedMap<String, String> identity = new TreeMap<>();
-    Set<Name> upToDate = tree instanceof ContextFolder folder ? folder.upToDate(files()) : Set.of();
     for (Match match : matches) {
-      identity.merge(spell(match.called), describe(match.entry, upToDate), String::concat);
+      identity.merge(spell(match.called), describe(match.entry), String::concat);
       for (Taken taken : match.inside) {
         identity.merge(
-            spell(match.called.resolve(taken.name)),
-            describe(taken.entry, upToDate),
-            String::concat);
+            spell(match.called.resolve(taken.name)), describe(taken.entry), String::concat);
       }
     }
     return identity;
@@ -178,14 +174,14 @@ public record Selection(FileTree tree, List<Match> matches) {
     return new Bytes(name.isRoot() ? "." : name.latin1().replace("\\", "\\\\")).toString();
   }
 
-  private String describe(Entry entry, Set<Name> upToDate) throws IOException {
+  private String describe(Entry entry) throws IOException {
     Digest content =
         entry.type() == Entry.Type.FILE
             ? tree.content(entry.name())
             : Digest.of(entry.link().toArray());
     String text = entry.type() + " " + Integer.toOctalString(entry.mode()) + " " + content;
     return tree instanceof ContextFolder
-        ? text + (upToDate.contains(entry.name()) ? " up to date" : "")
+        ? text
         : text
             + Digest.of(
                 Json.bytes(

@@ -12,6 +12,7 @@ import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Name;
 import dev.varve.input.resolve.ResolvedBase;
 import dev.varve.inspect.LayerIndex;
+import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.Cache;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
@@ -70,6 +71,12 @@ public final class StageFiles {
 
   public long newestOfBase() throws IOException {
     return base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
+  }
+
+  /** Whether a {@code RUN} of this stage wrote a file of its {@link #tree}. */
+  public boolean isFromARun(Tree.Node file) {
+    return file.layer() > 0
+        && StageStep.of(layers.get(file.layer() - 1).node()) instanceof StageStep.RunLine;
   }
 
   /** Where a shell with these variables finds a program. */

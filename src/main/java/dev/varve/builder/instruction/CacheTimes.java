@@ -1,8 +1,10 @@
 package dev.varve.builder.instruction;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import dev.varve.VarveException;
 import dev.varve.builder.step.CacheMounts;
 import dev.varve.format.oci.Digest;
@@ -16,21 +18,19 @@ import dev.varve.sandbox.Toolbox;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
  * Keeps a build tree in a cache mount from going stale. With Docker, an edited file is newer than
  * what was made of it; fixed times would hide that. So a mount notes when it first saw each file's
- * content, and the file gets that time in the sandbox.
+ * version, and the file gets that time in the sandbox.
  *
  * <p>The note is out of the mount while the command runs. A mount that has none was left by a step
  * that was killed, and is emptied.
@@ -49,7 +49,7 @@ public final class CacheTimes implements Closeable {
       List.of("/ccache", "/huggingface", "/pip", "/pypoetry", "/sccache", "/uv", "/yarn");
 
   /** A time of 0 leaves the file as it is. */
-  private record Seen(Digest content, long nanos) {}
+  private record Seen(Digest version, long nanos) {}
 
   /**
    * {@code bases} are those of the stages that began in the mount. Their files are too many to
@@ -113,50 +113,32 @@ public final class CacheTimes implements Closeable {
     }
   }
 
-  /** Dates the files that have changed since a mount was new. They come by age, oldest first. */
-  void date(Collection<List<VisibleFiles.File>> files) throws IOException {
+  /**
+   * Dates the {@code files} that have changed since a mount was new, in the order that they have.
+   */
+  void date(Iterable<VisibleFile> files) throws IOException {
     long now = Instant.now().getEpochSecond() + 1;
+    List<Long> ages = Streams.stream(files).map(VisibleFile::time).distinct().sorted().toList();
     Map<Name, Long> times = new HashMap<>();
     for (Map.Entry<String, Note> note : notes.entrySet()) {
       Map<String, Seen> seen = note.getValue().files();
-      long next = TimeUnit.SECONDS.toNanos(now);
-      long latest = 0;
-      for (List<VisibleFiles.File> alike : files) {
-        update(seen, alike, latest, fresh.contains(note.getKey()) ? 0 : next);
-        for (VisibleFiles.File file : alike) {
-          long nanos = requireNonNull(seen.get(file.name().latin1())).nanos;
-          latest = Math.max(latest, nanos);
-          if (nanos != 0) {
-            times.merge(file.name(), nanos, Math::max);
-          }
+      for (VisibleFile file : files) {
+        long nanos =
+            fresh.contains(note.getKey())
+                ? 0
+                : SECONDS.toNanos(now) + NANOS_APART * Collections.binarySearch(ages, file.time());
+        Seen last =
+            seen.merge(
+                file.name().latin1(),
+                new Seen(file.version(), nanos),
+                (old, next) -> old.version.equals(next.version) ? old : next);
+        if (last.nanos != 0) {
+          times.merge(file.name(), last.nanos, Math::max);
         }
-        next += NANOS_APART;
       }
     }
     Toolbox.date(sandbox, times);
-    LayerTimes.waitFor(
-        TimeUnit.NANOSECONDS.toSeconds(times.values().stream().reduce(0L, Math::max)));
-  }
-
-  /**
-   * Gives a time to those of one age that have changed. What a line built goes with them, and stays
-   * newer than the {@code latest} of the older files, as it does when Docker runs that line again.
-   */
-  private static void update(
-      Map<String, Seen> seen, List<VisibleFiles.File> alike, long latest, long nanos) {
-    Predicate<VisibleFiles.File> changed =
-        file -> {
-          Seen last = seen.get(file.name().latin1());
-          return last == null
-              || !last.content.equals(file.content())
-              || (file.built() && latest != 0 && last.nanos <= latest);
-        };
-    boolean rebuilt = alike.stream().filter(VisibleFiles.File::built).anyMatch(changed);
-    for (VisibleFiles.File file : alike) {
-      if (file.built() ? rebuilt : changed.test(file)) {
-        seen.put(file.name().latin1(), new Seen(file.content(), nanos));
-      }
-    }
+    LayerTimes.waitFor(NANOSECONDS.toSeconds(times.values().stream().reduce(0L, Math::max)));
   }
 
   private Optional<Note> take(String folder) throws IOException {

@@ -51,6 +51,7 @@ record FileOperation(
     long newest =
         below.newest() + (step.readsBelow() ? 0 : step.below().layers().size() * LayerTimes.APART);
     long time = LayerTimes.after(newest);
+    long checkedOut = step.readsBelow() ? LayerTimes.ofCheckout(below) : time;
     LayerDraft draft = new LayerDraft(below.tree(), time);
     try (BodySpool spool = new BodySpool(layers.store().scratch())) {
       if (step instanceof StageStep.CopyLine copy) {
@@ -61,7 +62,11 @@ record FileOperation(
             log.warn(
                 "as in Docker, --parents copies nothing from a source that ends in '.'. Write '*' in its place");
           }
-          copier.copy(source, origins.select(source, copy.excludes(), done), copy.destination());
+          copier.copy(
+              source,
+              origins.select(source, copy.excludes(), done),
+              copy.destination(),
+              checkedOut);
         }
       } else {
         StageStep.WorkdirLine workdir = (StageStep.WorkdirLine) step;

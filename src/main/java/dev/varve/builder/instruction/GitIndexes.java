@@ -39,7 +39,7 @@ final class GitIndexes {
       Matcher path = INDEX.matcher(name.latin1().endsWith("/index") ? name.latin1() : "");
       if (!path.matches()
           || index.type() != Entry.Type.FILE
-          || file.getValue().layer() == 0
+          || !below.isFromARun(file.getValue())
           || covered.stream().anyMatch(name::startsWith)) {
         continue;
       }

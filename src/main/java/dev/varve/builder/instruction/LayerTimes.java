@@ -2,6 +2,7 @@ package dev.varve.builder.instruction;
 
 import com.google.common.collect.Sets;
 import dev.varve.Background;
+import dev.varve.builder.copy.StageFiles;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.EntrySink;
 import dev.varve.format.tar.Name;
@@ -41,6 +42,11 @@ record LayerTimes(Map<Name, Long> written, long time) {
   static long after(long newest) throws InterruptedIOException {
     waitFor(newest + APART + 1);
     return newest + APART;
+  }
+
+  /** The time of a build context's files: after the base's, and no later than any layer's. */
+  static long ofCheckout(StageFiles stage) throws IOException {
+    return after(stage.newestOfBase());
   }
 
   static void waitFor(long time) throws InterruptedIOException {

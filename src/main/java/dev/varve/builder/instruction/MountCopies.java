@@ -44,7 +44,7 @@ final class MountCopies {
   private final RunSandboxes shared;
   private final Map<String, LayerResult> done;
   private final long time;
-  private final Map<RunMount, Map<Name, Digest>> bound = new HashMap<>();
+  private final List<VisibleFile> bound = new ArrayList<>();
 
   MountCopies(
       Sandbox sandbox,
@@ -154,7 +154,11 @@ final class MountCopies {
               mount.shown().get(),
               target,
               new Copier(draft, spool, Optional.empty(), new FileMode(""), time));
-      bound.put(mount, Maps.filterKeys(files, name -> !cache && shows.test(name)));
+      for (Map.Entry<Name, Digest> file :
+          Maps.filterKeys(files, name -> !cache && shows.test(name)).entrySet()) {
+        long dated = draft.at(file.getKey()).orElseThrow().mtime();
+        bound.add(new VisibleFile(file.getKey(), file.getValue(), dated));
+      }
     } else {
       draft.put(Entry.directory(target, mount.mode()).withOwner(mount.uid(), mount.gid()));
     }
@@ -179,12 +183,12 @@ final class MountCopies {
         }
       }
     }
-    copier.copy(source, selection, "/" + target.text());
+    copier.copy(source, selection, "/" + target.text(), time);
     return files;
   }
 
-  /** The content of each file that a bind mount has brought. */
-  Map<RunMount, Map<Name, Digest>> bound() {
+  /** The files that bind mounts have brought. */
+  List<VisibleFile> bound() {
     return bound;
   }
 

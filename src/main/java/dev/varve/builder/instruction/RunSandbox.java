@@ -3,6 +3,7 @@ package dev.varve.builder.instruction;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
 import dev.varve.builder.copy.StageFiles;
@@ -96,8 +97,7 @@ final class RunSandbox implements Closeable {
       times.open(
           cache.getValue(), first ? Map.of(run.below().name(), below.base().content()) : Map.of());
     }
-    // As with Docker, a context is newer than the base, and no newer than what any line made.
-    long time = LayerTimes.after(below.newestOfBase());
+    long time = LayerTimes.ofCheckout(below);
     MountCopies copies = new MountCopies(sandbox(), targets, below.tree(), shared, done, time);
     copies.make(this::ownPath);
     for (RunMount mount : mounts(RunMount.Type.SECRET).keySet()) {
@@ -107,7 +107,7 @@ final class RunSandbox implements Closeable {
           requireNonNull(secrets.get(mount.id())));
     }
     if (!noted.isEmpty()) {
-      times.date(VisibleFiles.inOrder(below, targets.values(), copies.bound()));
+      times.date(Iterables.concat(VisibleFile.inLayers(below, targets.values()), copies.bound()));
     }
     GitIndexes.refresh(sandbox(), run, below, targets.values());
     return () -> {

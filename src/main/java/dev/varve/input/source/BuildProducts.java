@@ -1,25 +1,17 @@
 package dev.varve.input.source;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.Multimaps;
-import com.google.common.collect.Sets;
 import dev.varve.InputException;
 import dev.varve.format.tar.Name;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
@@ -36,10 +28,6 @@ final class BuildProducts {
    */
   private static final Pattern BY_AUTOTOOLS = Pattern.compile("configure|aclocal\\.m4|.*\\.h?in");
 
-  private static final Pattern NO_SOURCE =
-      Pattern.compile(
-          "(?is)(.*/)?(\\.git/.*|[^/]*(dockerfile|containerfile|\\.dockerignore)[^/]*)");
-
   private BuildProducts() {}
 
   /**
@@ -48,7 +36,15 @@ final class BuildProducts {
    */
   static Map<Name, Integer> among(List<LocalFile> files) throws IOException {
     List<LocalFile> regular = files.stream().filter(file -> file.content() != null).toList();
-    IgnoreRules ignored = ignoredAmong(regular);
+    IgnoreRules ignored = new IgnoreRules(List.of());
+    // The rules of a deeper folder have the last word.
+    for (LocalFile file :
+        regular.stream()
+            .filter(one -> one.entry().name().fileName().equals(".gitignore"))
+            .sorted(Comparator.comparing(one -> one.entry().name().parent()))
+            .toList()) {
+      ignored = ignored.then(rules(file));
+    }
     Map<Name, Integer> products = new HashMap<>();
     for (LocalFile file : regular) {
       Name name = file.entry().name();
@@ -59,34 +55,6 @@ final class BuildProducts {
       }
     }
     return products;
-  }
-
-  /** The files that a {@code .gitignore} names, and that are newer than every source. */
-  static Set<Name> upToDate(Map<LocalFile, Long> times) throws IOException {
-    IgnoreRules ignored = ignoredAmong(times.keySet());
-    Set<LocalFile> files =
-        Sets.filter(
-            times.keySet(), file -> !NO_SOURCE.matcher(file.entry().name().latin1()).matches());
-    NavigableMap<Long, Collection<LocalFile>> byTime =
-        new TreeMap<>(Multimaps.index(files, file -> requireNonNull(times.get(file))).asMap());
-    return byTime.descendingMap().values().stream()
-        .map(alike -> alike.stream().map(file -> file.entry().name()).toList())
-        .takeWhile(names -> names.stream().map(Name::text).allMatch(ignored::ignores))
-        .flatMap(List::stream)
-        .collect(toSet());
-  }
-
-  private static IgnoreRules ignoredAmong(Collection<LocalFile> files) throws IOException {
-    IgnoreRules ignored = new IgnoreRules(List.of());
-    // The rules of a deeper folder have the last word.
-    for (LocalFile file :
-        files.stream()
-            .filter(one -> one.entry().name().fileName().equals(".gitignore"))
-            .sorted(Comparator.comparing(one -> one.entry().name().parent()))
-            .toList()) {
-      ignored = ignored.then(rules(file));
-    }
-    return ignored;
   }
 
   private static boolean isCompiled(Path file) throws IOException {

@@ -20,7 +20,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
@@ -29,10 +28,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import org.apache.commons.io.function.IOFunction;
 
 /**
@@ -40,10 +37,7 @@ import org.apache.commons.io.function.IOFunction;
  * belong to root and keep their modes. Only what is asked for is read, and that once.
  */
 public final class ContextFolder implements FileTree {
-  /**
-   * @param written its time on the host, in seconds
-   */
-  private record Found(Entry entry, Path path, long written) {}
+  private record Found(Entry entry, Path path) {}
 
   private final IgnoreRules rules;
   private final FileHashes hashes;
@@ -72,7 +66,7 @@ public final class ContextFolder implements FileTree {
             : new IgnoreRules(List.of());
     found.put(
         Name.ROOT,
-        Optional.of(new Found(Entry.directory(Name.ROOT, 0755), folder.path().toRealPath(), 0)));
+        Optional.of(new Found(Entry.directory(Name.ROOT, 0755), folder.path().toRealPath())));
   }
 
   public boolean ignores(Name name) {
@@ -103,8 +97,7 @@ public final class ContextFolder implements FileTree {
             && Files.isReadable(path))) {
       return Optional.empty();
     }
-    Map<String, Object> stat =
-        Files.readAttributes(path, "unix:mode,size,lastModifiedTime", NOFOLLOW_LINKS);
+    Map<String, Object> stat = Files.readAttributes(path, "unix:mode,size", NOFOLLOW_LINKS);
     int mode = (int) requireNonNull(stat.get("mode"));
     Entry entry =
         switch (mode & 0170000) {
@@ -119,8 +112,7 @@ public final class ContextFolder implements FileTree {
         && (entry.type() == Entry.Type.FILE || entry.type() == Entry.Type.DIRECTORY)) {
       seen.input(path);
     }
-    long written = ((FileTime) requireNonNull(stat.get("lastModifiedTime"))).to(TimeUnit.SECONDS);
-    return Optional.ofNullable(entry).map(known -> new Found(known, path, written));
+    return Optional.ofNullable(entry).map(known -> new Found(known, path));
   }
 
   private SortedMap<Name, Path> listing(Name name) throws IOException {
@@ -155,26 +147,15 @@ public final class ContextFolder implements FileTree {
 
   /**
    * The seconds by which each file that a build on the host seems to have made is to be older than
-   * the rest, unless it is {@link #upToDate}.
+   * the rest.
    */
   public Map<Name, Integer> products(Collection<Name> files) throws IOException {
-    Map<Name, Integer> ages = BuildProducts.among(List.copyOf(times(files).keySet()));
-    ages.keySet().removeAll(upToDate(files));
-    return ages;
-  }
-
-  /** What a build on the host made after the last edit. With Docker, make leaves that alone. */
-  public Set<Name> upToDate(Collection<Name> files) throws IOException {
-    return BuildProducts.upToDate(times(files));
-  }
-
-  private Map<LocalFile, Long> times(Collection<Name> files) throws IOException {
-    Map<LocalFile, Long> times = new HashMap<>();
+    List<LocalFile> local = new ArrayList<>();
     for (Name name : files) {
       Found file = find(name).orElseThrow();
-      times.put(new LocalFile(file.entry, file.path, content(name)), file.written);
+      local.add(new LocalFile(file.entry, file.path, content(name)));
     }
-    return times;
+    return BuildProducts.among(local);
   }
 
   @Override
@@ -189,9 +170,7 @@ public final class ContextFolder implements FileTree {
   public synchronized void sendUsed(EntrySink sink) throws IOException {
     for (Found file : found.values().stream().flatMap(Optional::stream).toList()) {
       if (contents.containsKey(file.entry.name())) {
-        try (InputStream body = Files.newInputStream(file.path)) {
-          sink.add(file.entry.withMtime(Math.max(0, file.written)), body);
-        }
+        sink.addFile(file.entry.name(), file.entry.mode(), file.path);
       } else if (file.entry.type() != Entry.Type.FILE) {
         sink.add(file.entry);
       }

@@ -51,7 +51,11 @@ class FileTimesIT {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"COPY . /src\nRUN|RUN", "RUN --mount=target=/src|RUN --mount=target=/src"})
+      strings = {
+        "COPY . /src\nRUN|RUN",
+        "COPY . /src\nRUN|COPY . /src\nRUN",
+        "RUN --mount=target=/src|RUN --mount=target=/src"
+      })
   void aCacheMountKeepsTheOrderOfTheLayers(String starts) throws IOException {
     String lines =
         starts.replace("|", " make -C /src GPU=gfx1100\n")
@@ -77,15 +81,20 @@ class FileTimesIT {
   }
 
   @Test
-  void whatTheHostMadeIsKeptUntilASourceIsNewer() throws IOException {
-    String lines = "COPY . /src\nRUN make -C /src install P=made\n";
-    project
-        .write("")
-        .shell(
-            "echo made >.gitignore; echo by the host >made; touch -d -2hours .gitignore Makefile in; touch -d -1hour made");
-    assertThat(built(lines)).isEqualTo("by the host");
-    project.shell("touch in");
-    assertThat(built(lines)).isEqualTo("one none");
+  void aFileThatWasCopiedEarlyIsNoOlderThanTheRestOfTheContext() throws IOException {
+    workdir.write("app/lock", "as committed\n");
+    assertThat(
+            built("COPY lock /src/\nRUN touch /a\nCOPY . /src\nRUN make -C /src install P=lock\n"))
+        .isEqualTo("as committed");
+  }
+
+  @Test
+  void aStaleObjectFromTheHostIsBuiltAgainEvenIfItComesLast() throws IOException {
+    workdir.write("app/k.o", "stale\n");
+    assertThat(
+            built(
+                "COPY Makefile in /src/\nRUN make -C /src P=k.o\nCOPY . /src\nRUN make -C /src install P=k.o\n"))
+        .isEqualTo("one none");
   }
 
   @Test

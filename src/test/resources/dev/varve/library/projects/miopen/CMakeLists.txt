@@ -19,6 +19,8 @@ include(record.cmake)
 foreach(name libMIOpen.so libMIOpen.so.1)
   install(FILES ${record} DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME ${name})
 endforeach()
+# Like the real library, it is compiled and holds no device code.
+install(FILES /bin/true DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libMIOpen.so.1.0)
 install(FILES ${record} DESTINATION include/miopen RENAME miopen.h)
 install(FILES ${record} DESTINATION share/doc/miopen-hip RENAME LICENSE.txt)
 install(FILES ${record} DESTINATION share/miopen/db RENAME gfx90878.db)
