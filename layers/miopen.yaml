@@ -39,8 +39,8 @@ each: ${{ if(test, 'gfx9', ['default', families(targets)]) }}
 needs: ["toolchain?", "rocm?", "miopen-deps?"]
 hip:
   targets: ${{ if(item == 'default', targets, family(targets, item)) }}
-  # Without Composable Kernel it holds no device code, and compiles every kernel as it runs.
-  exempt: ["**/libMIOpen.so*"]
+  # Without Composable Kernel the library holds no device code, which only a layer that exempts files may lack.
+  exempt: ["**/share/miopen/db/*"]
 size: 2GB
 cores: physical
 ccache: true
@@ -63,6 +63,9 @@ cmake:
     Boost_USE_STATIC_LIBS: OFF
     MIOPEN_BACKEND: HIP
     MIOPEN_BUILD_DRIVER: OFF
+    # With these, every convolution loads a model. It lies among the databases, and frugally-deep 0.16 cannot read it.
+    MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK: OFF
+    MIOPEN_ENABLE_AI_KERNEL_TUNING: OFF
     MIOPEN_USE_COMPOSABLEKERNEL: OFF
     MIOPEN_USE_MLIR: OFF
 exclude:
@@ -83,13 +86,10 @@ cases:
     cmake:
       options:
         BUILD_TESTING: ${{ if(test, 'ON', 'OFF') }}
-  # As Fedora builds it. The models that the last two would load lie among the databases.
+  # As Fedora builds it.
   - when: version >= 6.3
     cmake:
-      options:
-        MIOPEN_USE_HIPBLASLT: OFF
-        MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK: OFF
-        MIOPEN_ENABLE_AI_KERNEL_TUNING: OFF
+      options: {MIOPEN_USE_HIPBLASLT: OFF}
   - when: fixes
     edits:
       # Without Composable Kernel, these name a parameter and types that do not exist.

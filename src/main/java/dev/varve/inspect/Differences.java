@@ -119,8 +119,8 @@ final class Differences {
   /** A view that works out each change as it is asked for, since every file may have changed. */
   static List<FileChange> files(
       Contents before, List<String> layersBefore, Contents after, List<String> layersAfter) {
-    SortedMap<Name, Tree.Node> left = relinked(before.nodes());
-    SortedMap<Name, Tree.Node> right = relinked(after.nodes());
+    Map<Name, Tree.Node> left = relinked(before.nodes());
+    Map<Name, Tree.Node> right = relinked(after.nodes());
     List<Name> names = new ArrayList<>(Sets.difference(right.keySet(), left.keySet()));
     for (Map.Entry<Name, Tree.Node> old : left.entrySet()) {
       Tree.Node now = right.get(old.getKey());
@@ -149,7 +149,7 @@ final class Differences {
   }
 
   /** A tar may hold a file's bytes under any of its names. In this view, the first has them. */
-  private static SortedMap<Name, Tree.Node> relinked(SortedMap<Name, Tree.Node> nodes) {
+  private static Map<Name, Tree.Node> relinked(SortedMap<Name, Tree.Node> nodes) {
     Map<Name, Name> firsts = new HashMap<>();
     nodes.forEach(
         (name, node) -> {
@@ -158,9 +158,10 @@ final class Differences {
             firsts.putIfAbsent(file, name);
           }
         });
-    return Maps.transformEntries(
-        nodes,
-        (name, node) -> {
+    return Maps.asMap(
+        nodes.keySet(),
+        name -> {
+          Tree.Node node = requireNonNull(nodes.get(name));
           Name first = firsts.get(fileOf(name, node));
           if (first == null) {
             return node;

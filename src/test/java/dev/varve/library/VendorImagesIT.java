@@ -221,6 +221,7 @@ class VendorImagesIT {
             "Boost_USE_STATIC_LIBS=OFF",
             "MIOPEN_BACKEND=HIP",
             "MIOPEN_BUILD_DRIVER=OFF",
+            "MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK=OFF",
             "MIOPEN_USE_COMPOSABLEKERNEL=OFF",
             "MIOPEN_USE_MLIR=OFF")
         .contains("UNZIPPER=bunzip2", "HALF_INCLUDE=#include <half.hpp>")

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 /**
  * Git's index holds the time and the inode of each file, and a layer keeps neither. To {@code git
  * apply --index} or {@code git diff-index}, an earlier line's checkout would seem edited
- * throughout.
+ * throughout. One that was copied in seems so with Docker too, and is left alone.
  */
 final class GitIndexes {
   private static final Pattern INDEX = Pattern.compile("(?s)(|.*/)\\.git(/modules/.+)?/index");
