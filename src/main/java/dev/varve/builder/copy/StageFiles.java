@@ -73,10 +73,11 @@ public final class StageFiles {
     return base.layers().isEmpty() ? Varve.EPOCH.getEpochSecond() : indexes.base(base).newest();
   }
 
-  /** Whether a {@code RUN} of this stage wrote a file of its {@link #tree}. */
-  public boolean isFromARun(Tree.Node file) {
-    return file.layer() > 0
-        && StageStep.of(layers.get(file.layer() - 1).node()) instanceof StageStep.RunLine;
+  /** The line that wrote a file of its {@link #tree}. The base's files have none. */
+  public Optional<StageStep> writerOf(Tree.Node file) {
+    return file.layer() == 0
+        ? Optional.empty()
+        : Optional.of(StageStep.of(layers.get(file.layer() - 1).node()));
   }
 
   /** Where a shell with these variables finds a program. */

@@ -19,10 +19,14 @@ import java.util.regex.Pattern;
 /**
  * Git's index holds the time and the inode of each file, and a layer keeps neither. To {@code git
  * apply --index} or {@code git diff-index}, an earlier line's checkout would seem edited
- * throughout. One that was copied in seems so with Docker too, and is left alone.
+ * throughout. One that no line ran git for is left alone: it seems so with Docker too, and a new
+ * index would make the digest vary.
  */
 final class GitIndexes {
   private static final Pattern INDEX = Pattern.compile("(?s)(|.*/)\\.git(/modules/.+)?/index");
+
+  private static final Pattern ANY_GIT = Pattern.compile("\\bgit\\s");
+  private static final Pattern GIT_IN_A_CHECKOUT = Pattern.compile("\\bgit\\s+(?!clone\\b)");
 
   private GitIndexes() {}
 
@@ -39,7 +43,7 @@ final class GitIndexes {
       Matcher path = INDEX.matcher(name.latin1().endsWith("/index") ? name.latin1() : "");
       if (!path.matches()
           || index.type() != Entry.Type.FILE
-          || !below.isFromARun(file.getValue())
+          || below.writerOf(file.getValue()).filter(step -> names(step, ANY_GIT)).isEmpty()
           || covered.stream().anyMatch(name::startsWith)) {
         continue;
       }
@@ -59,9 +63,13 @@ final class GitIndexes {
   }
 
   private static boolean mayUse(StageStep.RunLine line, Name checkout) {
-    String text = String.join(" ", line.command());
     return Name.of(line.folder()).startsWith(checkout)
-        || text.contains(checkout.fileName())
-        || text.matches("(?s).*\\bgit\\s+(?!clone\\b).*");
+        || names(line, Pattern.compile(checkout.fileName(), Pattern.LITERAL))
+        || names(line, GIT_IN_A_CHECKOUT);
+  }
+
+  private static boolean names(StageStep step, Pattern words) {
+    return step instanceof StageStep.RunLine run
+        && words.matcher(String.join(" ", run.command())).find();
   }
 }

@@ -5,6 +5,7 @@ import dev.varve.format.layer.Tree;
 import dev.varve.format.oci.Digest;
 import dev.varve.format.tar.Entry;
 import dev.varve.format.tar.Name;
+import dev.varve.recipe.stage.FileOrigin;
 import dev.varve.recipe.stage.StageStep;
 import dev.varve.storage.cache.LayerResult;
 import java.io.IOException;
@@ -27,7 +28,7 @@ record VisibleFile(Name name, Digest version, long time) {
   /** These are no part of a build tree. A new time would copy them, and outdate their bytecode. */
   private static final Pattern INSTALLED =
       Pattern.compile(
-          "(?s)(usr/(?!(local/)?src/)|var/|opt/(rocm|conda|intel)|.*/((site|dist)-packages|node_modules)/).*|.*\\.pyc?");
+          "(?s)(usr/(local/)?(s?bin|lib\\w*|include|share)/|var/(cache|lib|log)/|opt/(rocm|conda|intel)|.*/((site|dist)-packages|node_modules)/).*|.*\\.pyc?");
 
   /** Those of a stage's own layers that no mount covers. */
   static List<VisibleFile> inLayers(StageFiles stage, Collection<Name> covered) throws IOException {
@@ -48,7 +49,7 @@ record VisibleFile(Name name, Digest version, long time) {
           if (node.layer() > 0 && content != null && covered.stream().noneMatch(name::startsWith)) {
             long time = node.item().entry().mtime();
             boolean built =
-                (time > checkedOut || stage.isFromARun(node))
+                isBuilt(node, stage.writerOf(node).orElseThrow(), checkedOut)
                     && !linked.contains(name)
                     && !INSTALLED.matcher(name.latin1()).matches();
             Digest version = built ? Digest.of(content + runs.get(node.layer() - 1)) : content;
@@ -56,6 +57,17 @@ record VisibleFile(Name name, Digest version, long time) {
           }
         });
     return files;
+  }
+
+  /** Not so a file whose time its line kept, as chown and {@code COPY --from} do. */
+  private static boolean isBuilt(Tree.Node file, StageStep writer, long checkedOut) {
+    long time = file.item().entry().mtime();
+    if (writer instanceof StageStep.CopyLine copy) {
+      return time > checkedOut
+          && copy.origins().stream().noneMatch(FileOrigin.Rootfs.class::isInstance);
+    }
+    // A stage's first line has the context's time.
+    return file.layer() == 1 ? time >= checkedOut : time > checkedOut;
   }
 
   /** For each layer, a sum of the keys of the {@code RUN} lines so far. */

@@ -67,6 +67,20 @@ class FileTimesIT {
   }
 
   @Test
+  void anEditRedatesNeitherWhatALineOnlyChownedNorAnotherStagesFiles() throws IOException {
+    String lines =
+        """
+        COPY . /src
+        RUN chown -R 1:1 /src
+        COPY --from=source /src/Makefile /copied
+        RUN --mount=type=cache,target=/c touch -a /c/first && find /src /copied -type f -newer /c/first >/out
+        """;
+    assertThat(built(lines)).isEmpty();
+    workdir.write("app/in", "two\n");
+    assertThat(built(lines)).isEqualTo("/src/in");
+  }
+
+  @Test
   void aTouchedSourceIsNewerThanWhatALineWithTheSameCacheMade() throws IOException {
     assertThat(
             built(
