@@ -1,6 +1,6 @@
 package dev.varve.builder.instruction;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Maps;
@@ -53,11 +53,14 @@ public final class CacheTimes implements Closeable {
 
   /**
    * {@code bases} are those of the stages that began in the mount. Their files are too many to
-   * note.
+   * note. {@code written} has the real times of what the last line wrote outside the mount, by that
+   * line's key and the file's name.
    */
-  private record Note(Map<String, Seen> files, Map<String, Digest> bases) {}
+  private record Note(
+      Map<String, Seen> files, Map<String, Digest> bases, Map<String, Map<String, Long>> written) {}
 
   private final Sandbox sandbox;
+  private final long started = Instant.now().getEpochSecond() - 1;
   private final Map<String, Note> notes = new HashMap<>();
   private final Set<String> fresh = new HashSet<>();
 
@@ -104,10 +107,10 @@ public final class CacheTimes implements Closeable {
     if (last.isEmpty() && needsNote(folder)) {
       Toolbox.empty(sandbox, List.of(folder));
     }
-    Note note = last.orElse(new Note(Map.of(), Map.of()));
+    Note note = last.orElse(new Note(Map.of(), Map.of(), Map.of()));
     Map<String, Digest> bases = new HashMap<>(note.bases());
     bases.putAll(base);
-    notes.put(folder, new Note(new HashMap<>(note.files()), bases));
+    notes.put(folder, new Note(new HashMap<>(note.files()), bases, new HashMap<>(note.written())));
     if (last.isEmpty()) {
       fresh.add(folder);
     }
@@ -123,22 +126,43 @@ public final class CacheTimes implements Closeable {
     for (Map.Entry<String, Note> note : notes.entrySet()) {
       Map<String, Seen> seen = note.getValue().files();
       for (VisibleFile file : files) {
+        long next =
+            SECONDS.toNanos(now) + NANOS_APART * Collections.binarySearch(ages, file.time());
         long nanos =
             fresh.contains(note.getKey())
                 ? 0
-                : SECONDS.toNanos(now) + NANOS_APART * Collections.binarySearch(ages, file.time());
+                : note.getValue()
+                    .written()
+                    .getOrDefault(file.line(), Map.of())
+                    .getOrDefault(file.name().latin1(), next);
         Seen last =
             seen.merge(
                 file.name().latin1(),
                 new Seen(file.version(), nanos),
-                (old, next) -> old.version.equals(next.version) ? old : next);
+                (old, other) -> old.version.equals(other.version) ? old : other);
         if (last.nanos != 0) {
           times.merge(file.name(), last.nanos, Math::max);
         }
       }
     }
     Toolbox.date(sandbox, times);
-    LayerTimes.waitFor(NANOSECONDS.toSeconds(times.values().stream().reduce(0L, Math::max)));
+    LayerTimes.waitFor(
+        times.values().stream().anyMatch(nanos -> nanos >= SECONDS.toNanos(now)) ? now : 0);
+  }
+
+  /**
+   * Notes the times of a line's own files, in microseconds. The next line must not take them for
+   * newer than what was built of them. One that keeps an earlier time, as from an archive, is new
+   * all the same.
+   */
+  void noteWritten(Digest line, Map<Name, Long> times) {
+    for (Note note : notes.values()) {
+      Map<String, Long> files = new HashMap<>();
+      Maps.filterValues(times, micros -> MICROSECONDS.toSeconds(micros) >= started)
+          .forEach((name, micros) -> files.put(name.latin1(), MICROSECONDS.toNanos(micros)));
+      note.written().clear();
+      note.written().put(line.hex(), files);
+    }
   }
 
   private Optional<Note> take(String folder) throws IOException {

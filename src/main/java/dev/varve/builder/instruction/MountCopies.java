@@ -157,7 +157,7 @@ final class MountCopies {
       for (Map.Entry<Name, Digest> file :
           Maps.filterKeys(files, name -> !cache && shows.test(name)).entrySet()) {
         long dated = draft.at(file.getKey()).orElseThrow().mtime();
-        bound.add(new VisibleFile(file.getKey(), file.getValue(), dated));
+        bound.add(new VisibleFile(file.getKey(), file.getValue(), dated, ""));
       }
     } else {
       draft.put(Entry.directory(target, mount.mode()).withOwner(mount.uid(), mount.gid()));

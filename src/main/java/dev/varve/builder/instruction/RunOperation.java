@@ -78,12 +78,12 @@ record RunOperation(
             });
     String rootfs = load();
     long time = Background.await(dated);
-    Sandbox.Watch watch;
+    Diff diff;
     RunCompileCache ccache = new RunCompileCache(task.node(), below, line);
     try (Closeable unused = running.start(rootfs, done)) {
       Sandbox sandbox = running.sandbox();
       ccache.install(sandbox);
-      watch =
+      Sandbox.Watch watch =
           sandbox.watch(
               Stream.concat(running.covered().stream(), ccache.folders().stream()).toList());
       makeWorkingFolder(running, time);
@@ -96,9 +96,11 @@ record RunOperation(
             .failed()
             .diagnose(task, jobs, sandbox, new VarveException("it ended with exit code " + status));
       }
+      diff = watch.diff();
+      running.noteWritten(diff.times());
     }
     Optional<String> compiles = ccache.counts(running.sandbox());
-    LayerRecord layer = capture(task, watch, running, ccache, time, awaited, log);
+    LayerRecord layer = capture(task, diff, running, ccache, time, awaited, log);
     purge(task, running);
     sandboxes.caches().save(task.node(), running.sandbox());
     sandboxes.failed().forget(task);
@@ -140,14 +142,14 @@ record RunOperation(
 
   private LayerRecord capture(
       Task task,
-      Sandbox.Watch watch,
+      Diff diff,
       RunSandbox running,
       RunCompileCache ccache,
       long time,
       boolean awaited,
       StepLog log)
       throws IOException {
-    try (Diff diff = watch.diff()) {
+    try (diff) {
       RunChanges changes =
           new RunChanges(diff, below.tree(), new LayerTimes(diff.times(), time), ccache);
       changes.times().mendRecords(running.sandbox());

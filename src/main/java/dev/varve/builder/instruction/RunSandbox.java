@@ -48,6 +48,7 @@ final class RunSandbox implements Closeable {
   private final Map<RunMount, Name> targets = new LinkedHashMap<>();
   private final Map<String, Path> sockets = new HashMap<>();
   private @Nullable Sandbox sandbox;
+  private @Nullable CacheTimes cacheTimes;
 
   RunSandbox(StageStep.RunLine run, Task task, StageFiles below, RunSandboxes shared) {
     this.run = run;
@@ -89,6 +90,7 @@ final class RunSandbox implements Closeable {
                         sockets)));
     prepareCaches();
     CacheTimes times = new CacheTimes(sandbox());
+    cacheTimes = times;
     Map<String, String> noted =
         Maps.filterKeys(task.node().layer().sandbox().caches(), shared.noted()::contains);
     for (Map.Entry<String, String> cache : noted.entrySet()) {
@@ -114,6 +116,11 @@ final class RunSandbox implements Closeable {
       copies.removeFromCaches();
       times.close();
     };
+  }
+
+  /** Tells the cache mounts when the command wrote each file, in microseconds. */
+  void noteWritten(Map<Name, Long> times) {
+    requireNonNull(cacheTimes).noteWritten(task.key().digest(), times);
   }
 
   /** A secret or an agent that is not given is left out, unless it is required. */

@@ -23,8 +23,9 @@ import java.util.stream.Collectors;
  * @param version changes when the file would get a new time with Docker: with its content, and for
  *     one that is newer than the context, whenever a {@code RUN} up to its layer runs again
  * @param time its fixed one, in seconds
+ * @param line the key of its layer; empty for a mount's file
  */
-record VisibleFile(Name name, Digest version, long time) {
+record VisibleFile(Name name, Digest version, long time, String line) {
   /** These are no part of a build tree. A new time would copy them, and outdate their bytecode. */
   private static final Pattern INSTALLED =
       Pattern.compile(
@@ -34,6 +35,7 @@ record VisibleFile(Name name, Digest version, long time) {
   static List<VisibleFile> inLayers(StageFiles stage, Collection<Name> covered) throws IOException {
     long checkedOut = LayerTimes.ofCheckout(stage);
     List<String> runs = runsUpToEach(stage.layers());
+    List<String> keys = stage.layers().stream().map(layer -> layer.key().hex()).toList();
     Map<Name, Tree.Node> nodes = stage.tree().nodes();
     // A new time would also part a file from its other names.
     Set<Name> linked =
@@ -53,7 +55,7 @@ record VisibleFile(Name name, Digest version, long time) {
                     && !linked.contains(name)
                     && !INSTALLED.matcher(name.latin1()).matches();
             Digest version = built ? Digest.of(content + runs.get(node.layer() - 1)) : content;
-            files.add(new VisibleFile(name, version, time));
+            files.add(new VisibleFile(name, version, time, keys.get(node.layer() - 1)));
           }
         });
     return files;

@@ -14,12 +14,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FileTimesIT {
   private static final String INSTALL = " make -C /src install\n";
 
+  // Static, so that the base is unpacked once.
+  @TempDir private static Path store;
+
   private final Workdir workdir;
   private final Project project;
 
   FileTimesIT(@TempDir Path folder) throws IOException {
     workdir = Workdir.in(folder);
     workdir.environment().put("VARVE_RUNNER", "native");
+    workdir.environment().put("VARVE_STORE", store.toString());
     project = new Project(workdir);
     workdir.write(
         "app/Makefile",
@@ -78,6 +82,19 @@ class FileTimesIT {
     assertThat(built(lines)).isEmpty();
     workdir.write("app/in", "two\n");
     assertThat(built(lines)).isEqualTo("/src/in");
+  }
+
+  @Test
+  void whatALineGeneratedIsNoNewerThanWhatItThenBuiltInACache() throws IOException {
+    String lines =
+        """
+        COPY . /src
+        RUN --mount=type=cache,target=/b sed -i s/$/!/ /src/in && make -C /src P=/b/product GPU=gfx1100
+        RUN --mount=type=cache,target=/b make -C /src P=/b/product install
+        """;
+    assertThat(built(lines)).isEqualTo("one! gfx1100");
+    workdir.write("app/in", "two\n");
+    assertThat(built(lines)).isEqualTo("two! gfx1100");
   }
 
   @Test
