@@ -19,17 +19,7 @@ record BuildKitJudge(Workdir workdir, String buildkit) {
 
   Verdict compare(List<String> arguments, List<String> runners) throws IOException {
     Path folder = Files.createTempDirectory(workdir.path(""), "images");
-    ProcessBuilder buildx =
-        new ProcessBuilder(
-            line(
-                List.of("docker-buildx", "build", "--provenance=false"),
-                folder.resolve("buildkit"),
-                arguments));
-    buildx
-        .environment()
-        .putAll(
-            Map.of("DOCKER_HOST", buildkit, "DOCKER_CONFIG", workdir.path("docker").toString()));
-    Workdir.Outcome theirs = workdir.run(buildx);
+    Workdir.Outcome theirs = buildx(folder, arguments);
     List<String> differences = new ArrayList<>();
     for (String runner : runners) {
       // The runners share keys, so each needs a store of its own.
@@ -69,6 +59,27 @@ record BuildKitJudge(Workdir workdir, String buildkit) {
     }
     MoreFiles.deleteRecursively(folder);
     return new Verdict(theirs.exit() == 0, differences);
+  }
+
+  private Workdir.Outcome buildx(Path folder, List<String> arguments) throws IOException {
+    ProcessBuilder buildx =
+        new ProcessBuilder(
+            new ArrayList<>(
+                line(
+                    List.of("docker-buildx", "build", "--provenance=false"),
+                    folder.resolve("buildkit"),
+                    arguments)));
+    buildx
+        .environment()
+        .putAll(
+            Map.of("DOCKER_HOST", buildkit, "DOCKER_CONFIG", workdir.path("docker").toString()));
+    Workdir.Outcome outcome = workdir.run(buildx);
+    // BuildKit's cache can name a snapshot that an earlier build has lost.
+    if (outcome.err().contains("failed to stat active key")) {
+      buildx.command().add("--no-cache");
+      return workdir.run(buildx);
+    }
+    return outcome;
   }
 
   private static List<String> line(List<String> program, Path layout, List<String> arguments) {
