@@ -153,7 +153,7 @@ class ShippedImagesTest {
     assertThat(step(family, Action.CMake.class).prefix()).isEqualTo("/usr/lib64/rocm/gfx10");
     assertThat(family.resources())
         .isEqualTo(new Layer.Resources(4_000_000_000L, 32_000_000_000L, true, 2_000_000_000L));
-    assertThat(family.work().edits()).hasSize(11);
+    assertThat(family.work().edits()).hasSize(14);
     assertThat(names(tested))
         .filteredOn(name -> name.startsWith("miopen/"))
         .containsExactly("miopen/gfx9");
